@@ -1,0 +1,50 @@
+# One line a folder. Its op.c exports <folder>_family; its other files are found by name.
+operator_folders = [
+]
+
+# One line a folder of backends/, the reference first. Its info.c exports <folder>_implementation.
+backend_folders = [
+  'reference',
+  'cpu',
+  'onednn',
+]
+
+declaration_sources = []
+foreach folder : operator_folders
+  foreach name : ['op.c', 'reference.c']
+    if fs.exists(folder / name)
+      declaration_sources += files(folder / name)
+    endif
+  endforeach
+endforeach
+
+# Each back end's meson.build makes its module from its own glue and these.
+kernel_sources = {}
+foreach backend : backend_folders
+  declaration_sources += files('backends' / backend / 'info.c')
+  found = []
+  foreach folder : operator_folders
+    if fs.exists(folder / backend + '.c')
+      found += files(folder / backend + '.c')
+    endif
+  endforeach
+  kernel_sources += {backend: found}
+endforeach
+
+registry = configuration_data()
+registry.set('FAMILIES', 'X(' + ') X('.join(operator_folders) + ')')
+registry.set('BACKENDS', 'X(' + ') X('.join(backend_folders) + ')')
+declaration_sources += configure_file(input: 'registry.c.in', output: 'registry.c', configuration: registry)
+
+# Linked whole, since the runner's libraries refer to the registry and not the other way round.
+ops_dep = declare_dependency(
+  link_whole: static_library('ops', declaration_sources, dependencies: operator_dep),
+  dependencies: operator_dep,
+)
+
+modules = []
+foreach backend : backend_folders
+  if fs.exists('backends' / backend / 'meson.build')
+    subdir('backends' / backend)
+  endif
+endforeach

@@ -1,0 +1,7 @@
+reports_sources = files(
+)
+reports_needs = [result_dep, cjson]
+reports_dep = declare_dependency(
+  link_with: static_library('reports', reports_sources, dependencies: reports_needs),
+  dependencies: reports_needs,
+)

@@ -1,0 +1,32 @@
+// The writers. Each takes results one at a time, in order, and holds none of them in memory.
+#pragma once
+
+#include <stdio.h>
+
+#include "result/summary.h"
+
+typedef struct Report Report;
+
+struct Report {
+    void (*add)(Report *report, const Result *result);
+
+    // Optional; called some ten times a second while the run waits for results.
+    void (*tick)(Report *report);
+
+    // Completes the report and frees it. A file appears whole or not at all. False, with the
+    // reason, if anything could not be written.
+    bool (*finish)(Report *report, const Summary *summary, Text *why);
+};
+
+// These give NULL, with the reason, if `path` cannot be written, so that nothing is run in vain.
+Report *json_report_open(const char *path, Text *why);
+Report *junit_report_open(const char *path, Text *why);
+
+typedef enum Verbosity {
+    VERBOSITY_QUIET,   // the summary's last line alone
+    VERBOSITY_NORMAL,  // failures, and the summary
+    VERBOSITY_VERBOSE, // a line for every result too
+} Verbosity;
+
+// `expected` is the number of results to come, for the progress line on a terminal.
+Report *console_report_open(FILE *stream, Verbosity verbosity, int64_t expected);

@@ -1,0 +1,58 @@
+// What the runner knows of an implementation without loading it.
+#pragma once
+
+#include "base/words.h"
+#include "operator/operator.h"
+
+typedef enum Device { DEVICE_CPU, DEVICE_GPU } Device;
+
+typedef struct OptionDecl {
+    AttrDecl attr;     // it has no default: an option that is not set is absent
+    bool process_wide; // fixed when a worker starts, so each value gets its own worker
+} OptionDecl;
+
+typedef struct Implementation {
+    const char *name;
+    const char *summary;
+    Device device;
+    bool on_request; // runs only where a spec or --impl names it
+    bool emulated;
+    const OptionDecl *options; // ends with {0}; NULL if it has none of its own
+
+    // A built-in one: the module's file name, NULL for the reference, and what to tell someone
+    // whose build lacks it.
+    const char *module;
+    const char *how_to_get;
+
+    // A plug-in: `module` is a whole path. Its options take any scalar or list of numbers.
+    const char *plugin; // as the user named it
+    Strings operators;
+    Strings plugin_options;
+} Implementation;
+
+// Generated from the list in ops/meson.build; the reference is first, and NULL last.
+extern const Implementation *const builtin_implementations[];
+
+// The options that every implementation knows; ends with {0}.
+extern const OptionDecl common_options[];
+
+// The implementations of one run: the built-in ones, then the plug-ins.
+typedef struct Roster {
+    const Implementation **items;
+    int count;
+} Roster;
+
+Roster roster_builtin(Arena *arena);
+const Implementation *roster_find(const Roster *roster, const char *name);
+
+static inline bool implementation_is_reference(const Implementation *implementation) {
+    return !implementation->module;
+}
+
+bool implementation_has(const Implementation *implementation, const Operator *op);
+
+// Its declaration of an option, or the common one, or NULL. A plug-in's own have none.
+const OptionDecl *implementation_option(const Implementation *implementation, const char *name);
+bool implementation_knows_option(const Implementation *implementation, const char *name);
+
+const char *device_name(Device device);

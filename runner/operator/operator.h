@@ -1,0 +1,98 @@
+// What an operator declares, once. Checking, listing, the schema and the docs all come from it.
+#pragma once
+
+#include "operator/problem.h"
+
+typedef enum AttrType {
+    ATTR_INT,
+    ATTR_FLAG, // true, false, 1 or 0; held as an integer
+    ATTR_REAL,
+    ATTR_TEXT,
+    ATTR_INTS,
+    ATTR_REALS,
+} AttrType;
+
+typedef struct AttrDecl {
+    const char *name;
+    AttrType type;
+    const char *help;
+    const char *fallback; // the default as a spec would write it: "-1", "1e-5", "false", "linear"
+    bool required;        // with neither this nor a default, it may be absent
+    const char *choices;  // for text, between spaces; NULL takes any
+} AttrDecl;
+
+typedef struct PortDecl {
+    const char *name;
+    const char *help;
+    Dtype dtypes;     // the types it may have
+    Dtype fixed;      // indices and conditions: the type it has unless it names one itself
+    bool optional;    // an input that may be absent; an output that exists when a case names it
+    bool variadic;    // a list of tensors; only the last port can be
+    bool sparse;      // a sparse matrix, always
+    bool no_gradient; // an input without one although it is real and dense
+} PortDecl;
+
+// The shape rule's question and answer.
+typedef struct Inference {
+    const Attr *attrs;
+    Tensor *const *in; // shapes and types only; as in Problem
+    int in_count;
+
+    // The forward outputs, one a port. Each comes with the port's fixed type or else that of the
+    // first input without one, and gets its shape from the rule. The spec may change the type.
+    Tensor *out;
+    int out_count;
+    Arena *arena; // for a rule with a variadic output, which replaces `out`
+
+    const char *culprit; // after a refusal: the attribute or input to point at, or NULL
+    Text why;
+    bool is_unbuilt; // the case is valid but opspec cannot judge it, so no error can be expected
+} Inference;
+
+// Both give false, for the rule to return. `cpu` refuses with the operator's name, ": " and this.
+PRINTF_LIKE(3) bool infer_invalid(Inference *call, const char *culprit, const char *format, ...);
+PRINTF_LIKE(3) bool infer_unbuilt(Inference *call, const char *culprit, const char *format, ...);
+
+typedef struct Reference Reference;
+typedef struct MapRule MapRule;
+
+struct Operator {
+    const char *name;
+    const char *summary;
+    const PortDecl *inputs, *outputs; // each ends with {0}
+    const AttrDecl *attrs;            // likewise; NULL if there is none
+    const char *implementations;      // the built-in ones that have it, between spaces
+    const char *example;              // the `inputs` and `attrs` of a starter spec, as YAML
+    bool moves_data;                  // it computes nothing, so the sign of a zero counts
+
+    bool (*infer)(Inference *call);
+
+    // Optional. Reworks the standard fill of input `slot`, which the spec left to the operator,
+    // so that it exposes faults. Earlier inputs already have their data.
+    void (*expose)(const Problem *problem, int slot, uint64_t key);
+
+    void (*forward)(Reference *reference);
+    void (*backward)(Reference *reference); // NULL if it has no gradient
+
+    // An element-wise operator of one or two inputs has this, and can be a fused step.
+    const MapRule *map;
+};
+
+// What a folder of ops/ exports, as `<folder>_family`.
+typedef struct Family {
+    const Operator *operators;
+    int count;
+} Family;
+
+// Generated from the list in ops/meson.build; ends with NULL.
+extern const Family *const operator_families[];
+
+// Operator number `index`, or NULL past the last.
+const Operator *operator_at(int index);
+const Operator *operator_find(const char *name);
+
+// Whether going backward gives a gradient for this input.
+bool port_has_gradient(const PortDecl *port, Dtype dtype);
+
+// The declared default, which must exist.
+Attr attr_default(Arena *arena, const AttrDecl *decl);

@@ -1,0 +1,36 @@
+// One concrete computation, as a reference sees it: dense tensors, and no layouts.
+#pragma once
+
+#include "tensor/attrs.h"
+#include "tensor/tensor.h"
+
+typedef struct Operator Operator;
+
+// A fused step on the first output.
+typedef struct Step {
+    const Operator *op; // NULL for `accumulate`, which has the attribute `scale`
+    const Attr *attrs;
+    Tensor *b; // a binary step's second operand, which broadcasts to the output
+} Step;
+
+typedef struct Problem {
+    const Operator *op;
+    bool backward;
+    const Attr *attrs; // with defaults
+
+    // As in opspec_call: lists spelt out, NULL where absent, and going backward out[i] is the
+    // gradient of in[i]. An output has data only if its old contents count.
+    Tensor **in, **dy, **out;
+    int in_count, dy_count, out_count;
+    const bool *write_add; // one an output
+
+    const Step *steps;
+    int step_count;
+} Problem;
+
+// What `auto` permits beyond the default contract, each as a unit roundoff; 0 if not declared.
+typedef struct Precision {
+    double accumulate;
+    double operands;
+    double intermediates;
+} Precision;

@@ -1,0 +1,7 @@
+plan_sources = files(
+)
+plan_needs = [spec_dep]
+plan_dep = declare_dependency(
+  link_with: static_library('plan', plan_sources, dependencies: plan_needs),
+  dependencies: plan_needs,
+)

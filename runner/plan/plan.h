@@ -1,0 +1,50 @@
+// From the paths on a command line to numbered jobs. Nothing is expanded until it is asked for.
+#pragma once
+
+#include "spec/case.h"
+
+typedef struct PlanRequest {
+    Strings targets; // files, folders, result ids, and "-" for standard input
+    const Roster *roster;
+
+    Strings impls; // --impl
+    bool has_device;
+    Device device;
+    Strings keywords; // -k: an id must contain one of them
+    Strings tags;     // --tag: a case must have one of them
+    Strings options;  // --set, each as "name=value"
+} PlanRequest;
+
+typedef struct Plan Plan;
+
+// One combination of one case, and the implementations that are selected for it.
+typedef struct Job {
+    Case test_case;
+    const char *spec;    // the file, relative to the current folder
+    const char *variant; // as in Result
+    const char *id_stem; // a result's id, up to the "@"
+    const Param *params;
+    int param_count;
+    const Implementation **impls; // at least one
+    int impl_count;
+} Job;
+
+// Reads the specs, and reports what is wrong with them or the request short of expanding any
+// matrix. It gives a plan even then, of whatever could be read, so that checking can go on.
+Plan *plan_load(const PlanRequest *request, Diagnostics *diagnostics);
+void plan_free(Plan *plan);
+
+// Walks every job to find the remaining errors, an id that names nothing among them, and gives
+// the number of results. Only a plan without errors may be asked for its jobs.
+int64_t plan_check(Plan *plan, Diagnostics *diagnostics);
+
+// The number of results, without walking the matrices that are plain products.
+int64_t plan_count(Plan *plan, Diagnostics *diagnostics);
+
+// Jobs are numbered from 0 to below this, in the order of `opspec list`.
+int64_t plan_size(const Plan *plan);
+
+// Builds a job in `arena`. False if the combination is excluded, or nothing of it is selected.
+bool plan_job(Plan *plan, int64_t number, Arena *arena, Job *job);
+
+const char *job_result_id(const Job *job, const Implementation *implementation, Arena *arena);

@@ -1,0 +1,9 @@
+result_sources = files(
+  'result.c',
+  'summary.c',
+)
+result_needs = [base_dep]
+result_dep = declare_dependency(
+  link_with: static_library('result', result_sources, dependencies: result_needs),
+  dependencies: result_needs,
+)

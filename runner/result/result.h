@@ -1,0 +1,88 @@
+// The record that every report reads: one case on one implementation.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/text.h"
+#include "base/words.h"
+
+typedef enum Status {
+    STATUS_PASS,
+    STATUS_FAIL,
+    STATUS_ERROR,
+    STATUS_SKIP,
+    STATUS_XFAIL,
+    STATUS_COUNT,
+} Status;
+
+// Each reason: its constant, its name, and the status that it has unless an xfail covers it.
+#define REASONS(X)                                                                                 \
+    X(REASON_NONE, NULL, STATUS_PASS)                                                              \
+    X(REASON_WEAK, "weak", STATUS_PASS)                                                            \
+    X(REASON_MISMATCH, "mismatch", STATUS_FAIL)                                                    \
+    X(REASON_MEMORY, "memory", STATUS_FAIL)                                                        \
+    X(REASON_NONDETERMINISTIC, "nondeterministic", STATUS_FAIL)                                    \
+    X(REASON_UNEXPECTED_ERROR, "unexpected_error", STATUS_FAIL)                                    \
+    X(REASON_MISSING_ERROR, "missing_error", STATUS_FAIL)                                          \
+    X(REASON_WRONG_ERROR, "wrong_error", STATUS_FAIL)                                              \
+    X(REASON_UNEXPECTED_PASS, "unexpected_pass", STATUS_FAIL)                                      \
+    X(REASON_CRASH, "crash", STATUS_ERROR)                                                         \
+    X(REASON_TIMEOUT, "timeout", STATUS_ERROR)                                                     \
+    X(REASON_BAD_EXPECTATION, "bad_expectation", STATUS_ERROR)                                     \
+    X(REASON_BASELINE, "baseline", STATUS_ERROR)                                                   \
+    X(REASON_INTERNAL, "internal", STATUS_ERROR)                                                   \
+    X(REASON_UNAVAILABLE, "unavailable", STATUS_SKIP)                                              \
+    X(REASON_UNSUPPORTED, "unsupported", STATUS_SKIP)                                              \
+    X(REASON_TOO_LARGE, "too_large", STATUS_SKIP)                                                  \
+    X(REASON_REQUESTED, "requested", STATUS_SKIP)
+
+#define REASON_CONSTANT(constant, name, status) constant,
+typedef enum Reason { REASONS(REASON_CONSTANT) REASON_COUNT } Reason;
+#undef REASON_CONSTANT
+
+const char *status_name(Status status);
+const char *reason_name(Reason reason); // NULL for REASON_NONE
+Status reason_status(Reason reason);
+
+// The value that one axis of the matrix has in a case.
+typedef struct Param {
+    const char *axis;
+    const char *label; // as the id shows it, before percent-encoding
+    bool is_literal;   // the label is a JSON number, true or false
+} Param;
+
+// Strings hold whatever bytes the spec or the kernel gave, so writers must make them safe.
+typedef struct Result {
+    const char *id;      // spec, "::", variant, "@", impl
+    const char *variant; // the case and its axes, as in the id: "upsample[dtype=f32]"
+    const char *spec;
+    int line, column;
+    const char *case_name;
+    const char *op;
+    const char *description, *link; // or NULL
+    Strings tags;
+    const Param *params;
+    int param_count;
+
+    const char *impl;
+    const char *version, *isa, *hardware; // as the implementation gave them, or NULL
+    const char *kernel;                   // likewise
+    bool emulated;
+
+    Status status;
+    Reason reason;
+    const char *message; // or NULL. Its first line can stand alone; the rest is detail
+    double worst;        // the smallest multiple of the tolerance that passes; not finite if none
+
+    int64_t trials; // runs of the kernel, over all seeds and repeats
+    uint64_t seed;  // of the trial that failed, else of the first
+    bool has_input_hash, has_output_hash;
+    uint64_t input_hash, output_hash; // of that trial
+    double seconds;                   // in the kernel, over all trials
+    const char *rerun;
+} Result;
+
+static inline bool status_is_failure(Status status) {
+    return status == STATUS_FAIL || status == STATUS_ERROR;
+}

@@ -1,0 +1,45 @@
+// What a run's results add up to.
+#pragma once
+
+#include "result/result.h"
+
+typedef struct Counts {
+    int64_t by_status[STATUS_COUNT];
+    int64_t by_reason[REASON_COUNT]; // xfails aside
+} Counts;
+
+typedef struct ImplSummary {
+    const char *name;
+    const char *version, *hardware; // or NULL
+    bool emulated;
+    const char *unavailable; // why it was, if any result says so
+    Counts counts;
+} ImplSummary;
+
+// Starts as {0}, and the run sets the fields above `counts`.
+typedef struct Summary {
+    uint64_t seed;
+    bool complete; // false if interrupted, or stopped early by --fail-fast
+    double seconds;
+    Strings required; // --require
+
+    Counts counts;
+    ImplSummary *impls; // in order of first result
+    int impl_count;
+    Arena arena;
+} Summary;
+
+void summary_add(Summary *summary, const Result *result);
+void summary_free(Summary *summary);
+
+int64_t counts_total(const Counts *counts);
+int64_t counts_failed(const Counts *counts); // fail and error
+
+// The results that judged an implementation: all but the skipped ones.
+int64_t counts_checked(const Counts *counts);
+
+// Whether the implementation called `name` judged anything.
+bool summary_checked_on(const Summary *summary, const char *name);
+
+// Whether something was checked, and on every required implementation too.
+bool summary_checked_enough(const Summary *summary);

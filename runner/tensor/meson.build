@@ -1,0 +1,16 @@
+tensor_sources = files(
+  'attrs.c',
+  'dtype.c',
+  'fill.c',
+  'layout.c',
+  'npy.c',
+  'pack.c',
+  'poison.c',
+  'recipe.c',
+  'shape.c',
+)
+tensor_needs = [base_dep, xxhash]
+tensor_dep = declare_dependency(
+  link_with: static_library('tensor', tensor_sources, dependencies: tensor_needs),
+  dependencies: tensor_needs,
+)

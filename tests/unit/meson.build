@@ -1,0 +1,19 @@
+# A cmocka program for each <layer>/test_<name>.c, linked with that layer.
+unit_tests = {
+  'base': [base_dep, []],
+  'tensor': [tensor_dep, []],
+
+  'operator': [ops_dep, []],
+
+  'spec': [[spec_dep, ops_dep], []],
+  'plan': [[plan_dep, ops_dep], []],
+
+  'reports': [reports_dep, []],
+}
+
+foreach layer, entry : unit_tests
+  foreach name : entry[1]
+    program = executable(layer + '_' + name, layer / 'test_' + name + '.c', dependencies: [entry[0], cmocka])
+    test(layer + '/' + name, program, protocol: 'tap', env: ['CMOCKA_MESSAGE_OUTPUT=TAP'], timeout: 300)
+  endforeach
+endforeach
