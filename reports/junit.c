@@ -1,0 +1,234 @@
+// JUnit XML, in the subset that Jenkins, GitLab and GitHub's actions all read: flat suites, one a
+// spec file, no attributes beyond the strictest schema's, and times to the millisecond.
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reports/output.h"
+#include "reports/report.h"
+#include "reports/verdict.h"
+
+typedef struct Tally {
+    int64_t tests, failures, errors, skipped;
+    double seconds;
+} Tally;
+
+typedef struct Suite {
+    const char *name;
+    int64_t start, end; // of its cases in the spool
+    Tally tally;
+} Suite;
+
+typedef struct JunitReport {
+    Report report;
+    Output *output;
+    Arena arena;
+    Suite *suites;
+    int suite_count;
+    Tally tally;
+    Text xml, scratch;
+} JunitReport;
+
+// In an attribute, a reader would turn a plain tab or newline into a space.
+#define SPECIAL_IN_TEXT "&<>"
+#define SPECIAL_IN_ATTRIBUTE "&<>\"\t\n"
+
+static const char *entity(char special) {
+    switch (special) {
+    case '&':
+        return "&amp;";
+    case '<':
+        return "&lt;";
+    case '>':
+        return "&gt;";
+    case '"':
+        return "&quot;";
+    case '\t':
+        return "&#9;";
+    default:
+        return "&#10;";
+    }
+}
+
+static void add_escaped(JunitReport *junit, const char *text, size_t size, const char *special) {
+    text_clear(&junit->scratch);
+    text_add_visible(&junit->scratch, text, size);
+    for (const char *rest = text_string(&junit->scratch); *rest;) {
+        size_t plain = strcspn(rest, special);
+        text_add_bytes(&junit->xml, rest, plain);
+        rest += plain;
+        if (*rest)
+            text_add(&junit->xml, entity(*rest++));
+    }
+}
+
+static void add_value(JunitReport *junit, const char *text) {
+    add_escaped(junit, text, strlen(text), SPECIAL_IN_ATTRIBUTE);
+}
+
+static void add_text(JunitReport *junit, const char *text) {
+    add_escaped(junit, text, strlen(text), SPECIAL_IN_TEXT);
+}
+
+// Jenkins splits this at its last dot, into the file as a package and the case as a class.
+static void add_class_name(JunitReport *junit, const Result *result) {
+    add_value(junit, result->spec);
+    text_add(&junit->xml, ".");
+    size_t start = junit->xml.length;
+    add_value(junit, result->case_name);
+    for (size_t i = start; i < junit->xml.length; i++)
+        if (junit->xml.data[i] == '.')
+            junit->xml.data[i] = '_';
+}
+
+static void add_headline(JunitReport *junit, const Result *result) {
+    text_add(&junit->xml, " message=\"");
+    if (result->status == STATUS_XFAIL)
+        text_add(&junit->xml, "xfail: ");
+    if (reason_name(result->reason))
+        text_add(&junit->xml, reason_name(result->reason));
+    if (result->message) {
+        text_add(&junit->xml, ": ");
+        add_escaped(junit, result->message, strcspn(result->message, "\n"), SPECIAL_IN_ATTRIBUTE);
+    }
+    text_add(&junit->xml, "\"");
+}
+
+// GitLab shows the element's text and not its message, so the text says everything.
+static void add_failure(JunitReport *junit, const Result *result) {
+    const char *element = result->status == STATUS_FAIL ? "failure" : "error";
+    const char *reason = reason_name(result->reason);
+    text_format(&junit->xml, "      <%s type=\"%s\"", element, reason);
+    add_headline(junit, result);
+    text_add(&junit->xml, ">");
+    add_text(junit, result->spec);
+    text_format(&junit->xml, ":%d:%d: %s\n", result->line, result->column, reason);
+    if (result->message) {
+        add_text(junit, result->message);
+        text_add(&junit->xml, "\n");
+    }
+    if (result->rerun) {
+        text_add(&junit->xml, "rerun: ");
+        add_text(junit, result->rerun);
+    }
+    text_format(&junit->xml, "</%s>\n", element);
+}
+
+static void add_case(JunitReport *junit, const Result *result) {
+    text_add(&junit->xml, "    <testcase classname=\"");
+    add_class_name(junit, result);
+    text_add(&junit->xml, "\" name=\"");
+    add_value(junit, result->variant);
+    text_add(&junit->xml, "@");
+    add_value(junit, result->impl);
+    text_format(&junit->xml, "\" time=\"%.3f\"", result->seconds);
+    if (result->status == STATUS_PASS) {
+        text_add(&junit->xml, "/>\n");
+        return;
+    }
+    text_add(&junit->xml, ">\n");
+    if (status_is_failure(result->status)) {
+        add_failure(junit, result);
+    } else {
+        text_add(&junit->xml, "      <skipped");
+        add_headline(junit, result);
+        text_add(&junit->xml, "/>\n");
+    }
+    text_add(&junit->xml, "    </testcase>\n");
+}
+
+static void count(Tally *tally, Status status, double seconds) {
+    tally->tests++;
+    tally->failures += status == STATUS_FAIL;
+    tally->errors += status == STATUS_ERROR;
+    tally->skipped += status == STATUS_SKIP || status == STATUS_XFAIL;
+    tally->seconds += seconds;
+}
+
+// Moves the case in `xml` to the spool, as one more of the suite called `name`.
+static void spool_case(JunitReport *junit, const char *name, Status status, double seconds) {
+    Suite *suite = junit->suite_count ? &junit->suites[junit->suite_count - 1] : NULL;
+    if (!suite || strcmp(suite->name, name) != 0) {
+        suite = ARENA_PUSH(&junit->arena, junit->suites, junit->suite_count);
+        *suite = (Suite){arena_string(&junit->arena, name), output_spooled(junit->output)};
+    }
+    output_spool(junit->output, &junit->xml);
+    text_clear(&junit->xml);
+    suite->end = output_spooled(junit->output);
+    count(&suite->tally, status, seconds);
+    count(&junit->tally, status, seconds);
+}
+
+static void junit_add(Report *report, const Result *result) {
+    JunitReport *junit = (JunitReport *)report;
+    add_case(junit, result);
+    spool_case(junit, result->spec, result->status, result->seconds);
+}
+
+// JUnit cannot say that a run stopped early or checked nothing, and a dashboard would show it
+// green.
+static void add_caveats(JunitReport *junit, const Summary *summary) {
+    Text caveats = {0};
+    verdict_add_caveats(&caveats, summary);
+    if (caveats.length) {
+        text_add(&junit->xml, "    <testcase classname=\"opspec\" name=\"run\" time=\"0.000\">\n");
+        text_format(&junit->xml, "      <error type=\"%s\" message=\"",
+                    summary->complete ? "not_checked" : "incomplete");
+        add_value(junit, text_string(&caveats));
+        text_add(&junit->xml, "\">");
+        add_text(junit, text_string(&caveats));
+        text_add(&junit->xml, "</error>\n    </testcase>\n");
+        spool_case(junit, "opspec", STATUS_ERROR, 0);
+    }
+    text_free(&caveats);
+}
+
+static void add_tally(JunitReport *junit, const Tally *tally, double seconds) {
+    text_format(&junit->xml,
+                " tests=\"%" PRId64 "\" failures=\"%" PRId64 "\" errors=\"%" PRId64
+                "\" time=\"%.3f\"",
+                tally->tests, tally->failures, tally->errors, seconds);
+}
+
+static void write_suite(JunitReport *junit, const Suite *suite) {
+    text_add(&junit->xml, "  <testsuite name=\"");
+    add_value(junit, suite->name);
+    text_add(&junit->xml, "\"");
+    add_tally(junit, &suite->tally, suite->tally.seconds);
+    text_format(&junit->xml, " skipped=\"%" PRId64 "\">\n", suite->tally.skipped);
+    output_write(junit->output, &junit->xml);
+    output_copy(junit->output, suite->start, suite->end);
+    text_clear(&junit->xml);
+    text_add(&junit->xml, "  </testsuite>\n");
+}
+
+static bool junit_finish(Report *report, const Summary *summary, Text *why) {
+    JunitReport *junit = (JunitReport *)report;
+    add_caveats(junit, summary);
+    text_add(&junit->xml, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    text_add(&junit->xml, "<testsuites name=\"opspec\"");
+    add_tally(junit, &junit->tally, summary->seconds);
+    text_add(&junit->xml, ">\n");
+    for (int i = 0; i < junit->suite_count; i++)
+        write_suite(junit, &junit->suites[i]);
+    text_add(&junit->xml, "</testsuites>\n");
+    output_write(junit->output, &junit->xml);
+
+    bool written = output_finish(junit->output, why);
+    text_free(&junit->xml);
+    text_free(&junit->scratch);
+    arena_free(&junit->arena);
+    free(junit);
+    return written;
+}
+
+Report *junit_report_open(const char *path, Text *why) {
+    Output *output = output_open(path, why);
+    if (!output)
+        return NULL;
+    JunitReport *junit = malloc(sizeof *junit);
+    if (!junit)
+        out_of_memory();
+    *junit = (JunitReport){.report = {.add = junit_add, .finish = junit_finish}, .output = output};
+    return &junit->report;
+}

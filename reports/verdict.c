@@ -1,0 +1,31 @@
+#include "reports/verdict.h"
+
+bool verdict_is_pass(const Summary *summary) {
+    return !counts_failed(&summary->counts) && summary->complete && summary_checked_enough(summary);
+}
+
+const char *verdict_name(const Summary *summary) {
+    if (verdict_is_pass(summary))
+        return "PASSED";
+    if (counts_failed(&summary->counts))
+        return "FAILED";
+    return summary->complete ? "NOT CHECKED" : "INCOMPLETE";
+}
+
+void verdict_add_caveats(Text *text, const Summary *summary) {
+    if (!summary->complete) {
+        text_add(text, "the run stopped early");
+        return;
+    }
+    int missing = 0;
+    for (int i = 0; i < summary->required.count; i++) {
+        if (summary_checked_on(summary, summary->required.items[i]))
+            continue;
+        text_add(text, missing++ ? ", " : "nothing was checked on ");
+        text_add(text, summary->required.items[i]);
+    }
+    if (missing)
+        text_add(text, ", which --require names");
+    else if (!counts_checked(&summary->counts))
+        text_add(text, "nothing was checked");
+}
