@@ -1,0 +1,16 @@
+import pytest
+
+from harness import BINARY, Opspec
+
+
+@pytest.fixture(scope="session")
+def plugin_cache(tmp_path_factory):
+    """One for all tests, so that a plug-in is compiled once, and never in the user's own."""
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def opspec(tmp_path, plugin_cache):
+    if not BINARY.exists():
+        pytest.fail(f"{BINARY} does not exist: run ./dev build, or set OPSPEC")
+    return Opspec(tmp_path, plugin_cache)
