@@ -7,6 +7,14 @@ backend_folders = [
   'reference',
   'cpu',
   'onednn',
+  'cuda',
+  'cudnn',
+  'cublas',
+  'cusparse',
+  'cuda_emu',
+  'torch',
+  'torch_cuda',
+  'onnxruntime',
 ]
 
 declaration_sources = []

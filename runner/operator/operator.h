@@ -16,7 +16,7 @@ typedef struct AttrDecl {
     const char *name;
     AttrType type;
     const char *help;
-    const char *fallback; // the default as a spec would write it: "-1", "1e-5", "false", "linear"
+    const char *fallback; // a scalar's default as a spec would write it: "-1", "false", "linear"
     bool required;        // with neither this nor a default, it may be absent
     const char *choices;  // for text, between spaces; NULL takes any
 } AttrDecl;
@@ -51,7 +51,7 @@ typedef struct Inference {
 
 // Both give false, for the rule to return. `cpu` refuses with the operator's name, ": " and this.
 PRINTF_LIKE(3) bool infer_invalid(Inference *call, const char *culprit, const char *format, ...);
-PRINTF_LIKE(3) bool infer_unbuilt(Inference *call, const char *culprit, const char *format, ...);
+#define infer_unbuilt(call, ...) ((call)->is_unbuilt = true, infer_invalid(call, __VA_ARGS__))
 
 typedef struct Reference Reference;
 typedef struct MapRule MapRule;

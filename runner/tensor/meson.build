@@ -3,6 +3,7 @@ tensor_sources = files(
   'dtype.c',
   'fill.c',
   'layout.c',
+  'layout_names.c',
   'npy.c',
   'pack.c',
   'poison.c',

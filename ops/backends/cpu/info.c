@@ -1,0 +1,8 @@
+#include "operator/implementation.h"
+
+const Implementation cpu_implementation = {
+    .name = "cpu",
+    .summary = "opspec's own plain kernels",
+    .module = "cpu/cpu.so",
+    .how_to_get = "build opspec again",
+};

@@ -1,0 +1,15 @@
+#include "operator/implementation.h"
+
+static const OptionDecl options[] = {
+    {{"kernel", ATTR_TEXT, "which kernel to use, where there are several"}},
+    {0},
+};
+
+const Implementation cuda_implementation = {
+    .name = "cuda",
+    .summary = "opspec's own CUDA kernels",
+    .device = DEVICE_GPU,
+    .module = "cuda/cuda.so",
+    .how_to_get = "this version of opspec does not have it yet",
+    .options = options,
+};

@@ -1,0 +1,17 @@
+#include "operator/implementation.h"
+
+static const OptionDecl options[] = {
+    {{"kernel", ATTR_TEXT, "which kernel to use, where there are several"}},
+    {0},
+};
+
+const Implementation cuda_emu_implementation = {
+    .name = "cuda-emu",
+    .summary = "the cuda kernels, run on the CPU",
+    .device = DEVICE_GPU,
+    .on_request = true,
+    .emulated = true,
+    .module = "cuda_emu/cuda_emu.so",
+    .how_to_get = "this version of opspec does not have it yet",
+    .options = options,
+};

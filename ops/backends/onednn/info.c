@@ -1,0 +1,19 @@
+#include "operator/implementation.h"
+
+static const OptionDecl options[] = {
+    {{"isa", ATTR_TEXT, "the best instruction set that it may use",
+      .choices = "sse41 avx avx2 avx2_vnni avx2_vnni_2 avx512_core avx512_core_vnni "
+                 "avx512_core_bf16 avx512_core_fp16 avx512_core_amx avx512_core_amx_fp16"},
+     .process_wide = true},
+    {{"kernel", ATTR_TEXT, "a part of the name of the kernel to use"}},
+    {0},
+};
+
+const Implementation onednn_implementation = {
+    .name = "onednn",
+    .summary = "oneDNN 3",
+    .module = "onednn/onednn.so",
+    .how_to_get =
+        "install oneDNN 3, or put micromamba, mamba or conda on PATH, and run ./dev build",
+    .options = options,
+};

@@ -1,0 +1,188 @@
+#include "base/diagnostics.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <utf8proc.h>
+
+#include "base/text.h"
+
+enum {
+    MOST_KEPT = 1000,
+    LONGEST_MESSAGE = 2000, // bytes
+    LONGEST_LINE = 100,     // characters
+    LEAD_IN = 40,           // characters kept before the column when a line is clipped
+};
+
+struct Diagnostic {
+    Arena *arena;
+    Position position;
+    const char *format, *message, *hint;
+    int file_order, order;
+};
+
+static char *format_visible(Arena *arena, const char *format, va_list arguments) {
+    Text raw = {0}, visible = {0};
+    text_vformat(&raw, format, arguments);
+    text_add_visible(&visible, raw.data, MIN(raw.length, LONGEST_MESSAGE));
+    if (raw.length > LONGEST_MESSAGE)
+        text_add(&visible, "...");
+    text_free(&raw);
+    return text_finish(&visible, arena);
+}
+
+Diagnostic *diagnose(Diagnostics *diagnostics, Position position, const char *format, ...) {
+    diagnostics->raised++;
+    if (diagnostics->count == MOST_KEPT)
+        return NULL;
+    int order = diagnostics->count, file_order = order;
+    for (int i = 0; i < diagnostics->count; i++) {
+        const Diagnostic *old = &diagnostics->items[i];
+        if (old->position.source != position.source)
+            continue;
+        file_order = old->file_order;
+        if (position.source && old->position.line == position.line &&
+            old->position.column == position.column && strcmp(old->format, format) == 0)
+            return NULL;
+    }
+    Arena *arena = &diagnostics->arena;
+    Diagnostic *added = ARENA_PUSH(arena, diagnostics->items, diagnostics->count);
+    *added = (Diagnostic){.arena = arena,
+                          .position = position,
+                          .format = arena_string(arena, format),
+                          .file_order = file_order,
+                          .order = order};
+    va_list arguments;
+    va_start(arguments, format);
+    added->message = format_visible(arena, format, arguments);
+    va_end(arguments);
+    return added;
+}
+
+void diagnostic_hint(Diagnostic *diagnostic, const char *format, ...) {
+    if (!diagnostic)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    diagnostic->hint = format_visible(diagnostic->arena, format, arguments);
+    va_end(arguments);
+}
+
+void diagnostic_suggest(Diagnostic *diagnostic, const Suggestion *suggestion) {
+    if (suggestion->best[0])
+        diagnostic_hint(diagnostic, "did you mean \"%s\"?", suggestion->best);
+}
+
+// A place in a source that only moves forward, so that printing all errors reads it once.
+typedef struct Cursor {
+    const Source *source;
+    const char *at;
+    int line;
+} Cursor;
+
+static const char *line_end(const Cursor *cursor) {
+    const char *at = cursor->at, *end = cursor->source->text + cursor->source->size;
+    while (at < end && *at != '\n' && *at != '\r')
+        at++;
+    return at;
+}
+
+static bool seek_line(Cursor *cursor, const Position *position) {
+    const Source *source = position->source;
+    if (!source || !source->text || position->line < 1)
+        return false;
+    if (cursor->source != source)
+        *cursor = (Cursor){source, source->text, 1};
+    const char *end = source->text + source->size;
+    for (; cursor->line < position->line; cursor->line++) {
+        const char *at = line_end(cursor);
+        if (at == end)
+            return false;
+        cursor->at = at + (at[0] == '\r' && at + 1 < end && at[1] == '\n' ? 2 : 1);
+    }
+    return true;
+}
+
+// Appends the character at `*at` and steps past it. Gives the columns that it takes on a screen.
+static int add_character(Text *shown, const char **at, const char *end) {
+    utf8proc_int32_t code;
+    utf8proc_ssize_t length = utf8proc_iterate((const utf8proc_uint8_t *)*at, end - *at, &code);
+    length = MAX(length, 1);
+    size_t before = shown->length;
+    text_add_visible(shown, code == '\t' ? " " : *at, (size_t)length);
+    *at += length;
+    size_t added = shown->length - before;
+    return length > 1 && added == (size_t)length ? utf8proc_charwidth(code) : (int)added;
+}
+
+static void add_excerpt(Text *out, const Cursor *cursor, const Position *position) {
+    const char *at = cursor->at, *end = line_end(cursor);
+    int first = position->column > LONGEST_LINE - LEAD_IN / 2 ? position->column - LEAD_IN : 1;
+    int indent = 0, underline = 0;
+    Text shown = {0};
+    for (int column = 1; at < end && column < first + LONGEST_LINE; column++) {
+        if (column == first && first > 1) {
+            text_clear(&shown);
+            text_add(&shown, "...");
+            indent = 3;
+        }
+        int width = add_character(&shown, &at, end);
+        if (column < position->column)
+            indent += width;
+        else if (column < position->column + position->width)
+            underline += width;
+    }
+    int gutter = snprintf(NULL, 0, "%3d", position->line);
+    text_format(out, "%3d | %s%s\n", position->line, text_string(&shown), at < end ? "..." : "");
+    text_format(out, "%*s | %*s", gutter, "", indent, "");
+    size_t carets = (size_t)MAX(underline, 1);
+    memset(text_extend(out, carets), '^', carets);
+    text_free(&shown);
+}
+
+static void add_diagnostic(Text *out, const Diagnostic *diagnostic, Cursor *cursor) {
+    const Position *position = &diagnostic->position;
+    const char *origin = position->source ? position->source->path : "opspec";
+    text_add_visible(out, origin, strlen(origin));
+    if (position->source && position->line)
+        text_format(out, ":%d:%d", position->line, position->column);
+    text_format(out, ": error: %s\n", diagnostic->message);
+    if (seek_line(cursor, position)) {
+        add_excerpt(out, cursor, position);
+        text_format(out, "%s%s\n", diagnostic->hint ? " " : "",
+                    diagnostic->hint ? diagnostic->hint : "");
+    } else if (diagnostic->hint) {
+        text_format(out, "    %s\n", diagnostic->hint);
+    }
+}
+
+static int compare_places(const void *left, const void *right) {
+    const Diagnostic *a = left, *b = right;
+    if (a->file_order != b->file_order)
+        return a->file_order - b->file_order;
+    if (a->position.line != b->position.line)
+        return a->position.line - b->position.line;
+    if (a->position.column != b->position.column)
+        return a->position.column - b->position.column;
+    return a->order - b->order;
+}
+
+void diagnostics_print(const Diagnostics *diagnostics, FILE *stream) {
+    Arena arena = {0};
+    size_t count = (size_t)diagnostics->count;
+    Diagnostic *sorted = arena_copy(&arena, diagnostics->items, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, compare_places);
+    Text out = {0};
+    Cursor cursor = {0};
+    for (size_t i = 0; i < count; i++)
+        add_diagnostic(&out, &sorted[i], &cursor);
+    if (count == MOST_KEPT)
+        text_format(&out, "opspec: only the first %d errors are shown\n", MOST_KEPT);
+    fputs(text_finish(&out, &arena), stream);
+    arena_free(&arena);
+}
+
+void diagnostics_free(Diagnostics *diagnostics) {
+    arena_free(&diagnostics->arena);
+    *diagnostics = (Diagnostics){0};
+}

@@ -1,0 +1,50 @@
+#include "operator/implementation.h"
+
+const OptionDecl common_options[] = {
+    {{"threads", ATTR_INT, "threads for a kernel on the CPU; by default its share of the cores"},
+     .process_wide = true},
+    {{"deterministic", ATTR_FLAG, "the same bits on every run, or a refusal"}},
+    {0},
+};
+
+Roster roster_builtin(Arena *arena) {
+    Roster roster = {0};
+    for (const Implementation *const *builtin = builtin_implementations; *builtin; builtin++)
+        *ARENA_PUSH(arena, roster.items, roster.count) = *builtin;
+    return roster;
+}
+
+const Implementation *roster_find(const Roster *roster, const char *name) {
+    for (int i = 0; i < roster->count; i++)
+        if (strcmp(roster->items[i]->name, name) == 0)
+            return roster->items[i];
+    return NULL;
+}
+
+bool implementation_has(const Implementation *implementation, const Operator *op) {
+    if (implementation->plugin)
+        return strings_have(&implementation->operators, op->name);
+    return implementation_is_reference(implementation) ||
+           words_have(op->implementations, implementation->name);
+}
+
+static const OptionDecl *find_option(const OptionDecl *options, const char *name) {
+    for (; options && options->attr.name; options++)
+        if (strcmp(options->attr.name, name) == 0)
+            return options;
+    return NULL;
+}
+
+const OptionDecl *implementation_option(const Implementation *implementation, const char *name) {
+    const OptionDecl *own = find_option(implementation->options, name);
+    return own ? own : find_option(common_options, name);
+}
+
+bool implementation_knows_option(const Implementation *implementation, const char *name) {
+    return implementation_option(implementation, name) ||
+           strings_have(&implementation->plugin_options, name);
+}
+
+const char *device_name(Device device) {
+    return device == DEVICE_GPU ? "gpu" : "cpu";
+}

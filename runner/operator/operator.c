@@ -1,0 +1,42 @@
+#include "operator/operator.h"
+
+#include <stdlib.h>
+
+bool infer_invalid(Inference *call, const char *culprit, const char *format, ...) {
+    call->culprit = culprit;
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&call->why, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+const Operator *operator_at(int index) {
+    for (const Family *const *family = operator_families; *family; family++) {
+        if (index < (*family)->count)
+            return &(*family)->operators[index];
+        index -= (*family)->count;
+    }
+    return NULL;
+}
+
+const Operator *operator_find(const char *name) {
+    for (const Family *const *family = operator_families; *family; family++)
+        for (int i = 0; i < (*family)->count; i++)
+            if (strcmp((*family)->operators[i].name, name) == 0)
+                return &(*family)->operators[i];
+    return NULL;
+}
+
+bool port_has_gradient(const PortDecl *port, Dtype dtype) {
+    return (dtype & (DTYPES_FLOAT | DTYPES_COMPLEX)) && !port->sparse && !port->no_gradient;
+}
+
+Attr attr_default(Arena *arena, const AttrDecl *decl) {
+    if (decl->type == ATTR_TEXT)
+        return (Attr){.name = decl->name, .kind = OPSPEC_ATTR_TEXT, .text = decl->fallback};
+    if (decl->type == ATTR_REAL)
+        return attr_of_reals(arena, decl->name, &(double){strtod(decl->fallback, NULL)}, 1, false);
+    int64_t value = strcmp(decl->fallback, "true") == 0 ? 1 : strtoll(decl->fallback, NULL, 10);
+    return attr_of_ints(arena, decl->name, &value, 1, false);
+}

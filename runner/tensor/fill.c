@@ -1,0 +1,226 @@
+// Every formula and constant here is part of the spec format: a change gives a seed other data.
+#include "tensor/fill.h"
+
+#include <math.h>
+
+#include <Random123/philox.h>
+#include <xxhash.h>
+
+#include "tensor/bits.h"
+
+enum { BATCH = 512 }; // scalars made at a time; a multiple of 4
+
+// Counters of different streams never meet.
+enum { STREAM_ELEMENTS, STREAM_DRAWS };
+
+uint64_t fill_key(uint64_t seed, const char *tensor_name) {
+    return XXH3_64bits_withSeed(tensor_name, strlen(tensor_name), seed);
+}
+
+static inline philox4x32_ctr_t random_block(uint64_t key, uint32_t stream, uint64_t block) {
+    philox4x32_ctr_t counter = {{(uint32_t)block, (uint32_t)(block >> 32), stream, 0}};
+    philox4x32_key_t halves = {{(uint32_t)key, (uint32_t)(key >> 32)}};
+    return philox4x32_R(10, counter, halves);
+}
+
+uint64_t fill_random_bits(uint64_t key, uint64_t index) {
+    philox4x32_ctr_t block = random_block(key, STREAM_DRAWS, index);
+    return (uint64_t)block.v[1] << 32 | block.v[0];
+}
+
+static double unit_from(uint64_t bits) {
+    return (double)(int64_t)(bits >> 11) * 0x1p-53;
+}
+
+double fill_random_unit(uint64_t key, uint64_t index) {
+    return unit_from(fill_random_bits(key, index));
+}
+
+// The key's 32-bit words from `first`, a multiple of 4, in whole blocks of 4.
+VECTORIZED static void random_words(uint64_t key, int64_t first, int64_t count, uint32_t *words) {
+    for (int64_t i = 0; i < (count + 3) / 4; i++) {
+        philox4x32_ctr_t block = random_block(key, STREAM_ELEMENTS, (uint64_t)(first / 4 + i));
+        for (int lane = 0; lane < 4; lane++)
+            words[4 * i + lane] = block.v[lane];
+    }
+}
+
+static uint64_t word_pair(const uint32_t *words, int64_t i) {
+    return (uint64_t)words[2 * i + 1] << 32 | words[2 * i];
+}
+
+// -ln(x) for x in (0, 1), good to 1e-10, by the series of atanh.
+static inline double minus_log(double x) {
+    uint64_t centred = double_bits(x) + (double_bits(1) - double_bits(M_SQRT1_2));
+    double exponent = double_from_bits(centred >> 52 | double_bits(0x1p52)) - (0x1p52 + 1023);
+    double mantissa = double_from_bits((centred & 0xfffffffffffff) + double_bits(M_SQRT1_2));
+    double t = (mantissa - 1) / (mantissa + 1), s = t * t;
+    double series = 2 + s * (2. / 3 + s * (2. / 5 + s * (2. / 7 + s * (2. / 9 + s * (2. / 11)))));
+    return -(exponent * M_LN2 + t * series);
+}
+
+// sin(x) for x within pi/4 of 0, good to 1e-8.
+static inline double small_sine(double x) {
+    double s = x * x;
+    return x * (1 + s * (-1. / 6 + s * (1. / 120 + s * (-1. / 5040 + s * (1. / 362880)))));
+}
+
+// Box and Muller's method, a pair at a time: an angle within a quadrant, and a sign for each.
+VECTORIZED static void normal_pairs(const uint32_t *words, int64_t pairs, double mean,
+                                    double deviation, double *values) {
+    for (int64_t i = 0; i < pairs; i++) {
+        uint32_t first = words[2 * i], second = words[2 * i + 1];
+        double radius = deviation * sqrt(minus_log(((int32_t)(first >> 1) + 0.5) * 0x1p-31));
+        double sine = small_sine((((int32_t)(second >> 1) + 0.5) * 0x1p-31 - 0.5) * M_PI_2);
+        double cosine = sqrt(1 - sine * sine);
+        values[2 * i] = mean + radius * (cosine - sine) * (1 - 2 * (int32_t)(first & 1));
+        values[2 * i + 1] = mean + radius * (cosine + sine) * (1 - 2 * (int32_t)(second & 1));
+    }
+}
+
+// Scalars `first` to `first + count` of a tensor.
+typedef struct Batch {
+    const Fill *fill;
+    uint64_t key;
+    Tensor *tensor;
+    int64_t first, count;
+} Batch;
+
+static void store_reals(const Batch *batch, const double *values) {
+    dtype_store(batch->tensor->dtype, batch->tensor->data, batch->first, batch->count, values);
+}
+
+static void store_integers(const Batch *batch, const int64_t *integers) {
+    Tensor *tensor = batch->tensor;
+    if (!dtype_info(tensor->dtype)->precision) {
+        dtype_store_integers(tensor->dtype, tensor->data, batch->first, batch->count, integers);
+        return;
+    }
+    double values[BATCH];
+    dtype_load(OPSPEC_I64, integers, 0, batch->count, values);
+    store_reals(batch, values);
+}
+
+static void make_normal(const Batch *batch) {
+    uint32_t words[BATCH];
+    double values[BATCH];
+    random_words(batch->key, batch->first, batch->count, words);
+    normal_pairs(words, (batch->count + 1) / 2, batch->fill->reals[0], batch->fill->reals[1],
+                 values);
+    store_reals(batch, values);
+}
+
+static void make_uniform(const Batch *batch) {
+    uint32_t words[2 * BATCH];
+    double values[BATCH], low = batch->fill->reals[0], high = batch->fill->reals[1];
+    random_words(batch->key, 2 * batch->first, 2 * batch->count, words);
+    for (int64_t i = 0; i < batch->count; i++) {
+        double unit = unit_from(word_pair(words, i)), value = low * (1 - unit) + high * unit;
+        values[i] = value < low ? low : MIN(value, high);
+    }
+    store_reals(batch, values);
+}
+
+static void make_integers(const Batch *batch) {
+    uint32_t words[2 * BATCH];
+    int64_t values[BATCH];
+    uint64_t low = (uint64_t)batch->fill->integers[0];
+    __uint128_t choices = (__uint128_t)((uint64_t)batch->fill->integers[1] - low) + 1;
+    random_words(batch->key, 2 * batch->first, 2 * batch->count, words);
+    for (int64_t i = 0; i < batch->count; i++)
+        values[i] = (int64_t)(low + (uint64_t)(word_pair(words, i) * choices >> 64));
+    store_integers(batch, values);
+}
+
+static void make_ramp(const Batch *batch) {
+    const Fill *fill = batch->fill;
+    const DtypeInfo *info = dtype_info(batch->tensor->dtype);
+    double reals[BATCH];
+    int64_t integers[BATCH];
+    for (int64_t i = 0; i < batch->count; i++) {
+        int64_t scalar = batch->first + i, index = scalar / info->parts;
+        reals[i] = scalar % info->parts ? 0 : fill->reals[0] + fill->reals[1] * (double)index;
+        integers[i] =
+            (int64_t)((uint64_t)fill->integers[0] + (uint64_t)fill->integers[1] * (uint64_t)index);
+    }
+    if (info->precision)
+        store_reals(batch, reals);
+    else
+        store_integers(batch, integers);
+}
+
+// Each run of 16 scalars holds all 16 special values, starting at a random one, so that a short
+// tensor has them all and two long tensors pair them in every way.
+static void make_special(const Batch *batch) {
+    enum { RUN = 16 };
+    const DtypeInfo *info = dtype_info(batch->tensor->dtype);
+    double normal = ldexp(1, info->min_exponent), tiny = dtype_spacing(info->dtype, 0);
+    double huge = info->highest;
+    const double real_table[RUN] = {0,       INFINITY, -tiny,         1,    -huge,     NAN,
+                                    normal,  -1,       -0.0,          huge, -INFINITY, tiny,
+                                    -normal, 0.5,      normal - tiny, -2.5};
+    int64_t top, bottom = info->lowest < 0 ? (int64_t)info->lowest : 0;
+    top = info->lowest < 0 ? -(bottom + 1) : (int64_t)(UINT64_MAX >> (64 - 8 * MIN(info->size, 8)));
+    const int64_t integer_table[RUN / 2] = {0, top, 1, bottom, -1, top - 1, 2, bottom + 1};
+
+    double reals[BATCH];
+    int64_t integers[BATCH];
+    uint64_t start = 0;
+    for (int64_t i = 0; i < batch->count; i++) {
+        if (i % RUN == 0)
+            start = fill_random_bits(~batch->key, (uint64_t)((batch->first + i) / RUN)) % RUN;
+        reals[i] = real_table[(start + (uint64_t)i) % RUN];
+        integers[i] = integer_table[(start + (uint64_t)i) % (RUN / 2)];
+    }
+    if (info->precision)
+        store_reals(batch, reals);
+    else
+        store_integers(batch, integers);
+}
+
+static void make_cycle(const Fill *fill, Tensor *tensor) {
+    size_t total = tensor_bytes(tensor);
+    size_t made = MIN(total, (size_t)(fill->element_count * dtype_info(tensor->dtype)->size));
+    char *data = memcpy(tensor->data, fill->elements, made);
+    for (; made < total; made *= 2)
+        memcpy(data + made, data, MIN(made, total - made));
+}
+
+// Integers stay small enough for a handful to add up within 8 bits.
+static Fill standard_fill(Dtype dtype) {
+    if (dtype & DTYPES_SIGNED)
+        return (Fill){.kind = FILL_INTEGERS, .integers = {-15, 15}};
+    if (dtype & (DTYPES_UNSIGNED | OPSPEC_BOOL))
+        return (Fill){.kind = FILL_INTEGERS, .integers = {0, dtype == OPSPEC_BOOL ? 1 : 30}};
+    return (Fill){.kind = FILL_NORMAL, .reals = {0, 1}};
+}
+
+// A spread that is small beside the mean leaves few distinct values once they are rounded.
+static bool draws_many_values(const Fill *fill, Dtype dtype) {
+    enum { MANY = 64 };
+    if (!dtype_info(dtype)->precision)
+        return false;
+    const double *reals = fill->reals;
+    if (fill->kind == FILL_NORMAL)
+        return 4 * reals[1] > MANY * dtype_spacing(dtype, reals[0]);
+    if (fill->kind == FILL_UNIFORM)
+        return reals[1] - reals[0] > MANY * dtype_spacing(dtype, reals[0] / 2 + reals[1] / 2);
+    return false;
+}
+
+void fill_tensor(const Fill *fill, uint64_t key, Tensor *tensor) {
+    static void (*const makers[])(const Batch *) = {
+        [FILL_UNIFORM] = make_uniform,   [FILL_NORMAL] = make_normal,
+        [FILL_INTEGERS] = make_integers, [FILL_RAMP] = make_ramp,
+        [FILL_SPECIAL] = make_special,
+    };
+    Fill chosen = fill->kind == FILL_STANDARD ? standard_fill(tensor->dtype) : *fill;
+    tensor->is_random = draws_many_values(&chosen, tensor->dtype);
+    if (chosen.kind == FILL_CYCLE) {
+        make_cycle(&chosen, tensor);
+        return;
+    }
+    int64_t scalars = tensor_scalars(tensor);
+    for (int64_t first = 0; first < scalars; first += BATCH)
+        makers[chosen.kind](&(Batch){&chosen, key, tensor, first, MIN(BATCH, scalars - first)});
+}

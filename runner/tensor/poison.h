@@ -1,0 +1,13 @@
+// What lies where a kernel must not read or has yet to write.
+#pragma once
+
+#include "tensor/fill.h"
+
+// They differ, so that copying past the end of an input to past the end of an output shows. For
+// floats both are NaNs, and the output's is a signalling one, which any arithmetic changes.
+typedef enum Poison { POISON_INPUT, POISON_OUTPUT } Poison;
+
+Element poison_element(Poison poison, Dtype dtype);
+
+// Whether a scalar of an output still holds the bits that it started with.
+bool is_unwritten(const Tensor *output, int64_t scalar);

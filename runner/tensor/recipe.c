@@ -1,0 +1,102 @@
+#include "tensor/recipe.h"
+
+#include <stdlib.h>
+
+static int64_t distinct_count(const Pattern *pattern, const Shape *shape) {
+    int64_t area = shape_count(shape);
+    int64_t count = (int64_t)(pattern->density * (double)area + 0.5);
+    return MIN(area, pattern->density > 0 ? MAX(count, 1) : 0);
+}
+
+// With duplicates, a quarter as many entries again repeat a position.
+int64_t pattern_count(const Pattern *pattern, const Shape *shape) {
+    int64_t distinct = distinct_count(pattern, shape);
+    return distinct + (pattern->duplicates ? (distinct + 3) / 4 : 0);
+}
+
+typedef struct Dice {
+    uint64_t key, rolls;
+} Dice;
+
+static int64_t roll(Dice *dice, int64_t sides) {
+    return (int64_t)((__uint128_t)fill_random_bits(dice->key, dice->rolls++) * (uint64_t)sides >>
+                     64);
+}
+
+static int compare_positions(const void *left, const void *right) {
+    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void shuffle(Dice *dice, int64_t *positions, int64_t count) {
+    for (int64_t last = count - 1; last > 0; last--) {
+        int64_t other = roll(dice, last + 1), kept = positions[last];
+        positions[last] = positions[other];
+        positions[other] = kept;
+    }
+}
+
+static void shuffle_rows(Dice *dice, int64_t *positions, int64_t count, int64_t width) {
+    for (int64_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && positions[end] / width == positions[first] / width)
+            end++;
+        shuffle(dice, positions + first, end - first);
+    }
+}
+
+static void draw_pattern(const Pattern *pattern, uint64_t key, Tensor *tensor, Arena *arena) {
+    Sparse *sparse = tensor->sparse;
+    Dice dice = {key};
+    int64_t count = sparse->count, distinct = distinct_count(pattern, &tensor->shape);
+    int64_t *positions = ARENA_NEW(arena, int64_t, count);
+
+    // Sorted draws, each moved up by its rank, are distinct without a walk over the whole matrix.
+    for (int64_t i = 0; i < distinct; i++)
+        positions[i] = roll(&dice, shape_count(&tensor->shape) - distinct + 1);
+    qsort(positions, (size_t)distinct, sizeof *positions, compare_positions);
+    for (int64_t i = 0; i < distinct; i++)
+        positions[i] += i;
+    for (int64_t i = distinct; i < count; i++)
+        positions[i] = positions[roll(&dice, distinct)];
+    qsort(positions, (size_t)count, sizeof *positions, compare_positions);
+
+    int64_t width = tensor->shape.sizes[1];
+    if (pattern->shuffled && sparse->format == OPSPEC_CSR)
+        shuffle_rows(&dice, positions, count, width);
+    else if (pattern->shuffled)
+        shuffle(&dice, positions, count);
+
+    sparse->rows = ARENA_NEW(arena, int32_t, count);
+    sparse->columns = ARENA_NEW(arena, int32_t, count);
+    for (int64_t i = 0; i < count; i++) {
+        sparse->rows[i] = (int32_t)(positions[i] / width);
+        sparse->columns[i] = (int32_t)(positions[i] % width);
+    }
+}
+
+bool recipe_make(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena *arena, Text *why) {
+    uint64_t key = fill_key(seed, tensor->name);
+    if (tensor->sparse && recipe->pattern.is_drawn)
+        draw_pattern(&recipe->pattern, key, tensor, arena);
+    tensor->is_random = false;
+    if (recipe->kind == RECIPE_VALUES) {
+        tensor->data = arena_copy(arena, recipe->values, tensor_bytes(tensor));
+        return true;
+    }
+    tensor->data = arena_bulk(arena, tensor_bytes(tensor));
+    if (recipe->kind == RECIPE_FILE)
+        return npy_read(recipe->file, tensor, why);
+    fill_tensor(recipe->kind == RECIPE_FILL ? &recipe->fill : &(Fill){FILL_STANDARD}, key, tensor);
+    return true;
+}
+
+void recipe_override(const Recipe *recipe, Tensor *tensor) {
+    int size = dtype_info(tensor->dtype)->size;
+    for (int64_t i = 0; i < recipe->override_count; i++) {
+        const Override *override = &recipe->overrides[i];
+        memcpy((char *)tensor->data + override->index * size, override->value.bytes, (size_t)size);
+    }
+    // One outsized term makes the others round alike.
+    if (recipe->override_count)
+        tensor->is_random = false;
+}
