@@ -1,5 +1,16 @@
 # One line a folder. Its op.c exports <folder>_family; its other files are found by name.
 operator_folders = [
+  'allclose',
+  'arg_max',
+  'binary',
+  'concat',
+  'matmul',
+  'resize',
+  'softmax',
+  'sparse_matmul',
+  'spatial_transformer',
+  'sum',
+  'unary',
 ]
 
 # One line a folder of backends/, the reference first. Its info.c exports <folder>_implementation.

@@ -1,5 +1,6 @@
 operator_sources = files(
   'implementation.c',
+  'infer.c',
   'operator.c',
 )
 operator_needs = [tensor_dep]

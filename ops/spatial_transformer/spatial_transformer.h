@@ -1,0 +1,7 @@
+#pragma once
+
+#include "operator/operator.h"
+
+void spatial_transformer_expose(const Problem *problem, int slot, uint64_t key);
+void spatial_transformer_forward(Reference *reference);
+void spatial_transformer_backward(Reference *reference);

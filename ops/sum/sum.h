@@ -1,0 +1,6 @@
+#pragma once
+
+#include "operator/operator.h"
+
+void sum_forward(Reference *reference);
+void sum_backward(Reference *reference);
