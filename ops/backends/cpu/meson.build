@@ -1,0 +1,9 @@
+modules += shared_module(
+  'cpu',
+  kernel_sources['cpu'],
+  files('job.c', 'values.c'),
+  name_prefix: '',
+  gnu_symbol_visibility: 'hidden',
+  dependencies: tensor_dep,
+)
+summary('cpu', true, bool_yn: true, section: 'Back ends')

@@ -1,0 +1,47 @@
+#include "ops/backends/cpu/job.h"
+
+typedef enum Way { INTO_WHOLE, INTO_PART } Way;
+
+// Copies between `part` and the slice of `whole` that begins at index `start` of `axis`.
+static void copy_part(Values *whole, Values *part, int axis, int64_t start, Way way) {
+    int64_t inner = shape_product(&whole->shape, axis + 1, whole->shape.rank) * whole->parts;
+    int64_t run = part->shape.sizes[axis] * inner, pitch = whole->shape.sizes[axis] * inner;
+    int64_t rows = run ? shape_product(&whole->shape, 0, axis) : 0;
+    for (int64_t row = 0; row < rows; row++) {
+        Cell *in_whole = whole->cells + row * pitch + start * inner;
+        Cell *in_part = part->cells + row * run;
+        memcpy(way == INTO_WHOLE ? in_whole : in_part, way == INTO_WHOLE ? in_part : in_whole,
+               (size_t)run * sizeof(Cell));
+    }
+}
+
+CPU_KERNEL(concat, DTYPES_ALL) {
+    opspec_call *call = job->call;
+    int axis = (int)opspec_axis(call, "axis", call->in[0]);
+    Values y = {0};
+    int64_t start = 0;
+    for (int i = 0; i < call->in_count; i++) {
+        Values x = cpu_read(job, call->in[i]);
+        if (i == 0)
+            y = cpu_zeros(job, &x, cpu_shape(call->out[0]));
+        cpu_unify(&y, &x);
+        copy_part(&y, &x, axis, start, INTO_WHOLE);
+        start += x.shape.sizes[axis];
+    }
+    return cpu_write(job, y, call->out[0]);
+}
+
+CPU_KERNEL(concat_backward, DTYPES_ALL) {
+    opspec_call *call = job->call;
+    int axis = (int)opspec_axis(call, "axis", call->in[0]);
+    Values dy = cpu_read(job, call->dy[0]);
+    int64_t start = 0;
+    int status = OPSPEC_OK;
+    for (int i = 0; i < call->in_count && status == OPSPEC_OK; i++) {
+        Values dx = cpu_zeros(job, &dy, cpu_shape(call->in[i]));
+        copy_part(&dy, &dx, axis, start, INTO_PART);
+        start += dx.shape.sizes[axis];
+        status = cpu_write(job, dx, call->out[i]);
+    }
+    return status;
+}
