@@ -1,0 +1,193 @@
+#include "ops/backends/onednn/task.h"
+
+#include <stdlib.h>
+
+#include <oneapi/dnnl/dnnl_debug.h>
+
+bool onednn_require(Task *task, bool holds, const char *format, ...) {
+    if (!holds && onednn_ok(task)) {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(task->call->message, sizeof task->call->message, format, arguments);
+        va_end(arguments);
+        task->status = OPSPEC_UNSUPPORTED;
+    }
+    return onednn_ok(task);
+}
+
+static int status_for(dnnl_status_t status) {
+    switch (status) {
+    case dnnl_unimplemented:
+        return OPSPEC_UNSUPPORTED;
+    case dnnl_invalid_arguments:
+        return OPSPEC_INVALID_ARGUMENT;
+    case dnnl_out_of_memory:
+        return OPSPEC_OUT_OF_MEMORY;
+    default:
+        return OPSPEC_FAILED;
+    }
+}
+
+bool onednn_check(Task *task, const char *function, dnnl_status_t status) {
+    if (status != dnnl_success && onednn_ok(task))
+        task->status = opspec_refuse(task->call, status_for(status), "%s: %s", function,
+                                     dnnl_status2str(status));
+    return onednn_ok(task);
+}
+
+int onednn_axis(Task *task, const opspec_tensor *tensor) {
+    int64_t axis = opspec_int(task->call, "axis");
+    if (axis < 0 && axis >= -tensor->rank)
+        axis += tensor->rank;
+    onednn_require(task, axis == (int)axis, "an axis must fit an int");
+    return (int)axis;
+}
+
+dnnl_primitive_desc_t *onednn_add_stage(Task *task) {
+    Stage *stage = ARENA_NEW(&task->arena, Stage, 1);
+    *(task->stage ? &task->stage->next : &task->first) = stage;
+    task->stage = stage;
+    return &stage->pd;
+}
+
+void onednn_pick_kernel(Task *task) {
+    const opspec_attr *wanted = opspec_find(task->call->options, "kernel");
+    const char *part = wanted && wanted->text ? wanted->text : "";
+    const char *name = "";
+    while (ONEDNN_TRY(task, dnnl_primitive_desc_query, task->stage->pd, dnnl_query_impl_info_str, 0,
+                      (void *)&name)) {
+        if (strstr(name, part)) {
+            snprintf(task->call->kernel_name, sizeof task->call->kernel_name, "%s", name);
+            return;
+        }
+        onednn_require(task, dnnl_primitive_desc_next_impl(task->stage->pd) == dnnl_success,
+                       "no kernel for this case has \"%s\" in its name", part);
+    }
+}
+
+const_dnnl_primitive_desc_t onednn_pd(const Task *task) {
+    return onednn_ok(task) ? task->stage->pd : NULL;
+}
+
+Desc onednn_arg_desc(const Task *task, int arg) {
+    return dnnl_primitive_desc_query_md(onednn_pd(task), dnnl_query_exec_arg_md, arg);
+}
+
+void onednn_bind_memory(Task *task, int arg, dnnl_memory_t memory) {
+    if (onednn_ok(task))
+        *ARENA_PUSH(&task->arena, task->stage->args, task->stage->arg_count) =
+            (dnnl_exec_arg_t){arg, memory};
+}
+
+static dnnl_memory_t bind_new_memory(Task *task, int arg, const opspec_tensor *tensor) {
+    Desc desc = onednn_arg_desc(task, arg);
+    dnnl_memory_t memory = NULL;
+    if (tensor && tensor->sparse) {
+#if ONEDNN_AT_LEAST(9)
+        void *handles[3] = {DNNL_MEMORY_NONE, DNNL_MEMORY_NONE, DNNL_MEMORY_NONE};
+        (void)ONEDNN_TRY(task, dnnl_memory_create_v2, &memory, desc, onednn_engine, 3, handles);
+#endif
+    } else {
+        void *handle = tensor ? DNNL_MEMORY_NONE : DNNL_MEMORY_ALLOCATE;
+        (void)ONEDNN_TRY(task, dnnl_memory_create, &memory, desc, onednn_engine, handle);
+    }
+    if (memory)
+        *ARENA_PUSH(&task->arena, task->bindings, task->binding_count) = (Binding){memory, tensor};
+    onednn_bind_memory(task, arg, memory);
+    return memory;
+}
+
+dnnl_memory_t onednn_bind_scratch(Task *task, int arg) {
+    return bind_new_memory(task, arg, NULL);
+}
+
+static bool is_output(const opspec_call *call, const opspec_tensor *tensor) {
+    for (int i = 0; i < call->out_count; i++)
+        if (call->out[i] == tensor)
+            return true;
+    return false;
+}
+
+void onednn_bind(Task *task, int arg, opspec_tensor *tensor) {
+    // An invalid case has no room in its outputs, and the library may accept it all the same.
+    if (task->call->invalid && (!tensor || is_output(task->call, tensor))) {
+        onednn_bind_scratch(task, arg);
+        return;
+    }
+    if (onednn_ok(task) && tensor->any_layout)
+        onednn_adopt_layout(task, tensor, onednn_arg_desc(task, arg));
+    bind_new_memory(task, arg, tensor);
+}
+
+void onednn_reorder(Task *task, opspec_tensor *from, Desc from_desc, opspec_tensor *to) {
+    Desc to_desc = onednn_desc(task, to);
+    dnnl_primitive_attr_t attr = onednn_attr(task, to, to->rank);
+    (void)ONEDNN_TRY(task, dnnl_reorder_primitive_desc_create, onednn_add_stage(task), from_desc,
+                     onednn_engine, to_desc, onednn_engine, attr);
+    onednn_pick_kernel(task);
+    // A reorder picks no layouts, and `from_desc` may not be the whole tensor's.
+    bind_new_memory(task, DNNL_ARG_FROM, from);
+    bind_new_memory(task, DNNL_ARG_TO, to);
+    onednn_bind_steps(task);
+}
+
+int onednn_prepare(opspec_call *call, void (*describe)(Task *task)) {
+    Task *task = calloc(1, sizeof *task);
+    if (!task)
+        return opspec_refuse(call, OPSPEC_OUT_OF_MEMORY, "out of memory");
+    call->state = task;
+    task->call = call;
+    describe(task);
+    for (Stage *stage = task->first; stage; stage = stage->next)
+        if (stage->arg_count > 0)
+            (void)ONEDNN_TRY(task, dnnl_primitive_create, &stage->primitive, stage->pd);
+    return task->status;
+}
+
+static void attach(Task *task, dnnl_memory_t memory, const opspec_tensor *tensor) {
+    const opspec_sparse *sparse = tensor->sparse;
+    if (!sparse) {
+        (void)ONEDNN_TRY(task, dnnl_memory_set_data_handle, memory, tensor->data);
+        return;
+    }
+#if ONEDNN_AT_LEAST(9)
+    bool is_csr = sparse->format == OPSPEC_CSR;
+    const opspec_tensor *parts[] = {sparse->values, is_csr ? sparse->columns : sparse->rows,
+                                    is_csr ? sparse->rows : sparse->columns};
+    for (int i = 0; i < (int)LENGTH(parts); i++)
+        (void)ONEDNN_TRY(task, dnnl_memory_set_data_handle_v2, memory, parts[i]->data, i);
+#endif
+}
+
+int onednn_run(opspec_call *call) {
+    Task *task = call->state;
+    for (int i = 0; i < task->binding_count; i++)
+        if (task->bindings[i].tensor)
+            attach(task, task->bindings[i].memory, task->bindings[i].tensor);
+    // A stage with no arguments is only a hint for a later one.
+    for (const Stage *stage = task->first; stage; stage = stage->next)
+        if (stage->primitive)
+            (void)ONEDNN_TRY(task, dnnl_primitive_execute, stage->primitive, onednn_stream,
+                             stage->arg_count, stage->args);
+    (void)ONEDNN_TRY(task, dnnl_stream_wait, onednn_stream);
+    return task->status;
+}
+
+void onednn_release(opspec_call *call) {
+    Task *task = call->state;
+    if (!task)
+        return;
+    for (const Stage *stage = task->first; stage; stage = stage->next) {
+        dnnl_primitive_destroy(stage->primitive);
+        dnnl_primitive_desc_destroy(stage->pd);
+    }
+    for (int i = 0; i < task->binding_count; i++)
+        dnnl_memory_destroy(task->bindings[i].memory);
+    for (int i = 0; i < task->attr_count; i++)
+        dnnl_primitive_attr_destroy(task->attrs[i]);
+    for (int i = 0; i < task->desc_count; i++)
+        dnnl_memory_desc_destroy(task->descs[i]);
+    arena_free(&task->arena);
+    free(task);
+    call->state = NULL;
+}
