@@ -9,7 +9,7 @@ typedef struct Pass {
     const ResizeTap *taps;
 } Pass;
 
-static Pass plan_pass(Job *job, const Values *values, const ResizeAxis *axes, int axis) {
+static Pass plan_pass(Job *job, const Values *values, const ScaledAxis *axes, int axis) {
     ResizeTap *taps = ARENA_NEW(&job->arena, ResizeTap, axes[axis].out);
     resize_find_taps(job->call, &axes[axis], taps);
     const Shape *shape = &values->shape;
@@ -72,7 +72,7 @@ static Values spread(Job *job, const Pass *pass, const Values *dy) {
 }
 
 // Passes that shrink come first, so that nothing in between is larger than both ends.
-static Values resample(Job *job, const ResizeAxis *axes, Values values) {
+static Values resample(Job *job, const ScaledAxis *axes, Values values) {
     bool backward = job->call->backward;
     for (int round = 0; round < 2; round++) {
         for (int axis = 0; axis < values.shape.rank; axis++) {
@@ -87,7 +87,7 @@ static Values resample(Job *job, const ResizeAxis *axes, Values values) {
     return values;
 }
 
-static void extrapolate(Job *job, const ResizeAxis *axes, Values *y) {
+static void extrapolate(Job *job, const ScaledAxis *axes, Values *y) {
     double value = opspec_real(job->call, "extrapolation_value");
     cpu_to_reals(y);
     for (int axis = 0; axis < y->shape.rank; axis++) {
@@ -108,7 +108,7 @@ static int resize(Job *job, const opspec_tensor *source) {
     if (source->count == 0 || call->out[0]->count == 0)
         return cpu_write(job, cpu_zeros(job, &values, cpu_shape(call->out[0])), call->out[0]);
 
-    ResizeAxis axes[MAX_RANK];
+    ScaledAxis axes[MAX_RANK];
     resize_read_axes(call, axes);
     values = resample(job, axes, values);
     if (!call->backward &&

@@ -7,11 +7,11 @@
 
 #include <opspec/kernel.h>
 
-typedef struct ResizeAxis {
+typedef struct ScaledAxis {
     int64_t in, out;
     double grown, given; // the scale is grown / given: two whole numbers if it comes from `sizes`
     double start, end;   // the region of interest
-} ResizeAxis;
+} ScaledAxis;
 
 // One output index is (1 - upper_weight) * x[lower] + upper_weight * x[lower + 1].
 typedef struct ResizeTap {
@@ -33,13 +33,13 @@ static inline int64_t resize_listed_axis(const opspec_call *call, int64_t item) 
 }
 
 static inline void resize_keep_aspect_ratio(const opspec_call *call, int64_t count,
-                                            ResizeAxis *axes) {
+                                            ScaledAxis *axes) {
     bool smallest = resize_attr_is(call, "keep_aspect_ratio_policy", "not_larger");
     if (!smallest && !resize_attr_is(call, "keep_aspect_ratio_policy", "not_smaller"))
         return;
-    ResizeAxis best = {0};
+    ScaledAxis best = {0};
     for (int64_t item = 0; item < count; item++) {
-        const ResizeAxis *axis = &axes[resize_listed_axis(call, item)];
+        const ScaledAxis *axis = &axes[resize_listed_axis(call, item)];
         if (item == 0 || (axis->grown * best.given < best.grown * axis->given) == smallest)
             best = *axis;
     }
@@ -50,17 +50,17 @@ static inline void resize_keep_aspect_ratio(const opspec_call *call, int64_t cou
 }
 
 // Fills in every axis of a valid case.
-static inline void resize_read_axes(const opspec_call *call, ResizeAxis *axes) {
+static inline void resize_read_axes(const opspec_call *call, ScaledAxis *axes) {
     const opspec_tensor *x = call->in[0], *y = call->backward ? call->dy[0] : call->out[0];
     for (int i = 0; i < x->rank; i++) {
-        ResizeAxis unchanged = {x->shape[i], y->shape[i], 1, 1, 0, 1};
+        ScaledAxis unchanged = {x->shape[i], y->shape[i], 1, 1, 0, 1};
         axes[i] = unchanged;
     }
     const opspec_attr *sizes = opspec_find(call->attrs, "sizes");
     const opspec_attr *targets = sizes ? sizes : opspec_find(call->attrs, "scales");
     const opspec_attr *roi = opspec_find(call->attrs, "roi");
     for (int64_t item = 0; item < targets->count; item++) {
-        ResizeAxis *axis = &axes[resize_listed_axis(call, item)];
+        ScaledAxis *axis = &axes[resize_listed_axis(call, item)];
         axis->grown = targets->reals[item];
         axis->given = sizes ? (double)axis->in : 1;
         if (roi && roi->count == 2 * targets->count) {
@@ -73,13 +73,13 @@ static inline void resize_read_axes(const opspec_call *call, ResizeAxis *axes) {
 }
 
 // The output's length before it is made whole.
-static inline double resize_length(const ResizeAxis *axis) {
+static inline double resize_length(const ScaledAxis *axis) {
     return (double)axis->in * axis->grown / axis->given;
 }
 
 // Each formula divides once, and with `sizes` what it divides is exact. So a position on a pixel
 // or half way between two comes out exactly there, and no other position does.
-static inline double resize_position(const ResizeAxis *axis, const char *mapping, double index) {
+static inline double resize_position(const ScaledAxis *axis, const char *mapping, double index) {
     double length = resize_length(axis), last = (double)(axis->in - 1);
     if (strcmp(mapping, "asymmetric") == 0)
         return index * axis->given / axis->grown;
@@ -107,7 +107,7 @@ static inline bool resize_rounds_up(const char *nearest_mode, double fraction) {
 }
 
 // Fills in a tap for each output index, for the modes `nearest` and `linear`.
-static inline void resize_find_taps(opspec_call *call, const ResizeAxis *axis, ResizeTap *taps) {
+static inline void resize_find_taps(opspec_call *call, const ScaledAxis *axis, ResizeTap *taps) {
     const char *mapping = opspec_text(call, "coordinate_transformation_mode");
     const char *nearest_mode = opspec_text(call, "nearest_mode");
     bool is_nearest = resize_attr_is(call, "mode", "nearest");

@@ -9,7 +9,7 @@ static void require_plain_scaling(Task *task) {
     int rank = call->in[0]->rank;
     onednn_require(task, rank > FIRST_SPATIAL_AXIS && rank <= FIRST_SPATIAL_AXIS + MAX_SPATIAL_AXES,
                    "oneDNN resamples tensors of 3 to 5 axes");
-    ResizeAxis axes[OPSPEC_MAX_RANK];
+    ScaledAxis axes[OPSPEC_MAX_RANK];
     resize_read_axes(call, axes);
     for (int i = 0; i < rank; i++) {
         onednn_require(task, i >= FIRST_SPATIAL_AXIS || axes[i].in == axes[i].out,
