@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# For ./dev: the linters. Each runs even if an earlier one found something.
+
+# The project's own files that match a test of find's, each ended by a NUL.
+sources() {
+    find . \( -path './.*' -o -path './build*' \) -prune -o -type f \( "$@" \) -printf '%P\0'
+}
+
+clang_format() {
+    sources -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' | xargs -0 clang-format "$@"
+}
+
+lint_clang_format() {
+    clang_format --dry-run -Werror
+}
+
+lint_compiler() {
+    if in_ci; then compile build; else compile build-lint -Dwerror=true -Ddebug=false; fi
+}
+
+# The compiler's warnings are gcc's business. Plug-ins are not in the build, hence the -I.
+lint_clang_tidy() {
+    local folder=build-lint
+    if in_ci; then folder=build; fi
+    sources -name '*.c' |
+        xargs -0 -n 8 -P "$(nproc)" clang-tidy --quiet -p "$folder" \
+            --extra-arg=-w --extra-arg="-I$PWD/runner/include" 2>&1 |
+        sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
+lint_ruff() {
+    .deps/python/bin/ruff check --quiet && .deps/python/bin/ruff format --check --quiet
+}
+
+lint_mypy() {
+    sources -name '*.py' \( ! -path './tests/*' -o -path './tests/bench/*' \) ! -name 'test_*' |
+        xargs -0 .deps/python/bin/mypy --strict --no-error-summary
+}
+
+lint_shellcheck() {
+    sources -name '*.sh' | xargs -0 shellcheck --external-sources dev .ci/run
+}
+
+command_lint() {
+    install_for_build libcmocka-dev clang-format:clang-format clang-tidy:clang-tidy \
+        shellcheck:shellcheck
+    install_python
+    if [[ ${1:-} == --fix ]]; then
+        clang_format -i
+        .deps/python/bin/ruff check --quiet --fix-only
+        .deps/python/bin/ruff format --quiet
+    fi
+    local linter failed=()
+    for linter in clang-format compiler clang-tidy ruff mypy shellcheck; do
+        say "$linter"
+        "lint_${linter/-/_}" || failed+=("$linter")
+    done
+    if ((${#failed[@]})); then
+        say "findings from: ${failed[*]}"
+        return 1
+    fi
+    say "no findings"
+}
