@@ -8,7 +8,7 @@ unit_tests = {
   'spec': [[spec_dep, ops_dep], []],
   'plan': [[plan_dep, ops_dep], []],
 
-  'reports': [reports_dep, []],
+  'reports': [reports_dep, ['console', 'files']],
 }
 
 foreach layer, entry : unit_tests
