@@ -4,7 +4,7 @@ const OptionDecl common_options[] = {
     {{"threads", ATTR_INT, "threads for a kernel on the CPU; by default its share of the cores"},
      .process_wide = true},
     {{"deterministic", ATTR_FLAG, "the same bits on every run, or a refusal"}},
-    {0},
+    {{0}},
 };
 
 Roster roster_builtin(Arena *arena) {

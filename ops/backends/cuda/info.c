@@ -2,7 +2,7 @@
 
 static const OptionDecl options[] = {
     {{"kernel", ATTR_TEXT, "which kernel to use, where there are several"}},
-    {0},
+    {{0}},
 };
 
 const Implementation cuda_implementation = {

@@ -6,7 +6,7 @@ static const OptionDecl options[] = {
                  "avx512_core_bf16 avx512_core_fp16 avx512_core_amx avx512_core_amx_fp16"},
      .process_wide = true},
     {{"kernel", ATTR_TEXT, "a part of the name of the kernel to use"}},
-    {0},
+    {{0}},
 };
 
 const Implementation onednn_implementation = {

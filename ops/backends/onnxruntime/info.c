@@ -2,7 +2,7 @@
 
 static const OptionDecl options[] = {
     {{"opset", ATTR_INT, "the ONNX opset of the model"}},
-    {0},
+    {{0}},
 };
 
 const Implementation onnxruntime_implementation = {
