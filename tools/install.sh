@@ -77,7 +77,7 @@ install_onednn() {
     if has_onednn; then return; fi
     if find_conda >/dev/null && conda_create .deps/onednn "$onednn_package"; then return; fi
     rm -rf .deps/onednn
-    say "going on without oneDNN 3. To get it, install libdnnl-dev 3.x (Debian 13, Ubuntu 24.04),"
+    say "going on without oneDNN 3. To get it, install libdnnl-dev if your system has 3.x,"
     say "or put micromamba, mamba or conda on PATH, and run this again"
 }
 
