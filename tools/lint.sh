@@ -18,14 +18,14 @@ lint_compiler() {
     if in_ci; then compile build; else compile build-lint -Dwerror=true -Ddebug=false; fi
 }
 
-# The compiler's warnings are gcc's business. Plug-ins are not in the build, hence the -I.
+# Compiler warnings are gcc's business. Without carets, clang does not count those that it hid.
+# Plug-ins are not part of the build, hence the -I.
 lint_clang_tidy() {
     local folder=build-lint
     if in_ci; then folder=build; fi
     sources -name '*.c' |
-        xargs -0 -n 8 -P "$(nproc)" clang-tidy --quiet -p "$folder" \
-            --extra-arg=-w --extra-arg="-I$PWD/runner/include" 2>&1 |
-        sed -E '/^[0-9]+ warnings? generated\.$/d'
+        xargs -0 -n 8 -P "$(nproc)" clang-tidy --quiet -p "$folder" --extra-arg=-w \
+            --extra-arg=-fno-caret-diagnostics --extra-arg="-I$PWD/runner/include"
 }
 
 lint_ruff() {
