@@ -29,6 +29,8 @@ static const Operator allclose = {
     .implementations = "cpu",
     .example = "inputs:\n  a: {shape: [3, 1025]}\n  b: {shape: [3, 1025]}\nattrs: {rtol: 1e-3}\n",
     .infer = infer,
+    .expose = allclose_expose,
+    .forward = allclose_forward,
 };
 
 const Family allclose_family = {&allclose, 1};

@@ -31,6 +31,8 @@ static const Operator arg_max = {
     .implementations = "",
     .example = "inputs:\n  x: {shape: [8, 131]}\nattrs: {axis: 1}\n",
     .infer = infer,
+    .expose = arg_max_expose,
+    .forward = arg_max_forward,
 };
 
 const Family arg_max_family = {&arg_max, 1};

@@ -32,6 +32,8 @@
     {.name = #op,                                                                                  \
      .example = "inputs:\n  a: {shape: [2, 17, 5]}\n  b: {shape: [17, 1]}\n",                      \
      .infer = infer_elementwise,                                                                   \
+     .forward = map_forward,                                                                       \
+     .backward = (flags)&MAP_NO_GRADIENT ? NULL : map_backward,                                    \
      .map = &op##_rule,                                                                            \
      MAP_FIELDS fields},
 

@@ -2,5 +2,4 @@
 
 #include "operator/operator.h"
 
-void concat_forward(Reference *reference);
-void concat_backward(Reference *reference);
+void concat_reference(Reference *reference);

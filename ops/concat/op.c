@@ -38,6 +38,8 @@ static const Operator concat = {
     .example = "inputs:\n  x: [{shape: [2, 17, 5]}, {shape: [2, 3, 5]}]\nattrs: {axis: 1}\n",
     .moves_data = true,
     .infer = infer,
+    .forward = concat_reference,
+    .backward = concat_reference,
 };
 
 const Family concat_family = {&concat, 1};

@@ -10,5 +10,10 @@ typedef struct Stack {
 
 Stack matmul_stack(const Shape *shape, bool is_left);
 
+// Such products are summed exactly, in i32.
+static inline bool matmul_is_8_bit(const Tensor *a, const Tensor *b) {
+    return !((a->dtype | b->dtype) & ~(Dtype)(OPSPEC_I8 | OPSPEC_U8));
+}
+
 void matmul_forward(Reference *reference);
 void matmul_backward(Reference *reference);

@@ -29,7 +29,7 @@ static bool infer(Inference *call) {
         shape.sizes[shape.rank++] = left.rows;
     if (b->shape.rank > 1)
         shape.sizes[shape.rank++] = right.columns;
-    if (!((a->dtype | b->dtype) & ~(Dtype)(OPSPEC_I8 | OPSPEC_U8)))
+    if (matmul_is_8_bit(a, b))
         call->out[0].dtype = OPSPEC_I32;
     return infer_output(call, &shape);
 }
@@ -48,6 +48,8 @@ static const Operator matmul = {
     .implementations = "onednn",
     .example = "inputs:\n  a: {shape: [2, 17, 65]}\n  b: {shape: [2, 65, 33]}\n",
     .infer = infer,
+    .forward = matmul_forward,
+    .backward = matmul_backward,
 };
 
 const Family matmul_family = {&matmul, 1};

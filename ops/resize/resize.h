@@ -12,5 +12,4 @@ typedef struct ResizeAxis {
 // Works out every axis of the input from the attributes, or refuses the case.
 bool resize_axes(Inference *call, ResizeAxis *axes);
 
-void resize_forward(Reference *reference);
-void resize_backward(Reference *reference);
+void resize_reference(Reference *reference);

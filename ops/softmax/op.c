@@ -17,6 +17,9 @@ static const Operator softmax = {
     .implementations = "onednn",
     .example = "inputs:\n  x: {shape: [8, 131]}\nattrs: {axis: -1}\n",
     .infer = infer,
+    .expose = softmax_expose,
+    .forward = softmax_forward,
+    .backward = softmax_backward,
 };
 
 const Family softmax_family = {&softmax, 1};

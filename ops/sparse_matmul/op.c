@@ -41,6 +41,8 @@ static const Operator sparse_matmul = {
     .example = "inputs:\n  a: {shape: [20, 33], sparse: {format: csr, density: 0.2}}\n"
                "  b: {shape: [33, 17]}\n",
     .infer = infer,
+    .forward = sparse_matmul_reference,
+    .backward = sparse_matmul_reference,
 };
 
 const Family sparse_matmul_family = {&sparse_matmul, 1};

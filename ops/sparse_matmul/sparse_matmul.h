@@ -2,5 +2,4 @@
 
 #include "operator/operator.h"
 
-void sparse_matmul_forward(Reference *reference);
-void sparse_matmul_backward(Reference *reference);
+void sparse_matmul_reference(Reference *reference);

@@ -32,6 +32,9 @@ static const Operator spatial_transformer = {
     .example = "inputs:\n  x: {shape: [2, 5, 10, 12]}\n  theta: {shape: [2, 2, 3]}\n"
                "attrs: {size: [9, 11]}\n",
     .infer = infer,
+    .expose = spatial_transformer_expose,
+    .forward = spatial_transformer_forward,
+    .backward = spatial_transformer_backward,
 };
 
 const Family spatial_transformer_family = {&spatial_transformer, 1};

@@ -15,6 +15,8 @@ static const Operator sum = {
     .implementations = "cpu onednn",
     .example = "inputs:\n  x: [{shape: [2, 17, 5]}, {shape: [2, 17, 5]}, {shape: [2, 17, 5]}]\n",
     .infer = infer,
+    .forward = sum_forward,
+    .backward = sum_backward,
 };
 
 const Family sum_family = {&sum, 1};

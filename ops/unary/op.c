@@ -30,6 +30,8 @@
     {.name = #op,                                                                                  \
      .example = "inputs:\n  x: {shape: [2, 17, 5]}\n",                                             \
      .infer = infer_elementwise,                                                                   \
+     .forward = map_forward,                                                                       \
+     .backward = (flags)&MAP_NO_GRADIENT ? NULL : map_backward,                                    \
      .map = &op##_rule,                                                                            \
      MAP_FIELDS fields},
 

@@ -74,7 +74,20 @@ static inline int64_t wrapping_add(int64_t a, int64_t b) {
     return (int64_t)((uint64_t)a + (uint64_t)b);
 }
 
-MapSetting map_setting(const Reference *reference, const Operator *op, const Attr *attrs);
+// A rule made ready for one problem.
+typedef struct Mapper {
+    const MapRule *rule;
+    MapSetting setting;
+    double operand_error[2]; // relative, for an operand that the arithmetic cannot hold
+} Mapper;
+
+// Either operand may be NULL.
+Mapper mapper_for(const Reference *reference, const Operator *op, const Attr *attrs,
+                  const Tensor *a, const Tensor *b);
+
+// The rule's values for at most a tile, with the operands' errors in `error`.
+void mapper_values(const Mapper *mapper, int64_t count, const double *a, const double *b, double *y,
+                   double *error);
 
 void map_forward(Reference *reference);
 void map_backward(Reference *reference);

@@ -1,7 +1,22 @@
 operator_sources = files(
+  'broadcast.c',
+  'choice.c',
+  'draft.c',
+  'gemm.c',
   'implementation.c',
   'infer.c',
+  'map.c',
+  'model.c',
+  'move.c',
   'operator.c',
+  'outlet.c',
+  'product.c',
+  'reference.c',
+  'rows.c',
+  'steps.c',
+  'sum.c',
+  'taps.c',
+  'terms.c',
 )
 operator_needs = [tensor_dep]
 operator_dep = declare_dependency(

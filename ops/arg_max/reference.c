@@ -1,0 +1,68 @@
+#include "operator/choice.h"
+#include "operator/infer.h"
+#include "operator/rows.h"
+#include "ops/arg_max/arg_max.h"
+#include "tensor/fill.h"
+
+typedef struct Search {
+    const Tensor *x;
+    RowGrid grid;
+    bool prefers_last;
+    const Model *model;
+} Search;
+
+static Search search_of(const Problem *problem) {
+    const Tensor *x = problem->in[0];
+    int axis = axis_from_front(attrs_int(problem->attrs, "axis"), x->shape.rank);
+    return (Search){x, row_grid(&x->shape, axis, axis + 1),
+                    attrs_int(problem->attrs, "select_last_index")};
+}
+
+static int64_t choose(const void *context, int64_t row) {
+    const Search *search = context;
+    int64_t start = row_start(&search->grid, row), step = search->grid.inner, best = 0;
+    for (int64_t i = 1; i < search->grid.length; i++) {
+        int order = choice_compare(search->x, start + i * step, start + best * step);
+        if (order > 0 || (order == 0 && search->prefers_last))
+            best = i;
+    }
+    return best;
+}
+
+static bool accepts(const void *context, int64_t row, double answer) {
+    const Search *search = context;
+    if (!(answer >= 0 && answer < (double)search->grid.length))
+        return false;
+    int64_t start = row_start(&search->grid, row), step = search->grid.inner;
+    return choice_is_tie(search->model, search->x, start + (int64_t)answer * step,
+                         start + choose(search, row) * step);
+}
+
+// A case that asks for the last of equals is held to it.
+void arg_max_forward(Reference *reference) {
+    Search *search = ARENA_NEW(reference->arena, Search, 1);
+    *search = search_of(reference->problem);
+    search->model = &reference->model;
+    choice_run(reference, &(ChoiceRule){0, search->grid.length, choose,
+                                        search->prefers_last ? NULL : accepts, search});
+}
+
+// A long row seldom has its greatest element at either end, or below zero. Of every four rows, one
+// has it last, one has it first, and one is all negative.
+void arg_max_expose(const Problem *problem, int slot, uint64_t key) {
+    Search search = search_of(problem);
+    Tensor *x = problem->in[slot];
+    const RowGrid *grid = &search.grid;
+    int64_t turn = (int64_t)(fill_random_bits(key, 0) % 4);
+    for (int64_t row = 0; row < grid->outer * grid->inner; row++) {
+        int64_t kind = (row + turn) % 4, start = row_start(grid, row);
+        if (kind == 3)
+            continue;
+        double past = tensor_get(x, start + choose(&search, row) * grid->inner) + 1;
+        if (kind < 2)
+            tensor_set(x, start + (kind == 0 ? grid->length - 1 : 0) * grid->inner, past);
+        else if (!(x->dtype & DTYPES_UNSIGNED))
+            for (int64_t i = 0, at = start; i < grid->length; i++, at += grid->inner)
+                tensor_set(x, at, tensor_get(x, at) - past);
+    }
+}

@@ -1,0 +1,93 @@
+#include "operator/broadcast.h"
+
+Broadcast broadcast_to(const Tensor *tensor, const Shape *target) {
+    int64_t strides[MAX_RANK], parts = dtype_info(tensor->dtype)->parts;
+    shape_broadcast_strides(&tensor->shape, target, strides);
+    Broadcast broadcast = {tensor, 1, {parts}, {1}};
+    for (int axis = target->rank - 1; axis >= 0; axis--) {
+        int last = broadcast.rank - 1;
+        int64_t size = target->sizes[axis], stride = strides[axis] * parts;
+        if (size == 1)
+            continue;
+        if (broadcast.sizes[last] == 1) {
+            broadcast.sizes[last] = size;
+            broadcast.strides[last] = stride;
+        } else if (stride == broadcast.strides[last] * broadcast.sizes[last]) {
+            broadcast.sizes[last] *= size;
+        } else {
+            broadcast.sizes[broadcast.rank] = size;
+            broadcast.strides[broadcast.rank++] = stride;
+        }
+    }
+    return broadcast;
+}
+
+// Scalars of the tensor from `source` on, with a step of 1 or 0.
+typedef struct Stretch {
+    int64_t source, step, count;
+} Stretch;
+
+static Stretch stretch_at(const Broadcast *broadcast, int64_t first, int64_t limit) {
+    int64_t left = broadcast->sizes[0] - first % broadcast->sizes[0];
+    Stretch stretch = {0, broadcast->strides[0], MIN(left, limit)};
+    for (int axis = 0; axis < broadcast->rank; axis++) {
+        stretch.source += first % broadcast->sizes[axis] * broadcast->strides[axis];
+        first /= broadcast->sizes[axis];
+    }
+    return stretch;
+}
+
+void broadcast_load(const Broadcast *broadcast, int64_t first, int64_t count, double *values) {
+    const Tensor *tensor = broadcast->tensor;
+    for (int64_t done = 0; done < count;) {
+        Stretch stretch = stretch_at(broadcast, first + done, count - done);
+        int64_t distinct = stretch.step ? stretch.count : 1;
+        dtype_load(tensor->dtype, tensor->data, stretch.source, distinct, values + done);
+        for (int64_t i = distinct; i < stretch.count; i++)
+            values[done + i] = values[done];
+        done += stretch.count;
+    }
+}
+
+void broadcast_load_integers(const Broadcast *broadcast, int64_t first, int64_t count,
+                             int64_t *values) {
+    const Tensor *tensor = broadcast->tensor;
+    for (int64_t done = 0; done < count;) {
+        Stretch stretch = stretch_at(broadcast, first + done, count - done);
+        int64_t distinct = stretch.step ? stretch.count : 1;
+        dtype_load_integers(tensor->dtype, tensor->data, stretch.source, distinct, values + done);
+        for (int64_t i = distinct; i < stretch.count; i++)
+            values[done + i] = values[done];
+        done += stretch.count;
+    }
+}
+
+Gradient gradient_begin(Reference *reference, int slot) {
+    const Tensor *input = reference->in[slot], *dy = reference->dy[0];
+    Gradient gradient = {slot, broadcast_to(input, &dy->shape)};
+    if (tensor_count(input) != tensor_count(dy))
+        gradient.sums = ARENA_NEW(reference->arena, Sum, tensor_scalars(input));
+    return gradient;
+}
+
+void gradient_add(Reference *reference, Gradient *gradient, Tile terms) {
+    if (!gradient->sums) {
+        terms.output = gradient->slot;
+        reference_emit(reference, terms);
+        return;
+    }
+    for (int64_t i = 0; i < terms.count;) {
+        Stretch stretch = stretch_at(&gradient->input, terms.first + i, terms.count - i);
+        for (int64_t j = 0; j < stretch.count; j++, i++) {
+            Estimate term = terms.below ? (Estimate){terms.value[i], terms.below[i], terms.above[i]}
+                                        : exactly(terms.value[i]);
+            sum_add_estimate(&gradient->sums[stretch.source + j * stretch.step], term);
+        }
+    }
+}
+
+void gradient_end(Reference *reference, const Gradient *gradient) {
+    if (gradient->sums)
+        sums_emit(reference, gradient->slot, 0, tensor_scalars(gradient->input.tensor),
+                  gradient->sums);
+}

@@ -1,0 +1,31 @@
+// Reading a tensor as if it had a larger shape, and summing a gradient back to its own.
+#pragma once
+
+#include "operator/sum.h"
+
+// Neighbouring axes that can be walked as one are joined, so runs are as long as possible.
+typedef struct Broadcast {
+    const Tensor *tensor;
+    int rank;
+    int64_t sizes[MAX_RANK + 1], strides[MAX_RANK + 1]; // in scalars, the innermost first
+} Broadcast;
+
+Broadcast broadcast_to(const Tensor *tensor, const Shape *target);
+
+// `first` and `count` are scalars of the target shape.
+void broadcast_load(const Broadcast *broadcast, int64_t first, int64_t count, double *values);
+void broadcast_load_integers(const Broadcast *broadcast, int64_t first, int64_t count,
+                             int64_t *values);
+
+// The gradient of an input that was broadcast to the shape of dy.
+typedef struct Gradient {
+    int slot;
+    Broadcast input;
+    Sum *sums; // NULL if each scalar has one term
+} Gradient;
+
+Gradient gradient_begin(Reference *reference, int slot);
+
+// Takes one term for each scalar of a run of dy; the run's `output` is ignored.
+void gradient_add(Reference *reference, Gradient *gradient, Tile terms);
+void gradient_end(Reference *reference, const Gradient *gradient);

@@ -1,0 +1,26 @@
+// The one dense matrix product in f64.
+#pragma once
+
+#include "operator/reference.h"
+
+typedef struct Matrix {
+    const double *data;
+    int64_t rows, columns;
+    int64_t row_stride, column_stride;
+    bool as_magnitudes; // read abs(x), and 0 where x is not finite
+} Matrix;
+
+static inline Matrix matrix_dense(const double *data, int64_t rows, int64_t columns) {
+    return (Matrix){data, rows, columns, columns, 1};
+}
+
+static inline Matrix matrix_transposed(Matrix m) {
+    return (Matrix){m.data, m.columns, m.rows, m.column_stride, m.row_stride, m.as_magnitudes};
+}
+
+static inline double finite_magnitude(double x) {
+    return is_finite(x) ? fabs(x) : 0;
+}
+
+// c += a * b, where c is row-major without gaps. It stops early at the deadline.
+void gemm_add(Reference *reference, Matrix a, Matrix b, double *c);

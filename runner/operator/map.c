@@ -1,0 +1,154 @@
+#include "operator/map.h"
+
+#include "base/words.h"
+#include "operator/broadcast.h"
+
+static double attr_as_number(Arena *arena, const AttrDecl *decl, const Attr *attrs) {
+    const Attr *attr = opspec_find(attrs, decl->name);
+    if (!attr || !attr->text)
+        return attr ? attr->reals[0] : NAN;
+    Strings choices = strings_split(arena, decl->choices, " ");
+    for (int i = 0; i < choices.count; i++)
+        if (strcmp(choices.items[i], attr->text) == 0)
+            return i;
+    return NAN;
+}
+
+Mapper mapper_for(const Reference *reference, const Operator *op, const Attr *attrs,
+                  const Tensor *a, const Tensor *b) {
+    const Model *model = &reference->model;
+    Mapper mapper = {op->map, {.unit = model->unit, .narrow = model->narrow}};
+    for (int i = 0; op->attrs && i < MAP_MAX_ATTRS && op->attrs[i].name; i++)
+        mapper.setting.attr[i] = attr_as_number(reference->arena, &op->attrs[i], attrs);
+    if (!(op->map->flags & MAP_EXACT)) {
+        mapper.operand_error[0] = a ? model_operand_error(model, a->dtype) : 0;
+        mapper.operand_error[1] = b ? model_operand_error(model, b->dtype) : 0;
+    }
+    return mapper;
+}
+
+void mapper_values(const Mapper *mapper, int64_t count, const double *a, const double *b, double *y,
+                   double *error) {
+    mapper->rule->values(&mapper->setting, count, a, b, y, error);
+    for (int slot = 0; slot < 2; slot++) {
+        if (mapper->operand_error[slot] == 0)
+            continue;
+        Estimate slope[TILE_SIZE];
+        mapper->rule->slopes(&mapper->setting, count, a, b, slot, slope);
+        for (int64_t i = 0; i < count; i++)
+            error[i] += mapper->operand_error[slot] * fabs(slope[i].value * (slot ? b : a)[i]);
+    }
+}
+
+// The inputs, seen with the shape of the forward output.
+typedef struct Operands {
+    Mapper mapper;
+    Broadcast inputs[2];
+    bool is_binary;
+    int64_t total;
+} Operands;
+
+static Operands operands_of(const Reference *reference, const Tensor *y) {
+    const Tensor *a = reference->in[0];
+    const Tensor *b = reference->problem->in_count > 1 ? reference->in[1] : NULL;
+    return (Operands){mapper_for(reference, reference->problem->op, reference->attrs, a, b),
+                      {broadcast_to(a, &y->shape), broadcast_to(b ? b : a, &y->shape)},
+                      b != NULL,
+                      tensor_scalars(y)};
+}
+
+// Gives where the second operand is.
+static const double *load(const Operands *operands, int64_t first, int64_t count, double *a,
+                          double *b) {
+    broadcast_load(&operands->inputs[0], first, count, a);
+    if (!operands->is_binary)
+        return a;
+    broadcast_load(&operands->inputs[1], first, count, b);
+    return b;
+}
+
+static void forward_reals(Reference *reference, const Operands *operands, Tile tile) {
+    double a[TILE_SIZE], b[TILE_SIZE], y[TILE_SIZE], error[TILE_SIZE];
+    const double *second = load(operands, tile.first, tile.count, a, b);
+    mapper_values(&operands->mapper, tile.count, a, second, y, error);
+    tile.value = y;
+    if (!(operands->mapper.rule->flags & MAP_EXACT))
+        tile.below = tile.above = error;
+    reference_emit(reference, tile);
+}
+
+static void forward_integers(Reference *reference, const Operands *operands, Tile tile,
+                             Dtype type) {
+    int64_t a[TILE_SIZE], b[TILE_SIZE];
+    broadcast_load_integers(&operands->inputs[0], tile.first, tile.count, a);
+    if (operands->is_binary)
+        broadcast_load_integers(&operands->inputs[1], tile.first, tile.count, b);
+    operands->mapper.rule->integers(&operands->mapper.setting, tile.count, a,
+                                    operands->is_binary ? b : a, a);
+    tile.integers = a;
+    reference_emit_integers(reference, tile, type);
+}
+
+void map_forward(Reference *reference) {
+    Operands operands = operands_of(reference, reference->out[0]);
+    Dtype type = operands.mapper.rule->flags & MAP_INTEGERS ? reference_integer_type(reference) : 0;
+    operands.mapper.setting.is_unsigned = type == OPSPEC_U64;
+    for (int64_t first = 0; first < operands.total; first += TILE_SIZE) {
+        Tile tile = {0, first, MIN(operands.total - first, TILE_SIZE)};
+        if (reference_expired(reference, tile.count))
+            return;
+        if (type)
+            forward_integers(reference, &operands, tile, type);
+        else
+            forward_reals(reference, &operands, tile);
+    }
+}
+
+// Multiplies the slopes by dy, and tells whether all of the products are exact.
+VECTORIZED static bool chain(int64_t count, const Estimate *slope, const double *dy, double unit,
+                             double *restrict value, double *restrict below,
+                             double *restrict above) {
+    int64_t inexact = 0;
+    for (int64_t i = 0; i < count; i++) {
+        double size = fabs(slope[i].value), spread = slope[i].below + slope[i].above;
+        bool selects = (size == 0) | (size == 1);
+        Estimate term = estimate_scale(slope[i], dy[i]);
+        term = estimate_widen(term, selects ? 0 : unit * fabs(term.value));
+
+        // A slope of 0 may select a zero, or multiply a dy that is not finite.
+        bool is_unknown = (spread < 0) | (!is_finite(dy[i]) & (size <= spread));
+        value[i] = size == 0 ? 0 : term.value;
+        below[i] = is_unknown ? UNKNOWN : term.below;
+        above[i] = is_unknown ? UNKNOWN : term.above;
+        inexact |= is_unknown | !selects | (spread != 0);
+    }
+    return !inexact;
+}
+
+static void backward_input(Reference *reference, const Operands *operands, int slot) {
+    const Tensor *dy = reference->dy[0];
+    const Mapper *mapper = &operands->mapper;
+    double a[TILE_SIZE], b[TILE_SIZE], upstream[TILE_SIZE];
+    double value[TILE_SIZE], below[TILE_SIZE], above[TILE_SIZE];
+    Estimate slope[TILE_SIZE];
+    Gradient gradient = gradient_begin(reference, slot);
+    for (int64_t first = 0; first < operands->total; first += TILE_SIZE) {
+        int64_t count = MIN(operands->total - first, TILE_SIZE);
+        if (reference_expired(reference, count))
+            return;
+        const double *second = load(operands, first, count, a, b);
+        dtype_load(dy->dtype, dy->data, first, count, upstream);
+        mapper->rule->slopes(&mapper->setting, count, a, second, slot, slope);
+        bool is_exact = chain(count, slope, upstream, mapper->setting.unit, value, below, above);
+        Tile terms = {slot, first, count, value, is_exact ? NULL : below, is_exact ? NULL : above};
+        gradient_add(reference, &gradient, terms);
+    }
+    gradient_end(reference, &gradient);
+}
+
+void map_backward(Reference *reference) {
+    Operands operands = operands_of(reference, reference->dy[0]);
+    for (int slot = 0; slot < reference->problem->in_count; slot++)
+        if (reference->out[slot])
+            backward_input(reference, &operands, slot);
+}

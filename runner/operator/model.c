@@ -1,0 +1,59 @@
+#include "operator/model.h"
+
+enum { DTYPES_WIDE = OPSPEC_F64 | OPSPEC_C128 };
+
+static Dtype dtypes_of(Tensor *const *tensors, int count) {
+    Dtype dtypes = 0;
+    for (int i = 0; i < count; i++)
+        dtypes |= tensors[i] ? tensors[i]->dtype : 0;
+    return dtypes;
+}
+
+// A declared type is known only by its roundoff. Of the narrow ones, f16 alone has a short range.
+static bool is_f16(double roundoff) {
+    return roundoff == dtype_roundoff(OPSPEC_F16);
+}
+
+static void allow_narrow(Model *model, Dtype inputs) {
+    for (int i = 0; i < dtype_count; i++) {
+        const DtypeInfo *info = &dtype_table[i];
+        if (!(info->dtype & inputs) || info->precision == 0 || info->precision >= FLT_MANT_DIG)
+            continue;
+        model->narrow = greater(model->narrow, dtype_roundoff(info->dtype));
+        model->underflow = greater(model->underflow, dtype_spacing(info->dtype, 0) / 2);
+    }
+    model->narrow = greater(model->narrow, model->declared.intermediates);
+    if (is_f16(model->declared.intermediates))
+        model->underflow = greater(model->underflow, dtype_spacing(OPSPEC_F16, 0) / 2);
+}
+
+static void allow_sums(Model *model) {
+    model->sum_unit = greater(model->unit, model->declared.accumulate);
+    model->sum_largest = model->largest;
+    if (is_f16(model->declared.accumulate)) {
+        model->sum_underflow = dtype_spacing(OPSPEC_F16, 0) / 2;
+        model->sum_largest = dtype_info(OPSPEC_F16)->highest;
+    }
+}
+
+Model model_for(const Problem *problem, const Precision *precision) {
+    Dtype inputs =
+        dtypes_of(problem->in, problem->in_count) | dtypes_of(problem->dy, problem->dy_count);
+    Dtype floats = (inputs | dtypes_of(problem->out, problem->out_count)) &
+                   ~(Dtype)(DTYPES_INTEGER | OPSPEC_BOOL);
+    bool is_wide = (inputs & DTYPES_WIDE) && !(floats & ~(Dtype)DTYPES_WIDE);
+
+    Model model = is_wide ? (Model){.unit = 0x1p-52, .flush = 0x1p-1020, .largest = DBL_MAX}
+                          : (Model){.unit = 0x1p-24, .flush = 0x1p-124, .largest = FLT_MAX};
+    model.declared = *precision;
+    allow_narrow(&model, inputs);
+    allow_sums(&model);
+    return model;
+}
+
+double model_operand_error(const Model *model, Dtype dtype) {
+    const DtypeInfo *info = dtype_info(dtype);
+    bool fits = info->precision ? dtype_roundoff(dtype) >= model->unit / 2
+                                : info->highest * model->unit <= 1;
+    return greater(fits ? 0 : model->unit, 2 * model->declared.operands);
+}

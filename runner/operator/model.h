@@ -1,0 +1,24 @@
+// What a correct kernel's arithmetic may be like for one problem. See docs/numerics.md.
+#pragma once
+
+#include "operator/estimate.h"
+#include "operator/problem.h"
+
+typedef struct Model {
+    double unit;    // u: the roundoff of f32, or twice that of f64 to cover the reference's own
+    double flush;   // what flushing tiny results to zero may cost
+    double largest; // the arithmetic overflows past this
+
+    double narrow;    // U: the roundoff of f16 or bf16 inputs or declared intermediates, else 0
+    double underflow; // eta: half the smallest subnormal of that type
+
+    // The same for sums, which a spec may declare to be narrower.
+    double sum_unit, sum_underflow, sum_largest;
+
+    Precision declared;
+} Model;
+
+Model model_for(const Problem *problem, const Precision *precision);
+
+// The relative error of an operand of this type once it is converted for the arithmetic.
+double model_operand_error(const Model *model, Dtype dtype);

@@ -1,0 +1,143 @@
+#include "operator/move.h"
+
+#include "operator/sum.h"
+
+enum { CHUNK = TILE_SIZE / 2 }; // elements, so that complex ones fill a tile
+
+struct Move {
+    Reference *reference;
+    const MoveRule *rule;
+    Sum **sums; // for each gradient, unless the rule uses each element once
+};
+
+// Where a chunk comes from: `list`, or if that is NULL the elements from `first` on.
+typedef struct Sources {
+    const int64_t *list;
+    int64_t first;
+} Sources;
+
+// Emits `count` elements of `source`, from number `from`, as those from `to` of an output.
+static void emit(Reference *reference, const Tensor *source, int64_t from, int64_t count,
+                 int output, int64_t to) {
+    int64_t parts = dtype_info(source->dtype)->parts;
+    Tile tile = {output, to * parts, count * parts};
+    if (dtype_is_whole(source->dtype)) {
+        int64_t integers[TILE_SIZE];
+        dtype_load_integers(source->dtype, source->data, from, count, integers);
+        tile.integers = integers;
+        reference_emit_integers(reference, tile, source->dtype);
+    } else {
+        double values[TILE_SIZE];
+        dtype_load(source->dtype, source->data, from * parts, tile.count, values);
+        tile.value = values;
+        reference_emit(reference, tile);
+    }
+}
+
+// Inlined for each size, so that the copy of an element is one instruction.
+static inline void pick(char *to, const char *data, const int64_t *from, int64_t count,
+                        size_t size) {
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + (size_t)i * size, data + (size_t)from[i] * size, size);
+}
+
+static void emit_picked(Reference *reference, Span span, const int64_t *from) {
+    const Tensor *input = reference->in[span.input];
+    double bytes[TILE_SIZE];
+    size_t size = (size_t)dtype_info(input->dtype)->size;
+    if (size == sizeof(float))
+        pick((char *)bytes, input->data, from, span.count, sizeof(float));
+    else
+        pick((char *)bytes, input->data, from, span.count, size);
+    emit(reference, &(Tensor){.dtype = input->dtype, .data = bytes}, 0, span.count, span.output,
+         span.to);
+}
+
+static void emit_filler(const Move *move, int output, int64_t to) {
+    int64_t parts = dtype_info(move->reference->out[output]->dtype)->parts;
+    double value[2] = {move->rule->filler, 0};
+    reference_emit(move->reference, (Tile){output, to * parts, parts, value});
+}
+
+static void forward(const Move *move, Span span, Sources sources) {
+    Reference *reference = move->reference;
+    if (!sources.list) {
+        emit(reference, reference->in[span.input], sources.first, span.count, span.output, span.to);
+        return;
+    }
+    for (int64_t start = 0, end; start < span.count; start = end + 1) {
+        for (end = start; end < span.count && sources.list[end] != FILLER;)
+            end++;
+        if (end > start)
+            emit_picked(reference, (Span){span.output, span.input, span.to + start, end - start},
+                        sources.list + start);
+        if (end < span.count)
+            emit_filler(move, span.output, span.to + end);
+    }
+}
+
+static void backward(const Move *move, Span span, Sources sources) {
+    Reference *reference = move->reference;
+    const Tensor *dy = reference->dy[span.output];
+    if (!reference->out[span.input])
+        return;
+    if (!move->sums && !sources.list) {
+        emit(reference, dy, span.to, span.count, span.input, sources.first);
+        return;
+    }
+    double values[TILE_SIZE];
+    int64_t parts = dtype_info(dy->dtype)->parts;
+    dtype_load(dy->dtype, dy->data, span.to * parts, span.count * parts, values);
+    for (int64_t i = 0; i < span.count; i++) {
+        int64_t from = sources.list ? sources.list[i] : sources.first + i;
+        if (from == FILLER)
+            continue;
+        if (!move->sums)
+            reference_emit(reference, (Tile){span.input, from * parts, parts, &values[i * parts]});
+        else
+            for (int64_t part = 0; part < parts; part++)
+                sum_add(&move->sums[span.input][from * parts + part], values[i * parts + part]);
+    }
+}
+
+static bool transfer(Move *move, Span span, Sources sources) {
+    Reference *reference = move->reference;
+    for (int64_t done = 0; done < span.count && !reference->has_expired; done += CHUNK) {
+        Span chunk = {span.output, span.input, span.to + done, MIN(span.count - done, CHUNK)};
+        Sources its = {sources.list ? sources.list + done : NULL, sources.first + done};
+        (reference->problem->backward ? backward : forward)(move, chunk, its);
+        reference_expired(reference, chunk.count);
+    }
+    return !reference_expired(reference, 0);
+}
+
+bool move_copy(Move *move, Span span, int64_t from) {
+    return transfer(move, span, (Sources){NULL, from});
+}
+
+bool move_gather(Move *move, Span span, const int64_t *from) {
+    return transfer(move, span, (Sources){from, 0});
+}
+
+// A sum of one term is a copy, and so exact.
+static void emit_gradient(Reference *reference, int slot, const Sum *sums) {
+    for (int64_t i = 0; i < tensor_scalars(reference->out[slot]); i++)
+        reference_put(reference, slot, i,
+                      sums[i].count > 1 ? sum_estimate(reference, &sums[i], 0)
+                                        : exactly(sums[i].value));
+}
+
+void move_run(Reference *reference, const MoveRule *rule) {
+    const Problem *problem = reference->problem;
+    Move move = {reference, rule};
+    if (problem->backward && !rule->uses_each_once) {
+        move.sums = ARENA_NEW(reference->arena, Sum *, problem->out_count);
+        for (int i = 0; i < problem->out_count; i++)
+            if (problem->out[i])
+                move.sums[i] = ARENA_NEW(reference->arena, Sum, tensor_scalars(problem->out[i]));
+    }
+    rule->list(&move, reference, rule->context);
+    for (int i = 0; move.sums && i < problem->out_count && !reference->has_expired; i++)
+        if (problem->out[i])
+            emit_gradient(reference, i, move.sums[i]);
+}

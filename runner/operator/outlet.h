@@ -1,0 +1,13 @@
+// Gathers what a reference emits into tiles, applies the fused steps, and feeds the sink.
+#pragma once
+
+#include "operator/steps.h"
+
+struct Outlet {
+    Sink *sink;
+    const Fused *steps;
+    Draft draft;
+};
+
+void outlet_open(Reference *reference, Sink *sink);
+void outlet_flush(Reference *reference);

@@ -1,0 +1,89 @@
+#include "operator/product.h"
+
+// From this depth on, norms estimate the magnitude of random terms to within a small factor.
+enum { DEEP = 64 };
+
+Product product_new(Reference *reference, int64_t most_rows, int64_t columns) {
+    int64_t size = most_rows * columns;
+    double *memory = REFERENCE_SCRATCH(reference, double, 3 * size + 2 * (most_rows + columns));
+    return (Product){most_rows,     columns,           memory,
+                     memory + size, memory + 2 * size, .norms = memory + 3 * size};
+}
+
+void product_clear(Product *product, int64_t rows) {
+    size_t size = (size_t)(rows * product->columns) * sizeof(double);
+    product->rows = rows;
+    product->count = 0;
+    memset(product->value, 0, size);
+    memset(product->magnitude, 0, size);
+    memset(product->squares, 0, size);
+}
+
+// For each row, the square roots of the sums of x^2 and of x^4. By Cauchy and Schwarz, products of
+// these bound the sums of abs(a * b) and of (a * b)^2.
+typedef struct Norms {
+    double *second, *fourth;
+} Norms;
+
+static inline void add_powers(Norms norms, int64_t row, double x) {
+    double square = finite_magnitude(x) * finite_magnitude(x);
+    norms.second[row] += square;
+    norms.fourth[row] += square * square;
+}
+
+VECTORIZED static Norms row_norms(Matrix m, double *memory) {
+    Norms norms = {memory, memory + m.rows};
+    memset(memory, 0, 2 * (size_t)m.rows * sizeof *memory);
+    if (m.row_stride == 1) {
+        for (int64_t k = 0; k < m.columns; k++)
+            for (int64_t i = 0; i < m.rows; i++)
+                add_powers(norms, i, m.data[k * m.column_stride + i]);
+    } else {
+        for (int64_t i = 0; i < m.rows; i++)
+            for (int64_t k = 0; k < m.columns; k++)
+                add_powers(norms, i, m.data[i * m.row_stride + k * m.column_stride]);
+    }
+    for (int64_t i = 0; i < 2 * m.rows; i++)
+        memory[i] = sqrt(memory[i]);
+    return norms;
+}
+
+// Whether no power has overflowed or vanished.
+static bool norms_are_sound(Norms norms, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        if (!(norms.fourth[i] > 0x1p-400 && norms.fourth[i] < 0x1p400))
+            return false;
+    return true;
+}
+
+VECTORIZED static void add_outer(const double *left, int64_t rows, const double *right,
+                                 int64_t columns, double *restrict to) {
+    for (int64_t i = 0; i < rows; i++)
+        for (int64_t j = 0; j < columns; j++)
+            to[i * columns + j] += left[i] * right[j];
+}
+
+void product_add(Reference *reference, Product *product, Matrix a, Matrix b) {
+    gemm_add(reference, a, b, product->value);
+    product->count += a.columns;
+
+    Norms left = row_norms(a, product->norms);
+    Norms right = row_norms(matrix_transposed(b), product->norms + 2 * a.rows);
+    add_outer(left.fourth, a.rows, right.fourth, b.columns, product->squares);
+    if (reference->is_random && a.columns >= DEEP && norms_are_sound(left, a.rows) &&
+        norms_are_sound(right, b.columns)) {
+        add_outer(left.second, a.rows, right.second, b.columns, product->magnitude);
+    } else {
+        a.as_magnitudes = b.as_magnitudes = true;
+        gemm_add(reference, a, b, product->magnitude);
+    }
+}
+
+void product_emit(Reference *reference, const Product *product, int output, int64_t first) {
+    const Model *model = &reference->model;
+    int traits = model->narrow > 0 || model->declared.operands > 0 ? SUM_CHOPPED : 0;
+    for (int64_t i = 0; i < product->rows * product->columns; i++) {
+        Sum sum = product_sum(product, i);
+        reference_put(reference, output, first + i, sum_estimate(reference, &sum, traits));
+    }
+}

@@ -1,0 +1,72 @@
+#include "operator/reference.h"
+
+#include "base/clock.h"
+#include "operator/outlet.h"
+
+enum { WORK_BETWEEN_CLOCKS = 1 << 18 };
+
+bool reference_expired(Reference *reference, int64_t work) {
+    reference->work += work + 1;
+    if (reference->work >= WORK_BETWEEN_CLOCKS) {
+        reference->work = 0;
+        reference->has_expired = clock_now() > reference->deadline;
+    }
+    return reference->has_expired;
+}
+
+Dtype reference_integer_type(const Reference *reference) {
+    if (reference->problem->backward || !dtype_is_whole(reference->out[0]->dtype))
+        return 0;
+    Dtype inputs = 0;
+    for (int i = 0; i < reference->problem->in_count; i++) {
+        const Tensor *input = reference->in[i];
+        if (input && !dtype_is_whole(input->dtype))
+            return 0;
+        inputs |= input ? input->dtype : 0;
+    }
+    if (inputs == reference->out[0]->dtype)
+        return inputs;
+    return inputs & OPSPEC_U64 && !(inputs & DTYPES_SIGNED) ? OPSPEC_U64 : OPSPEC_I64;
+}
+
+static bool all_random(Tensor *const *tensors, int count) {
+    for (int i = 0; i < count; i++)
+        if (tensors[i] && !tensors[i]->is_random)
+            return false;
+    return true;
+}
+
+static bool has_results(const Problem *problem) {
+    for (int i = 0; i < problem->out_count; i++)
+        if (problem->out[i] && tensor_count(problem->out[i]) > 0)
+            return true;
+    return false;
+}
+
+bool reference_run(const Problem *problem, const Precision *precision, double deadline,
+                   Arena *arena, Sink *sink) {
+    // An empty tensor's other axes can be huge, so no reference should have to loop over them.
+    if (!has_results(problem))
+        return true;
+
+    Outlet outlet;
+    Reference reference = {
+        .problem = problem,
+        .attrs = problem->attrs,
+        .in = problem->in,
+        .dy = problem->dy,
+        .out = problem->out,
+        .model = model_for(problem, precision),
+        .arena = arena,
+        .is_random = all_random(problem->in, problem->in_count) &&
+                     all_random(problem->dy, problem->dy_count),
+        .outlet = &outlet,
+        .deadline = deadline,
+    };
+    outlet_open(&reference, sink);
+    (problem->backward ? problem->op->backward : problem->op->forward)(&reference);
+    if (reference.has_expired)
+        return false;
+    outlet_flush(&reference);
+    return true;
+}

@@ -1,0 +1,57 @@
+// What an operator's `forward` and `backward` work with: the problem, the error model, and the way
+// to hand over results. Most leave the last to a driver: map.h, move.h, terms.h, rows.h, choice.h.
+#pragma once
+
+#include "operator/model.h"
+#include "operator/operator.h"
+#include "operator/tile.h"
+
+typedef struct Outlet Outlet;
+
+struct Reference {
+    const Problem *problem;
+    const Attr *attrs;        // the problem's
+    Tensor **in, **dy, **out; // likewise
+    Model model;
+    Arena *arena;
+
+    // Whether every input and dy is random, so that the rounding errors of a sum partly cancel.
+    bool is_random;
+
+    // The most terms of any sum so far. A kernel may start such a sum from an output's old
+    // contents, which are then rounded as often.
+    int64_t longest_sum;
+
+    Outlet *outlet;
+    double deadline;
+    int64_t work; // since the last look at the clock
+    bool has_expired;
+};
+
+// Counts `work`, in rough elements. Once this is true, a reference should return.
+bool reference_expired(Reference *reference, int64_t work);
+
+// Scratch that is not zeroed, and lasts as long as the reference runs.
+#define REFERENCE_SCRATCH(reference, type, count)                                                  \
+    ((type *)arena_bulk((reference)->arena, sizeof(type) * (size_t)(count)))
+
+// Hands over a run of any length, in any order, with bounds as estimate.h has them. It is copied.
+// Short runs that follow each other are joined, and every inexact bound gains `model.flush`.
+void reference_emit(Reference *reference, Tile run);
+
+// Hands over one scalar.
+void reference_put(Reference *reference, int output, int64_t scalar, Estimate estimate);
+
+// Hands over a run of `integers`, which wrap in `type` and then saturate to the output's.
+void reference_emit_integers(Reference *reference, Tile run, Dtype type);
+
+// Hands over a whole output of exact zeros.
+void reference_emit_zeros(Reference *reference, int output);
+
+static inline bool dtype_is_whole(Dtype dtype) {
+    return dtype & (DTYPES_INTEGER | OPSPEC_BOOL);
+}
+
+// The type that exact integer arithmetic wraps in: the one that all inputs and the first output
+// share, else 64 bits. It is 0 going backward, or if any of them is not an integer.
+Dtype reference_integer_type(const Reference *reference);

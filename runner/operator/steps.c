@@ -1,0 +1,190 @@
+#include "operator/steps.h"
+
+#include "operator/broadcast.h"
+#include "operator/map.h"
+
+struct Fused {
+    Mapper mapper; // without a rule for `accumulate`
+    Broadcast b;   // without a tensor unless the step is binary
+    double scale;
+};
+
+const Fused *steps_prepare(Reference *reference) {
+    const Problem *problem = reference->problem;
+    if (problem->step_count == 0)
+        return NULL;
+    Fused *steps = ARENA_NEW(reference->arena, Fused, problem->step_count);
+    for (int i = 0; i < problem->step_count; i++) {
+        const Step *step = &problem->steps[i];
+        if (step->op)
+            steps[i].mapper = mapper_for(reference, step->op, step->attrs, NULL, step->b);
+        else
+            steps[i].scale = attrs_real(step->attrs, "scale");
+        if (step->b)
+            steps[i].b = broadcast_to(step->b, &problem->out[0]->shape);
+    }
+    return steps;
+}
+
+// What a kernel may have made of the values by the time that a step computes with them.
+static void round_operands(const Model *model, bool step_is_exact, Draft *draft) {
+    double error = (step_is_exact ? 0 : model->unit) + model->declared.intermediates;
+    if (error == 0)
+        return;
+    draft_to_interval(draft);
+    for (int64_t i = 0; i < draft->count; i++) {
+        double size = is_finite(draft->value[i]) ? fabs(draft->value[i]) : 0;
+        double more = size > model->largest ? NAN : error * size;
+        draft->below[i] += more;
+        draft->above[i] += more;
+    }
+}
+
+// Adds what it costs if a kernel starts its sum from `scale` times `start`.
+static void allow_as_start(const Reference *reference, const double *start, double scale,
+                           Draft *draft) {
+    double error = reference->model.sum_unit * (double)reference->longest_sum * fabs(scale);
+    for (int64_t i = 0; i < draft->count; i++) {
+        double more = is_finite(start[i]) ? error * fabs(start[i]) : 0;
+        draft->below[i] += more;
+        draft->above[i] += more;
+    }
+}
+
+static void accumulate(const Reference *reference, double scale, Draft *draft) {
+    const Tensor *output = reference->out[draft->output];
+    const Model *model = &reference->model;
+    double old[TILE_SIZE];
+    dtype_load(output->dtype, output->data, draft->first, draft->count, old);
+    round_operands(model, false, draft);
+    allow_as_start(reference, old, scale, draft);
+
+    // The scale is rounded, and so is its product.
+    double old_error =
+        (scale == 1 ? 0 : 2 * model->unit) + model_operand_error(model, output->dtype);
+    for (int64_t i = 0; i < draft->count; i++) {
+        double sum = draft->value[i] + scale * old[i];
+        double error = model->unit * fabs(sum) + old_error * fabs(scale * old[i]);
+        draft->value[i] = sum;
+        draft->below[i] += draft_bound(sum, error, model->flush);
+        draft->above[i] += draft_bound(sum, error, model->flush);
+    }
+}
+
+static void add_to_old(const Reference *reference, Draft *draft) {
+    const Tensor *output = reference->out[draft->output];
+    if (draft->kind != DRAFT_INTEGER || !dtype_is_whole(output->dtype)) {
+        accumulate(reference, 1, draft);
+        return;
+    }
+    int64_t old[TILE_SIZE];
+    dtype_load_integers(output->dtype, output->data, draft->first, draft->count, old);
+    for (int64_t i = 0; i < draft->count; i++)
+        draft->integers[i] = wrapping_add(draft->integers[i], old[i]);
+    if (draft->type != output->dtype)
+        draft->type = output->dtype == OPSPEC_U64 ? OPSPEC_U64 : OPSPEC_I64;
+    draft_wrap(draft);
+}
+
+static void map_integers(const Fused *step, Draft *draft) {
+    int64_t b[TILE_SIZE];
+    if (step->b.tensor) {
+        broadcast_load_integers(&step->b, draft->first, draft->count, b);
+        if (step->b.tensor->dtype != draft->type && draft->type != OPSPEC_U64)
+            draft->type = OPSPEC_I64;
+    }
+    MapSetting setting = step->mapper.setting;
+    setting.is_unsigned = draft->type == OPSPEC_U64;
+    step->mapper.rule->integers(&setting, draft->count, draft->integers,
+                                step->b.tensor ? b : draft->integers, draft->integers);
+    draft_wrap(draft);
+}
+
+// Widens the draft's bounds until they hold the step's results at `x`.
+static void cover(const Mapper *mapper, const double *x, const double *b, const double *y,
+                  Draft *draft) {
+    double other[TILE_SIZE], error[TILE_SIZE];
+    mapper->rule->values(&mapper->setting, draft->count, x, b ? b : x, other, error);
+    for (int64_t i = 0; i < draft->count; i++) {
+        bool is_same = other[i] == y[i] || (isnan(other[i]) && isnan(y[i]));
+        double change = is_same ? 0 : other[i] - y[i];
+        bool is_known = is_finite(change) && !isnan(draft->below[i]);
+        draft->below[i] = is_known ? greater(draft->below[i], -change) : NAN;
+        draft->above[i] = is_known ? greater(draft->above[i], change) : NAN;
+    }
+}
+
+// Where the slope changes its sign, the step's extreme lies between the ends of the interval.
+static void cover_turns(const Mapper *mapper, const double *low, const double *high,
+                        const double *b, Draft *draft) {
+    Estimate left[TILE_SIZE], right[TILE_SIZE];
+    mapper->rule->slopes(&mapper->setting, draft->count, low, b ? b : low, 0, left);
+    mapper->rule->slopes(&mapper->setting, draft->count, high, b ? b : high, 0, right);
+    for (int64_t i = 0; i < draft->count; i++) {
+        if (left[i].value * right[i].value < 0) {
+            double reach = greater(fabs(left[i].value), fabs(right[i].value)) * (high[i] - low[i]);
+            *(left[i].value < 0 ? &draft->below[i] : &draft->above[i]) += reach;
+        }
+    }
+}
+
+// Replaces the bounds of the step's operand by what they become around its result `y`.
+static void carry_bounds(const Mapper *mapper, const double *b, const double *y, Draft *draft) {
+    double low[TILE_SIZE], high[TILE_SIZE], nearest_zero[TILE_SIZE];
+    draft_to_interval(draft);
+    for (int64_t i = 0; i < draft->count; i++) {
+        low[i] = draft->value[i] - draft->below[i];
+        high[i] = draft->value[i] + draft->above[i];
+        nearest_zero[i] = lesser(greater(0, low[i]), high[i]); // where poles are
+        draft->below[i] = draft->above[i] = isnan(draft->below[i] + draft->above[i]) ? NAN : 0;
+    }
+    cover(mapper, low, b, y, draft);
+    cover(mapper, high, b, y, draft);
+    cover(mapper, nearest_zero, b, y, draft);
+    cover_turns(mapper, low, high, b, draft);
+}
+
+static void map_reals(const Reference *reference, const Fused *step, Draft *draft) {
+    int flags = step->mapper.rule->flags;
+    double operand[TILE_SIZE], y[TILE_SIZE], error[TILE_SIZE];
+    const double *b = step->b.tensor ? operand : NULL;
+    if (b)
+        broadcast_load(&step->b, draft->first, draft->count, operand);
+    draft_to_reals(draft);
+    round_operands(&reference->model, flags & MAP_EXACT, draft);
+    mapper_values(&step->mapper, draft->count, draft->value, b ? b : draft->value, y, error);
+    if (draft->kind != DRAFT_EXACT)
+        carry_bounds(&step->mapper, b, y, draft);
+    memcpy(draft->value, y, (size_t)draft->count * sizeof *y);
+    if (flags & MAP_EXACT)
+        return;
+    for (int64_t i = 0; i < draft->count; i++) {
+        draft->below[i] += draft_bound(y[i], error[i], reference->model.flush);
+        draft->above[i] += draft_bound(y[i], error[i], reference->model.flush);
+    }
+    if (b && flags & MAP_ADDS)
+        allow_as_start(reference, b, 1, draft);
+}
+
+static void apply_step(const Reference *reference, const Fused *step, Draft *draft) {
+    const MapRule *rule = step->mapper.rule;
+    if (!rule)
+        accumulate(reference, step->scale, draft);
+    else if (draft->kind == DRAFT_INTEGER && rule->flags & MAP_INTEGERS &&
+             (!step->b.tensor || dtype_is_whole(step->b.tensor->dtype)))
+        map_integers(step, draft);
+    else
+        map_reals(reference, step, draft);
+}
+
+void steps_apply(const Reference *reference, const Fused *steps, Draft *draft) {
+    const Problem *problem = reference->problem;
+    int step_count = draft->output == 0 ? problem->step_count : 0;
+    bool adds = problem->write_add && problem->write_add[draft->output];
+    for (int i = 0; i < step_count; i++)
+        apply_step(reference, &steps[i], draft);
+    if (adds)
+        add_to_old(reference, draft);
+    if (step_count > 0 || adds)
+        draft->accepts = NULL; // it judges answers as they were before
+}
