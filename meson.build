@@ -41,4 +41,11 @@ includes = include_directories('.', 'runner', 'runner/include')
 subdir('runner')
 subdir('ops')
 subdir('reports')
+
+opspec = executable(
+  'opspec',
+  cli_sources,
+  dependencies: [lane_dep, pool_dep, worker_dep, reports_dep, ops_dep],
+)
+
 subdir('tests')

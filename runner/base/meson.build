@@ -1,6 +1,8 @@
 base_sources = files(
   'arena.c',
   'diagnostics.c',
+  'process.c',
+  'self.c',
   'text.c',
   'words.c',
 )

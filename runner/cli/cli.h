@@ -1,0 +1,42 @@
+// The commands, and what they share.
+#pragma once
+
+#include "cli/flags.h"
+
+typedef enum ExitCode {
+    EXIT_PASSED = 0,
+    EXIT_FAILED = 1,
+    EXIT_BAD_INPUT = 2,
+    EXIT_NOTHING_CHECKED = 3,
+    EXIT_SIGNALLED = 128, // plus the signal
+} ExitCode;
+
+// One invocation. Errors go to `diagnostics`, and main() prints them.
+typedef struct Session {
+    Flags flags;
+    Arena arena;
+    Diagnostics diagnostics;
+    Roster roster;
+    Plan *plan;
+} Session;
+
+// The place of an error that is in no file.
+#define COMMAND_LINE ((Position){0})
+
+int command_run(Session *session);
+int command_check(Session *session);
+int command_list(Session *session);
+int command_ops(Session *session);
+int command_impls(Session *session);
+int command_new(Session *session);
+
+// Adds the plug-ins to the roster, compiling those that are source files.
+bool session_load_plugins(Session *session);
+
+// Loads the plug-ins and then the specs. False if there is no plan to go on checking.
+bool session_load_plan(Session *session);
+
+// The operator that the command's argument names, or NULL after an error.
+const Operator *session_operator(Session *session);
+
+void suggest_operators(Suggestion *suggestion);

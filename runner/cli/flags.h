@@ -1,0 +1,41 @@
+// The command line, parsed.
+#pragma once
+
+#include "plan/plan.h"
+#include "reports/report.h"
+
+// Which flags a command takes.
+enum {
+    FLAGS_PLUGIN = 1 << 0,
+    FLAGS_SELECTING = 1 << 1,
+    FLAGS_RUNNING = 1 << 2,
+    FLAGS_REPORTING = 1 << 3,
+    FLAGS_COUNT = 1 << 4,
+    FLAGS_AS_JSON = 1 << 5,
+    FLAGS_EVERYWHERE = 1 << 6,
+};
+
+typedef struct Flags {
+    const char *program; // as it was called
+    PlanRequest request; // its targets are the arguments that are no flags
+    Strings plugins;
+
+    Strings required;
+    uint64_t seed;
+    int64_t seed_count;
+    int lanes;         // 0 for one a core
+    double timeout;    // 0 if not given
+    double max_memory; // likewise
+    bool fail_fast;
+
+    const char *json, *junit;
+    Verbosity verbosity;
+
+    bool count_only, as_json, wants_help;
+} Flags;
+
+// `argv[0]` is the command's name.
+void flags_parse(int argc, char **argv, unsigned groups, Flags *flags, Arena *arena,
+                 Diagnostics *diagnostics);
+
+void flags_print_help(unsigned groups, FILE *stream);

@@ -1,0 +1,116 @@
+#include <errno.h>
+
+#include "cli/cli.h"
+#include "worker/worker.h"
+
+enum { ANY_NUMBER = 1 << 30, SPEC_FLAGS = FLAGS_PLUGIN | FLAGS_SELECTING };
+
+typedef struct Command {
+    const char *name, *arguments;
+    int fewest, most; // arguments
+    unsigned flag_groups;
+    int (*run)(Session *session);
+    const char *summary;
+} Command;
+
+static const Command commands[] = {
+    {"run", "PATH...", 1, ANY_NUMBER, SPEC_FLAGS | FLAGS_RUNNING | FLAGS_REPORTING, command_run,
+     "Run specs: files, folders, result ids, or - for standard input"},
+    {"check", "PATH...", 1, ANY_NUMBER, SPEC_FLAGS, command_check,
+     "Find every error in specs, and run nothing"},
+    {"list", "PATH...", 1, ANY_NUMBER, SPEC_FLAGS | FLAGS_COUNT, command_list,
+     "Print the id of each result that a run would give"},
+    {"ops", "[OP]", 0, 1, FLAGS_AS_JSON, command_ops,
+     "List the operators, or one's inputs and attributes"},
+    {"impls", "", 0, 0, FLAGS_PLUGIN, command_impls,
+     "List the implementations, and which of them can run here"},
+    {"new", "OP", 1, 1, 0, command_new, "Print a spec to start from"},
+};
+
+static const char later_commands[] = "shrink merge diff import";
+
+static void print_overview(FILE *stream) {
+    fputs("opspec tests tensor kernels against specs written in YAML.\n\n"
+          "usage: opspec COMMAND [ARGUMENTS] [FLAGS]\n\n",
+          stream);
+    for (const Command *command = commands; command < commands + LENGTH(commands); command++)
+        fprintf(stream, "  %-5s %-8s %s\n", command->name, command->arguments, command->summary);
+    fputs(
+        "\nTo begin: opspec new relu > relu.yaml && opspec run relu.yaml\n"
+        "`opspec COMMAND --help` lists a command's flags; `opspec --version` gives the version.\n\n"
+        "Exit codes: 0 something was checked and nothing failed, 1 a result failed,\n"
+        "2 bad usage or a bad spec, 3 nothing was checked, 130 or 143 interrupted.\n",
+        stream);
+}
+
+static const Command *find_command(const char *name, Diagnostics *diagnostics) {
+    Suggestion suggestion = {.given = name};
+    for (const Command *command = commands; command < commands + LENGTH(commands); command++) {
+        if (strcmp(command->name, name) == 0)
+            return command;
+        suggest(&suggestion, command->name);
+    }
+    if (words_have(later_commands, name)) {
+        diagnose(diagnostics, COMMAND_LINE, "the command %s is not supported yet", name);
+        return NULL;
+    }
+    Diagnostic *error = diagnose(diagnostics, COMMAND_LINE, "there is no command \"%s\"", name);
+    diagnostic_hint(error, "`opspec --help` lists the commands");
+    diagnostic_suggest(error, &suggestion);
+    return NULL;
+}
+
+static int dispatch(Session *session, int argc, char **argv) {
+    const Command *command = find_command(argv[0], &session->diagnostics);
+    if (!command)
+        return EXIT_BAD_INPUT;
+    Flags *flags = &session->flags;
+    flags_parse(argc, argv, command->flag_groups, flags, &session->arena, &session->diagnostics);
+    if (flags->wants_help) {
+        printf("usage: opspec %s %s%s[FLAGS]\n\n%s.\n\n", command->name, command->arguments,
+               command->most ? " " : "", command->summary);
+        flags_print_help(command->flag_groups, stdout);
+        return EXIT_PASSED;
+    }
+    int count = flags->request.targets.count;
+    if (!session->diagnostics.raised && (count < command->fewest || count > command->most))
+        diagnostic_hint(diagnose(&session->diagnostics, COMMAND_LINE, "too %s arguments",
+                                 count < command->fewest ? "few" : "many"),
+                        "usage: opspec %s %s", command->name, command->arguments);
+    return session->diagnostics.raised ? EXIT_BAD_INPUT : command->run(session);
+}
+
+static int run_session(int argc, char **argv) {
+    Session session = {
+        .flags = {.program = argv[0], .seed_count = 1, .verbosity = VERBOSITY_NORMAL}};
+    session.roster = roster_builtin(&session.arena);
+    int code = dispatch(&session, argc - 1, argv + 1);
+    if (fflush(stdout) != 0 && !session.diagnostics.raised) {
+        diagnose(&session.diagnostics, COMMAND_LINE, "cannot write the output: %s",
+                 strerror(errno));
+        code = EXIT_BAD_INPUT;
+    }
+    diagnostics_print(&session.diagnostics, stderr);
+    diagnostics_free(&session.diagnostics);
+    if (session.plan)
+        plan_free(session.plan);
+    arena_free(&session.arena);
+    return code;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    if (words_have("--help -h help", argv[1])) {
+        print_overview(stdout);
+        return EXIT_PASSED;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("opspec " OPSPEC_VERSION);
+        return EXIT_PASSED;
+    }
+    // Lanes start their workers so; it is no command for people.
+    return strcmp(argv[1], "worker") == 0 ? worker_main() : run_session(argc, argv);
+}

@@ -1,0 +1,24 @@
+#include "cli/cli.h"
+
+int command_new(Session *session) {
+    const Operator *op = session_operator(session);
+    if (!op)
+        return EXIT_BAD_INPUT;
+    printf("# `opspec ops %s` lists its inputs and attributes. Run this with `opspec run FILE`,\n"
+           "# and add `--plugin mine.c` to put a kernel of your own under test.\n"
+           "opspec: 1\nop: %s\n",
+           op->name, op->name);
+    // With no kernel that every build has, the reference keeps the spec runnable as it is.
+    if (!words_have(op->implementations, "cpu")) {
+        Strings others = strings_split(&session->arena, op->implementations, " ");
+        fputs("implementations: [reference", stdout);
+        for (int i = 0; i < others.count; i++)
+            if (!roster_find(&session->roster, others.items[i])->on_request)
+                printf(", %s", others.items[i]);
+        puts("]");
+    }
+    puts("matrix:\n  dtype: [f32, f16, f64]\ndtype: $dtype");
+    size_t length = strlen(op->example);
+    printf("%s%s", op->example, length && op->example[length - 1] == '\n' ? "" : "\n");
+    return EXIT_PASSED;
+}

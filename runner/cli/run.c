@@ -1,0 +1,193 @@
+#include <errno.h>
+#include <signal.h>
+
+#include "base/clock.h"
+#include "cli/cli.h"
+#include "cli/machine.h"
+#include "lane/lane.h"
+#include "pool/pool.h"
+
+enum { MOST_REPORTS = 3 };
+
+// What --max-memory is by default, of what there is.
+static const double memory_share = 0.8;
+
+typedef struct Run {
+    Session *session;
+    Lane lane; // each lane works on its own copy
+    Summary summary;
+    Report *reports[MOST_REPORTS];
+    int report_count;
+} Run;
+
+static volatile sig_atomic_t interruption;
+
+static void note_interruption(int number) {
+    interruption = number;
+}
+
+static void catch_signals(void) {
+    struct sigaction action = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    // The reports are still wanted when the console's reader has gone.
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static Results run_job(void *context, int64_t number, Arena *arena) {
+    Run *run = context;
+    Job *job = ARENA_NEW(arena, Job, 1);
+    if (!plan_job(run->session->plan, number, arena, job))
+        return (Results){0};
+    return (Results){lane_run(&run->lane, job, arena), job->impl_count};
+}
+
+static Results lose_job(void *context, int64_t number, const char *why, Arena *arena) {
+    Run *run = context;
+    Job *job = ARENA_NEW(arena, Job, 1);
+    if (!plan_job(run->session->plan, number, arena, job))
+        return (Results){0};
+    return (Results){lane_lost(&run->lane.config, job, why, arena), job->impl_count};
+}
+
+static bool has_failed_fast(const Run *run) {
+    return run->session->flags.fail_fast && counts_failed(&run->summary.counts);
+}
+
+static void take_result(void *context, const Result *result) {
+    Run *run = context;
+    // What other lanes had finished by then would make the report depend on -j.
+    if (has_failed_fast(run))
+        return;
+    summary_add(&run->summary, result);
+    for (int i = 0; i < run->report_count; i++)
+        run->reports[i]->add(run->reports[i], result);
+}
+
+static bool should_stop(void *context) {
+    return interruption || has_failed_fast(context);
+}
+
+static void tick(void *context) {
+    Run *run = context;
+    for (int i = 0; i < run->report_count; i++)
+        if (run->reports[i]->tick)
+            run->reports[i]->tick(run->reports[i]);
+}
+
+static void add_each(Text *command, const char *flag, const Strings *values) {
+    for (int i = 0; i < values->count; i++) {
+        text_format(command, " %s ", flag);
+        text_add_shell_word(command, values->items[i]);
+    }
+}
+
+static LaneConfig configure_lanes(Session *session, int lane_count) {
+    const Flags *flags = &session->flags;
+    Text command = {0}, carried = {0};
+    text_add_shell_word(&command, flags->program);
+    text_add(&command, " run");
+    add_each(&carried, "--plugin", &flags->plugins);
+    add_each(&carried, "--set", &flags->request.options);
+    if (flags->timeout > 0) {
+        text_add(&carried, " --timeout ");
+        text_add_real(&carried, flags->timeout);
+    }
+    double memory = flags->max_memory > 0 ? flags->max_memory : memory_share * machine_memory();
+    return (LaneConfig){.seed = flags->seed,
+                        .seed_count = flags->seed_count,
+                        .timeout = flags->timeout,
+                        .max_memory = memory / lane_count,
+                        .rerun_command = text_finish(&command, &session->arena),
+                        .rerun_flags = text_finish(&carried, &session->arena)};
+}
+
+static void check_required(Session *session) {
+    const Strings *required = &session->flags.required;
+    for (int i = 0; i < required->count; i++) {
+        if (roster_find(&session->roster, required->items[i]))
+            continue;
+        Suggestion suggestion = {.given = required->items[i]};
+        for (int known = 0; known < session->roster.count; known++)
+            suggest(&suggestion, session->roster.items[known]->name);
+        diagnostic_suggest(diagnose(&session->diagnostics, COMMAND_LINE,
+                                    "--require: there is no implementation \"%s\"",
+                                    suggestion.given),
+                           &suggestion);
+    }
+}
+
+static void open_file_report(Run *run, const char *path, Report *(*open)(const char *, Text *)) {
+    if (!path)
+        return;
+    Text why = {0};
+    Report *report = open(path, &why);
+    if (report)
+        run->reports[run->report_count++] = report;
+    else
+        diagnose(&run->session->diagnostics, COMMAND_LINE, "%s", text_string(&why));
+    text_free(&why);
+}
+
+static void finish_reports(Run *run) {
+    for (int i = 0; i < run->report_count; i++) {
+        Text why = {0};
+        if (!run->reports[i]->finish(run->reports[i], &run->summary, &why))
+            diagnose(&run->session->diagnostics, COMMAND_LINE, "%s", text_string(&why));
+        text_free(&why);
+    }
+}
+
+static void run_jobs(Run *run, int64_t result_count) {
+    Session *session = run->session;
+    int cores = machine_cores(), asked = session->flags.lanes ? session->flags.lanes : cores;
+    int64_t job_count = plan_size(session->plan);
+    int lane_count = (int)MAX(1, MIN(asked, MIN(job_count, result_count)));
+    run->lane.config = configure_lanes(session, lane_count);
+    run->lane.crew.threads = MAX(1, cores / lane_count);
+    run->reports[run->report_count++] =
+        console_report_open(stdout, session->flags.verbosity, result_count);
+
+    PoolWork work = {job_count, lane_count, run, run_job, lose_job, take_result, should_stop, tick};
+    if (pool_run(&work) == POOL_FAILED)
+        diagnose(&session->diagnostics, COMMAND_LINE, "cannot start a process: %s",
+                 strerror(errno));
+    run->summary.complete = counts_total(&run->summary.counts) == result_count;
+}
+
+static int exit_code(const Run *run) {
+    if (run->session->diagnostics.raised)
+        return EXIT_BAD_INPUT;
+    if (interruption)
+        return EXIT_SIGNALLED + interruption;
+    if (counts_failed(&run->summary.counts) || !run->summary.complete)
+        return EXIT_FAILED;
+    return summary_checked_enough(&run->summary) ? EXIT_PASSED : EXIT_NOTHING_CHECKED;
+}
+
+int command_run(Session *session) {
+    const Flags *flags = &session->flags;
+    double start = clock_now();
+    if (!session_load_plan(session))
+        return EXIT_BAD_INPUT;
+    check_required(session);
+    if (flags->json && flags->junit && strcmp(flags->json, flags->junit) == 0)
+        diagnose(&session->diagnostics, COMMAND_LINE, "--json and --junit name the same file");
+    int64_t result_count = plan_check(session->plan, &session->diagnostics);
+    if (session->diagnostics.raised)
+        return EXIT_BAD_INPUT;
+
+    Run *run = ARENA_NEW(&session->arena, Run, 1);
+    run->session = session;
+    run->summary = (Summary){.seed = flags->seed, .required = flags->required};
+    catch_signals();
+    open_file_report(run, flags->json, json_report_open);
+    open_file_report(run, flags->junit, junit_report_open);
+    if (!session->diagnostics.raised)
+        run_jobs(run, result_count);
+    run->summary.seconds = clock_now() - start;
+    finish_reports(run);
+    int code = exit_code(run);
+    summary_free(&run->summary);
+    return code;
+}

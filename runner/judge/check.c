@@ -1,0 +1,216 @@
+#include "judge/check.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "judge/allowance.h"
+#include "tensor/bits.h"
+#include "tensor/poison.h"
+
+// One scalar, and what is allowed for it.
+typedef struct Sample {
+    int64_t scalar;
+    double actual, expected;
+    double error; // actual - expected, exact also for 64-bit integers
+    double below, above;
+} Sample;
+
+bool check_needs_reference(const Check *check) {
+    return check->standard == STANDARD_REFERENCE || check->tolerance.kind == TOLERANCE_AUTO;
+}
+
+// The value nearest to the expected one that would still be stored as the actual one.
+static double nearest_preimage(Dtype dtype, const Sample *sample) {
+    double highest = dtype_info(dtype)->highest;
+    if (isinf(sample->actual))
+        return copysign(fmin(highest + dtype_spacing(dtype, highest) / 2, DBL_MAX), sample->actual);
+    double step = dtype_spacing(dtype, nextafter(sample->actual, sample->expected));
+    return sample->actual - copysign(step / 2, sample->error);
+}
+
+static double rounded_multiple(Dtype dtype, const Sample *sample) {
+    if (sample->actual == dtype_round(dtype, sample->expected))
+        return 0;
+    double width = sample->error < 0 ? sample->below : sample->above;
+    double end = dtype_round(dtype, sample->expected + copysign(width, sample->error));
+    bool is_inside = sample->error < 0 ? sample->actual >= end : sample->actual <= end;
+    double distance = fabs(nearest_preimage(dtype, sample) - sample->expected);
+    double multiple = width > 0 ? distance / width : INFINITY;
+    // The rounded end decides; at a tie the quotient could fall on either side of 1.
+    return is_inside ? fmin(multiple, 1) : fmax(multiple, 1 + DBL_EPSILON);
+}
+
+static bool is_right_choice(const Check *check, const Tile *tile, const Sample *sample) {
+    if (!tile->accepts || check->tolerance.kind != TOLERANCE_AUTO ||
+        check->standard == STANDARD_EXPECTED)
+        return false;
+    return tile->accepts(tile->context, sample->scalar, sample->actual) &&
+           (check->standard == STANDARD_REFERENCE ||
+            tile->accepts(tile->context, sample->scalar, sample->expected));
+}
+
+// The multiple of its tolerance that a scalar needs: at most 1 if it is right.
+static double find_multiple(const Check *check, const Tile *tile, bool rounds,
+                            const Sample *sample) {
+    Dtype dtype = check->actual->dtype;
+    double actual = sample->actual, expected = sample->expected;
+    if (isnan(actual) && is_unwritten(check->actual, sample->scalar))
+        return INFINITY;
+    if (isnan(sample->below) || isnan(sample->above))
+        return 0;
+    if (isnan(actual) || isnan(expected))
+        return isnan(actual) && isnan(expected) ? 0 : INFINITY;
+    if (check->signed_zero && actual == 0 && signbit(actual) != signbit(expected) &&
+        dtype_round(dtype, expected) == 0 && sample->below == 0)
+        return INFINITY;
+    if (isinf(expected) || (isinf(actual) && !rounds))
+        return actual == dtype_round(dtype, expected) ? 0 : INFINITY;
+    if (sample->error == 0 || check->tolerance.kind == TOLERANCE_L2 ||
+        is_right_choice(check, tile, sample))
+        return 0;
+    if (rounds)
+        return rounded_multiple(dtype, sample);
+    return fabs(sample->error) / (sample->error < 0 ? sample->below : sample->above);
+}
+
+static void examine(Check *check, const Tile *tile, const Allowance *allowance,
+                    const Sample *sample) {
+    double multiple = find_multiple(check, tile, allowance->rounds, sample);
+    if (isnan(multiple))
+        multiple = INFINITY;
+    if (multiple > 1) {
+        check->wrong++;
+        check->unwritten += is_unwritten(check->actual, sample->scalar);
+    }
+    // Among elements that no multiple would pass, the largest error says the most.
+    Worst *worst = &check->worst;
+    bool is_larger = fabs(sample->error) > fabs(worst->actual - worst->expected);
+    if (multiple > worst->multiple || (isinf(multiple) && is_larger)) {
+        const int64_t *integers = allowance->integers;
+        *worst = (Worst){.multiple = multiple,
+                         .scalar = sample->scalar,
+                         .expected = sample->expected,
+                         .actual = sample->actual,
+                         .below = sample->below,
+                         .above = sample->above,
+                         .is_wide = integers != NULL,
+                         .expected_integer = integers ? integers[sample->scalar - tile->first] : 0};
+    }
+}
+
+// Whether a scalar is so near that it can be neither wrong nor the worst so far.
+static inline bool is_settled(double error, double below, double above, double share) {
+    return fabs(error) <= share * MIN(below, above) && fabs(error) <= DBL_MAX;
+}
+
+// Takes the errors, and counts the scalars that need a closer look. Nearly all tiles end here.
+VECTORIZED static int64_t screen(const double *restrict actual, const Allowance *allowance,
+                                 int64_t count, double share, bool signed_zero,
+                                 double *restrict errors) {
+    const double *centre = allowance->centre, *below = allowance->below, *above = allowance->above;
+    uint64_t sign = signed_zero ? double_bits(-0.0) : 0;
+    int64_t unsettled = 0;
+    for (int64_t i = 0; i < count; i++) {
+        errors[i] = actual[i] - centre[i];
+        unsettled += !is_settled(errors[i], below[i], above[i], share);
+        unsettled += ((double_bits(actual[i]) ^ double_bits(centre[i])) & sign) != 0;
+    }
+    return unsettled;
+}
+
+static void take_integer_errors(const Check *check, const Tile *tile, const int64_t *expected,
+                                double *errors) {
+    const int64_t *actual = (const int64_t *)check->actual->data + tile->first;
+    for (int64_t i = 0; i < tile->count; i++)
+        errors[i] = check->actual->dtype == OPSPEC_U64
+                        ? (double)((__int128_t)(uint64_t)actual[i] - (uint64_t)expected[i])
+                        : (double)((__int128_t)actual[i] - expected[i]);
+}
+
+static void examine_all(Check *check, const Tile *tile, const Allowance *allowance,
+                        const double *actual, const double *errors) {
+    double rounded[TILE_SIZE];
+    round_values(check->actual->dtype, allowance->centre, tile->count, rounded);
+    for (int64_t i = 0; i < tile->count; i++) {
+        Sample sample = {tile->first + i, actual[i],           allowance->centre[i],
+                         errors[i],       allowance->below[i], allowance->above[i]};
+        if (allowance->rounds && double_bits(actual[i]) == double_bits(rounded[i]) &&
+            !isnan(actual[i]))
+            continue;
+        if (check->signed_zero ||
+            !is_settled(sample.error, sample.below, sample.above, MIN(check->worst.multiple, 1)))
+            examine(check, tile, allowance, &sample);
+    }
+}
+
+static void add_squares(Check *check, const Allowance *allowance, const double *errors,
+                        int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        if (!isfinite(errors[i]))
+            continue;
+        long double error = fmax(fabs(errors[i]) - allowance->below[i], 0);
+        check->error_squares += error * error;
+        check->expected_squares += (long double)allowance->centre[i] * allowance->centre[i];
+    }
+}
+
+static void narrow_overlap(Overlap *overlap, const Allowance *allowance, int64_t count) {
+    if (!overlap->has_begun)
+        *overlap = (Overlap){true, false, -INFINITY, INFINITY, allowance->centre[0], true};
+    for (int64_t i = 0; i < count && !overlap->is_empty; i++) {
+        double centre = allowance->centre[i];
+        bool takes_anything = isnan(allowance->below[i]);
+        overlap->is_constant &= centre == overlap->first && !takes_anything;
+        if (takes_anything)
+            continue;
+        overlap->low = MAX(overlap->low, centre - allowance->below[i]);
+        overlap->high = MIN(overlap->high, centre + allowance->above[i]);
+        overlap->is_empty = !isfinite(centre) || overlap->low > overlap->high;
+    }
+}
+
+void check_tile(Check *check, const Tile *tile) {
+    if (tile->count == 0)
+        return;
+    Allowance allowance;
+    find_allowance(check, tile, &allowance);
+    double actual[TILE_SIZE], errors[TILE_SIZE];
+    dtype_load(check->actual->dtype, check->actual->data, tile->first, tile->count, actual);
+    int64_t unsettled = screen(actual, &allowance, tile->count, MIN(check->worst.multiple, 1),
+                               check->signed_zero, errors);
+    if (allowance.integers)
+        take_integer_errors(check, tile, allowance.integers, errors);
+    if (unsettled || allowance.integers)
+        examine_all(check, tile, &allowance, actual, errors);
+    if (check->tolerance.kind == TOLERANCE_L2)
+        add_squares(check, &allowance, errors, tile->count);
+    narrow_overlap(&check->overlap, &allowance, tile->count);
+    check->seen += tile->count;
+}
+
+double check_relative_norm(const Check *check) {
+    return check->error_squares > 0 ? (double)sqrtl(check->error_squares / check->expected_squares)
+                                    : 0;
+}
+
+double check_multiple(const Check *check) {
+    if (check->tolerance.kind != TOLERANCE_L2 || check->wrong)
+        return check->worst.multiple;
+    double norm = check_relative_norm(check);
+    return norm > 0 ? norm / check->tolerance.limit : 0;
+}
+
+bool check_passed(const Check *check) {
+    return check_multiple(check) <= 1;
+}
+
+bool check_is_weak(const Check *check) {
+    if (check->tolerance.kind == TOLERANCE_L2)
+        return check->tolerance.limit >= 1 && check->expected_squares > 0;
+    const Overlap *overlap = &check->overlap;
+    if (!overlap->has_begun || overlap->is_empty)
+        return false;
+    bool zeros_pass = overlap->low <= 0 && overlap->high >= 0;
+    return !overlap->is_constant ||
+           (zeros_pass && dtype_round(check->actual->dtype, overlap->first) != 0);
+}

@@ -1,0 +1,62 @@
+// One comparison of one output, fed a tile at a time.
+#pragma once
+
+#include "operator/tile.h"
+#include "operator/tolerance.h"
+
+typedef enum Standard {
+    STANDARD_REFERENCE,
+    STANDARD_BASELINE, // another implementation's output, which has rounding errors of its own
+    STANDARD_EXPECTED, // the spec's values, which also settle a choice between right answers
+} Standard;
+
+// The element that is furthest out, or came nearest to it.
+typedef struct Worst {
+    double multiple; // of the tolerance; infinite if none would do
+    int64_t scalar;
+    double expected, actual;
+    double below, above;
+    bool is_wide;             // a 64-bit integer, which the doubles above may not hold
+    int64_t expected_integer; // if so
+} Worst;
+
+// What all elements' intervals have in common, while they have anything.
+typedef struct Overlap {
+    bool has_begun, is_empty;
+    double low, high;
+    double first;     // the first expected value
+    bool is_constant; // all others equal it
+} Overlap;
+
+typedef struct Check {
+    int output;
+    const Tensor *actual;
+    const char *actual_name;
+    Standard standard;
+    const Tensor *expected; // NULL for the reference
+    const char *expected_name;
+    Tolerance tolerance;
+    double print_error; // how far one side may be off for having been printed
+    bool signed_zero;
+
+    // The findings, which start as 0.
+    int64_t seen, wrong, unwritten; // scalars
+    Worst worst;
+    Overlap overlap;
+    long double error_squares, expected_squares; // for l2; f64 would overflow
+} Check;
+
+// Whether it needs the reference's tiles. If not, tiles with `first` and `count` alone will do.
+bool check_needs_reference(const Check *check);
+void check_tile(Check *check, const Tile *tile);
+
+bool check_passed(const Check *check);
+
+// The smallest multiple of the tolerance that would pass; infinite if there is none.
+double check_multiple(const Check *check);
+
+// Whether zeros or a constant would have passed in place of an output that is neither.
+bool check_is_weak(const Check *check);
+
+// The error's norm over the standard's.
+double check_relative_norm(const Check *check);

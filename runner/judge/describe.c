@@ -1,0 +1,118 @@
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+#include "judge/judge.h"
+
+typedef struct Digits {
+    char text[40];
+} Digits;
+
+static Digits show_integer(Dtype dtype, int64_t integer) {
+    Digits digits;
+    snprintf(digits.text, sizeof digits.text, dtype == OPSPEC_U64 ? "%" PRIu64 : "%" PRId64,
+             integer);
+    return digits;
+}
+
+// With enough digits to tell neighbours in `dtype` apart.
+static Digits show_real(Dtype dtype, double value) {
+    int precision = dtype_info(dtype)->precision;
+    int shown = precision ? MIN(precision * 3 / 10 + 2, DBL_DECIMAL_DIG) : 12;
+    Digits digits;
+    if (dtype == OPSPEC_BOOL && (value == 0 || value == 1))
+        snprintf(digits.text, sizeof digits.text, "%s", value != 0 ? "true" : "false");
+    else
+        snprintf(digits.text, sizeof digits.text, "%.*g", shown, isnan(value) ? NAN : value);
+    return digits;
+}
+
+static Digits show_scalar(const Tensor *tensor, int64_t scalar) {
+    if (!(tensor->dtype & DTYPES_INTEGER))
+        return show_real(tensor->dtype, tensor_get(tensor, scalar));
+    int64_t integer;
+    dtype_load_integers(tensor->dtype, tensor->data, scalar, 1, &integer);
+    return show_integer(tensor->dtype, integer);
+}
+
+static void add_place(const Tensor *tensor, int64_t scalar, Text *text) {
+    int parts = dtype_info(tensor->dtype)->parts;
+    Shape index = {.rank = tensor->shape.rank};
+    shape_unflatten(&tensor->shape, scalar / parts, index.sizes);
+    text_add(text, shape_text(&index).text);
+    if (parts > 1)
+        text_add(text, scalar % parts ? ", imaginary part" : ", real part");
+}
+
+static void add_share(const Tensor *tensor, int64_t count, Text *text) {
+    int64_t scalars = tensor_scalars(tensor);
+    text_format(text, "%s: %" PRId64 " of %" PRId64 " %s%s", tensor->name, count, scalars,
+                tensor->dtype & DTYPES_COMPLEX ? "real and imaginary part" : "element",
+                scalars == 1 ? "" : "s");
+}
+
+static void add_allowed(const Worst *worst, Text *text) {
+    text_add(text, "\n  allowed   ");
+    if (!isfinite(worst->expected) || (worst->below == 0 && worst->above == 0))
+        text_add(text, "no difference");
+    else if (worst->below == worst->above)
+        text_format(text, "%.2g", worst->below);
+    else
+        text_format(text, "%.2g less, %.2g more", worst->below, worst->above);
+    if (isfinite(worst->multiple))
+        text_format(text, ", exceeded %.3g times", worst->multiple);
+}
+
+static void describe_worst(const Check *check, Text *text) {
+    const Worst *worst = &check->worst;
+    const Tensor *tensor = check->actual;
+    add_share(tensor, check->wrong, text);
+    text_add(text, " wrong");
+    if (tensor->shape.rank || tensor->dtype & DTYPES_COMPLEX) {
+        text_add(text, ", worst at ");
+        add_place(tensor, worst->scalar, text);
+    }
+    Digits expected = worst->is_wide ? show_integer(tensor->dtype, worst->expected_integer)
+                                     : show_real(tensor->dtype, worst->expected);
+    Digits actual = show_scalar(tensor, worst->scalar);
+    int width = (int)MAX(strlen(expected.text), strlen(actual.text));
+    text_format(text, "\n  expected  %-*s  (%s)", width, expected.text, check->expected_name);
+    text_format(text, "\n  actual    %-*s  (%s, %s)", width, actual.text, check->actual_name,
+                dtype_name(tensor->dtype));
+    add_allowed(worst, text);
+    // One byte matches the poison by chance too often to say so of a few among many.
+    if (check->unwritten == check->wrong)
+        text_add(text, "\nevery wrong element was never written");
+    else if (check->unwritten && dtype_info(tensor->dtype)->size > 1)
+        text_format(text, "\n%" PRId64 " of them were never written", check->unwritten);
+}
+
+void check_describe(const Check *check, Text *text) {
+    if (check->wrong) {
+        describe_worst(check, text);
+        return;
+    }
+    text_format(text, "%s: the error's norm is %.3g of the expected norm (%s), and %g is allowed",
+                check->actual->name, check_relative_norm(check), check->expected_name,
+                check->tolerance.limit);
+}
+
+bool describe_difference(const Tensor *first, const Tensor *again, Text *text) {
+    if (memcmp(first->data, again->data, tensor_bytes(first)) == 0)
+        return false;
+    int size = dtype_info(dtype_info(first->dtype)->scalar)->size;
+    int64_t differing = 0, earliest = 0;
+    for (int64_t scalar = tensor_scalars(first) - 1; scalar >= 0; scalar--) {
+        if (memcmp((char *)first->data + scalar * size, (char *)again->data + scalar * size,
+                   (size_t)size) != 0) {
+            differing++;
+            earliest = scalar;
+        }
+    }
+    add_share(first, differing, text);
+    text_add(text, " changed between runs, first at ");
+    add_place(first, earliest, text);
+    text_format(text, "\n  first run  %s", show_scalar(first, earliest).text);
+    text_format(text, "\n  later run  %s", show_scalar(again, earliest).text);
+    return true;
+}

@@ -1,0 +1,46 @@
+// One implementation's part in a job, from its settings to its verdict.
+#pragma once
+
+#include "lane/lane.h"
+
+// What one trial found. Its strings last as long as the job.
+typedef struct Finding {
+    Reason reason; // REASON_NONE for a pass
+    const char *message;
+    double worst;
+} Finding;
+
+typedef struct Entry {
+    const Implementation *implementation;
+    Settings settings;
+    Result *result;
+    bool is_decided; // no further seed is to be tried
+
+    // Of the current trial.
+    Exchange exchange;
+    Finding finding;
+} Entry;
+
+// What the functions of one job share.
+typedef struct Bout {
+    Lane *lane;
+    Case *test_case;
+    Entry *baseline; // NULL unless it is another implementation than the reference
+    Arena *arena;    // lasts as long as the job
+    uint64_t seed;
+} Bout;
+
+// Finds the entry's settings, and decides it at once if it is not to run.
+void entry_admit(Bout *bout, Entry *entry);
+
+// Runs the kernel on the trial's inputs, as often as `repeatable` says. Sets entry->finding, which
+// stays a pass if there are outputs to judge or the expected error came.
+void entry_execute(Bout *bout, Entry *entry);
+
+// Stops the entry's worker, so that the next run gets a new one.
+void entry_replace_worker(Bout *bout, const Entry *entry);
+
+double entry_timeout(const Bout *bout, const Entry *entry);
+bool entry_is_xfail(const Entry *entry, Reason reason);
+
+PRINTF_LIKE(3) Finding finding_of(const Bout *bout, Reason reason, const char *format, ...);

@@ -1,0 +1,71 @@
+#include "lane/inputs.h"
+
+#include <xxhash.h>
+
+#include "tensor/pack.h"
+
+uint64_t tensor_hash(const Tensor *tensor, uint64_t hash) {
+    const Sparse *sparse = tensor->sparse;
+    if (sparse) {
+        hash = XXH3_64bits_withSeed(sparse->rows, (size_t)sparse->count * sizeof(int32_t), hash);
+        hash = XXH3_64bits_withSeed(sparse->columns, (size_t)sparse->count * sizeof(int32_t), hash);
+    }
+    return XXH3_64bits_withSeed(tensor->data, tensor_bytes(tensor), hash);
+}
+
+static bool make_operand(Case *test_case, int index, uint64_t seed, Arena *arena, Text *why) {
+    Operand *operand = &test_case->operands[index];
+    Tensor *tensor = &operand->tensor;
+    const Recipe *recipe = &test_case->recipes[index];
+    if (!recipe_make(recipe, seed, tensor, arena, why))
+        return false;
+    const Operator *op = test_case->problem.op;
+    if (recipe->kind == RECIPE_OPERATOR && operand->role == ROLE_INPUT && op->expose &&
+        !test_case->invalid)
+        op->expose(&test_case->problem, operand->slot, fill_key(seed, tensor->name));
+    recipe_override(recipe, tensor);
+    if (!tensor->sparse)
+        settle_overlap(tensor, &operand->layout, arena);
+    return true;
+}
+
+bool inputs_make(Case *test_case, uint64_t seed, Arena *arena, uint64_t *hash, Text *why) {
+    for (int i = 0; i < test_case->operand_count; i++)
+        test_case->operands[i].tensor.data = NULL;
+    *hash = 0;
+    for (int i = 0; i < test_case->operand_count; i++) {
+        Operand *operand = &test_case->operands[i];
+        if (operand->role == ROLE_OUTPUT && !operand->is_seeded)
+            continue;
+        if (operand->shares != NOT_SHARED) {
+            // A tensor times itself is no product of independent draws.
+            Tensor *owner = &test_case->operands[operand->shares].tensor;
+            operand->tensor.data = owner->data;
+            operand->tensor.is_random = owner->is_random = false;
+        } else if (!make_operand(test_case, i, seed, arena, why)) {
+            return false;
+        }
+        *hash = tensor_hash(&operand->tensor, *hash);
+    }
+    return true;
+}
+
+double case_memory(const Case *test_case, int runs) {
+    enum { BYTES_AN_ENTRY = 24 }; // a sparse entry's indices: drawn, kept, and in the worker
+    double bytes = 0;
+    for (int i = 0; i < test_case->operand_count; i++) {
+        const Operand *operand = &test_case->operands[i];
+        const Tensor *tensor = &operand->tensor;
+        double dense = (double)tensor_bytes(tensor);
+        if (tensor->sparse) {
+            bytes += 3 * dense + BYTES_AN_ENTRY * (double)tensor->sparse->count +
+                     (double)sizeof(int32_t) * (double)tensor->shape.sizes[0];
+            continue;
+        }
+        double laid_out = (double)operand->layout.extent * dtype_info(tensor->dtype)->size;
+        bool is_packed = !layout_is_contiguous(&operand->layout, &tensor->shape);
+        bytes += dense * (operand->role == ROLE_OUTPUT ? runs + operand->is_seeded : 1);
+        bytes += laid_out + (is_packed ? dense + laid_out : 0);
+    }
+    return bytes;
+}

@@ -1,0 +1,170 @@
+#include "lane/lane.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "lane/inputs.h"
+#include "lane/trial.h"
+
+static uint64_t first_seed(const LaneConfig *config, const Case *test_case) {
+    return test_case->has_seed ? test_case->seed : config->seed;
+}
+
+static Result start_result(const LaneConfig *config, const Job *job,
+                           const Implementation *implementation, Arena *arena) {
+    const Case *test_case = &job->test_case;
+    return (Result){.id = job_result_id(job, implementation, arena),
+                    .variant = job->variant,
+                    .spec = job->spec,
+                    .line = test_case->position.line,
+                    .column = test_case->position.column,
+                    .case_name = test_case->name,
+                    .op = test_case->problem.op->name,
+                    .description = test_case->description,
+                    .link = test_case->link,
+                    .tags = test_case->tags,
+                    .params = job->params,
+                    .param_count = job->param_count,
+                    .impl = implementation->name,
+                    .emulated = implementation->emulated,
+                    .worst = NAN,
+                    .seed = first_seed(config, test_case)};
+}
+
+static void add_rerun(const LaneConfig *config, Result *result, Arena *arena) {
+    Text id = {0}, flags = {0};
+    text_add_shell_word(&id, result->id);
+    text_format(&flags, "%s --seed %" PRIu64, config->rerun_flags, result->seed);
+    // An id that starts with a dash, as standard input's does, must follow the flags.
+    result->rerun =
+        result->id[0] == '-'
+            ? arena_format(arena, "%s%s -- %s", config->rerun_command, flags.data, id.data)
+            : arena_format(arena, "%s %s%s", config->rerun_command, id.data, flags.data);
+    text_free(&id);
+    text_free(&flags);
+}
+
+Result *lane_lost(const LaneConfig *config, const Job *job, const char *why, Arena *arena) {
+    Result *results = ARENA_NEW(arena, Result, job->impl_count);
+    for (int i = 0; i < job->impl_count; i++) {
+        results[i] = start_result(config, job, job->impls[i], arena);
+        results[i].status = STATUS_ERROR;
+        results[i].reason = REASON_INTERNAL;
+        results[i].message = arena_format(arena, "the process that judges this case %s", why);
+        add_rerun(config, &results[i], arena);
+    }
+    return results;
+}
+
+static void decide(Entry *entry) {
+    entry->is_decided = true;
+    entry->result->reason = entry->finding.reason;
+    entry->result->message = entry->finding.message;
+}
+
+static void admit(Bout *bout, Entry *entry, double memory) {
+    entry_admit(bout, entry);
+    double most = bout->lane->config.max_memory;
+    if (!entry->finding.reason && memory > most) {
+        Text why = {0};
+        text_add(&why, "it needs about ");
+        text_add_byte_size(&why, memory);
+        text_add(&why, ", and may have ");
+        text_add_byte_size(&why, most);
+        entry->finding =
+            finding_of(bout, REASON_TOO_LARGE, "%s (see --max-memory and -j)", why.data);
+        text_free(&why);
+    }
+    if (entry->finding.reason)
+        decide(entry);
+}
+
+static void record_trial(const Bout *bout, Entry *entry, uint64_t input_hash) {
+    Result *result = entry->result;
+    const Exchange *exchange = &entry->exchange;
+    result->seed = bout->seed;
+    result->kernel = arena_string(bout->arena, exchange->reply.kernel);
+    result->has_input_hash = true;
+    result->input_hash = input_hash;
+    result->has_output_hash = exchange->outputs != NULL;
+    result->output_hash = 0;
+    for (int i = 0; exchange->outputs && i < bout->test_case->problem.out_count; i++)
+        if (exchange->outputs[i].data)
+            result->output_hash = tensor_hash(&exchange->outputs[i], result->output_hash);
+}
+
+// The first seed that does not pass decides. A pass is weak only if it was on every seed.
+static void take_finding(const Bout *bout, Entry *entry, bool is_first, uint64_t input_hash) {
+    Result *result = entry->result;
+    const Finding *finding = &entry->finding;
+    bool passed = reason_status(finding->reason) == STATUS_PASS;
+    if (is_first || !passed)
+        record_trial(bout, entry, input_hash);
+    result->worst = passed ? fmax(result->worst, finding->worst) : finding->worst;
+    if (!passed) {
+        decide(entry);
+    } else if (is_first || !finding->reason) {
+        result->reason = finding->reason;
+        result->message = finding->message;
+    }
+}
+
+static void run_seeds(Bout *bout, Entry *entries, int count) {
+    const LaneConfig *config = &bout->lane->config;
+    Entry **open = ARENA_NEW(bout->arena, Entry *, count);
+    int64_t seeds = bout->test_case->has_seed ? 1 : config->seed_count;
+    for (int64_t step = 0; step < seeds; step++) {
+        int open_count = 0;
+        for (int i = 0; i < count; i++)
+            if (!entries[i].is_decided)
+                open[open_count++] = &entries[i];
+        if (!open_count)
+            break;
+        bout->seed = first_seed(config, bout->test_case) + (uint64_t)step;
+        uint64_t input_hash = run_trial(bout, open, open_count);
+        for (int i = 0; i < open_count; i++)
+            take_finding(bout, open[i], step == 0, input_hash);
+    }
+    arena_reset(&bout->lane->data);
+}
+
+static void settle_status(const Entry *entry, Arena *arena) {
+    Result *result = entry->result;
+    const Xfail *xfail = &entry->settings.xfail;
+    result->status = reason_status(result->reason);
+    if (status_is_failure(result->status) && entry_is_xfail(entry, result->reason)) {
+        result->status = STATUS_XFAIL;
+        result->message = arena_format(arena, "%s\n%s", xfail->reason, result->message);
+    } else if (result->status == STATUS_PASS && xfail->reason && xfail->strict) {
+        result->status = STATUS_FAIL;
+        result->reason = REASON_UNEXPECTED_PASS;
+        result->message = arena_format(arena, "it passed, but is marked xfail: %s", xfail->reason);
+    }
+}
+
+Result *lane_run(Lane *lane, Job *job, Arena *arena) {
+    Case *test_case = &job->test_case;
+    Bout bout = {.lane = lane, .test_case = test_case, .arena = arena};
+    Result unreported = {0};
+    Entry baseline = {.implementation = test_case->baseline, .result = &unreported};
+    if (test_case->baseline_kind == BASELINE_IMPLEMENTATION) {
+        bout.baseline = &baseline;
+        admit(&bout, &baseline, 0);
+    }
+
+    Result *results = ARENA_NEW(arena, Result, job->impl_count);
+    Entry *entries = ARENA_NEW(arena, Entry, job->impl_count);
+    int runs = bout.baseline != NULL;
+    for (int i = 0; i < job->impl_count; i++) {
+        results[i] = start_result(&lane->config, job, job->impls[i], arena);
+        entries[i] = (Entry){.implementation = job->impls[i], .result = &results[i]};
+        admit(&bout, &entries[i], case_memory(test_case, runs + 1));
+        runs += !entries[i].is_decided;
+    }
+    run_seeds(&bout, entries, job->impl_count);
+    for (int i = 0; i < job->impl_count; i++) {
+        settle_status(&entries[i], arena);
+        add_rerun(&lane->config, &results[i], arena);
+    }
+    return results;
+}

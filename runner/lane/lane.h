@@ -1,0 +1,27 @@
+// Runs jobs: makes the inputs, has the workers run them, and judges what comes back. A lane loads
+// no back end, so no kernel can corrupt a verdict.
+#pragma once
+
+#include "lane/crew.h"
+#include "plan/plan.h"
+
+typedef struct LaneConfig {
+    uint64_t seed;
+    int64_t seed_count;
+    double timeout;    // what --timeout caps a spec's at, or 0
+    double max_memory; // bytes for one case
+
+    // The words of a `rerun` before and after the result's id, quoted for a shell.
+    const char *rerun_command, *rerun_flags;
+} LaneConfig;
+
+// Starts as {.config = ..., .crew.threads = ...}.
+typedef struct Lane {
+    LaneConfig config;
+    Crew crew;
+    Arena data; // the tensors of one trial
+} Lane;
+
+// Each gives one result for each of the job's implementations, in `arena`.
+Result *lane_run(Lane *lane, Job *job, Arena *arena);
+Result *lane_lost(const LaneConfig *config, const Job *job, const char *why, Arena *arena);

@@ -1,0 +1,43 @@
+#include "lane/local.h"
+
+#include "base/clock.h"
+#include "operator/tile.h"
+
+typedef struct Store {
+    Sink sink;
+    Tensor *outputs;
+} Store;
+
+static void store_tile(Sink *sink, const Tile *tile) {
+    Tensor *output = &((Store *)sink)->outputs[tile->output];
+    if (tile->integers && !dtype_info(output->dtype)->precision)
+        dtype_store_integers(output->dtype, output->data, tile->first, tile->count, tile->integers);
+    else
+        dtype_store(output->dtype, output->data, tile->first, tile->count, tile->value);
+}
+
+Exchange local_call(const Case *test_case, const Precision *precision, double timeout,
+                    Arena *arena) {
+    Exchange exchange = {.was_fresh = true};
+    if (test_case->invalid) {
+        exchange.reply = (Reply){OPSPEC_INVALID_ARGUMENT, test_case->invalid};
+        return exchange;
+    }
+    const Problem *problem = &test_case->problem;
+    Store store = {{store_tile}, ARENA_NEW(arena, Tensor, problem->out_count)};
+    for (int i = 0; i < problem->out_count; i++) {
+        if (!problem->out[i])
+            continue;
+        store.outputs[i] = *problem->out[i];
+        store.outputs[i].data = arena_alloc(arena, tensor_bytes(problem->out[i]), 1);
+    }
+    double start = clock_now();
+    if (reference_run(problem, precision, start + timeout, arena, &store.sink)) {
+        exchange.outputs = store.outputs;
+        exchange.reply.seconds = clock_now() - start;
+    } else {
+        exchange.ending = ENDING_TIMED_OUT;
+        exchange.reply.message = arena_format(arena, "gave no answer within %g s", timeout);
+    }
+    return exchange;
+}

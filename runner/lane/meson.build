@@ -1,0 +1,15 @@
+lane_sources = files(
+  'crew.c',
+  'entry.c',
+  'inputs.c',
+  'lane.c',
+  'local.c',
+  'remote.c',
+  'trial.c',
+  'verdict.c',
+)
+lane_needs = [judge_dep, plan_dep, wire_dep]
+lane_dep = declare_dependency(
+  link_with: static_library('lane', lane_sources, dependencies: lane_needs),
+  dependencies: lane_needs,
+)

@@ -1,0 +1,191 @@
+#include "lane/remote.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/process.h"
+#include "base/self.h"
+
+// Loading a large library from a slow disk is not a kernel's fault, so it has its own limit.
+enum { START_SECONDS = 120 };
+
+static _Noreturn void become_worker(int socket, int output, const Attr *options) {
+    // The three may lie on the very numbers that they are to move to.
+    int sources[] = {open("/dev/null", O_RDONLY | O_CLOEXEC), output, output, socket};
+    for (int i = 0; i <= WORKER_SOCKET; i++)
+        sources[i] = fcntl(sources[i], F_DUPFD_CLOEXEC, WORKER_SOCKET + 1);
+    for (int i = 0; i <= WORKER_SOCKET; i++)
+        dup2(sources[i], i);
+
+    const Attr *threads = opspec_find(options, "threads");
+    if (threads) {
+        Text count = {0};
+        attr_add_value(&count, threads);
+        setenv("OMP_NUM_THREADS", text_string(&count), true);
+    }
+    // Threads that spin while their worker waits would starve every other lane.
+    setenv("OMP_WAIT_POLICY", "passive", false);
+    execl("/proc/self/exe", "opspec", "worker", (char *)NULL);
+    perror("cannot start a worker");
+    _exit(127);
+}
+
+static bool spawn(Remote *remote, const Attr *options) {
+    int sockets[2], output[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+        return false;
+    if (pipe2(output, O_CLOEXEC) != 0) {
+        close(sockets[0]);
+        close(sockets[1]);
+        return false;
+    }
+    remote->process = fork_child();
+    if (remote->process == 0)
+        become_worker(sockets[1], output[1], options);
+    close(sockets[1]);
+    close(output[1]);
+    remote->channel = channel_open(sockets[0], output[0]);
+    remote->served = 0;
+    return remote->process > 0;
+}
+
+// A worker that is already on its way out keeps the status that it has.
+static int end_process(Remote *remote) {
+    pid_t process = remote->process;
+    remote->process = 0;
+    if (process <= 0)
+        return 0;
+    kill(process, SIGKILL);
+    return wait_for(process);
+}
+
+void remote_stop(Remote *remote) {
+    end_process(remote);
+    if (remote->channel)
+        channel_close(remote->channel);
+    remote->channel = NULL;
+}
+
+void remote_free(Remote *remote) {
+    remote_stop(remote);
+    arena_free(&remote->arena);
+}
+
+static const char *take_output(Channel *channel, Arena *arena) {
+    const Text *output = &channel->output;
+    size_t length = output->length;
+    while (length && output->data[length - 1] == '\n')
+        length--;
+    if (!length)
+        return NULL;
+    Text visible = {0};
+    text_add_visible(&visible, output->data, length);
+    return text_finish(&visible, arena);
+}
+
+// Ends a worker whose channel has failed, and says what became of it.
+static const char *explain_loss(Remote *remote, double timeout, Arena *arena) {
+    Text why = {0};
+    int status = end_process(remote);
+    if (remote->channel->state == CHANNEL_TIMED_OUT)
+        text_format(&why, "gave no answer within %g s", timeout);
+    else if (remote->channel->state == CHANNEL_GARBLED)
+        text_add(&why, "wrote to the worker's own socket");
+    else
+        describe_exit(status, &why);
+    channel_drain_output(remote->channel);
+    return text_finish(&why, arena);
+}
+
+static void greet(Remote *remote, const Setup *setup) {
+    Channel *channel = remote->channel;
+    Arena *arena = &remote->arena;
+    channel->deadline = clock_now() + START_SECONDS;
+    code_setup(sender(channel), &(Setup){setup->module, setup->options});
+    channel_flush(channel);
+    code_greeting(receiver(channel, arena), &remote->greeting);
+    if (channel_is_open(channel))
+        return;
+    const char *fate = explain_loss(remote, START_SECONDS, arena);
+    const char *printed = take_output(channel, arena);
+    remote->greeting =
+        (Greeting){.readiness = WORKER_DEAD,
+                   .message = arena_format(arena, "it %s while loading%s%s", fate,
+                                           printed ? "\n" : "", printed ? printed : "")};
+}
+
+void remote_start(Remote *remote, const Attr *options) {
+    const Implementation *implementation = remote->implementation;
+    Arena *arena = &remote->arena;
+    arena_reset(arena);
+    Setup setup = {implementation->module, options};
+    if (!implementation->plugin)
+        setup.module = self_relative(arena, arena_format(arena, "ops/backends/%s", setup.module));
+
+    remote->greeting = (Greeting){.readiness = WORKER_UNAVAILABLE};
+    if (!implementation->plugin && access(setup.module, F_OK) != 0)
+        remote->greeting.message =
+            arena_format(arena, "it is not in this build: %s", implementation->how_to_get);
+    else if (spawn(remote, options))
+        greet(remote, &setup);
+    else
+        remote->greeting = (Greeting){
+            WORKER_DEAD, arena_format(arena, "its process cannot start: %s", strerror(errno))};
+    if (remote->greeting.readiness == WORKER_READY)
+        return;
+    if (!remote->greeting.message)
+        remote->greeting.message = "it says that it cannot run here";
+    remote_stop(remote);
+}
+
+static void send_request(Channel *channel, const Request *request) {
+    Request copy = *request;
+    code_request(sender(channel), &copy);
+    for (int i = 0; i < request->operand_count; i++) {
+        const Tensor *tensor = &request->operands[i].tensor;
+        if (operand_is_sent(&request->operands[i]))
+            channel_write(channel, tensor->data, tensor_bytes(tensor));
+    }
+    channel_flush(channel);
+}
+
+static Tensor *receive_outputs(Channel *channel, const Request *request, Arena *arena) {
+    Tensor *outputs = ARENA_NEW(arena, Tensor, request->out_count);
+    for (int i = 0; i < request->operand_count; i++) {
+        const Operand *operand = &request->operands[i];
+        if (operand->role != ROLE_OUTPUT)
+            continue;
+        Tensor *output = &outputs[operand->slot];
+        *output = operand->tensor;
+        output->data = arena_bulk(arena, tensor_bytes(output));
+        channel_read(channel, output->data, tensor_bytes(output));
+    }
+    return outputs;
+}
+
+Exchange remote_call(Remote *remote, const Request *request, double timeout, Arena *arena) {
+    Channel *channel = remote->channel;
+    Exchange exchange = {.was_fresh = remote->served++ == 0};
+    text_clear(&channel->output);
+    channel->deadline = clock_now() + timeout;
+    send_request(channel, request);
+    code_reply(receiver(channel, arena), &exchange.reply);
+    if (channel_is_open(channel) && exchange.reply.status == OPSPEC_OK)
+        exchange.outputs = receive_outputs(channel, request, arena);
+
+    if (!channel_is_open(channel)) {
+        exchange.ending = channel->state == CHANNEL_TIMED_OUT ? ENDING_TIMED_OUT : ENDING_CRASHED;
+        exchange.outputs = NULL;
+        exchange.reply =
+            (Reply){.status = OPSPEC_FAILED, .message = explain_loss(remote, timeout, arena)};
+    }
+    exchange.printed = take_output(channel, arena);
+    if (exchange.ending != ENDING_REPLIED || exchange.reply.damage)
+        remote_stop(remote);
+    return exchange;
+}

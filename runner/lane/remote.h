@@ -1,0 +1,39 @@
+// A worker process, as its lane sees it.
+#pragma once
+
+#include <sys/types.h>
+
+#include "operator/implementation.h"
+#include "wire/messages.h"
+
+typedef struct Remote {
+    const Implementation *implementation;
+    Greeting greeting;
+    Arena arena;
+
+    pid_t process;
+    Channel *channel; // NULL unless it is running
+    int64_t served;   // requests since it started
+} Remote;
+
+// Starts the worker and takes its greeting. Unless that says it is ready, no process is left.
+// `options` are the process-wide ones. The remote starts as {.implementation = ...}.
+void remote_start(Remote *remote, const Attr *options);
+
+// Kills the worker, if it runs, and keeps its greeting.
+void remote_stop(Remote *remote);
+void remote_free(Remote *remote);
+
+typedef enum Ending { ENDING_REPLIED, ENDING_CRASHED, ENDING_TIMED_OUT } Ending;
+
+// How one run of a kernel went. After a crash or a timeout, reply.message says what happened.
+typedef struct Exchange {
+    Ending ending;
+    Reply reply;
+    Tensor *outputs;     // one for each slot of the call, with data if the kernel succeeded
+    const char *printed; // the end of what the kernel printed, or NULL
+    bool was_fresh;      // the worker had run nothing before
+} Exchange;
+
+// A worker that crashes, hangs or writes where it must not is stopped.
+Exchange remote_call(Remote *remote, const Request *request, double timeout, Arena *arena);

@@ -1,0 +1,99 @@
+#include "lane/trial.h"
+
+#include "lane/inputs.h"
+#include "lane/verdict.h"
+
+enum { PRINTED_LINES = 12 };
+
+static void add_remark(const Bout *bout, Finding *finding, const char *remark) {
+    finding->message = arena_format(bout->arena, "%s\n%s", finding->message, remark);
+}
+
+static void add_printed(const Bout *bout, Entry *entry) {
+    if (!entry->exchange.printed || !status_is_failure(reason_status(entry->finding.reason)))
+        return;
+    Strings lines = strings_split(&bout->lane->data, entry->exchange.printed, "\n");
+    Text remark = {0};
+    text_add(&remark, lines.count > PRINTED_LINES ? "it printed, at the end:" : "it printed:");
+    for (int i = MAX(lines.count - PRINTED_LINES, 0); i < lines.count; i++)
+        text_format(&remark, "\n  | %s", lines.items[i]);
+    add_remark(bout, &entry->finding, text_finish(&remark, &bout->lane->data));
+}
+
+// An entry that is not to be judged because its baseline gave nothing. One that cannot run here
+// at all is no more a fault than the implementation's own absence would be.
+static Finding lack_baseline(const Bout *bout) {
+    const Entry *baseline = bout->baseline;
+    Reason reason = baseline->finding.reason;
+    return finding_of(bout, reason_status(reason) == STATUS_SKIP ? reason : REASON_BASELINE,
+                      "the baseline, %s, gave no result: %s", baseline->implementation->name,
+                      baseline->finding.message ? baseline->finding.message
+                                                : "it refused the case");
+}
+
+static void execute_and_judge(Bout *bout, Entry **entries, int count) {
+    const Entry *baseline = bout->baseline;
+    bool lacks_baseline = baseline && (baseline->finding.reason || !baseline->exchange.outputs);
+    for (int i = 0; i < count; i++) {
+        Entry *entry = entries[i];
+        entry_execute(bout, entry);
+        if (lacks_baseline && !entry->finding.reason && entry->exchange.outputs)
+            entry->finding = lack_baseline(bout);
+    }
+    judge_entries(bout, entries, count);
+    for (int i = 0; i < count; i++)
+        add_printed(bout, entries[i]);
+}
+
+static bool needs_replay(const Entry *entry) {
+    Reason reason = entry->finding.reason;
+    bool is_kernels_fault = reason_status(reason) == STATUS_FAIL || reason == REASON_CRASH;
+    return is_kernels_fault && !entry->exchange.was_fresh && !entry_is_xfail(entry, reason);
+}
+
+// An earlier case may have damaged the worker's heap, so a failure is tried again in a new one.
+// Whatever happens there, it stays a failure.
+static void replay(Bout *bout, Entry *entry) {
+    Result *result = entry->result, before = *result;
+    Entry alone = *entry;
+    entry_replace_worker(bout, entry);
+    execute_and_judge(bout, &(Entry *){&alone}, 1);
+    *result = before;
+
+    Reason reason = alone.finding.reason;
+    if (reason == entry->finding.reason)
+        *entry = alone;
+    else if (reason_status(reason) == STATUS_PASS)
+        add_remark(bout, &entry->finding,
+                   "alone in a new process it passed: it varies from run to run, or an earlier "
+                   "case damaged the process");
+    else
+        add_remark(bout, &entry->finding,
+                   arena_format(bout->arena, "alone in a new process it was %s: %s",
+                                reason_name(reason), alone.finding.message));
+}
+
+uint64_t run_trial(Bout *bout, Entry **entries, int count) {
+    Arena *data = &bout->lane->data;
+    arena_reset(data);
+    uint64_t hash;
+    Text why = {0};
+    if (!inputs_make(bout->test_case, bout->seed, data, &hash, &why)) {
+        for (int i = 0; i < count; i++) {
+            entries[i]->exchange = (Exchange){0};
+            entries[i]->finding =
+                finding_of(bout, REASON_INTERNAL, "an input cannot be read: %s", text_string(&why));
+        }
+        text_free(&why);
+        return 0;
+    }
+    if (bout->baseline && !bout->baseline->is_decided) {
+        entry_execute(bout, bout->baseline);
+        add_printed(bout, bout->baseline);
+    }
+    execute_and_judge(bout, entries, count);
+    for (int i = 0; i < count; i++)
+        if (needs_replay(entries[i]))
+            replay(bout, entries[i]);
+    return hash;
+}

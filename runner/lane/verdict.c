@@ -1,0 +1,196 @@
+#include "lane/verdict.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "judge/judge.h"
+
+// The checks of all entries that are judged together.
+typedef struct Docket {
+    Check *checks;
+    int count;
+} Docket;
+
+// The three things that can be compared for one output of one entry, as indices, or NO_CHECK.
+enum { NO_CHECK = -1 };
+typedef struct Comparisons {
+    int with_baseline;
+    int with_expected;
+    int expected_with_baseline;
+} Comparisons;
+
+static int add_check(Docket *docket, Arena *arena, Check check) {
+    *ARENA_PUSH(arena, docket->checks, docket->count) = check;
+    return docket->count - 1;
+}
+
+static Check against_baseline(const Bout *bout, Check check) {
+    check.standard = bout->baseline ? STANDARD_BASELINE : STANDARD_REFERENCE;
+    check.expected = bout->baseline ? &bout->baseline->exchange.outputs[check.output] : NULL;
+    check.expected_name = bout->baseline ? bout->baseline->implementation->name : "reference";
+    return check;
+}
+
+static Tensor *make_expected(const Bout *bout, Entry *entry, int output) {
+    Arena *arena = &bout->lane->data;
+    Tensor *expected = arena_copy(arena, bout->test_case->problem.out[output], sizeof *expected);
+    Text why = {0};
+    if (recipe_make(entry->settings.expect.outputs[output], bout->seed, expected, arena, &why))
+        return expected;
+    entry->finding = finding_of(bout, REASON_BAD_EXPECTATION, "the expected %s cannot be read: %s",
+                                expected->name, text_finish(&why, arena));
+    return NULL;
+}
+
+static Comparisons plan_output(const Bout *bout, Entry *entry, int output, Docket *docket) {
+    const Problem *problem = &bout->test_case->problem;
+    const Expectation *expect = &entry->settings.expect;
+    Arena *arena = &bout->lane->data;
+    Comparisons planned = {NO_CHECK, NO_CHECK, NO_CHECK};
+    if (!problem->out[output])
+        return planned;
+    Check check = {.output = output,
+                   .actual = &entry->exchange.outputs[output],
+                   .actual_name = entry->implementation->name,
+                   .tolerance = entry->settings.tolerances[output],
+                   .signed_zero = problem->op->moves_data && !problem->step_count &&
+                                  !problem->write_add[output]};
+    bool has_baseline = bout->test_case->baseline_kind != BASELINE_NONE;
+    if (has_baseline)
+        planned.with_baseline = add_check(docket, arena, against_baseline(bout, check));
+
+    const Tensor *expected =
+        expect->outputs && expect->outputs[output] ? make_expected(bout, entry, output) : NULL;
+    if (!expected)
+        return planned;
+    check.print_error = expect->print_error;
+    check.standard = STANDARD_EXPECTED;
+    check.expected = expected;
+    check.expected_name = "the spec";
+    planned.with_expected = add_check(docket, arena, check);
+    check.actual = expected;
+    check.actual_name = "the spec";
+    if (has_baseline)
+        planned.expected_with_baseline = add_check(docket, arena, against_baseline(bout, check));
+    return planned;
+}
+
+static bool has_failed(const Docket *docket, int index) {
+    return index != NO_CHECK && !check_passed(&docket->checks[index]);
+}
+
+static bool proves_something(const Docket *docket, int index) {
+    return index != NO_CHECK && !check_is_weak(&docket->checks[index]);
+}
+
+static double multiple_of(const Docket *docket, int index) {
+    return index == NO_CHECK ? NAN : check_multiple(&docket->checks[index]);
+}
+
+static void add_failure(const Docket *docket, int index, Text *message) {
+    text_add(message, message->length ? "\n" : "");
+    check_describe(&docket->checks[index], message);
+}
+
+static bool is_own_baseline(const Bout *bout, const Entry *entry) {
+    if (bout->baseline)
+        return bout->baseline->implementation == entry->implementation;
+    return implementation_is_reference(entry->implementation);
+}
+
+// Why a pass says little of this output, or NULL.
+static const char *find_weakness(const Bout *bout, const Entry *entry, const Docket *docket,
+                                 const Comparisons *planned) {
+    bool has_baseline = planned->with_baseline != NO_CHECK && !is_own_baseline(bout, entry);
+    if (proves_something(docket, planned->with_expected) ||
+        (has_baseline && proves_something(docket, planned->with_baseline)))
+        return NULL;
+    if (has_baseline || planned->with_expected != NO_CHECK)
+        return "zeros or a constant would have passed too";
+    return "its values were compared with nothing but themselves";
+}
+
+static Finding conclude(const Bout *bout, const Entry *entry, const Docket *docket,
+                        const Comparisons *comparisons) {
+    const Problem *problem = &bout->test_case->problem;
+    Text mistaken = {0}, wrong = {0};
+    Finding finding = {.worst = NAN};
+    double worst = NAN;
+    for (int output = 0; output < problem->out_count; output++) {
+        const Comparisons *planned = &comparisons[output];
+        if (has_failed(docket, planned->expected_with_baseline))
+            add_failure(docket, planned->expected_with_baseline, &mistaken);
+        if (has_failed(docket, planned->with_baseline))
+            add_failure(docket, planned->with_baseline, &wrong);
+        else if (has_failed(docket, planned->with_expected))
+            add_failure(docket, planned->with_expected, &wrong);
+        worst = fmax(worst, fmax(multiple_of(docket, planned->with_baseline),
+                                 multiple_of(docket, planned->with_expected)));
+        const char *weakness =
+            problem->out[output] ? find_weakness(bout, entry, docket, planned) : NULL;
+        if (weakness)
+            finding = finding_of(bout, REASON_WEAK, "%s: %s", problem->out[output]->name, weakness);
+    }
+    if (wrong.length)
+        finding = finding_of(bout, REASON_MISMATCH, "%s", wrong.data);
+    finding.worst = worst;
+    if (mistaken.length)
+        finding =
+            finding_of(bout, REASON_BAD_EXPECTATION,
+                       "the spec's expected values disagree with the baseline\n%s", mistaken.data);
+    text_free(&mistaken);
+    text_free(&wrong);
+    return finding;
+}
+
+static void judge_together(Bout *bout, Entry **entries, int count) {
+    const Problem *problem = &bout->test_case->problem;
+    Arena *arena = &bout->lane->data;
+    Docket docket = {0};
+    Comparisons *planned = ARENA_NEW(arena, Comparisons, (size_t)count * problem->out_count);
+    double timeout = 0;
+    for (int i = 0; i < count; i++) {
+        timeout = MAX(timeout, entry_timeout(bout, entries[i]));
+        for (int output = 0; output < problem->out_count; output++)
+            planned[i * problem->out_count + output] =
+                plan_output(bout, entries[i], output, &docket);
+    }
+    Judgement judgement = judge(problem, &entries[0]->settings.precision, docket.checks,
+                                docket.count, clock_now() + timeout, arena);
+    for (int i = 0; i < count; i++) {
+        Entry *entry = entries[i];
+        if (judgement == JUDGEMENT_TIMED_OUT)
+            entry->finding =
+                finding_of(bout, REASON_TIMEOUT, "the reference needs more than %g s", timeout);
+        else if (judgement == JUDGEMENT_INCOMPLETE)
+            entry->finding = finding_of(bout, REASON_INTERNAL,
+                                        "the reference of %s left elements out", problem->op->name);
+        else if (!entry->finding.reason)
+            entry->finding =
+                conclude(bout, entry, &docket, planned + (ptrdiff_t)i * problem->out_count);
+    }
+}
+
+static bool same_precision(const Entry *a, const Entry *b) {
+    const Precision *left = &a->settings.precision, *right = &b->settings.precision;
+    return left->accumulate == right->accumulate && left->operands == right->operands &&
+           left->intermediates == right->intermediates;
+}
+
+void judge_entries(Bout *bout, Entry **entries, int count) {
+    Entry **group = ARENA_NEW(&bout->lane->data, Entry *, count);
+    bool *is_judged = ARENA_NEW(&bout->lane->data, bool, count);
+    for (int first = 0; first < count; first++) {
+        int size = 0;
+        for (int i = first; i < count; i++) {
+            Entry *entry = entries[i];
+            if (is_judged[i] || entry->finding.reason || !entry->exchange.outputs ||
+                !same_precision(entries[first], entry))
+                continue;
+            is_judged[i] = true;
+            group[size++] = entry;
+        }
+        if (size)
+            judge_together(bout, group, size);
+    }
+}

@@ -1,0 +1,76 @@
+#include "wire/messages.h"
+
+#include <limits.h>
+
+// Opens each of a worker's messages, so that a kernel's stray write to the socket is not taken
+// for one.
+static void code_mark(Codec codec) {
+    const uint64_t mark = 0x6f70737065633031;
+    uint64_t seen = mark;
+    CODE(codec, seen);
+    if (seen != mark && channel_is_open(codec.channel))
+        codec.channel->state = CHANNEL_GARBLED;
+}
+
+void code_setup(Codec codec, Setup *setup) {
+    code_string(codec, &setup->module);
+    code_attrs(codec, &setup->options);
+}
+
+void code_greeting(Codec codec, Greeting *greeting) {
+    code_mark(codec);
+    int readiness = (int)greeting->readiness;
+    code_count(codec, &readiness, WORKER_UNLOADABLE);
+    greeting->readiness = (Readiness)readiness;
+    code_string(codec, &greeting->message);
+    code_string(codec, &greeting->version);
+    code_string(codec, &greeting->isa);
+    code_string(codec, &greeting->hardware);
+    code_strings(codec, &greeting->kernels);
+    code_strings(codec, &greeting->options);
+}
+
+static void code_operand(Codec codec, Operand *operand) {
+    Tensor *tensor = &operand->tensor;
+    CODE(codec, *operand);
+    if (codec.arena)
+        tensor->data = NULL;
+    code_string(codec, &tensor->name);
+    if (!tensor->sparse)
+        return;
+    Sparse *sparse = tensor->sparse = code_array(codec, tensor->sparse, 1, sizeof *sparse);
+    sparse->rows = code_array(codec, sparse->rows, sparse->count, sizeof *sparse->rows);
+    sparse->columns = code_array(codec, sparse->columns, sparse->count, sizeof *sparse->columns);
+}
+
+void code_request(Codec codec, Request *request) {
+    code_string(codec, &request->op);
+    CODE(codec, request->backward);
+    code_string(codec, &request->invalid);
+    code_attrs(codec, &request->attrs);
+    code_attrs(codec, &request->options);
+    CODE(codec, request->in_count);
+    CODE(codec, request->dy_count);
+    CODE(codec, request->out_count);
+
+    code_count(codec, &request->step_count, INT_MAX);
+    request->steps = code_room(codec, request->steps, request->step_count, sizeof(StepCall));
+    for (int i = 0; i < request->step_count; i++) {
+        code_string(codec, &request->steps[i].op);
+        code_attrs(codec, &request->steps[i].attrs);
+    }
+    code_count(codec, &request->operand_count, INT_MAX);
+    request->operands =
+        code_room(codec, request->operands, request->operand_count, sizeof(Operand));
+    for (int i = 0; i < request->operand_count; i++)
+        code_operand(codec, &request->operands[i]);
+}
+
+void code_reply(Codec codec, Reply *reply) {
+    code_mark(codec);
+    code_count(codec, &reply->status, OPSPEC_FAILED);
+    code_string(codec, &reply->message);
+    code_string(codec, &reply->damage);
+    code_string(codec, &reply->kernel);
+    CODE(codec, reply->seconds);
+}

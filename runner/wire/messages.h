@@ -1,0 +1,66 @@
+// What a lane and its worker say to each other: a Setup and its Greeting, then for each run a
+// Request with its data, and a Reply with the outputs. A worker never sees an expectation.
+#pragma once
+
+#include "tensor/operand.h"
+#include "wire/codec.h"
+
+// The descriptor on which a worker finds its socket.
+enum { WORKER_SOCKET = 3 };
+
+typedef struct Setup {
+    const char *module;  // a path
+    const Attr *options; // the process-wide ones
+} Setup;
+
+typedef enum Readiness {
+    WORKER_READY,
+    WORKER_UNAVAILABLE, // the module loaded, but says that it cannot run here
+    WORKER_UNLOADABLE,
+    WORKER_DEAD, // only the lane says this: it crashed or hung before it answered
+} Readiness;
+
+typedef struct Greeting {
+    Readiness readiness;
+    const char *message; // unless ready
+    const char *version, *isa, *hardware;
+    Strings kernels; // as named in OPSPEC_KERNEL
+    Strings options; // that any of them reads
+} Greeting;
+
+typedef struct StepCall {
+    const char *op;
+    const Attr *attrs;
+} StepCall;
+
+// The data of each operand for which operand_is_sent() holds follow it, in order.
+typedef struct Request {
+    const char *op;
+    bool backward;
+    const char *invalid;
+    const Attr *attrs, *options;
+    int in_count, dy_count, out_count;
+    StepCall *steps;
+    int step_count;
+    Operand *operands;
+    int operand_count;
+} Request;
+
+static inline bool operand_is_sent(const Operand *operand) {
+    return operand->shares == NOT_SHARED && (operand->role != ROLE_OUTPUT || operand->is_seeded);
+}
+
+// After OPSPEC_OK, the data of each output follow it, in order.
+typedef struct Reply {
+    int status; // what the kernel returned
+    const char *message;
+    const char *damage; // NULL, or what it wrote that it should not have
+    const char *kernel;
+    double seconds;
+} Reply;
+
+// A receiver starts from {0}.
+void code_setup(Codec codec, Setup *setup);
+void code_greeting(Codec codec, Greeting *greeting);
+void code_request(Codec codec, Request *request);
+void code_reply(Codec codec, Reply *reply);

@@ -1,0 +1,21 @@
+#include "wire/results.h"
+
+void code_result(Codec codec, Result *result) {
+    // The numbers go with the struct; every pointer in it is then replaced.
+    CODE(codec, *result);
+    const char **strings[] = {
+        &result->id,    &result->variant,     &result->spec,   &result->case_name, &result->op,
+        &result->link,  &result->description, &result->impl,   &result->version,   &result->isa,
+        &result->rerun, &result->hardware,    &result->kernel, &result->message,
+    };
+    for (size_t i = 0; i < LENGTH(strings); i++)
+        code_string(codec, strings[i]);
+    code_strings(codec, &result->tags);
+
+    Param *params = code_array(codec, result->params, result->param_count, sizeof *params);
+    for (int i = 0; i < result->param_count; i++) {
+        code_string(codec, &params[i].axis);
+        code_string(codec, &params[i].label);
+    }
+    result->params = params;
+}

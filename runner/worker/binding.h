@@ -1,0 +1,17 @@
+// A request as a kernel sees it: the call, and the buffers behind its tensors.
+#pragma once
+
+#include "wire/messages.h"
+#include "worker/buffer.h"
+
+typedef struct Binding {
+    opspec_call call;
+    Buffer **buffers; // in the order of the operands, a sparse one as its three vectors
+    int buffer_count;
+} Binding;
+
+// Describes the tensors, which have no memory yet.
+void bind_request(const Request *request, Arena *arena, Binding *binding);
+
+// Takes over the layouts that `prepare` chose. Gives the tensor with an impossible one, or NULL.
+const char *binding_adopt_layouts(Binding *binding);

@@ -1,0 +1,28 @@
+// One dense tensor in the memory that a kernel gets: filled before the call, inspected after it.
+#pragma once
+
+#include "tensor/operand.h"
+#include "wire/channel.h"
+#include "worker/fence.h"
+
+typedef struct Buffer {
+    Operand operand; // its tensor has data, in row-major order, once they are at hand
+    opspec_tensor view;
+    struct Buffer *owner; // the buffer whose memory it uses, or NULL
+    bool is_written;      // the kernel may write its elements, as this tensor or one that shares it
+    Fenced memory;
+    uint64_t hash; // of the body before the call, if it is not to be written
+} Buffer;
+
+// Gives the buffer memory, and points its view there. False if there is not enough.
+bool buffer_place(Buffer *buffer, Mapping *mapping);
+
+// Fills it with the tensor's data, which come from `channel` if the tensor has none, or with
+// poison if it is an output whose old contents do not count.
+void buffer_fill(Buffer *buffer, Channel *channel, Arena *arena);
+
+// Points an output's tensor to what the kernel left there. Must precede any buffer_inspect().
+void buffer_collect(Buffer *buffer, Arena *arena);
+
+// Describes in `damage` anything that the kernel wrote here and should not have.
+void buffer_inspect(Buffer *buffer, Arena *arena, Text *damage);

@@ -1,0 +1,30 @@
+// Memory for a kernel: a body between two poisoned fences, between two pages that fault.
+#pragma once
+
+#include "tensor/poison.h"
+
+enum { BUFFER_ALIGNMENT = 64 };
+
+// Kept from case to case, since mapping costs more than a small kernel does. Starts as {0}.
+typedef struct Mapping {
+    char *start; // past the first guard page
+    size_t size;
+} Mapping;
+
+typedef struct Fenced {
+    char *start, *end; // with the fences
+    char *body;
+    size_t body_size;
+    Element poison;
+} Fenced;
+
+// Lays out a body in `mapping`, which grows if need be, and poisons the fences alone.
+bool fence_place(Mapping *mapping, size_t body_size, Element poison, Fenced *fenced);
+
+// Gives a large mapping's memory back.
+void mapping_trim(Mapping *mapping);
+
+void fence_poison(const Fenced *fenced, char *start, const char *end);
+
+// The first byte from `start` to `end` that is not poison, or NULL.
+const char *fence_find_damage(const Fenced *fenced, const char *start, const char *end);

@@ -1,0 +1,13 @@
+worker_sources = files(
+  'binding.c',
+  'buffer.c',
+  'fence.c',
+  'module.c',
+  'support.c',
+  'worker.c',
+)
+worker_needs = [wire_dep, libdl, dependency('threads')]
+worker_dep = declare_dependency(
+  link_with: static_library('worker', worker_sources, dependencies: worker_needs),
+  dependencies: worker_needs,
+)

@@ -1,0 +1,117 @@
+#include "worker/module.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+static const char kernel_prefix[] = "opspec_kernel_";
+
+// Every struct that a module exports starts so.
+typedef struct Versioned {
+    uint32_t abi, size;
+} Versioned;
+
+// Copies an exported struct, leaving zero in the fields that its header did not have yet.
+static bool read_export(void *module, const char *symbol, void *copy, size_t size) {
+    memset(copy, 0, size);
+    const Versioned *exported = dlsym(module, symbol);
+    if (exported)
+        memcpy(copy, exported, MIN(size, MAX(exported->size, sizeof *exported)));
+    return exported;
+}
+
+bool module_kernel(void *module, const char *op, bool backward, opspec_kernel *kernel) {
+    char symbol[256];
+    snprintf(symbol, sizeof symbol, "%s%s%s", kernel_prefix, op, backward ? "_backward" : "");
+    return read_export(module, symbol, kernel, sizeof *kernel);
+}
+
+// The names of all of a module's dynamic symbols, each terminated, up to `*end`.
+static const char *symbol_names(void *module, const char **end) {
+    struct link_map *map;
+    dlinfo(module, RTLD_DI_LINKMAP, (void *)&map);
+    ElfW(Addr) address = 0, size = 0;
+    for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_STRTAB)
+            address = entry->d_un.d_ptr;
+        if (entry->d_tag == DT_STRSZ)
+            size = entry->d_un.d_val;
+    }
+    // Whether the loader has relocated the entry depends on the processor.
+    if (address < map->l_addr)
+        address += map->l_addr;
+    const char *names = (const char *)address; // NOLINT(performance-no-int-to-ptr)
+    *end = names + size;
+    return names;
+}
+
+static bool check_abi(uint32_t abi, Arena *arena, Greeting *greeting) {
+    if (abi != OPSPEC_ABI)
+        greeting->message =
+            arena_format(arena, "it was built for ABI version %u, and this opspec has version %d",
+                         abi, OPSPEC_ABI);
+    return abi == OPSPEC_ABI;
+}
+
+// Finding kernels by their symbols, not by the operators that exist, lets a misspelt one be told.
+static bool list_kernels(void *module, Arena *arena, Greeting *greeting) {
+    const char *end;
+    for (const char *name = symbol_names(module, &end); name < end; name += strlen(name) + 1) {
+        opspec_kernel kernel;
+        if (strncmp(name, kernel_prefix, strlen(kernel_prefix)) != 0 ||
+            !read_export(module, name, &kernel, sizeof kernel))
+            continue;
+        if (!check_abi(kernel.abi, arena, greeting))
+            return false;
+        strings_add(&greeting->kernels, arena, name + strlen(kernel_prefix));
+        Strings options = strings_split(arena, kernel.options, " ,");
+        for (int i = 0; i < options.count; i++)
+            strings_add(&greeting->options, arena, options.items[i]);
+    }
+    return true;
+}
+
+static const char *best_isa(void) {
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
+        return "avx512_core";
+    if (__builtin_cpu_supports("avx2"))
+        return "avx2";
+    return __builtin_cpu_supports("avx") ? "avx" : "sse41";
+#elif defined(__aarch64__)
+    return "neon";
+#else
+    return "";
+#endif
+}
+
+static const char *label(Arena *arena, const char *text, size_t capacity) {
+    return *text ? arena_substring(arena, text, strnlen(text, capacity)) : NULL;
+}
+
+static void run_start(const opspec_module *hooks, const Setup *setup, Arena *arena,
+                      Greeting *greeting) {
+    opspec_startup startup = {.options = setup->options};
+    snprintf(startup.version, sizeof startup.version, "%s", hooks->version ? hooks->version : "");
+    snprintf(startup.isa, sizeof startup.isa, "%s", best_isa());
+    bool is_ready = !hooks->start || hooks->start(&startup) == OPSPEC_OK;
+    greeting->readiness = is_ready ? WORKER_READY : WORKER_UNAVAILABLE;
+    greeting->message = label(arena, startup.message, sizeof startup.message);
+    greeting->version = label(arena, startup.version, sizeof startup.version);
+    greeting->isa = label(arena, startup.isa, sizeof startup.isa);
+    greeting->hardware = label(arena, startup.hardware, sizeof startup.hardware);
+}
+
+void *module_start(const Setup *setup, Arena *arena, Greeting *greeting) {
+    *greeting = (Greeting){.readiness = WORKER_UNLOADABLE};
+    void *module = dlopen(setup->module, RTLD_NOW);
+    if (!module) {
+        greeting->message = arena_string(arena, dlerror());
+        return NULL;
+    }
+    opspec_module hooks;
+    bool has_hooks = read_export(module, "opspec_this_module", &hooks, sizeof hooks);
+    if ((!has_hooks || check_abi(hooks.abi, arena, greeting)) &&
+        list_kernels(module, arena, greeting))
+        run_start(&hooks, setup, arena, greeting);
+    return module;
+}

@@ -1,0 +1,10 @@
+// A back end or a plug-in, loaded.
+#pragma once
+
+#include "wire/messages.h"
+
+// Loads and starts the module, and says in `greeting` how that went. Gives its handle.
+void *module_start(const Setup *setup, Arena *arena, Greeting *greeting);
+
+// False if the module has no kernel for the operator in this direction.
+bool module_kernel(void *module, const char *op, bool backward, opspec_kernel *kernel);

@@ -1,0 +1,169 @@
+#include "worker/worker.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "worker/binding.h"
+#include "worker/module.h"
+#include "worker/support.h"
+
+typedef struct Worker {
+    Channel *channel;
+    void *module;
+    Arena lifetime;
+    Mapping *mappings; // one for each buffer of the widest call so far
+    int mapping_count;
+
+    // Of the request being served.
+    Arena arena;
+    Request request;
+    Binding binding;
+    Reply reply;
+} Worker;
+
+static bool find_kernel(Worker *worker, opspec_kernel *kernel) {
+    const Request *request = &worker->request;
+    Text why = {0};
+    if (!module_kernel(worker->module, request->op, request->backward, kernel))
+        text_format(&why, "there is no %s kernel for %s",
+                    request->backward ? "backward" : "forward", request->op);
+    else if (kernel_supports(kernel, request, &why))
+        return true;
+    worker->reply.status = OPSPEC_UNSUPPORTED;
+    worker->reply.message = text_finish(&why, &worker->arena);
+    return false;
+}
+
+static void skip_data(Worker *worker) {
+    for (int i = 0; i < worker->request.operand_count; i++)
+        if (operand_is_sent(&worker->request.operands[i]))
+            channel_skip(worker->channel, tensor_bytes(&worker->request.operands[i].tensor));
+}
+
+static int prepare(Worker *worker, const opspec_kernel *kernel) {
+    Binding *binding = &worker->binding;
+    int status = kernel->prepare ? kernel->prepare(&binding->call) : OPSPEC_OK;
+    if (status != OPSPEC_OK)
+        return status;
+    const char *misfit = binding_adopt_layouts(binding);
+    if (misfit)
+        return opspec_failed(&binding->call, "prepare gave %s an impossible layout", misfit);
+    for (int i = 0; i < binding->buffer_count; i++) {
+        if (i == worker->mapping_count)
+            *ARENA_PUSH(&worker->lifetime, worker->mappings, worker->mapping_count) = (Mapping){0};
+        if (!buffer_place(binding->buffers[i], &worker->mappings[i]))
+            out_of_memory();
+    }
+    return OPSPEC_OK;
+}
+
+static int run(Worker *worker, const opspec_kernel *kernel) {
+    Binding *binding = &worker->binding;
+    for (int i = 0; i < binding->buffer_count; i++)
+        buffer_fill(binding->buffers[i], worker->channel, &worker->arena);
+
+    double start = clock_now();
+    int status = kernel->run(&binding->call);
+    worker->reply.seconds = clock_now() - start;
+
+    for (int i = 0; i < binding->buffer_count; i++)
+        if (binding->buffers[i]->operand.role == ROLE_OUTPUT)
+            buffer_collect(binding->buffers[i], &worker->arena);
+    Text damage = {0};
+    for (int i = 0; i < binding->buffer_count; i++)
+        buffer_inspect(binding->buffers[i], &worker->arena, &damage);
+    if (damage.length)
+        worker->reply.damage = arena_substring(&worker->arena, damage.data, damage.length - 1);
+    text_free(&damage);
+    return status;
+}
+
+static void conclude(opspec_call *call, int status, Reply *reply) {
+    if (call->missing_attr)
+        status =
+            opspec_failed(call, "the kernel read \"%s\", which is no such attribute of this case",
+                          call->missing_attr);
+    call->message[sizeof call->message - 1] = call->kernel_name[sizeof call->kernel_name - 1] = 0;
+    // A library's own code, returned as it is, must not pass for a skip or an expected refusal.
+    bool is_explained = status > OPSPEC_OK && status <= OPSPEC_FAILED && call->message[0];
+    if (status != OPSPEC_OK && !is_explained)
+        status = call->message[0]
+                     ? OPSPEC_FAILED
+                     : opspec_failed(call, "the kernel returned %d with no message", status);
+    reply->status = status;
+    reply->message = status == OPSPEC_OK ? NULL : call->message;
+    reply->kernel = call->kernel_name[0] ? call->kernel_name : NULL;
+}
+
+static void serve(Worker *worker) {
+    opspec_kernel kernel;
+    if (!find_kernel(worker, &kernel)) {
+        skip_data(worker);
+        return;
+    }
+    bind_request(&worker->request, &worker->arena, &worker->binding);
+    int status = prepare(worker, &kernel);
+    if (status == OPSPEC_OK)
+        status = run(worker, &kernel);
+    else
+        skip_data(worker);
+    if (kernel.release)
+        kernel.release(&worker->binding.call);
+    conclude(&worker->binding.call, status, &worker->reply);
+}
+
+static void answer(Worker *worker) {
+    fflush(stdout);
+    code_reply(sender(worker->channel), &worker->reply);
+    for (int i = 0; worker->reply.status == OPSPEC_OK && i < worker->binding.buffer_count; i++) {
+        const Operand *operand = &worker->binding.buffers[i]->operand;
+        if (operand->role == ROLE_OUTPUT)
+            channel_write(worker->channel, operand->tensor.data, tensor_bytes(&operand->tensor));
+    }
+    channel_flush(worker->channel);
+}
+
+static bool greet(Worker *worker) {
+    Setup setup = {0};
+    code_setup(receiver(worker->channel, &worker->lifetime), &setup);
+    if (!channel_is_open(worker->channel))
+        return false;
+    Greeting greeting;
+    worker->module = module_start(&setup, &worker->lifetime, &greeting);
+    code_greeting(sender(worker->channel), &greeting);
+    channel_flush(worker->channel);
+    return greeting.readiness == WORKER_READY;
+}
+
+static bool receive(Worker *worker) {
+    for (int i = 0; i < worker->mapping_count; i++)
+        mapping_trim(&worker->mappings[i]);
+    arena_reset(&worker->arena);
+    worker->request = (Request){0};
+    worker->reply = (Reply){0};
+    code_request(receiver(worker->channel, &worker->arena), &worker->request);
+    return channel_is_open(worker->channel);
+}
+
+// A kernel's child must neither answer in its name nor keep the socket open after its crash.
+static void close_socket(void) {
+    close(WORKER_SOCKET);
+}
+
+int worker_main(void) {
+    fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC);
+    pthread_atfork(NULL, NULL, close_socket);
+    setvbuf(stdout, NULL, _IOLBF, 0); // so that what a kernel printed survives its crash
+
+    static Worker worker;
+    worker.channel = channel_open(WORKER_SOCKET, -1);
+    if (!greet(&worker))
+        return 1;
+    while (receive(&worker)) {
+        serve(&worker);
+        answer(&worker);
+    }
+    return 0;
+}
