@@ -3,7 +3,7 @@ unit_tests = {
   'base': [base_dep, []],
   'tensor': [tensor_dep, []],
 
-  'operator': [ops_dep, []],
+  'operator': [ops_dep, ['bounds', 'drivers', 'gradients']],
 
   'spec': [[spec_dep, ops_dep], []],
   'plan': [[plan_dep, ops_dep], []],
