@@ -1,4 +1,10 @@
 plan_sources = files(
+  'id.c',
+  'plan.c',
+  'sample.c',
+  'segment.c',
+  'select.c',
+  'targets.c',
 )
 plan_needs = [spec_dep]
 plan_dep = declare_dependency(

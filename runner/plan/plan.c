@@ -1,0 +1,149 @@
+#include "plan/segment.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "spec/attributes.h"
+#include "spec/names.h"
+#include "spec/regex.h"
+
+enum {
+    MOST_WALKED = 100 * 1000 * 1000,
+    MOST_WRONG_JOBS = 10 * 1000, // of one case; by then its errors only repeat
+};
+
+static void read_request(Plan *plan) {
+    Store *store = &plan->store;
+    const PlanRequest *request = &plan->request;
+    for (int i = 0; i < request->impls.count; i++) {
+        Node name = {.kind = NODE_SCALAR, .text = request->impls.items[i]};
+        const Implementation *implementation = implementation_named(store, &name, NULL);
+        if (implementation)
+            *ARENA_PUSH(&store->arena, plan->impls, plan->impl_count) = implementation;
+    }
+    for (int i = 0; i < request->options.count; i++)
+        options_override(store, request->options.items[i]);
+}
+
+Plan *plan_load(const PlanRequest *request, Diagnostics *diagnostics) {
+    Plan *plan = malloc(sizeof *plan);
+    if (!plan)
+        out_of_memory();
+    *plan = (Plan){.store = {.diagnostics = diagnostics, .roster = request->roster},
+                   .request = *request,
+                   .budget = MOST_WALKED};
+    char here[PATH_MAX];
+    if (!realpath(".", here)) {
+        diagnose(diagnostics, (Position){0}, "cannot find the current folder: %s", strerror(errno));
+        return plan;
+    }
+    plan->store.current_folder = arena_string(&plan->store.arena, here);
+    read_request(plan);
+    Targets targets = targets_read(&plan->store, &request->targets);
+    for (int i = 0; i < targets.count; i++)
+        plan_add_segments(plan, targets.items[i]);
+    return plan;
+}
+
+void plan_free(Plan *plan) {
+    if (!plan)
+        return;
+    regex_free_all(&plan->store);
+    diagnostics_free(&plan->late_errors);
+    text_free(&plan->id);
+    arena_free(&plan->store.arena);
+    free(plan);
+}
+
+static Outcome check_job(Reader *reader, const Job *job, Outcome outcome) {
+    long errors = store_errors(reader->store);
+    if (case_read_body(reader))
+        case_check_validity(reader, job->impls, job->impl_count, job->variant);
+    return store_errors(reader->store) > errors ? JOB_WRONG : outcome;
+}
+
+// Gives the number of results of a segment's first `count` jobs.
+static int64_t walk(Plan *plan, Segment *segment, int64_t count, bool reads_bodies) {
+    Arena arena = {0};
+    int64_t results = 0, kept = 0, wrong = 0;
+    for (int64_t i = 0; i < count && wrong < MOST_WRONG_JOBS; i++) {
+        Reader reader;
+        Job job;
+        Outcome outcome = job_select(plan, segment, i, &arena, &reader, &job);
+        if (outcome == JOB_EXCLUDED)
+            continue;
+        if (reads_bodies && (outcome == JOB_SELECTED || outcome == JOB_UNCLAIMED))
+            outcome = check_job(&reader, &job, outcome);
+        kept++;
+        wrong += outcome == JOB_WRONG;
+        results += outcome == JOB_SELECTED ? job.impl_count : 0;
+        arena_reset(&arena);
+    }
+    arena_free(&arena);
+    if (!kept)
+        reject_empty_matrix(&plan->store, segment->template);
+    return results;
+}
+
+// Whether every job of the segment has as many results as its first.
+static bool is_uniform(const Plan *plan, const Segment *segment) {
+    const Template *template = segment->template;
+    for (CaseKey key = KEY_OP; key < KEY_DESCRIPTION; key++)
+        if (template->keys[key] && template->keys[key]->has_reference)
+            return false;
+    const Picks *picks = &segment->picks;
+    if (picks->count && picks->items[picks->count - 1].combination != EVERY_COMBINATION)
+        return false;
+    return !plan->request.keywords.count &&
+           (segment->numbers || (!template->exclusion_count && !template->where.condition));
+}
+
+static int64_t walk_all(Plan *plan, Diagnostics *diagnostics, bool reads_bodies) {
+    plan->store.diagnostics = diagnostics;
+    // All are paid for first, so that too large a run is refused before any of it is walked.
+    int64_t budget = plan->budget, results = 0;
+    bool is_affordable = true;
+    for (int i = 0; i < plan->segment_count; i++)
+        if (reads_bodies || !is_uniform(plan, &plan->segments[i]))
+            is_affordable &= plan_afford(plan, &plan->segments[i]);
+    plan->budget = budget;
+
+    for (int i = 0; is_affordable && i < plan->segment_count; i++) {
+        Segment *segment = &plan->segments[i];
+        if (reads_bodies || !is_uniform(plan, segment))
+            results += walk(plan, segment, segment->count, reads_bodies);
+        else
+            results += walk(plan, segment, 1, false) * segment->count;
+    }
+    return results;
+}
+
+int64_t plan_check(Plan *plan, Diagnostics *diagnostics) {
+    return walk_all(plan, diagnostics, true);
+}
+
+int64_t plan_count(Plan *plan, Diagnostics *diagnostics) {
+    return walk_all(plan, diagnostics, false);
+}
+
+int64_t plan_size(const Plan *plan) {
+    return plan->size;
+}
+
+static int compare_with_segment(const void *key, const void *item) {
+    int64_t number = *(const int64_t *)key;
+    const Segment *segment = item;
+    return (number >= segment->first + segment->count) - (number < segment->first);
+}
+
+bool plan_job(Plan *plan, int64_t number, Arena *arena, Job *job) {
+    Segment *segment = bsearch(&number, plan->segments, (size_t)plan->segment_count,
+                               sizeof *segment, compare_with_segment);
+    Reader reader;
+    plan->store.diagnostics = &plan->late_errors;
+    return segment &&
+           job_select(plan, segment, number - segment->first, arena, &reader, job) ==
+               JOB_SELECTED &&
+           case_read_body(&reader);
+}

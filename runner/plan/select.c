@@ -1,0 +1,143 @@
+// Which implementations run one combination, and what its id is.
+#include "plan/segment.h"
+
+#include "plan/id.h"
+#include "spec/label.h"
+
+static void add_impl(Job *job, const Implementation *implementation) {
+    for (int i = 0; i < job->impl_count; i++)
+        if (job->impls[i] == implementation)
+            return;
+    job->impls[job->impl_count++] = implementation;
+}
+
+// The baseline joins no case unasked, since it would only be compared with itself.
+static void add_usual_impls(const Plan *plan, const Node *listed, Job *job) {
+    const Roster *roster = plan->store.roster;
+    for (int i = 0; i < plan->impl_count; i++)
+        add_impl(job, plan->impls[i]);
+    if (plan->request.impls.count)
+        return;
+    for (int i = 0; i < node_length(listed); i++)
+        add_impl(job, roster_find(roster, node_item(listed, i)->text));
+    for (int i = 0; i < roster->count; i++) {
+        const Implementation *candidate = roster->items[i];
+        bool joins = candidate->plugin ||
+                     (!listed && !candidate->on_request && !implementation_is_reference(candidate));
+        if (joins && candidate != job->test_case.baseline &&
+            implementation_has(candidate, job->test_case.problem.op))
+            add_impl(job, candidate);
+    }
+}
+
+static Picks picks_of(const Picks *all, int64_t combination) {
+    int low = 0, high = all->count;
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (all->items[middle].combination < combination)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (high < all->count && all->items[high].combination == combination)
+        high++;
+    return (Picks){all->items + low, high - low};
+}
+
+// NULL asks whether they take the case's usual implementations.
+static bool picks_have(const Picks *picks, const Implementation *implementation) {
+    for (int i = 0; i < picks->count; i++)
+        if (picks->items[i].impl == implementation)
+            return true;
+    return false;
+}
+
+static void apply_picks(const Segment *segment, int64_t combination, Job *job) {
+    Picks both[] = {picks_of(&segment->picks, EVERY_COMBINATION),
+                    picks_of(&segment->picks, combination)};
+    bool keeps_all = segment->is_whole || picks_have(&both[0], NULL) || picks_have(&both[1], NULL);
+    int kept = 0;
+    for (int i = 0; i < job->impl_count; i++)
+        if (keeps_all || picks_have(&both[0], job->impls[i]) || picks_have(&both[1], job->impls[i]))
+            job->impls[kept++] = job->impls[i];
+    job->impl_count = kept;
+    for (size_t i = 0; i < LENGTH(both); i++)
+        for (int j = 0; j < both[i].count; j++)
+            if (both[i].items[j].impl)
+                add_impl(job, both[i].items[j].impl);
+}
+
+static void name_job(Plan *plan, const Segment *segment, Arena *arena, Job *job) {
+    const Matrix *matrix = segment->combination.matrix;
+    Param *params = ARENA_NEW(arena, Param, matrix->axis_count);
+    for (int i = 0; i < matrix->axis_count; i++) {
+        const char *label = axis_label(&matrix->axes[i], segment->combination.choices[i], arena);
+        params[i] = (Param){matrix->axes[i].key->text, label, label_is_literal(label)};
+    }
+    job->params = params;
+    job->param_count = matrix->axis_count;
+    text_clear(&plan->id);
+    text_add(&plan->id, segment->id_start);
+    id_add_variant(&plan->id, segment->template->name, params, matrix->axis_count);
+    job->id_stem = arena_substring(arena, plan->id.data, plan->id.length);
+    job->variant = job->id_stem + strlen(segment->id_start);
+}
+
+const char *job_result_id(const Job *job, const Implementation *implementation, Arena *arena) {
+    Text id = {0};
+    text_add(&id, job->id_stem);
+    text_add(&id, "@");
+    id_add_part(&id, implementation->name);
+    return text_finish(&id, arena);
+}
+
+static bool has_tag(const PlanRequest *request, const Case *test_case) {
+    for (int i = 0; i < request->tags.count; i++)
+        if (strings_have(&test_case->tags, request->tags.items[i]))
+            return true;
+    return !request->tags.count;
+}
+
+static bool is_wanted(const PlanRequest *request, const Job *job,
+                      const Implementation *implementation, Arena *arena) {
+    if (request->has_device && implementation->device != request->device)
+        return false;
+    if (!request->keywords.count)
+        return true;
+    const char *id = job_result_id(job, implementation, arena);
+    for (int i = 0; i < request->keywords.count; i++)
+        if (strstr(id, request->keywords.items[i]))
+            return true;
+    return false;
+}
+
+Outcome job_select(Plan *plan, Segment *segment, int64_t index, Arena *arena, Reader *reader,
+                   Job *job) {
+    Store *store = &plan->store;
+    int64_t number = segment->numbers ? segment->numbers[index] : index;
+    long errors = store_errors(store);
+    combination_seek(&segment->combination, number);
+    if (!template_keeps(segment->template, store, &segment->combination))
+        return store_errors(store) > errors ? JOB_WRONG : JOB_EXCLUDED;
+
+    *job = (Job){.spec = segment->spec};
+    *reader = (Reader){store, arena, segment->template, &segment->combination, &job->test_case};
+    if (!case_read_heading(reader))
+        return JOB_WRONG;
+    if (!has_tag(&plan->request, &job->test_case))
+        return JOB_UNSELECTED;
+    name_job(plan, segment, arena, job);
+    job->impls = ARENA_NEW(arena, const Implementation *, store->roster->count);
+    add_usual_impls(plan, reader->keys[KEY_IMPLEMENTATIONS], job);
+    if (segment->picks.count)
+        apply_picks(segment, number, job);
+    if (!job->impl_count)
+        return JOB_UNCLAIMED;
+
+    int kept = 0;
+    for (int i = 0; i < job->impl_count; i++)
+        if (is_wanted(&plan->request, job, job->impls[i], arena))
+            job->impls[kept++] = job->impls[i];
+    job->impl_count = kept;
+    return kept ? JOB_SELECTED : JOB_UNSELECTED;
+}

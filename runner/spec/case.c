@@ -1,0 +1,135 @@
+#include "spec/reader.h"
+
+#include <inttypes.h>
+
+#include "spec/attributes.h"
+#include "spec/number.h"
+#include "spec/rules.h"
+
+bool read_integer(Reader *reader, const Node *node, const char *what, int64_t least, int64_t most,
+                  int64_t *value) {
+    if (node_to_integer(node, value) && *value >= least && *value <= most)
+        return true;
+    if (most == INT64_MAX)
+        REJECT(reader->store, node, "%s must be at least %" PRId64 ", not %s", what, least,
+               node_quote(node).text);
+    else
+        REJECT(reader->store, node, "%s must be from %" PRId64 " to %" PRId64 ", not %s", what,
+               least, most, node_quote(node).text);
+    return false;
+}
+
+bool serves_both_directions(const Reader *reader, CaseKey key) {
+    const Node *direction = reader->template->keys[KEY_DIRECTION];
+    return (direction && direction->has_reference) || reader->template->inherited & 1u << key;
+}
+
+static void substitute_keys(Reader *reader, CaseKey first, CaseKey end) {
+    for (CaseKey key = first; key < end; key++) {
+        const Node *node = substitute(reader, reader->template->keys[key]);
+        if (node_is(node, NODE_MERGE) && key != KEY_TAGS) {
+            Node merged = node_merge(&node->items[0], &node->items[1], reader->arena);
+            node = arena_copy(reader->arena, &merged, sizeof merged);
+        }
+        reader->keys[key] = node;
+    }
+}
+
+static void add_tags(Reader *reader, const Node *node) {
+    Strings *tags = &reader->test_case->tags;
+    if (node->kind != NODE_SCALAR)
+        for (size_t i = 0; i < node_children(node); i++)
+            add_tags(reader, &node->items[i]);
+    else if (!strings_have(tags, node->text))
+        strings_add(tags, reader->arena, node->text);
+}
+
+static void read_baseline(Reader *reader) {
+    const Node *name = reader->keys[KEY_BASELINE];
+    Case *test_case = reader->test_case;
+    if (!name)
+        return;
+    const Implementation *baseline = roster_find(reader->store->roster, name->text);
+    if (node_is_word(name, "none")) {
+        test_case->baseline_kind = BASELINE_NONE;
+    } else if (!implementation_is_reference(baseline)) {
+        test_case->baseline_kind = BASELINE_IMPLEMENTATION;
+        test_case->baseline = baseline;
+        if (!implementation_has(baseline, test_case->problem.op))
+            REJECT(reader->store, name, "%s cannot be the baseline, since it has no %s",
+                   baseline->name, test_case->problem.op->name);
+    }
+}
+
+bool case_read_heading(Reader *reader) {
+    const Template *template = reader->template;
+    long errors = store_errors(reader->store);
+    *reader->test_case = (Case){.position = template->position, .name = template->name};
+    substitute_keys(reader, KEY_OP, KEY_DESCRIPTION);
+    if (store_errors(reader->store) > errors)
+        return false;
+    reader->test_case->problem.op = operator_find(reader->keys[KEY_OP]->text);
+    if (reader->keys[KEY_TAGS])
+        add_tags(reader, reader->keys[KEY_TAGS]);
+    read_baseline(reader);
+    return store_errors(reader->store) == errors;
+}
+
+static void read_seed(Reader *reader, const Node *seed) {
+    Number number;
+    if (!number_parse(seed->text, &number) || !number.is_whole || number.is_negative)
+        REJECT(reader->store, seed, "a seed is an integer from 0 to 2^64 - 1, not %s",
+               node_quote(seed).text);
+    reader->test_case->has_seed = true;
+    reader->test_case->seed = number.magnitude;
+}
+
+bool case_read_body(Reader *reader) {
+    Store *store = reader->store;
+    Case *test_case = reader->test_case;
+    Problem *problem = &test_case->problem;
+    const Node **keys = reader->keys;
+    long errors = store_errors(store);
+    substitute_keys(reader, KEY_DESCRIPTION, KEY_COUNT);
+    if (store_errors(store) > errors)
+        return false;
+
+    test_case->description = node_text(keys[KEY_DESCRIPTION]);
+    test_case->link = node_text(keys[KEY_LINK]);
+    reader->dtype = keys[KEY_DTYPE] ? dtype_parse(keys[KEY_DTYPE]->text) : OPSPEC_F32;
+    problem->backward = node_is_word(keys[KEY_DIRECTION], "backward");
+    if (problem->backward && !problem->op->backward)
+        REJECT(store, keys[KEY_DIRECTION], "%s has no backward direction", problem->op->name);
+    problem->attrs =
+        attrs_read(store, problem->op, keys[KEY_ATTRS], keys[KEY_OP]->position, reader->arena);
+    read_operands(reader, store_errors(store) == errors);
+    if (keys[KEY_SEED])
+        read_seed(reader, keys[KEY_SEED]);
+    read_settings(reader);
+    return store_errors(store) == errors;
+}
+
+void case_check_validity(Reader *reader, const Implementation **impls, int count,
+                         const char *variant) {
+    const Case *test_case = reader->test_case;
+    if (!test_case->invalid)
+        return;
+    // With no implementation, only the case's own settings can excuse it.
+    for (int i = 0; i < MAX(count, 1); i++) {
+        Excuses excuses = case_excuses(test_case, count ? impls[i] : NULL);
+        if (excuses.is_skipped || (excuses.expects_error && !reader->is_unbuilt))
+            continue;
+        Position position = reader->culprit ? reader->culprit->position : test_case->position;
+        Diagnostic *error =
+            diagnose(reader->store->diagnostics, position, "%s", test_case->invalid);
+        if (reader->is_unbuilt)
+            diagnostic_hint(error, "in %s", variant);
+        else if (excuses.depends_on_rules)
+            diagnostic_hint(error, "in %s, where no rule expects an error of %s", variant,
+                            impls[i]->name);
+        else
+            diagnostic_hint(error, "in %s; to test the refusal, add expect: {error: true}",
+                            variant);
+        return;
+    }
+}

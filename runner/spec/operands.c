@@ -1,0 +1,188 @@
+#include "spec/operands.h"
+
+#include "spec/names.h"
+
+Draft *operands_add(Operands *operands, Role role, int slot, const PortDecl *port, const Node *node,
+                    const char *name) {
+    Arena *arena = operands->reader->arena;
+    Draft *draft = ARENA_NEW(arena, Draft, 1);
+    draft->operand.tensor.name = name;
+    draft->operand.role = role;
+    draft->operand.slot = slot;
+    draft->operand.shares = NOT_SHARED;
+    draft->operand.fixed_type = port && port->fixed;
+    draft->port = port;
+    draft->node = node;
+    *ARENA_PUSH(arena, operands->drafts, operands->count) = draft;
+    return draft;
+}
+
+const char *operands_name(Operands *operands, const char *prefix, const PortDecl *port, int item) {
+    Arena *arena = operands->reader->arena;
+    if (port->variadic)
+        return arena_format(arena, "%s%s[%d]", prefix, port->name, item);
+    return prefix[0] ? arena_format(arena, "%s%s", prefix, port->name) : port->name;
+}
+
+int operands_find_input(Operands *operands, const Node *name) {
+    Reader *reader = operands->reader;
+    for (int i = (int)operands->by_name.count; i < operands->input_count; i++) {
+        int *number = arena_copy(reader->arena, &i, sizeof i);
+        *table_place_text(&operands->by_name, reader->arena,
+                          operands->drafts[i]->operand.tensor.name) = number;
+    }
+    const int *found = table_find_text(&operands->by_name, name->text);
+    if (found)
+        return *found;
+    Suggestion suggestion = {.given = name->text};
+    for (int i = 0; i < operands->input_count; i++)
+        suggest(&suggestion, operands->drafts[i]->operand.tensor.name);
+    diagnostic_suggest(
+        REJECT(reader->store, name, "the case has no input %s", node_quote(name).text),
+        &suggestion);
+    return NOT_SHARED;
+}
+
+void operands_share(Operands *operands, Draft *draft, int owner) {
+    const Operand *source = &operands->drafts[owner]->operand;
+    draft->operand.shares = source->shares == NOT_SHARED ? owner : source->shares;
+    draft->operand.tensor.dtype = source->tensor.dtype;
+    draft->operand.tensor.shape = source->tensor.shape;
+    draft->operand.layout = source->layout;
+}
+
+void operands_check_dtype(Operands *operands, const Draft *draft) {
+    Reader *reader = operands->reader;
+    const Tensor *tensor = &draft->operand.tensor;
+    if (reader->test_case->invalid || draft->port->dtypes & tensor->dtype)
+        return;
+    Text why = {0};
+    text_format(&why, "%s: %s cannot be %s; it takes", reader->test_case->problem.op->name,
+                tensor->name, dtype_name(tensor->dtype));
+    for (int i = 0; i < dtype_count; i++)
+        if (draft->port->dtypes & dtype_table[i].dtype)
+            text_format(&why, " %s", dtype_table[i].name);
+    reader->test_case->invalid = text_finish(&why, reader->arena);
+    const Node *dtype = node_get(draft->node, "dtype");
+    reader->culprit = dtype ? dtype : reader->keys[KEY_DTYPE];
+}
+
+void operands_check_names(Reader *reader, CaseKey key) {
+    const Problem *problem = &reader->test_case->problem;
+    const Node *map = reader->keys[key];
+    for (int i = 0; i < node_entries(map); i++) {
+        const Node *name = node_key(map, i), *value = node_given(name + 1);
+        if (!value)
+            continue;
+        PortName found =
+            port_named(reader->store, problem->op, case_keys[key].form->names, name, NULL);
+        if (found.is_backward && !problem->backward && !serves_both_directions(reader, key))
+            diagnostic_hint(REJECT(reader->store, name, "a forward case has no %s", name->text),
+                            "add direction: backward");
+        if (found.port && !found.port->variadic && value->kind == NODE_LIST)
+            REJECT(reader->store, value, "%s is one tensor, not a list", name->text);
+    }
+}
+
+// Points `*list` to the tensors of one role, by slot.
+static void list_tensors(Reader *reader, Role role, Tensor ***list, int count) {
+    Case *test_case = reader->test_case;
+    *list = ARENA_NEW(reader->arena, Tensor *, count);
+    for (int i = 0; i < test_case->operand_count; i++)
+        if (test_case->operands[i].role == role)
+            (*list)[test_case->operands[i].slot] = &test_case->operands[i].tensor;
+}
+
+static void finish(Operands *operands) {
+    Reader *reader = operands->reader;
+    Case *test_case = reader->test_case;
+    Problem *problem = &test_case->problem;
+    bool *write_add = ARENA_NEW(reader->arena, bool, problem->out_count);
+    test_case->operand_count = operands->count;
+    test_case->operands = ARENA_NEW(reader->arena, Operand, operands->count);
+    test_case->recipes = ARENA_NEW(reader->arena, Recipe, operands->count);
+    for (int i = 0; i < operands->count; i++) {
+        Operand *operand = &test_case->operands[i];
+        *operand = operands->drafts[i]->operand;
+        test_case->recipes[i] = operands->drafts[i]->recipe;
+        if (operand->role == ROLE_OUTPUT)
+            write_add[operand->slot] = operand->write_add;
+        if (operand->role == ROLE_STEP)
+            ((Step *)problem->steps)[operand->slot].b = &operand->tensor;
+    }
+    problem->write_add = write_add;
+    list_tensors(reader, ROLE_INPUT, &problem->in, problem->in_count);
+    list_tensors(reader, ROLE_DY, &problem->dy, problem->dy_count);
+    list_tensors(reader, ROLE_OUTPUT, &problem->out, problem->out_count);
+}
+
+static const Node *find_culprit(const Operands *operands, const char *name) {
+    const Reader *reader = operands->reader;
+    for (int i = 0; i < operands->input_count; i++)
+        if (strcmp(operands->drafts[i]->operand.tensor.name, name) == 0)
+            return operands->drafts[i]->node;
+    const Node *attr = node_get(reader->keys[KEY_ATTRS], name);
+    return attr ? attr : node_get(reader->keys[KEY_INPUTS], name);
+}
+
+static void infer_results(Operands *operands) {
+    Reader *reader = operands->reader;
+    Case *test_case = reader->test_case;
+    const Operator *op = test_case->problem.op;
+    Tensor **in = ARENA_NEW(reader->arena, Tensor *, test_case->problem.in_count);
+    Dtype dtype = reader->dtype;
+    for (int i = operands->input_count - 1; i >= 0; i--) {
+        Operand *input = &operands->drafts[i]->operand;
+        in[input->slot] = &input->tensor;
+        dtype = input->fixed_type ? dtype : input->tensor.dtype;
+    }
+    Inference call = {test_case->problem.attrs, in, test_case->problem.in_count,
+                      .arena = reader->arena};
+    for (const PortDecl *port = op->outputs; port->name; port++)
+        *ARENA_PUSH(reader->arena, call.out, call.out_count) =
+            (Tensor){.name = port->name, .dtype = port->fixed ? port->fixed : dtype};
+
+    bool is_valid = !test_case->invalid && op->infer(&call);
+    for (int i = 0; is_valid && i < call.out_count; i++)
+        is_valid = shape_is_valid(&call.out[i].shape) ||
+                   infer_unbuilt(&call, NULL, "an output has more than the limit of 2^48 elements");
+    if (!is_valid && !test_case->invalid) {
+        test_case->invalid =
+            arena_format(reader->arena, "%s: %s", op->name, text_string(&call.why));
+        reader->culprit = call.culprit ? find_culprit(operands, call.culprit) : NULL;
+        reader->is_unbuilt = call.is_unbuilt;
+    }
+    text_free(&call.why);
+    operands->results = call.out;
+    operands->result_count = call.out_count;
+}
+
+static void read_after_inputs(Operands *operands) {
+    Store *store = operands->reader->store;
+    long errors = store_errors(store);
+    operands->count = operands->input_count;
+    if (operands->reader->test_case->problem.backward)
+        read_dy(operands);
+    read_steps(operands);
+    if (store_errors(store) == errors)
+        read_outputs(operands);
+}
+
+void read_operands(Reader *reader, bool can_infer) {
+    Operands operands = {.reader = reader};
+    long errors = store_errors(reader->store);
+    operands_check_names(reader, KEY_INPUTS);
+    operands_check_names(reader, KEY_OUTPUTS);
+    if (store_errors(reader->store) == errors)
+        read_inputs(&operands);
+    if (store_errors(reader->store) > errors || !can_infer)
+        return;
+    infer_results(&operands);
+    bool was_valid = !reader->test_case->invalid;
+    read_after_inputs(&operands);
+    // An output's type can still make the case invalid, which empties the outputs.
+    if (was_valid && reader->test_case->invalid)
+        read_after_inputs(&operands);
+    if (store_errors(reader->store) == errors)
+        finish(&operands);
+}

@@ -1,0 +1,227 @@
+// The tensors whose shapes are inferred: outputs, dy and gradients.
+#include "spec/operands.h"
+
+#include "spec/tensors.h"
+
+static const char data_keys[] = "values file fill set";
+
+// What `inputs` or `outputs` says of one of a port's `count` tensors. A map describes them all.
+static const Node *describe(Reader *reader, CaseKey key, const char *prefix, const PortDecl *port,
+                            int item, int count) {
+    const char *name =
+        prefix[0] ? arena_format(reader->arena, "%s%s", prefix, port->name) : port->name;
+    const Node *node = node_get(reader->keys[key], name);
+    if (!node_is(node, NODE_LIST))
+        return node;
+    if (node->count != count && !reader->test_case->invalid)
+        REJECT(reader->store, node, "%s is a list of %d, not %d", name, count, node->count);
+    return item < node->count ? node_given(&node->items[item]) : NULL;
+}
+
+// Checks a written shape against the inferred one. An invalid case has only the written one, and
+// without it this gives false: the tensor is empty, and nothing else that is said of it can fit.
+static bool settle_shape(Reader *reader, const Node *node, const Shape *inferred, Draft *draft) {
+    Tensor *tensor = &draft->operand.tensor;
+    const Node *shape = node_get(node, "shape");
+    bool is_valid = !reader->test_case->invalid;
+    Shape written;
+    tensor->shape = is_valid ? *inferred : (Shape){.rank = 1};
+    if (shape && tensor_read_shape(reader, shape, &written)) {
+        if (!is_valid)
+            tensor->shape = written;
+        else if (!shape_equal(&written, inferred))
+            REJECT(reader->store, shape, "%s has the shape %s, not %s", tensor->name,
+                   shape_text(inferred).text, shape_text(&written).text);
+    }
+    draft->operand.layout = layout_contiguous(&tensor->shape);
+    return is_valid || shape;
+}
+
+static void add_dy(Operands *operands, int slot, int count) {
+    Reader *reader = operands->reader;
+    const PortDecl *port = reader->test_case->problem.op->outputs;
+    const Node *y = describe(reader, KEY_OUTPUTS, "", port, slot, count);
+    const Node *dy = describe(reader, KEY_INPUTS, "d", port, slot, count);
+    const Tensor *result = &operands->results[slot];
+    Draft *draft = operands_add(operands, ROLE_DY, slot, port, node_get(dy, "dtype") ? dy : y,
+                                operands_name(operands, "d", port, slot));
+    Operand *operand = &draft->operand;
+    operand->tensor.dtype = tensor_dtype(draft->node, result->dtype);
+    operands_check_dtype(operands, draft);
+    draft->node = dy;
+
+    bool has_shape = settle_shape(reader, y, &result->shape, draft);
+    if (node_get(dy, "shape"))
+        has_shape = settle_shape(reader, dy, &result->shape, draft);
+    if (!has_shape || (dy && !read_operand(operands, draft, true)))
+        return;
+    if (operand->shares == NOT_SHARED && !node_get(dy, "layout"))
+        tensor_read_layout(reader, node_get(y, "layout"), &operand->tensor.shape, &operand->layout);
+    else if (!reader->test_case->invalid && !shape_equal(&operand->tensor.shape, &result->shape))
+        REJECT(reader->store, dy, "%s has the shape %s, unlike that input", operand->tensor.name,
+               shape_text(&result->shape).text);
+}
+
+void read_dy(Operands *operands) {
+    Problem *problem = &operands->reader->test_case->problem;
+    problem->dy_count = problem->op->outputs->variadic ? operands->result_count : 1;
+    for (int slot = 0; slot < problem->dy_count; slot++)
+        add_dy(operands, slot, problem->dy_count);
+}
+
+// Why an output cannot take the memory of operand `owner`, or NULL.
+static const char *why_not_inplace(const Operands *operands, const Draft *draft, int owner) {
+    const Operand *output = &draft->operand, *source = &operands->drafts[owner]->operand;
+    const Shape *shape = &output->tensor.shape;
+    int root = source->shares == NOT_SHARED ? owner : source->shares;
+    if (source->tensor.sparse)
+        return "it is sparse";
+    if (!shape_equal(shape, &source->tensor.shape))
+        return "their shapes differ";
+    if (output->tensor.dtype != source->tensor.dtype)
+        return "their dtypes differ";
+    if (node_get(draft->node, "layout") && (output->layout.any != source->layout.any ||
+                                            !layout_equal(&output->layout, &source->layout, shape)))
+        return "their layouts differ";
+    if (layout_may_overlap(&source->layout, shape))
+        return "its elements overlap";
+    if (output->is_seeded)
+        return "a step accumulates onto what the output held";
+    for (int i = operands->input_count; operands->drafts[i] != draft; i++)
+        if (operands->drafts[i]->operand.role == ROLE_OUTPUT &&
+            operands->drafts[i]->operand.shares == root)
+            return "another output is there";
+    return NULL;
+}
+
+static void write_inplace(Operands *operands, const Node *write, Draft *draft) {
+    Reader *reader = operands->reader;
+    const Node *name = node_get(write, "inplace");
+    int owner = reader->test_case->problem.backward ? operands->input_count : 0;
+    if (name)
+        owner = operands_find_input(operands, name);
+    if (owner == NOT_SHARED || reader->test_case->invalid)
+        return;
+    const char *why = why_not_inplace(operands, draft, owner);
+    if (why)
+        REJECT(reader->store, write, "%s cannot be written in place of %s: %s",
+               draft->operand.tensor.name, operands->drafts[owner]->operand.tensor.name, why);
+    else
+        operands_share(operands, draft, owner);
+}
+
+static bool is_inplace(const Node *write) {
+    return node_is(write, NODE_MAP) || node_is_word(write, "inplace");
+}
+
+// Reads the rest of an output that has its default type and layout.
+static void read_output(Operands *operands, Draft *draft, const Node *write, bool has_shape) {
+    Reader *reader = operands->reader;
+    Operand *operand = &draft->operand;
+    const Node *node = draft->node, *layout = node_get(node, "layout");
+    operand->tensor.dtype = tensor_dtype(node, operand->tensor.dtype);
+    operands_check_dtype(operands, draft);
+    operand->write_add = node_is_word(write, "add");
+    operand->is_seeded = operand->write_add || (operands->accumulates && operand->slot == 0);
+    tensor_refuse_keys(reader, node, "same_as sparse", "is for inputs");
+    if (!operand->is_seeded)
+        tensor_refuse_keys(reader, node, data_keys,
+                           "on an output needs write: add; expected values go under \"expect\"");
+    else if (has_shape)
+        tensor_read_data(reader, node, true, &operand->tensor, &draft->recipe);
+
+    if (has_shape && layout) {
+        if (!tensor_read_layout(reader, layout, &operand->tensor.shape, &operand->layout))
+            return;
+        if (layout_may_overlap(&operand->layout, &operand->tensor.shape))
+            REJECT(reader->store, layout, "the elements of an output cannot overlap");
+    }
+    if (is_inplace(write))
+        write_inplace(operands, write, draft);
+}
+
+static void read_results(Operands *operands) {
+    Reader *reader = operands->reader;
+    Problem *problem = &reader->test_case->problem;
+    const PortDecl *port = problem->op->outputs;
+    const Node *expected = node_get(reader->keys[KEY_EXPECT], "outputs");
+    problem->out_count = operands->result_count;
+    for (int slot = 0; slot < problem->out_count; slot++, port += !port->variadic) {
+        int first = (int)(port - problem->op->outputs);
+        const Node *node =
+            describe(reader, KEY_OUTPUTS, "", port, slot - first, problem->out_count - first);
+        if (port->optional && !node && !node_get(expected, port->name))
+            continue;
+        Draft *draft = operands_add(operands, ROLE_OUTPUT, slot, port, node,
+                                    operands_name(operands, "", port, slot - first));
+        draft->operand.tensor.dtype = operands->results[slot].dtype;
+        bool has_shape = settle_shape(reader, node, &operands->results[slot].shape, draft);
+        read_output(operands, draft, node_get(node, "write"), has_shape);
+        Dtype dtype = draft->operand.tensor.dtype;
+        if (slot == 0 && problem->step_count && !(dtype & DTYPES_REAL))
+            REJECT(reader->store, reader->keys[KEY_POST], "steps need a real output, not %s",
+                   dtype_name(dtype));
+    }
+}
+
+// Only one gradient can take a buffer: that of the input named, or else the first.
+static const Node *inherited_write(const Node *y, const Draft *input, bool is_first) {
+    const Node *write = node_get(y, "write"), *name = node_get(write, "inplace");
+    if (!is_inplace(write))
+        return write;
+    return (name ? node_is_word(name, input->operand.tensor.name) : is_first) ? write : NULL;
+}
+
+static void add_gradient(Operands *operands, const Draft *input, const Node *y, bool is_first) {
+    Reader *reader = operands->reader;
+    const Problem *problem = &reader->test_case->problem;
+    const Operand *source = &input->operand;
+    int first = (int)(input->port - problem->op->inputs), item = source->slot - first;
+    const Node *node =
+        describe(reader, KEY_OUTPUTS, "d", input->port, item, problem->in_count - first);
+    Draft *draft = operands_add(operands, ROLE_OUTPUT, source->slot, input->port, node,
+                                operands_name(operands, "d", input->port, item));
+    Operand *gradient = &draft->operand;
+    gradient->tensor.dtype = source->tensor.dtype;
+    bool has_shape = settle_shape(reader, node, &source->tensor.shape, draft);
+    if (!reader->test_case->invalid && !layout_may_overlap(&source->layout, &source->tensor.shape))
+        gradient->layout = source->layout;
+
+    const Node *write = node_get(node, "write"), *fill = node_get(y, "fill");
+    read_output(operands, draft, write ? write : inherited_write(y, input, is_first), has_shape);
+    if (gradient->is_seeded && draft->recipe.kind == RECIPE_OPERATOR && fill)
+        tensor_read_fill(reader, fill, gradient->tensor.dtype, &draft->recipe);
+}
+
+static void read_gradients(Operands *operands) {
+    Reader *reader = operands->reader;
+    Problem *problem = &reader->test_case->problem;
+    const Node *y = describe(reader, KEY_OUTPUTS, "", problem->op->outputs, 0, problem->dy_count);
+    const Node *inplace = node_get(node_get(y, "write"), "inplace");
+    if (inplace)
+        operands_find_input(operands, inplace);
+    if (!serves_both_directions(reader, KEY_OUTPUTS))
+        tensor_refuse_keys(
+            reader, y, node_is_word(node_get(y, "write"), "add") ? "values file set" : data_keys,
+            "means nothing here going backward; dy's data go under \"inputs\"");
+
+    int before = operands->count;
+    problem->out_count = problem->in_count;
+    for (int i = 0; i < operands->input_count; i++) {
+        const Draft *input = operands->drafts[i];
+        if (port_has_gradient(input->port, input->operand.tensor.dtype))
+            add_gradient(operands, input, y, operands->count == before);
+    }
+    if (operands->count == before && !reader->test_case->invalid) {
+        reader->test_case->invalid = arena_format(
+            reader->arena, "%s: no input has a gradient in these types", problem->op->name);
+        reader->culprit = reader->keys[KEY_DIRECTION];
+    }
+}
+
+void read_outputs(Operands *operands) {
+    if (operands->reader->test_case->problem.backward)
+        read_gradients(operands);
+    else
+        read_results(operands);
+}

@@ -1,0 +1,82 @@
+#include "spec/slips.h"
+
+typedef struct Slip {
+    const char *sign, *hint;
+} Slip;
+
+static const char curly_quotes[] = "these are curly quotes; write straight ones";
+static const char print_out[] = "paste only the list in brackets, without the call around it";
+static const char missing_space[] = "put a space after the colon";
+
+static const Slip pasted[] = {
+    {"```", "remove the Markdown code fence"},
+    {"\xc2\xa0", "there is a no-break space (U+00A0) here; write a plain one"},
+    {"\xe2\x80\x8b", "there is a zero-width space (U+200B) here; remove it"},
+    {"\xef\xbb\xbf", "there is a byte order mark (U+FEFF) here; remove it"},
+    {"“", curly_quotes},
+    {"”", curly_quotes},
+    {"‘", curly_quotes},
+    {"’", curly_quotes},
+    {"−", "this is a typographic minus sign (U+2212); write -"},
+    {"–", "this is a dash (U+2013); write -"},
+    {"tensor(", print_out},
+    {"array(", print_out},
+    {"Size(", print_out},
+    {"${", "write $name, without braces"},
+    {0},
+};
+
+static const Slip problems[] = {
+    {"unknown escape", "a backslash in double quotes is an escape; use single quotes"},
+    {"hexdecimal", "a backslash in double quotes is an escape; use single quotes"},
+    {"unexpected ':'", missing_space},
+    {"mapping values are not allowed", "check the indentation, or quote text that holds \": \""},
+    {0},
+};
+
+static const char *find(const Slip *slips, const char *text, size_t length) {
+    for (; slips->sign; slips++)
+        if (memmem(text, length, slips->sign, strlen(slips->sign)))
+            return slips->hint;
+    return NULL;
+}
+
+const char *slip_in_line(const char *problem, const char *line, size_t length) {
+    if (memchr(line, '\t', MIN(length, strspn(line, " \t-"))))
+        return "YAML is indented with spaces, not tabs";
+    const char *hint = find(pasted, line, length);
+    return hint ? hint : find(problems, problem, strlen(problem));
+}
+
+static bool consists_of(const char *text, const char *characters) {
+    return strpbrk(text, "0123456789") && !text[strspn(text, characters)];
+}
+
+const char *slip_in_node(const Node *node) {
+    const char *text = node_text(node);
+    if (!text)
+        return NULL;
+    const char *hint = find(pasted, text, strlen(text));
+    if (hint)
+        return hint;
+    const char *colon = strchr(text, ':');
+    if (colon && colon[1] && !node->is_quoted)
+        return missing_space;
+    if (words_have("yes no on off Yes No On Off", text))
+        return "a flag is true or false";
+    if (strcmp(text, "...") == 0)
+        return "the print-out was shortened; every value is needed";
+    if (strchr(text, ',') && consists_of(text, "0123456789,-"))
+        return "a decimal point is \".\", and a list stands in [brackets]";
+    if (strpbrk(text, " ,x(") && consists_of(text, "0123456789.e+- ,x()"))
+        return "a list stands in brackets, with commas: [2, 3]";
+    return NULL;
+}
+
+void slip_explain(Diagnostic *diagnostic, const Node *node, const Suggestion *suggestion) {
+    const char *hint = slip_in_node(node);
+    if (hint)
+        diagnostic_hint(diagnostic, "%s", hint);
+    else if (suggestion)
+        diagnostic_suggest(diagnostic, suggestion);
+}

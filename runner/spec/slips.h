@@ -1,0 +1,13 @@
+// Hints for the usual slips of typing and pasting.
+#pragma once
+
+#include "spec/node.h"
+
+// For a YAML syntax error, from libyaml's `problem` and the line that it stopped in.
+const char *slip_in_line(const char *problem, const char *line, size_t length);
+
+// For a key or value that does not fit its place. Both give NULL if they see no slip.
+const char *slip_in_node(const Node *node);
+
+// Adds that hint to an error if there is one, and else the suggestion, which may be NULL.
+void slip_explain(Diagnostic *diagnostic, const Node *node, const Suggestion *suggestion);

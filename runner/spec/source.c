@@ -1,0 +1,104 @@
+#include "spec/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <iconv.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "spec/paths.h"
+
+enum { MAX_SOURCE_BYTES = 64 << 20 };
+
+static const char too_large[] = "the file is larger than the limit of 64 MiB";
+
+// These functions give NULL, or what went wrong.
+static const char *read_all(int descriptor, Text *bytes) {
+    char block[1 << 16];
+    while (bytes->length <= MAX_SOURCE_BYTES) {
+        ssize_t size = read(descriptor, block, sizeof block);
+        if (size <= 0)
+            return size ? strerror(errno) : NULL;
+        text_add_bytes(bytes, block, (size_t)size);
+    }
+    return too_large;
+}
+
+static const char *read_file(const char *path, Text *bytes) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return strerror(errno);
+    if (!S_ISREG(status.st_mode))
+        return "not a regular file; to read a pipe, give - and use standard input";
+    if (status.st_size > MAX_SOURCE_BYTES)
+        return too_large;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return strerror(errno);
+    const char *problem = read_all(descriptor, bytes);
+    close(descriptor);
+    return problem;
+}
+
+// YAML's own rule: a byte order mark, or else where the zeros of the first character lie.
+static const char *wide_encoding(const Text *bytes) {
+    const unsigned char *start = (const unsigned char *)bytes->data;
+    if (bytes->length < 2)
+        return NULL;
+    bool is_little = (start[0] == 0xff && start[1] == 0xfe) || (start[0] && !start[1]);
+    if (bytes->length >= 4 && is_little && !start[2] && !start[3])
+        return "UTF-32LE";
+    if (is_little)
+        return "UTF-16LE";
+    if (!start[0])
+        return start[1] ? "UTF-16BE" : "UTF-32BE";
+    return start[0] == 0xfe && start[1] == 0xff ? "UTF-16BE" : NULL;
+}
+
+static const char *convert_to_utf8(Text *bytes) {
+    const char *encoding = wide_encoding(bytes);
+    if (!encoding)
+        return NULL;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return strerror(errno);
+    Text converted = {0};
+    size_t in_left = bytes->length, out_left = 2 * in_left;
+    char *in = bytes->data, *out = text_extend(&converted, out_left);
+    bool is_valid = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
+    iconv_close(converter);
+    text_clear(bytes);
+    text_add_bytes(bytes, converted.data, converted.length - out_left);
+    text_free(&converted);
+    return is_valid ? NULL : "the file is neither UTF-8 nor UTF-16 text";
+}
+
+bool source_read(Store *store, const char *path, SourceText *result) {
+    Source *source = ARENA_NEW(&store->arena, Source, 1);
+    source->path = path;
+    bool is_piped = strcmp(path, "-") == 0;
+    Text bytes = {0};
+    const char *problem = is_piped ? read_all(STDIN_FILENO, &bytes) : read_file(path, &bytes);
+    if (!problem)
+        problem = convert_to_utf8(&bytes);
+    if (problem) {
+        diagnose(store->diagnostics, (Position){.source = source}, "%s", problem);
+        text_free(&bytes);
+        return false;
+    }
+
+    size_t mark = bytes.length >= 3 && memcmp(bytes.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    *result = (SourceText){.source = source, .size = bytes.length - mark};
+    char *text = ARENA_NEW(&store->arena, char, result->size + 1);
+    result->text = memcpy(text, text_string(&bytes) + mark, result->size);
+    text_free(&bytes);
+
+    char real[PATH_MAX];
+    if (is_piped || (realpath(path, real) && path_is_quotable(real))) {
+        source->text = result->text;
+        source->size = result->size;
+    }
+    return true;
+}

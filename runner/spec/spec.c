@@ -1,0 +1,116 @@
+#include "spec/spec.h"
+
+#include "spec/number.h"
+#include "spec/paths.h"
+#include "spec/slips.h"
+#include "spec/tree.h"
+
+typedef struct SpecReader {
+    Store *store;
+    Spec *spec;
+    Table name_counts; // how far the default names of each operator have got
+} SpecReader;
+
+// After the operator, or after the axis that gives it.
+static const char *default_name(SpecReader *reader, const Template *template) {
+    Arena *arena = &reader->store->arena;
+    const Node *op = template->keys[KEY_OP];
+    if (!node_text(op))
+        return NULL;
+    const char *stem = op->has_reference
+                           ? arena_substring(arena, op->text + 1, name_length(op->text + 1))
+                           : op->text;
+    void **place = table_place_text(&reader->name_counts, arena, stem);
+    int *count = *place = *place ? *place : ARENA_NEW(arena, int, 1);
+    const char *name;
+    do
+        name = ++*count == 1 ? stem : arena_format(arena, "%s-%d", stem, *count);
+    while (table_find_text(&reader->spec->by_name, name));
+    return name;
+}
+
+static void add_case(SpecReader *reader, Document *document, const Node *node) {
+    Store *store = reader->store;
+    Spec *spec = reader->spec;
+    if (node->kind != NODE_MAP) {
+        slip_explain(REJECT(store, node, "a case must be a map, not %s", node_quote(node).text),
+                     node, NULL);
+        return;
+    }
+    Template *template = ARENA_NEW(&store->arena, Template, 1);
+    template_read(document, node, template);
+    if (!template->name)
+        template->name = default_name(reader, template);
+    if (!template->name)
+        return;
+    void **place = table_place_text(&spec->by_name, &store->arena, template->name);
+    const Template *earlier = *place;
+    if (earlier) {
+        const Node *name = template->keys[KEY_NAME];
+        diagnostic_hint(REJECT(store, name, "two cases are called %s", node_quote(name).text),
+                        "the first is on line %d", earlier->position.line);
+    } else {
+        *place = template;
+    }
+    *ARENA_PUSH(&store->arena, spec->templates, spec->template_count) = template;
+}
+
+static bool check_version(Store *store, const Node *version) {
+    int64_t number;
+    if (!version || (node_to_integer(version, &number) && number == 1))
+        return true;
+    REJECT(store, version, "this opspec reads format 1, not %s", node_quote(version).text);
+    return false;
+}
+
+static void read_suite(SpecReader *reader, Document *document, const Node *top) {
+    Store *store = reader->store;
+    const Node *cases = node_get(top, "cases");
+    long errors = store_errors(store);
+    document->defaults = top;
+    check_case_keys(store, top, document_keys, false);
+    document->has_unknown_key = store_errors(store) > errors;
+    if (cases && cases->kind != NODE_LIST) {
+        diagnostic_hint(
+            REJECT(store, cases, "\"cases\" must be a list, not %s", node_quote(cases).text),
+            "start each case with \"- \"");
+        return;
+    }
+    for (int i = 0; i < node_length(cases); i++)
+        add_case(reader, document, &cases->items[i]);
+}
+
+static void read_document(SpecReader *reader, const Node *top, const char *folder) {
+    Store *store = reader->store;
+    if (top->kind == NODE_NULL || (top->kind == NODE_MAP && !top->count))
+        return;
+    if (top->kind != NODE_MAP) {
+        slip_explain(
+            REJECT(store, top, "a spec must be a map of keys, not %s", node_quote(top).text), top,
+            NULL);
+        return;
+    }
+    if (!check_version(store, node_get(top, "opspec")))
+        return;
+    Document document = {.store = store, .folder = folder};
+    if (node_find(top, "cases"))
+        read_suite(reader, &document, top);
+    else
+        add_case(reader, &document, top);
+    document_check_demands(&document);
+}
+
+void spec_read(Store *store, const char *path, Spec *spec) {
+    *spec = (Spec){.path = path};
+    long errors = store_errors(store);
+    Node documents;
+    // A file that holds only a list is an axis's.
+    if (tree_read(store, path, &documents) &&
+        !(documents.count == 1 && documents.items[0].kind == NODE_LIST)) {
+        const char *folder = strcmp(path, "-") ? path_folder(store, path) : store->current_folder;
+        SpecReader reader = {.store = store, .spec = spec};
+        for (int i = 0; i < documents.count; i++)
+            read_document(&reader, &documents.items[i], folder);
+    }
+    spec->is_broken = store_errors(store) > errors;
+}
