@@ -180,9 +180,9 @@ int command_run(Session *session) {
     Run *run = ARENA_NEW(&session->arena, Run, 1);
     run->session = session;
     run->summary = (Summary){.seed = flags->seed, .required = flags->required};
-    catch_signals();
     open_file_report(run, flags->json, json_report_open);
     open_file_report(run, flags->junit, junit_report_open);
+    catch_signals(); // only now, so that Ctrl-C ends the wait for a FIFO's reader
     if (!session->diagnostics.raised)
         run_jobs(run, result_count);
     run->summary.seconds = clock_now() - start;
