@@ -63,7 +63,7 @@ static void gradient(Reference *reference, const Row *row, void *context) {
     double *p = row->value, *p_error = row->bound;
     Sum weighted = {0};
     for (int64_t i = 0; i < row->length; i++) {
-        p_error[i] += model->narrow * p[i] + model->flush;
+        p_error[i] += model->narrow * p[i] + model->underflow + model->flush;
         sum_add_estimate(&weighted, estimate_scale(within(p[i], p_error[i]), dy[i]));
         if (isinf(dy[i]))
             sum_set_unknown(&weighted);

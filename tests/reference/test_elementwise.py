@@ -1,0 +1,61 @@
+import numpy as np
+import torch
+
+from reference.peers import INTEGERS, NARROW, Example, agrees, by_torch
+
+
+@agrees
+def test_unary(draw):
+    x = draw.array(draw.shape(long=1500), draw.choice([np.float64, *NARROW]))
+    yield from by_torch(draw, "relu", lambda x: torch.relu(x), {"x": x})
+    yield from by_torch(draw, "identity", lambda x: x.clone(), {"x": x})
+
+
+@agrees
+def test_identity_converts(draw):
+    x = 100 * draw.array(draw.shape(ranks=(1, 3)), np.float32)
+    yield Example("identity", {"x": x}, {"y": x.astype(draw.choice(NARROW))})
+    yield Example("identity", {"x": x}, {"y": np.rint(x).clip(-128, 127).astype(np.int8)})
+
+
+@agrees
+def test_add(draw):
+    shape, dtype = draw.shape(long=1500), draw.choice([np.float64, *NARROW])
+    inputs = {name: draw.array(draw.part_of(shape), dtype) for name in "ab"}
+    yield from by_torch(draw, "add", lambda a, b: a + b, inputs)
+
+
+@agrees
+def test_sum(draw):
+    shape = draw.shape(long=1500)
+    x = [draw.array(draw.part_of(shape)) for _ in range(draw.integer(1, 5))]
+    yield from by_torch(draw, "sum", lambda x: sum(x), {"x": x})
+
+
+@agrees
+def test_integers_wrap(draw):
+    shape, dtype = draw.shape(ranks=(1, 3)), draw.choice(INTEGERS)
+    a, b, c = (draw.array(size, dtype) for size in [shape, draw.part_of(shape), shape])
+    yield Example("relu", {"x": a}, {"y": np.maximum(a, 0)})
+    yield Example("add", {"a": a, "b": b}, {"y": a + b})
+    yield Example("sum", {"x": [a, b, c]}, {"y": a + b + c})
+
+
+@agrees
+def test_fused_steps(draw):
+    shape = draw.shape(ranks=(1, 3))
+    a, b, bias = draw.array(shape), draw.array(shape), draw.array(shape[-1:])
+    post = [{"op": "relu"}, {"op": "add", "b": {"values": bias.tolist(), "dtype": "f64"}}]
+    yield Example("add", {"a": a, "b": b}, {"y": np.maximum(a + b, 0) + bias}, {}, {"post": post})
+
+
+@agrees
+def test_allclose(draw):
+    shape = draw.shape(ranks=(1, 2), sizes=(1, 3))
+    b = draw.array(draw.part_of(shape))
+    a = b + 0.01 * draw.array(shape)
+    if draw.flag():
+        b.flat[0] = draw.choice([np.nan, np.inf])
+        a = np.where(np.isfinite(b), a, draw.choice([b, b, -b]))
+    attrs = {"rtol": draw.choice([0, 0.02]), "atol": 0.015, "equal_nan": draw.flag()}
+    yield Example("allclose", {"a": a, "b": b}, {"y": np.array(np.allclose(a, b, **attrs))}, attrs)
