@@ -1,7 +1,8 @@
 # A cmocka program for each <layer>/test_<name>.c, linked with that layer.
 unit_tests = {
-  'base': [base_dep, []],
-  'tensor': [tensor_dep, []],
+  'base': [base_dep, ['text']],
+  'tensor': [tensor_dep, ['dtype', 'fill', 'layout']],
+  'judge': [[judge_dep, ops_dep], ['check']],
 
   'operator': [ops_dep, ['bounds', 'drivers', 'gradients']],
 

@@ -1,0 +1,95 @@
+"""Loading C plug-ins, and what they are and are not handed."""
+
+import subprocess
+
+import pytest
+
+from harness import ROOT
+
+SPEC = "{op: relu, implementations: [cpu], inputs: {x: {shape: [3, 5]}}}"
+RELU = """
+    #include <opspec/kernel.h>
+    #ifndef FLOOR
+    #define FLOOR 0
+    #endif
+    OPSPEC_KERNEL(relu, .dtypes = OPSPEC_F32) {
+        const float *x = call->in[0]->data;
+        float *y = call->out[0]->data;
+        for (int64_t i = 0; i < call->in[0]->count; i++)
+            y[i] = x[i] < 0 ? FLOOR : x[i];
+        return OPSPEC_OK;
+    }
+"""
+
+
+def test_a_shared_library_joins_the_specs_implementations(opspec):
+    source = opspec.write("mine.c", RELU)
+    include = ROOT / "runner" / "include"
+    command = ["cc", "-shared", "-fPIC", f"-I{include}", source, "-o", "mine.so"]
+    subprocess.run(command, cwd=opspec.folder, check=True)
+    outcome = opspec.run_spec(SPEC, "--plugin", "mine.so")
+    assert [(r["impl"], r["status"]) for r in outcome.results] == [
+        ("cpu", "pass"),
+        ("mine", "pass"),
+    ]
+
+
+def test_the_cache_is_reused_until_an_included_file_changes(opspec):
+    env = {"XDG_CACHE_HOME": str(opspec.folder / "cache")}
+    plugin = opspec.write("it's mine.c", '#include "floor.h"\n' + RELU)
+
+    def run(floor):
+        opspec.write("floor.h", f"#define FLOOR {floor}\n")
+        code = opspec.run_spec(SPEC, "--plugin", plugin, env=env).code
+        return code, {path.stat().st_ino for path in opspec.folder.glob("cache/opspec/*")}
+
+    first = run(0)
+    assert first[0] == 0
+    assert run(0) == first
+    assert run(1)[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("int broken(", "does not compile"),
+        ("int nothing;", "defines no operator"),
+        (RELU.replace("(relu", "(rleu"), 'did you mean "relu"?'),
+        (
+            RELU.replace("#ifndef", "#undef OPSPEC_ABI\n#define OPSPEC_ABI 99\n#ifndef"),
+            "ABI version 99",
+        ),
+        ("float lost(void);\n#define FLOOR lost()\n" + RELU, "undefined symbol: lost"),
+        (RELU + "__attribute__((constructor)) void die(void) { __builtin_abort(); }", "SIGABRT"),
+    ],
+)
+def test_a_bad_plugin_stops_the_run(opspec, source, words):
+    outcome = opspec.run_spec(SPEC, "--plugin", opspec.write("mine.c", source))
+    assert (outcome.code, outcome.report) == (2, None)
+    assert words in outcome.stderr
+
+
+def test_a_plugin_cannot_take_a_builtin_name(opspec):
+    outcome = opspec.run_spec(SPEC, "--plugin", opspec.write("cpu.c", RELU))
+    assert outcome.code == 2
+    assert "the name cpu is taken" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ("dtype: f16", "f16"),
+        ("direction: backward", "backward"),
+        ("outputs: {y: {layout: strided}}", "OPSPEC_STRIDED"),
+        ("outputs: {y: {layout: aB4b}}", "OPSPEC_BLOCKED"),
+        ("outputs: {y: {layout: unaligned}}", "OPSPEC_UNALIGNED"),
+        ("outputs: {y: {write: add}}", "OPSPEC_WRITE_ADD"),
+        ("outputs: {y: {write: inplace}}", "OPSPEC_INPLACE"),
+        ("post: [{op: relu}]", "OPSPEC_POST"),
+    ],
+)
+def test_what_a_kernel_does_not_declare_is_unsupported(opspec, keys, words):
+    spec = f"{SPEC[:-1]}, {keys}}}"
+    outcome = opspec.run_spec(spec, "--plugin", opspec.write("mine.c", RELU), "--impl", "mine")
+    assert outcome.verdicts == [("skip", "unsupported")]
+    assert words in outcome.result["message"]

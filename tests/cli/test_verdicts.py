@@ -1,0 +1,147 @@
+"""How expectations, baselines, seeds and limits decide a result and the exit code."""
+
+import subprocess
+
+import pytest
+
+from cli import antics
+from cli.antics import PASS, case
+
+MISMATCH = ("fail", "mismatch")
+LITERAL = {"x": {"values": [0.123456, -1, 3]}}
+
+
+@pytest.mark.parametrize(
+    ("antic", "error", "verdict"),
+    [
+        ("refuse", True, PASS),
+        ("refuse", "bad size 17", PASS),
+        ("refuse", "bad size", ("fail", "wrong_error")),
+        ("refuse", {"contains": "size", "regex": r"\d+$", "kind": "invalid_argument"}, PASS),
+        ("refuse", {"contains": "size", "kind": "other"}, ("fail", "wrong_error")),
+        ("none", True, ("fail", "missing_error")),
+        ("abort", True, ("error", "crash")),
+        ("decline", True, ("skip", "unsupported")),
+        ("decline", {"kind": "unimplemented"}, PASS),
+    ],
+)
+def test_expected_errors(opspec, antic, error, verdict):
+    assert antics.run(opspec, case(antic, expect={"error": error})).verdicts == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("antic", "xfail", "verdict", "code"),
+    [
+        ("off", "known", ("xfail", "mismatch"), 0),
+        ("refuse", "known", ("xfail", "unexpected_error"), 0),
+        ("abort", "known", ("error", "crash"), 1),
+        ("abort", {"reason": "known", "as": ["crash"]}, ("xfail", "crash"), 0),
+        ("none", "known", ("fail", "unexpected_pass"), 1),
+        ("none", {"reason": "known", "strict": False}, PASS, 0),
+        ("decline", "known", ("skip", "unsupported"), 3),
+    ],
+)
+def test_xfail(opspec, antic, xfail, verdict, code):
+    outcome = antics.run(opspec, case(antic, xfail=xfail))
+    assert (outcome.verdicts, outcome.code) == ([verdict], code)
+
+
+@pytest.mark.parametrize(
+    ("version", "verdict"), [("<3.14", ("xfail", "mismatch")), ("<3.9", MISMATCH)]
+)
+def test_rules_see_the_version(opspec, version, verdict):
+    rules = [{"when": {"version": version}, "xfail": "known"}]
+    assert antics.run(opspec, case("off", rules=rules)).verdicts == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("antic", "keys", "verdict"),
+    [
+        ("none", {"expect": {"outputs": {"y": [0.123456, 0, 3]}}}, PASS),
+        ("none", {"expect": {"outputs": {"y": [0.1235, 0, 3]}}}, ("error", "bad_expectation")),
+        ("none", {"expect": {"outputs": {"y": [0.1235, 0, 3]}, "decimals": 4}}, PASS),
+        (
+            "none",
+            {"expect": {"outputs": {"y": [0.1236, 0, 3]}, "decimals": 4}},
+            ("error", "bad_expectation"),
+        ),
+        ("off", {"expect": {"outputs": {"y": [0.123456, 0, 3]}}}, MISMATCH),
+        ("none", {"expect": {"outputs": {"y": [1, 0, 3]}}, "baseline": "none"}, MISMATCH),
+        ("off", {"baseline": "none"}, ("pass", "weak")),
+        ("off", {"baseline": "antics"}, ("pass", "weak")),
+        ("off", {"baseline": "cpu"}, MISMATCH),
+        ("none", {"baseline": "cpu"}, PASS),
+        ("off", {"tolerance": {"atol": 0.26}}, PASS),
+        ("off", {"tolerance": {"atol": 0.24}}, MISMATCH),
+        ("off", {"tolerance": {"atol": 5}}, ("pass", "weak")),
+        ("off", {"tolerance": {"y": {"l2": 0.09}}}, PASS),
+        ("off", {"tolerance": {"y": {"l2": 0.08}}}, MISMATCH),
+    ],
+)
+def test_what_an_output_is_compared_with(opspec, antic, keys, verdict):
+    assert antics.run(opspec, case(antic, inputs=LITERAL, **keys)).verdicts == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("antic", "verdict"),
+    [
+        ("abort", ("error", "baseline")),
+        ("refuse", ("error", "baseline")),
+        ("decline", ("skip", "unsupported")),
+    ],
+)
+def test_a_baseline_without_a_result(opspec, antic, verdict):
+    spec = antics.spec(case(antic, baseline="antics", implementations=["cpu"]))
+    assert opspec.run_spec(spec, "--plugin", antics.PLUGIN).verdicts == [verdict]
+
+
+def test_seeds_name_the_first_that_fails_and_rerun_repeats_it(opspec):
+    alone = (antics.run(opspec, case("sometimes"), flags=("--seed", seed)) for seed in range(100))
+    first = next(seed for seed, outcome in enumerate(alone) if outcome.code)
+    assert first > 0
+    result = antics.run(opspec, case("sometimes"), flags=("--seeds", 100)).result
+    assert (result["reason"], result["trials"]) == ("mismatch", first + 1)
+    assert result["rerun"].endswith(f"--seed {first}")
+    again = subprocess.run(
+        ["bash", "-c", result["rerun"]], cwd=opspec.folder, env=opspec.env, capture_output=True
+    )
+    assert again.returncode == 1
+    assert result["message"].splitlines()[0].encode() in again.stdout
+
+
+def test_data_depend_on_the_seed_but_not_on_layout_or_place(opspec):
+    strided = {"x": {"shape": [4, 5], "layout": "strided"}}
+    outcome = antics.run(opspec, case(), case(inputs=strided), case(seed=1), case(seed=0))
+    plain, laid_out, other, pinned = (result["input_hash"] for result in outcome.results)
+    assert plain == laid_out == pinned != other
+
+
+def test_fail_fast_stops_at_the_first_failure(opspec):
+    outcome = antics.run(opspec, case(), case("off"), case(), flags=["--fail-fast"])
+    assert (outcome.verdicts, outcome.code) == ([PASS, MISMATCH], 1)
+    assert outcome.report["complete"] is False
+
+
+def test_the_timeout_flag_caps_a_specs(opspec):
+    outcome = antics.run(opspec, case("hang", timeout=1000), flags=("--timeout", 0.2))
+    assert outcome.verdicts == [("error", "timeout")]
+
+
+def test_the_references_work_is_limited_too(opspec):
+    spec = "{op: matmul, inputs: {a: {shape: [3000, 3000]}, b: {shape: [3000, 3000]}}}"
+    outcome = opspec.run_spec(spec, "--impl", "reference", "--timeout", 0.01)
+    assert outcome.verdicts == [("error", "timeout")]
+
+
+def test_a_case_that_cannot_fit_is_skipped(opspec):
+    huge = case(inputs={"x": {"shape": [10**6, 10**6]}})
+    outcome = antics.run(opspec, huge, case(), flags=("--max-memory", "1GiB"))
+    assert outcome.verdicts == [("skip", "too_large"), PASS]
+    assert "TiB" in outcome.results[0]["message"]
+
+
+def test_checking_nothing_is_no_pass(opspec):
+    assert antics.run(opspec, case(skip="later")).code == 3
+    assert antics.run(opspec, case(), flags=("-k", "no such id")).code == 3
+    assert antics.run(opspec, case(), flags=("--require", "cpu")).code == 3
+    assert antics.run(opspec, case(), flags=("--require", "antics")).code == 0
