@@ -1,5 +1,4 @@
 // Reads rows.inc twice: for each row's loops, then for its declaration.
-#include "operator/infer.h"
 #include "operator/map.h"
 
 #define BINARY(op, flags, fields, ...)                                                             \
@@ -28,14 +27,8 @@
         }                                                                                          \
     }
 
-#define BINARY(op, flags, fields, ...)                                                             \
-    {.name = #op,                                                                                  \
-     .example = "inputs:\n  a: {shape: [2, 17, 5]}\n  b: {shape: [17, 1]}\n",                      \
-     .infer = infer_elementwise,                                                                   \
-     .forward = map_forward,                                                                       \
-     .backward = (flags)&MAP_NO_GRADIENT ? NULL : map_backward,                                    \
-     .map = &op##_rule,                                                                            \
-     MAP_FIELDS fields},
+#define EXAMPLE "inputs:\n  a: {shape: [2, 17, 5]}\n  b: {shape: [17, 1]}\n"
+#define BINARY(op, flags, fields, ...) MAP_OPERATOR(op, flags, EXAMPLE, fields),
 
 static const Operator operators[] = {
 #include "ops/binary/rows.inc"

@@ -1,5 +1,4 @@
 // Reads rows.inc twice: for each row's loops, then for its declaration.
-#include "operator/infer.h"
 #include "operator/map.h"
 
 #define UNARY(op, flags, fields, ...)                                                              \
@@ -26,14 +25,8 @@
         }                                                                                          \
     }
 
-#define UNARY(op, flags, fields, ...)                                                              \
-    {.name = #op,                                                                                  \
-     .example = "inputs:\n  x: {shape: [2, 17, 5]}\n",                                             \
-     .infer = infer_elementwise,                                                                   \
-     .forward = map_forward,                                                                       \
-     .backward = (flags)&MAP_NO_GRADIENT ? NULL : map_backward,                                    \
-     .map = &op##_rule,                                                                            \
-     MAP_FIELDS fields},
+#define EXAMPLE "inputs:\n  x: {shape: [2, 17, 5]}\n"
+#define UNARY(op, flags, fields, ...) MAP_OPERATOR(op, flags, EXAMPLE, fields),
 
 static const Operator operators[] = {
 #include "ops/unary/rows.inc"

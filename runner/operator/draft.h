@@ -25,9 +25,13 @@ typedef struct Draft {
     int64_t integers[TILE_SIZE];
 } Draft;
 
+// The distance to another right answer was rounded. Stretched by this, it still reaches that
+// answer.
+#define DRAFT_STRETCH (1 + 0x1p-50)
+
 // Turns a bound as estimate.h has it into one as Tile has it.
 static inline double draft_bound(double value, double bound, double flush) {
-    double known = is_finite(value) ? bound + flush : 0;
+    double known = is_finite(value) ? bound * DRAFT_STRETCH + flush : 0;
     return bound < 0 || !is_finite(known) ? NAN : known;
 }
 

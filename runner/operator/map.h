@@ -3,7 +3,7 @@
 #pragma once
 
 #include "operator/estimate.h"
-#include "operator/operator.h"
+#include "operator/infer.h"
 
 enum { MAP_MAX_ATTRS = 4 };
 
@@ -67,7 +67,13 @@ struct MapRule {
     }                                                                                              \
     static const MapRule name##_rule = {rule_flags, name##_values, name##_slopes, name##_integers};
 
-// Takes the parentheses off a row's list of fields.
+// A row's Operator. `fields` are its own, in parentheses.
+#define MAP_OPERATOR(op, flags, starter, fields)                                                   \
+    {                                                                                              \
+        .name = #op, .example = (starter), .infer = infer_elementwise, .forward = map_forward,     \
+        .backward = (flags)&MAP_NO_GRADIENT ? NULL : map_backward, .map = &op##_rule,              \
+        MAP_FIELDS fields                                                                          \
+    }
 #define MAP_FIELDS(...) __VA_ARGS__
 
 static inline int64_t wrapping_add(int64_t a, int64_t b) {

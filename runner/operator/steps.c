@@ -107,7 +107,7 @@ static void cover(const Mapper *mapper, const double *x, const double *b, const 
     mapper->rule->values(&mapper->setting, draft->count, x, b ? b : x, other, error);
     for (int64_t i = 0; i < draft->count; i++) {
         bool is_same = other[i] == y[i] || (isnan(other[i]) && isnan(y[i]));
-        double change = is_same ? 0 : other[i] - y[i];
+        double change = is_same ? 0 : (other[i] - y[i]) * DRAFT_STRETCH;
         bool is_known = is_finite(change) && !isnan(draft->below[i]);
         draft->below[i] = is_known ? greater(draft->below[i], -change) : NAN;
         draft->above[i] = is_known ? greater(draft->above[i], change) : NAN;

@@ -34,11 +34,14 @@ double sum_rounding(const Model *model, const Sum *sum, int traits) {
     return adding + per_term * terms + count * model->sum_underflow;
 }
 
-// Terms of one sign overflow in every order or in none, as the rounded result does.
+// Terms of one sign overflow in every order or in none, as the rounded result does. But a huge sum
+// can hide a term of the other sign that overflows by itself.
 static bool order_decides_overflow(const Model *model, const Sum *sum, double bound) {
     if (largest_partial(sum) + bound < model->sum_largest)
         return false;
-    return fabs(sum->value) != sum->magnitude || model->sum_largest < model->largest;
+    bool has_one_sign =
+        fabs(sum->value) == sum->magnitude && sum->magnitude * 0x1p-50 < model->sum_largest;
+    return !has_one_sign || model->sum_largest < model->largest;
 }
 
 Estimate sum_estimate(Reference *reference, const Sum *sum, int more_traits) {

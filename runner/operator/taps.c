@@ -124,13 +124,12 @@ VECTORIZED static void emit_tile(Filter *filter) {
     Plane tile = filter->tile;
     const int64_t count = filter->pending;
     const double relative = filter->result_error;
-    const double infinity = filter->interpolates ? INFINITY : NAN;
     const double limit = filter->source_error > 0
                              ? filter->source_error * filter->reference->model.sum_largest / 2
                              : INFINITY;
     for (int64_t i = 0; i < count; i++) {
         double size = fabs(tile.value[i]);
-        bool is_unknown = (size == infinity) | (is_finite(size) & (tile.below[i] > limit));
+        bool is_unknown = (size == INFINITY) | (is_finite(size) & (tile.below[i] > limit));
         tile.below[i] = is_unknown ? UNKNOWN : tile.below[i] + relative * size;
         tile.above[i] = is_unknown ? UNKNOWN : tile.above[i] + relative * size;
     }

@@ -180,7 +180,7 @@ def run_examples(opspec, examples):
 
 
 def agrees(make, seeds=40):
-    """Turns `make(draw)`, which yields examples, into a test that the reference agrees with them."""
+    """Turns `make(draw)`, which yields examples, into a test of the reference against them."""
 
     def test(opspec):
         examples = [example for seed in range(seeds) for example in make(Draw(seed))]

@@ -1,5 +1,4 @@
 import numpy as np
-import torch
 
 from reference.peers import INTEGERS, Example, Sparse, agrees, by_torch
 

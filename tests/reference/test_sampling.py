@@ -65,6 +65,16 @@ def test_linear_resize_of_images(draw):
 
 
 @agrees
+def test_resize_to_a_length_of_one_by_a_scale(draw):
+    attrs = {
+        "mode": "linear",
+        "scales": [1, 1, 0.25, 2],
+        "coordinate_transformation_mode": draw.choice(["pytorch_half_pixel", "align_corners"]),
+    }
+    yield onnx_resize(by_onnxruntime, draw.array([1, 2, draw.integer(4, 7), 3], np.float32), attrs)
+
+
+@agrees
 def test_resize_and_its_gradient(draw):
     rank, corners = draw.integer(1, 3), draw.flag()
     shape, size = (draw.shape(ranks=(rank, rank), sizes=(1, 9), long=300) for _ in range(2))

@@ -106,6 +106,15 @@ TEST(only_overflow_that_depends_on_the_order_is_unknown) {
     bench_end(&bench);
 }
 
+TEST(a_huge_product_hides_no_overflow_of_the_other_sign) {
+    Bench bench;
+    start_dots(&bench, 2);
+    holding(bench.in[0], REALS(3e38, -10));
+    holding(bench.in[1], REALS(3e38));
+    assert_true(admits(run(&bench)[0], dot_in_order(bench.in[0]->data, bench.in[1]->data, 2, 0)));
+    bench_end(&bench);
+}
+
 TEST(relu_takes_any_subgradient_at_zero_alone) {
     Bench bench;
     bench_start(&bench, operator_find("relu"), 0);
@@ -140,6 +149,8 @@ TEST(nearest_takes_either_side_near_a_tie) {
     const Estimate *y = run(&bench);
     assert_true(admits(y[1], 10) && admits(y[1], 20) && !admits(y[1], 9) && !admits(y[1], 21));
     assert_true(admits(y[2], 20) && !admits(y[2], 20.001));
+    holding(bench.in[0], REALS(1, -1e-30));
+    assert_true(admits(run(&bench)[1], -1e-30F));
     bench_end(&bench);
 }
 
@@ -226,6 +237,7 @@ int main(void) {
         cmocka_unit_test(a_narrow_accumulator_passes_only_if_declared),
         cmocka_unit_test(a_sum_may_start_from_the_old_contents),
         cmocka_unit_test(only_overflow_that_depends_on_the_order_is_unknown),
+        cmocka_unit_test(a_huge_product_hides_no_overflow_of_the_other_sign),
         cmocka_unit_test(relu_takes_any_subgradient_at_zero_alone),
         cmocka_unit_test(nearest_has_no_slack_exactly_on_a_tie),
         cmocka_unit_test(nearest_takes_either_side_near_a_tie),
