@@ -88,9 +88,9 @@ static inline double resize_position(const ScaledAxis *axis, const char *mapping
     if (strcmp(mapping, "tf_crop_and_resize") == 0) {
         double span = axis->end - axis->start;
         return axis->start * last +
-               (length == 1 ? span * last / 2 : index * span * last / (length - 1));
+               (axis->out == 1 ? span * last / 2 : index * span * last / (length - 1));
     }
-    if (strcmp(mapping, "pytorch_half_pixel") == 0 && length == 1)
+    if (strcmp(mapping, "pytorch_half_pixel") == 0 && axis->out == 1)
         return 0;
     double position = (index + 0.5) * axis->given / axis->grown - 0.5;
     if (strcmp(mapping, "half_pixel_symmetric") == 0)
