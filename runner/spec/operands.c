@@ -51,9 +51,22 @@ void operands_share(Operands *operands, Draft *draft, int owner) {
     draft->operand.layout = source->layout;
 }
 
+// No reference turns complex inputs into real results, or the reverse.
+static void check_field(Operands *operands, const Draft *draft) {
+    Reader *reader = operands->reader;
+    const Tensor *tensor = &draft->operand.tensor, *first = &operands->drafts[0]->operand.tensor;
+    const Node *dtype = node_get(draft->node, "dtype");
+    if (dtype && draft->operand.role != ROLE_INPUT && !reader->test_case->invalid &&
+        draft->port->dtypes & DTYPES_COMPLEX &&
+        dtype_info(tensor->dtype)->parts != dtype_info(first->dtype)->parts)
+        REJECT(reader->store, dtype, "%s is %s and %s is %s, but complex and real types do not mix",
+               first->name, dtype_name(first->dtype), tensor->name, dtype_name(tensor->dtype));
+}
+
 void operands_check_dtype(Operands *operands, const Draft *draft) {
     Reader *reader = operands->reader;
     const Tensor *tensor = &draft->operand.tensor;
+    check_field(operands, draft);
     if (reader->test_case->invalid || draft->port->dtypes & tensor->dtype)
         return;
     Text why = {0};
