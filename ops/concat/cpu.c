@@ -18,13 +18,23 @@ static void copy_part(Values *whole, Values *part, int axis, int64_t start, Way 
 CPU_KERNEL(concat, DTYPES_ALL) {
     opspec_call *call = job->call;
     int axis = (int)opspec_axis(call, "axis", call->in[0]);
+    bool one_type = true;
+    for (int i = 1; i < call->in_count; i++)
+        one_type &= call->in[i]->dtype == call->in[0]->dtype;
     Values y = {0};
     int64_t start = 0;
     for (int i = 0; i < call->in_count; i++) {
         Values x = cpu_read(job, call->in[i]);
+        if (!one_type)
+            cpu_convert(&x, call->out[0]->dtype);
         if (i == 0)
             y = cpu_zeros(job, &x, cpu_shape(call->out[0]));
-        cpu_unify(&y, &x);
+        if (x.integer_type != y.integer_type) {
+            if ((x.integer_type | y.integer_type) & (OPSPEC_I64 | OPSPEC_U64))
+                job->lack = "no type holds both reals and 64-bit integers";
+            cpu_to_reals(&x);
+            cpu_to_reals(&y);
+        }
         copy_part(&y, &x, axis, start, INTO_WHOLE);
         start += x.shape.sizes[axis];
     }

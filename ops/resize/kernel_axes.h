@@ -84,7 +84,7 @@ static inline double resize_position(const ScaledAxis *axis, const char *mapping
     if (strcmp(mapping, "asymmetric") == 0)
         return index * axis->given / axis->grown;
     if (strcmp(mapping, "align_corners") == 0)
-        return length == 1 ? 0 : index * last / (length - 1);
+        return axis->out == 1 ? 0 : index * last / (length - 1);
     if (strcmp(mapping, "tf_crop_and_resize") == 0) {
         double span = axis->end - axis->start;
         return axis->start * last +

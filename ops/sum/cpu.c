@@ -1,6 +1,6 @@
 #include "ops/backends/cpu/job.h"
 
-CPU_KERNEL(sum, DTYPES_REAL | DTYPES_COMPLEX) {
+CPU_KERNEL(sum, DTYPES_REAL) {
     const opspec_call *call = job->call;
     Shape shape = cpu_shape(call->out[0]);
     Values total = cpu_read_as(job, call->in[0], shape);

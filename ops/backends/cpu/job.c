@@ -27,19 +27,16 @@ int cpu_run(opspec_call *call, int (*body)(Job *job)) {
     if ((types & DTYPES_COMPLEX) && (types & DTYPES_REAL))
         return opspec_unsupported(call, "real and complex tensors in one call");
 
-    Job job = {.call = call, .single = !(types & WIDE_TYPES)};
+    Job job = {.call = call, .types = types, .single = !(types & WIDE_TYPES)};
     int status = body(&job);
     arena_free(&job.arena);
-    return status;
+    return job.lack ? opspec_unsupported(call, "%s", job.lack) : status;
 }
 
 static void accumulate(Job *job, Values *values, const opspec_tensor *output, double scale) {
-    Values old = cpu_read(job, output);
-    if (scale != 1) {
-        cpu_to_reals(&old);
-        for (int64_t i = 0, count = cpu_cell_count(&old); i < count; i++)
-            old.cells[i].real = cpu_mul(job, cpu_round(job, scale), old.cells[i].real);
-    }
+    Values old = cpu_read_reals(job, output);
+    for (int64_t i = 0, count = cpu_cell_count(&old); i < count; i++)
+        old.cells[i].real = cpu_mul(job, cpu_round(job, scale), old.cells[i].real);
     cpu_add_values(job, values, old);
 }
 
@@ -65,7 +62,7 @@ int cpu_write(Job *job, Values values, const opspec_tensor *output) {
         if (!apply_step(job, step, &values, output))
             return opspec_unsupported(call, "no fused %s", step->op);
     if (output->write_add)
-        accumulate(job, &values, output, 1);
+        cpu_add_values(job, &values, cpu_read(job, output));
     cpu_store(job, values, output);
     return OPSPEC_OK;
 }

@@ -11,7 +11,9 @@
 typedef struct Job {
     opspec_call *call;
     Arena arena;
-    bool single; // no tensor needs more than f32, so every operation rounds to it
+    Dtype types;      // of all the call's tensors
+    bool single;      // no tensor needs more than f32, so every operation rounds to it
+    const char *lack; // once set, the case is unsupported for this reason
 } Job;
 
 // One real number, or half of a complex one.
@@ -74,11 +76,11 @@ Values cpu_read_as(Job *job, const opspec_tensor *tensor, Shape shape);
 
 void cpu_to_reals(Values *values);
 
-// Leaves both exact if they are integers of one type, and makes both real otherwise.
-void cpu_unify(Values *a, Values *b);
+// Integers saturate to an integer `dtype` and stay exact. For any other, they become real.
+void cpu_convert(Values *values, Dtype dtype);
 
-// sum += term, element by element. Integers of one type wrap.
-void cpu_add_values(const Job *job, Values *sum, Values term);
+// sum += term, element by element. Integers wrap in the call's one type, or else in 64 bits.
+void cpu_add_values(Job *job, Values *sum, Values term);
 void cpu_relu_values(Values *values);
 
 // Adds up real values along the axes that broadcasting `shape` would have stretched.

@@ -80,14 +80,13 @@ void cpu_store(Job *job, Values values, const opspec_tensor *tensor) {
     int64_t count = cpu_cell_count(&values), size = dtype_info(tensor->dtype)->size;
     if (count == 0)
         return;
+    cpu_convert(&values, tensor->dtype);
     bool direct = is_row_major(tensor);
     char *packed = direct ? tensor->data : arena_bulk(&job->arena, (size_t)(tensor->count * size));
-    if (values.integer_type == tensor->dtype) {
+    if (values.integer_type)
         dtype_store_integers(tensor->dtype, packed, 0, count, &values.cells->integer);
-    } else {
-        cpu_to_reals(&values);
+    else
         dtype_store(tensor->dtype, packed, 0, count, &values.cells->real);
-    }
     if (direct)
         return;
     const int64_t *offsets = offsets_of(job, tensor, &values.shape);
@@ -106,11 +105,34 @@ void cpu_to_reals(Values *values) {
     values->integer_type = 0;
 }
 
-void cpu_unify(Values *a, Values *b) {
-    if (a->integer_type != b->integer_type) {
-        cpu_to_reals(a);
-        cpu_to_reals(b);
+static int64_t saturate(int64_t bits, Dtype from, Dtype to) {
+    bool is_signed = to & DTYPES_SIGNED;
+    uint64_t highest = UINT64_MAX >> (64 - 8 * dtype_info(to)->size + is_signed);
+    if ((from & DTYPES_SIGNED) && bits < 0)
+        return is_signed ? MAX(bits, -(int64_t)highest - 1) : 0;
+    return (int64_t)MIN((uint64_t)bits, highest);
+}
+
+void cpu_convert(Values *values, Dtype dtype) {
+    if (!values->integer_type || values->integer_type == dtype)
+        return;
+    if (!(dtype & DTYPES_INTEGER)) {
+        cpu_to_reals(values);
+        return;
     }
+    for (int64_t i = 0, count = cpu_cell_count(values); i < count; i++)
+        values->cells[i].integer = saturate(values->cells[i].integer, values->integer_type, dtype);
+    values->integer_type = dtype;
+}
+
+static Dtype type_of_sums(Job *job) {
+    if (job->types & ~(Dtype)DTYPES_INTEGER)
+        return OPSPEC_F64;
+    if (__builtin_popcount(job->types) == 1)
+        return job->types;
+    if ((job->types & OPSPEC_U64) && (job->types & DTYPES_SIGNED))
+        job->lack = "no type holds sums of u64 and signed integers";
+    return job->types & OPSPEC_U64 ? OPSPEC_U64 : OPSPEC_I64;
 }
 
 static int64_t wrap(Dtype dtype, uint64_t bits) {
@@ -119,8 +141,10 @@ static int64_t wrap(Dtype dtype, uint64_t bits) {
     return dtype & DTYPES_SIGNED ? (int64_t)bits >> spare : (int64_t)(bits >> spare);
 }
 
-void cpu_add_values(const Job *job, Values *sum, Values term) {
-    cpu_unify(sum, &term);
+void cpu_add_values(Job *job, Values *sum, Values term) {
+    Dtype dtype = sum->integer_type && term.integer_type ? type_of_sums(job) : OPSPEC_F64;
+    cpu_convert(sum, dtype);
+    cpu_convert(&term, dtype);
     for (int64_t i = 0, count = cpu_cell_count(sum); i < count; i++) {
         Cell *cell = &sum->cells[i];
         if (sum->integer_type)
