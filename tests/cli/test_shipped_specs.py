@@ -1,0 +1,23 @@
+"""The suites in specs/, and the benchmark's workloads."""
+
+import os
+
+import pytest
+
+from bench.workloads import HERE, WORKLOADS
+from harness import ROOT
+
+REQUIRED = os.environ.get("OPSPEC_REQUIRE", "").split(",")
+
+
+def test_the_shipped_specs_pass(opspec):
+    required = ",".join(sorted({"cpu", *REQUIRED} - {""}))
+    outcome = opspec.run("specs", "--require", required, cwd=ROOT)
+    assert outcome.code == 0, outcome.output
+    assert outcome.report["summary"]["pass"] > 1000
+
+
+@pytest.mark.parametrize("workload", WORKLOADS, ids=lambda workload: workload.name)
+def test_the_benchmark_gives_both_programs_as_many_cases(opspec, workload):
+    outcome = opspec("list", workload.target, "--count", cwd=HERE)
+    assert outcome.stdout == f"{workload.cases}\n", outcome.output
