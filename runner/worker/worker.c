@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -153,6 +154,7 @@ static void close_socket(void) {
 }
 
 int worker_main(void) {
+    prctl(PR_SET_NAME, "opspec-worker");
     fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC);
     pthread_atfork(NULL, NULL, close_socket);
     setvbuf(stdout, NULL, _IOLBF, 0); // so that what a kernel printed survives its crash
