@@ -35,13 +35,16 @@ static void substitute_keys(Reader *reader, CaseKey first, CaseKey end) {
     }
 }
 
-static void add_tags(Reader *reader, const Node *node) {
-    Strings *tags = &reader->test_case->tags;
-    if (node->kind != NODE_SCALAR)
+static void add_tags(Reader *reader, const Node *node, Table *seen) {
+    if (node->kind != NODE_SCALAR) {
         for (size_t i = 0; i < node_children(node); i++)
-            add_tags(reader, &node->items[i]);
-    else if (!strings_have(tags, node->text))
-        strings_add(tags, reader->arena, node->text);
+            add_tags(reader, &node->items[i], seen);
+        return;
+    }
+    void **place = table_place_text(seen, reader->arena, node->text);
+    if (!*place)
+        strings_add(&reader->test_case->tags, reader->arena, node->text);
+    *place = seen;
 }
 
 static void read_baseline(Reader *reader) {
@@ -70,7 +73,7 @@ bool case_read_heading(Reader *reader) {
         return false;
     reader->test_case->problem.op = operator_find(reader->keys[KEY_OP]->text);
     if (reader->keys[KEY_TAGS])
-        add_tags(reader, reader->keys[KEY_TAGS]);
+        add_tags(reader, reader->keys[KEY_TAGS], &(Table){0});
     read_baseline(reader);
     return store_errors(reader->store) == errors;
 }

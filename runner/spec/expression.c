@@ -5,8 +5,8 @@
 #include "spec/number.h"
 #include "spec/slips.h"
 
-// It bounds the recursion of both parsing and evaluation.
-enum { MAX_TERMS = 1000 };
+// They bound the recursion of evaluation and of parsing.
+enum { MAX_TERMS = 1000, MAX_DEPTH = 64 };
 
 typedef enum Level {
     LEVEL_OR,
@@ -43,7 +43,7 @@ typedef struct Parser {
     Arena *arena;
     const Matrix *matrix;
     const char *rest;
-    int terms;
+    int terms, depth;
     const char *problem; // the first one
     const char *problem_at;
     Compiled result;
@@ -161,14 +161,23 @@ static bool accept_infix(Parser *parser, Level level, Operation *operation) {
     return false;
 }
 
-static const Expression *parse_level(Parser *parser, Level level) {
-    bool is_negated = level == LEVEL_NOT && accept(parser, "not");
-    if ((is_negated || level == LEVEL_TERM) && ++parser->terms > MAX_TERMS)
+// A term, or else what follows a "not": the two ways in which expressions nest.
+static const Expression *parse_nested(Parser *parser, bool is_term) {
+    if (++parser->terms > MAX_TERMS)
         return give_up(parser, "it has more than the limit of 1,000 terms");
-    if (is_negated)
-        return make(parser, (Expression){DO_NOT, parse_level(parser, LEVEL_NOT)});
+    if (parser->depth == MAX_DEPTH)
+        return give_up(parser, "it is nested deeper than the limit of 64 levels");
+    parser->depth++;
+    const Expression *inner = is_term ? parse_term(parser) : parse_level(parser, LEVEL_NOT);
+    parser->depth--;
+    return inner;
+}
+
+static const Expression *parse_level(Parser *parser, Level level) {
+    if (level == LEVEL_NOT && accept(parser, "not"))
+        return make(parser, (Expression){DO_NOT, parse_nested(parser, false)});
     if (level == LEVEL_TERM)
-        return parse_term(parser);
+        return parse_nested(parser, true);
 
     const Expression *left = parse_level(parser, level + 1);
     Operation operation;

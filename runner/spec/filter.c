@@ -49,6 +49,12 @@ static void mark_used(Axis *axis) {
     axis->is_used |= !is_own_setting(axis->key);
 }
 
+static void check_own_setting(Store *store, const Node *key) {
+    const Form *form = key_find(case_keys, key->text)->form;
+    for (int i = 0; i < node_length(key + 1); i++)
+        outline_plain(store, key->text, node_item(key + 1, i), form);
+}
+
 // False if the case lacks an axis, so that the filter can never hold.
 static bool add_tests(Document *document, const Template *template, const Node *map, bool is_rule,
                       Filter *filter) {
@@ -60,6 +66,8 @@ static bool add_tests(Document *document, const Template *template, const Node *
         const Axis *axis = matrix_find(&template->matrix, key->text, strlen(key->text));
         bool is_known = axis || (is_rule && is_own_setting(key));
         is_complete &= demand(document, template, key, is_known ? NULL : key->text);
+        if (is_known && !axis)
+            check_own_setting(document->store, key);
         if (axis)
             *ARENA_PUSH(&document->store->arena, filter->tests, filter->test_count) =
                 (AxisTest){axis, key + 1};

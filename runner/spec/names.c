@@ -25,8 +25,7 @@ static void reject_name(Store *store, const Operator *op, const char *noun, cons
     text_free(known);
 }
 
-// Whether "d" and the port's name is a name on the other side.
-static bool has_gradient_name(const Operator *op, Names side, const PortDecl *port) {
+bool port_has_gradient_name(const Operator *op, Names side, const PortDecl *port) {
     if (!op->backward)
         return false;
     return side == NAMES_INPUTS ? port == op->outputs
@@ -41,14 +40,14 @@ PortName port_named(Store *store, const Operator *op, Names side, const Node *ke
         if (strcmp(port->name, key->text) == 0)
             return (PortName){port, false};
     for (const PortDecl *port = opposite; port->name && key->text[0] == 'd'; port++)
-        if (has_gradient_name(op, side, port) && strcmp(port->name, key->text + 1) == 0)
+        if (port_has_gradient_name(op, side, port) && strcmp(port->name, key->text + 1) == 0)
             return (PortName){port, true};
 
     Text known = {0};
     for (const PortDecl *port = own; port->name; port++)
         text_format(&known, " %s", port->name);
     for (const PortDecl *port = opposite; port->name; port++)
-        if (has_gradient_name(op, side, port))
+        if (port_has_gradient_name(op, side, port))
             text_format(&known, " d%s", port->name);
     Suggestion suggestion = {.given = key->text};
     keys_suggest(others, &suggestion);

@@ -17,6 +17,9 @@ const AttrDecl *attr_named(Store *store, const Operator *op, const Node *key);
 const Form *option_named(Store *store, const Node *key, Arena *arena);
 const Implementation *implementation_named(Store *store, const Node *name, const char *others);
 
+// Whether "d" and the name of a port of the other side is a name on this `side`.
+bool port_has_gradient_name(const Operator *op, Names side, const PortDecl *port);
+
 // In any letter case; NULL without an error.
 const Operator *operator_spelt(const char *name);
 

@@ -242,7 +242,9 @@ static void check(Outline *outline, Node *node, Visit visit) {
 
 bool outline_check(Outline *outline, const char *key, Node *node, const Form *form) {
     long errors = store_errors(outline->store);
-    check(outline, node, (Visit){{key}, form});
+    // A reference to a null leaves the key out, which a case can do with any but its operator.
+    bool may_be_null = outline->matrix && form->scalar != SCALAR_OPERATOR;
+    check(outline, node, (Visit){{key}, form, may_be_null});
     return store_errors(outline->store) == errors;
 }
 

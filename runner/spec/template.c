@@ -45,6 +45,9 @@ static bool merges_by_name(CaseKey key) {
 // Tags join in a pair too, which their reader takes apart.
 static const Node *join(Arena *arena, CaseKey key, const Node *inherited, const Node *own) {
     Node joined;
+    // A matrix takes no references, so one that is no map is there for its reader to refuse.
+    if (key == KEY_MATRIX && (own->kind != NODE_MAP || inherited->kind != NODE_MAP))
+        return own->kind != NODE_MAP ? own : inherited;
     if (key != KEY_TAGS && own->kind == NODE_MAP && inherited->kind == NODE_MAP) {
         joined = node_merge(inherited, own, arena);
     } else {
@@ -138,5 +141,6 @@ void template_read(Document *document, const Node *node, Template *template) {
     if (store_errors(store) == errors && !document->has_unknown_key)
         check_axes_used(store, &template->matrix, template->inherited & 1u << KEY_MATRIX);
     matrix_label(store, &template->matrix);
-    template->is_broken = store_errors(store) > errors || document->has_unknown_key;
+    template->is_broken =
+        store_errors(store) > errors || document->has_unknown_key || !template->matrix.size;
 }

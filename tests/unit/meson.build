@@ -6,8 +6,8 @@ unit_tests = {
 
   'operator': [ops_dep, ['bounds', 'drivers', 'gradients']],
 
-  'spec': [[spec_dep, ops_dep], []],
-  'plan': [[plan_dep, ops_dep], []],
+  'spec': [[spec_dep, ops_dep], ['scalars']],
+  'plan': [[plan_dep, ops_dep], ['ids', 'operands', 'settings']],
 
   'reports': [reports_dep, ['console', 'files']],
 }

@@ -1,0 +1,2 @@
+op: relu
+inputs: &loop {x: *loop}

@@ -1,0 +1,2 @@
+op: relu
+expect: {error: {regex: "axis \d+"}}

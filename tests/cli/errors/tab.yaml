@@ -1,0 +1,3 @@
+op: relu
+inputs:
+	x: {shape: [2]}

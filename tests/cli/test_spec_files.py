@@ -1,0 +1,137 @@
+"""Specs as people save them, the limits, and the files that a spec may read."""
+
+import json
+import os
+import re
+
+import numpy as np
+import pytest
+import yaml
+
+from harness import ROOT
+
+SPEC = """\
+name: größe
+op: relu
+implementations: [cpu]
+matrix:
+  n: [1, 2]
+inputs:
+  x: {shape: [$n]}
+"""
+
+
+def refusal(opspec, *arguments):
+    outcome = opspec("check", *arguments)
+    assert outcome.code == 2, outcome.output
+    return outcome.stderr
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SPEC.replace("\n", "\r\n").encode(),
+        SPEC.replace("\n", "  \n\n").encode(),
+        SPEC.encode("utf-8-sig"),
+        SPEC.encode("utf-16"),
+        SPEC.encode("utf-16-be"),
+        SPEC.encode("utf-32"),
+        SPEC.replace("[1, 2]", "['1', \"2\"]").encode(),
+        json.dumps(yaml.safe_load(SPEC), indent="\t").encode(),
+    ],
+    ids=["crlf", "blanks", "bom", "utf-16", "utf-16-be", "utf-32", "quoted", "json"],
+)
+def test_a_spec_reads_the_same_however_it_was_saved(opspec, content):
+    outcome = opspec("list", opspec.write("s.yaml", content))
+    assert outcome.output == "s.yaml::größe[n=1]@cpu\ns.yaml::größe[n=2]@cpu\n"
+
+
+def test_an_error_in_utf16_is_quoted_as_text(opspec):
+    opspec.write("s.yaml", (SPEC + "größe: 1\n").encode("utf-16"))
+    assert 's.yaml:8:1: error: unknown key "größe"\n  8 | größe: 1\n' in refusal(opspec, "s.yaml")
+
+
+def test_another_encoding_is_named_with_its_line(opspec):
+    message = refusal(opspec, opspec.write("s.yaml", ("\n" + SPEC).encode("latin-1")))
+    assert message.startswith("s.yaml:2:")
+    assert "UTF-8" in message
+
+
+def chain(levels, width):
+    """Each list holds the one before it `width` times."""
+    return "- &a0 [x]\n" + "".join(
+        f"- &a{level + 1} [{', '.join([f'*a{level}'] * width)}]\n" for level in range(levels)
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "limit"),
+    [
+        (chain(12, 9), "10 million nodes"),
+        (chain(70, 1), "64 levels"),
+        ("[" * 100_000, "64 levels"),
+        (SPEC + "where: " + "(" * 100_000, "64 levels"),
+        (SPEC + "where: " + "not " * 100_000, "64 levels"),
+        (SPEC + "where: " + "1 + " * 100_000, "1,000 terms"),
+        (SPEC.replace("[1, 2]", "&r {from: 0, to: 4294967296}\n  m: *r"), "2^63"),
+    ],
+    ids=["aliases", "deep-aliases", "brackets", "parentheses", "negations", "terms", "product"],
+)
+def test_a_limit_is_named(opspec, content, limit):
+    assert limit in refusal(opspec, opspec.write("s.yaml", content))
+
+
+def test_a_huge_file_is_refused(opspec):
+    os.truncate(opspec.folder / opspec.write("s.yaml", SPEC), (64 << 20) + 1)
+    assert "64 MiB" in refusal(opspec, "s.yaml")
+
+
+def test_a_fifo_is_refused_as_a_spec_and_as_data(opspec):
+    os.mkfifo(opspec.folder / "pipe.yaml")
+    opspec.write("s.yaml", "{op: relu, inputs: {x: {file: pipe.yaml}}}")
+    assert refusal(opspec, "pipe.yaml", "s.yaml").count("not a regular file") == 2
+
+
+@pytest.mark.parametrize("path", ["../outside.yaml", "link.yaml", "../work-too/outside.yaml"])
+def test_a_spec_reads_nothing_outside_its_folders(opspec, path):
+    opspec.write("outside.yaml", "[1]")
+    opspec.write("work-too/outside.yaml", "[1]")
+    opspec.write("work/s.yaml", SPEC.replace("[1, 2]", f"{{file: {path}}}"))
+    (opspec.folder / "work/link.yaml").symlink_to("../outside.yaml")
+    assert opspec("check", "work/s.yaml").code == 0
+    assert "lies outside" in opspec("check", "s.yaml", cwd=opspec.folder / "work").stderr
+
+
+def test_errors_quote_only_yaml_and_json(opspec):
+    opspec.write("private.txt", "hidden: [hidden]")
+    (opspec.folder / "link.yaml").symlink_to("private.txt")
+    opspec.write("axis.yaml", SPEC.replace("[1, 2]", "{file: link.yaml}"))
+    opspec.write("data.yaml", "{op: relu, inputs: {x: {file: private.txt}}}")
+    message = refusal(opspec, "link.yaml", "axis.yaml", "data.yaml")
+    assert message.count(": error: ") == 3
+    assert "hidden" not in message
+
+
+def test_an_error_in_an_axis_file_is_reported_there_once(opspec):
+    opspec.write("sizes.yaml", "[1, 2")
+    cases = "cases: [{name: a}, {name: b}]"
+    message = refusal(
+        opspec, opspec.write("s.yaml", SPEC.replace("[1, 2]", "{file: sizes.yaml}") + cases)
+    )
+    assert message.startswith("sizes.yaml:")
+    assert message.count(": error: ") == 1
+
+
+def test_a_npy_file_gives_the_shape(opspec):
+    np.save(opspec.folder / "x.npy", np.zeros((2, 3)))
+    opspec.write("s.yaml", "{op: relu, inputs: {x: {file: x.npy}}, expect: {outputs: {y: [0]}}}")
+    assert "y has the shape [2, 3]" in refusal(opspec, "s.yaml")
+
+
+def test_the_manuals_examples_pass(opspec):
+    examples = re.findall(r"^```yaml\n(.*?)^```", (ROOT / "docs/specs.md").read_text(), re.M | re.S)
+    assert examples
+    for number, example in enumerate(examples):
+        opspec.write(f"examples/{number}.yaml", example)
+    outcome = opspec("run", "examples", "--impl", "cpu")
+    assert outcome.code == 0, outcome.output

@@ -1,0 +1,81 @@
+#include "../unit.h"
+
+#include "plan/id.h"
+#include "plan/sample.h"
+#include "tensor/fill.h"
+
+static const char *random_bytes(Arena *arena, uint64_t key) {
+    static const char awkward[] = "[]=,@:%41 '\"\n\\a\xc3\xa9\xff";
+    size_t length = 1 + fill_random_bits(key, 0) % 12;
+    char *text = ARENA_NEW(arena, char, length + 1);
+    for (size_t i = 0; i < length; i++)
+        text[i] = awkward[fill_random_bits(key, i + 1) % (sizeof awkward - 1)];
+    return text;
+}
+
+TEST(any_name_and_label_survive_an_id) {
+    Arena arena = {0};
+    for (uint64_t key = 0; key < 6000; key += 3) {
+        const char *name = random_bytes(&arena, key);
+        Param params[] = {{"a", random_bytes(&arena, key + 1)},
+                          {"b", random_bytes(&arena, key + 2)}};
+        Text text = {0};
+        id_add_variant(&text, name, params, 2);
+        text_add(&text, "@cpu");
+        const char *id = text_finish(&text, &arena);
+        assert_null(strpbrk(id, ": '\"\n\\\xff"));
+
+        IdParts parts;
+        assert_true(id_parse(id, &arena, &parts));
+        assert_string_equal(parts.name, name);
+        assert_int_equal(parts.param_count, 2);
+        assert_string_equal(parts.params[0].label, params[0].label);
+        assert_string_equal(parts.params[1].label, params[1].label);
+        assert_string_equal(parts.impl, "cpu");
+    }
+    arena_free(&arena);
+}
+
+TEST(broken_ids_are_refused) {
+    Arena arena = {0};
+    const char *ids[] = {"", "@cpu", "a[", "a[]", "a[n]", "a[n=1", "a[n=1,]", "a[n=1]x"};
+    for (size_t i = 0; i < LENGTH(ids); i++)
+        assert_false(id_parse(ids[i], &arena, &(IdParts){0}));
+    arena_free(&arena);
+}
+
+TEST(the_shuffle_is_a_permutation) {
+    for (int64_t size = 1; size <= 300; size++) {
+        bool is_seen[300] = {0};
+        for (int64_t i = 0; i < size; i++) {
+            int64_t number = shuffled(i, size);
+            assert_true(number >= 0 && number < size && !is_seen[number]);
+            is_seen[number] = true;
+        }
+    }
+    assert_true(shuffled(0, INT64_MAX) >= 0);
+}
+
+// With 10,000 draws a count is 1,000 give or take 30, so 150 is five standard deviations.
+TEST(a_sample_spreads_over_the_first_and_the_last_axis) {
+    const int64_t size = 1000000000000;
+    int first[10] = {0}, last[10] = {0};
+    for (int64_t i = 0; i < 10000; i++) {
+        first[shuffled(i, size) / (size / 10)]++;
+        last[shuffled(i, size) % 10]++;
+    }
+    for (int i = 0; i < 10; i++) {
+        assert_in_range(first[i], 850, 1150);
+        assert_in_range(last[i], 850, 1150);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_name_and_label_survive_an_id),
+        cmocka_unit_test(broken_ids_are_refused),
+        cmocka_unit_test(the_shuffle_is_a_permutation),
+        cmocka_unit_test(a_sample_spreads_over_the_first_and_the_last_axis),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
