@@ -14,19 +14,23 @@ bool reference_expired(Reference *reference, int64_t work) {
     return reference->has_expired;
 }
 
+Dtype step_dtypes(const Problem *problem) {
+    Dtype dtypes = 0;
+    for (int i = 0; i < problem->step_count; i++)
+        dtypes |= problem->steps[i].b ? problem->steps[i].b->dtype : 0;
+    return dtypes;
+}
+
 Dtype reference_integer_type(const Reference *reference) {
     if (reference->problem->backward || !dtype_is_whole(reference->out[0]->dtype))
         return 0;
-    Dtype inputs = 0;
-    for (int i = 0; i < reference->problem->in_count; i++) {
-        const Tensor *input = reference->in[i];
-        if (input && !dtype_is_whole(input->dtype))
-            return 0;
-        inputs |= input ? input->dtype : 0;
-    }
-    if (inputs == reference->out[0]->dtype)
-        return inputs;
-    return inputs & OPSPEC_U64 && !(inputs & DTYPES_SIGNED) ? OPSPEC_U64 : OPSPEC_I64;
+    Dtype inputs = step_dtypes(reference->problem);
+    for (int i = 0; i < reference->problem->in_count; i++)
+        inputs |= reference->in[i] ? reference->in[i]->dtype : 0;
+    Dtype type = integer_type_for(inputs | reference->out[0]->dtype);
+    if (type || !integer_type_for(inputs))
+        return type;
+    return inputs & OPSPEC_U64 ? OPSPEC_U64 : OPSPEC_I64; // and it saturates to the output's
 }
 
 static bool all_random(Tensor *const *tensors, int count) {

@@ -52,6 +52,20 @@ static inline bool dtype_is_whole(Dtype dtype) {
     return dtype & (DTYPES_INTEGER | OPSPEC_BOOL);
 }
 
-// The type that exact integer arithmetic wraps in: the one that all inputs and the first output
-// share, else 64 bits. It is 0 going backward, or if any of them is not an integer.
+// The type that exact arithmetic on a set of types wraps in: the only one, else 64 bits. It is 0 if
+// one is not an integer, or if no type holds them all: then the arithmetic is real.
+static inline Dtype integer_type_for(Dtype dtypes) {
+    if (dtypes & ~(Dtype)(DTYPES_INTEGER | OPSPEC_BOOL))
+        return 0;
+    if (__builtin_popcount(dtypes) == 1)
+        return dtypes;
+    if (dtypes & OPSPEC_U64)
+        return dtypes & DTYPES_SIGNED ? 0 : OPSPEC_U64;
+    return OPSPEC_I64;
+}
+
+// The types of the fused steps' operands, as a set.
+Dtype step_dtypes(const Problem *problem);
+
+// integer_type_for() the inputs, the steps' operands and the first output. It is 0 going backward.
 Dtype reference_integer_type(const Reference *reference);

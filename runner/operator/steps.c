@@ -73,7 +73,8 @@ static void accumulate(const Reference *reference, double scale, Draft *draft) {
 
 static void add_to_old(const Reference *reference, Draft *draft) {
     const Tensor *output = reference->out[draft->output];
-    if (draft->kind != DRAFT_INTEGER || !dtype_is_whole(output->dtype)) {
+    Dtype type = draft->kind == DRAFT_INTEGER ? integer_type_for(draft->type | output->dtype) : 0;
+    if (!type) {
         accumulate(reference, 1, draft);
         return;
     }
@@ -81,18 +82,15 @@ static void add_to_old(const Reference *reference, Draft *draft) {
     dtype_load_integers(output->dtype, output->data, draft->first, draft->count, old);
     for (int64_t i = 0; i < draft->count; i++)
         draft->integers[i] = wrapping_add(draft->integers[i], old[i]);
-    if (draft->type != output->dtype)
-        draft->type = output->dtype == OPSPEC_U64 ? OPSPEC_U64 : OPSPEC_I64;
+    draft->type = type;
     draft_wrap(draft);
 }
 
-static void map_integers(const Fused *step, Draft *draft) {
+static void map_integers(const Fused *step, Dtype type, Draft *draft) {
     int64_t b[TILE_SIZE];
-    if (step->b.tensor) {
+    if (step->b.tensor)
         broadcast_load_integers(&step->b, draft->first, draft->count, b);
-        if (step->b.tensor->dtype != draft->type && draft->type != OPSPEC_U64)
-            draft->type = OPSPEC_I64;
-    }
+    draft->type = type;
     MapSetting setting = step->mapper.setting;
     setting.is_unsigned = draft->type == OPSPEC_U64;
     step->mapper.rule->integers(&setting, draft->count, draft->integers,
@@ -168,11 +166,12 @@ static void map_reals(const Reference *reference, const Fused *step, Draft *draf
 
 static void apply_step(const Reference *reference, const Fused *step, Draft *draft) {
     const MapRule *rule = step->mapper.rule;
+    Dtype others = reference->out[0]->dtype | step_dtypes(reference->problem);
+    Dtype type = draft->kind == DRAFT_INTEGER ? integer_type_for(draft->type | others) : 0;
     if (!rule)
         accumulate(reference, step->scale, draft);
-    else if (draft->kind == DRAFT_INTEGER && rule->flags & MAP_INTEGERS &&
-             (!step->b.tensor || dtype_is_whole(step->b.tensor->dtype)))
-        map_integers(step, draft);
+    else if (type && rule->flags & MAP_INTEGERS)
+        map_integers(step, type, draft);
     else
         map_reals(reference, step, draft);
 }

@@ -114,6 +114,22 @@ TEST(integers_wrap_in_their_own_type_and_saturate_into_another) {
     bench_end(&bench);
 }
 
+TEST(steps_on_integers_wrap_only_within_one_type) {
+    Bench bench;
+    bench_start(&bench, operator_find("concat"), 0);
+    holding(add_input(&bench, OPSPEC_I8, SHAPE(2)), REALS(100, -100));
+    set_int(&bench, "axis", 0);
+    go_forward(&bench);
+    add_step(&bench, operator_find("add"), NULL, bench.in[0]);
+    assert_values(run(&bench), REALS(-56, 56));
+    bench.out[0] = random_tensor(&bench, OPSPEC_I32, SHAPE(2));
+    assert_values(run(&bench), REALS(200, -200));
+    bench.out[0] = holding(random_tensor(&bench, OPSPEC_U64, SHAPE(2)), REALS(1));
+    bench.write_add[0] = true;
+    assert_values(run(&bench), REALS(201, -199)); // for the judge to saturate
+    bench_end(&bench);
+}
+
 TEST(steps_run_in_order_on_unrounded_values) {
     Bench bench;
     bench_start(&bench, operator_find("identity"), 0);
@@ -219,6 +235,7 @@ int main(void) {
         cmocka_unit_test(terms_sum_by_group_and_share_inputs),
         cmocka_unit_test(a_move_may_repeat_drop_and_fill),
         cmocka_unit_test(integers_wrap_in_their_own_type_and_saturate_into_another),
+        cmocka_unit_test(steps_on_integers_wrap_only_within_one_type),
         cmocka_unit_test(steps_run_in_order_on_unrounded_values),
         cmocka_unit_test(a_step_that_turns_keeps_its_extreme_in_the_interval),
         cmocka_unit_test(long_references_stop_at_the_deadline),
