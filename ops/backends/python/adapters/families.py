@@ -1,0 +1,55 @@
+"""What the adapters share: finding their families, and saying what they cannot take."""
+
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import ModuleType
+from typing import Any
+
+Function = Callable[..., Any]
+Options = Mapping[str, Any]
+
+
+def family_modules(package: ModuleType) -> Iterator[ModuleType]:
+    for found in pkgutil.iter_modules(package.__path__):
+        yield importlib.import_module(f"{package.__name__}.{found.name}")
+
+
+def require(condition: object, reason: str) -> None:
+    """Makes the case `unsupported` unless the condition holds."""
+    if not condition:
+        raise NotImplementedError(reason)
+
+
+def flatten(value: Any) -> list[Any]:
+    """The tensors of a result or an input, which may be one, a list, or a tuple of both."""
+    if isinstance(value, list | tuple):
+        return [tensor for item in value for tensor in flatten(item)]
+    return [value]
+
+
+def wanted_outputs(outputs: Any) -> list[Any]:
+    """Each output's (name, shape, dtype), or None, with a list of outputs spelt out."""
+    if outputs is None or (len(outputs) == 3 and isinstance(outputs[0], str)):
+        return [outputs]
+    return [output for item in outputs for output in wanted_outputs(item)]
+
+
+def require_output_types(results: Any, outputs: Any) -> None:
+    """A library picks its output's type, so it cannot take a case that asks for another."""
+    wanted = [output for output in wanted_outputs(outputs) if output is not None]
+    given = [result for result in flatten(results) if result is not None]
+    for result, (name, _, dtype) in zip(given, wanted, strict=False):
+        require(result.dtype == dtype, f"the library gives {name} as {result.dtype}, not {dtype}")
+
+
+def with_parameters(function: Function, parameters: Iterable[inspect.Parameter]) -> Function:
+    """Tells opspec, which reads signatures, what a function of `**arguments` takes."""
+    ordered = sorted(parameters, key=lambda one: (one.kind, one.default is not one.empty))
+    function.__dict__["__signature__"] = inspect.Signature(ordered)
+    return function
+
+
+def keywords(*names: str) -> list[inspect.Parameter]:
+    return [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]

@@ -1,0 +1,5 @@
+from ort_adapter import Node
+
+NODES = [
+    Node("arg_max", "ArgMax"),
+]

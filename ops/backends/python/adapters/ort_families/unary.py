@@ -1,0 +1,6 @@
+from ort_adapter import Node
+
+NODES = [
+    Node("identity", "Identity"),
+    Node("relu", "Relu"),
+]

@@ -1,0 +1,163 @@
+"""Makes plug-in functions, forward and backward, of the plain ones in torch_families/."""
+
+import inspect
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import torch
+import torch_families
+from families import (
+    Function,
+    Options,
+    family_modules,
+    flatten,
+    keywords,
+    require,
+    require_output_types,
+    wanted_outputs,
+    with_parameters,
+)
+from torch import Tensor
+
+OPTIONS = ("compile", "deterministic")
+
+# PyTorch raises RuntimeError for nearly everything, so only the words tell the kind.
+LACKS_KERNEL = re.compile(
+    r"not implemented|not supported|unsupported|does not support|doesn't support"
+    r"|only supports?\b|same (d|scalar )?type|expected scalar type|Promotion for",
+    re.IGNORECASE,
+)
+LACKS_MEMORY = re.compile(r"can't allocate memory|out of memory")
+BROKE_DOWN = re.compile(r"INTERNAL ASSERT|CUDA error|CUDNN_STATUS|CUBLAS_STATUS")
+
+Adapted = TypeVar("Adapted", bound=Function)
+
+_functions: dict[str, Function] = {}
+
+
+def forward_only(function: Adapted) -> Adapted:
+    """Offers a function as the operator of its name.
+
+    Inputs stand before `*` in the operator's order, and optional ones default to None. Attributes
+    stand after it, with `outputs` and `options` if it wants them.
+    """
+    _functions[function.__name__] = _forward(function)
+    return function
+
+
+def differentiable(function: Adapted) -> Adapted:
+    """As `forward_only`, with the gradients that autograd gives for its first output."""
+    _functions[f"{function.__name__}_backward"] = _backward(function)
+    return forward_only(function)
+
+
+def require_one_type(*tensors: Tensor | None) -> None:
+    """For operators whose type promotion would round or wrap an input."""
+    dtypes = {tensor.dtype for tensor in tensors if tensor is not None}
+    require(len(dtypes) <= 1, "the inputs differ in type")
+
+
+def gather() -> dict[str, Function]:
+    list(family_modules(torch_families))
+    return _functions
+
+
+def start(options: Options) -> None:
+    warnings.simplefilter("ignore")
+    if "threads" in options:
+        torch.set_num_threads(options["threads"])
+
+
+@contextmanager
+def _typed_errors() -> Iterator[None]:
+    try:
+        yield
+    except NotImplementedError:
+        raise
+    except (RuntimeError, IndexError) as error:
+        message = str(error)
+        if BROKE_DOWN.search(message):
+            raise
+        if LACKS_MEMORY.search(message):
+            raise MemoryError(message) from None
+        kind = NotImplementedError if LACKS_KERNEL.search(message) else ValueError
+        raise kind(message) from None
+
+
+def _call_compiled(function: Function, arguments: dict[str, Any]) -> Any:
+    # Past its limit of recompilations, or at a break in the graph, PyTorch would quietly run
+    # the eager kernel instead.
+    torch.compiler.reset()
+    try:
+        return torch.compile(function, fullgraph=True, dynamic=False)(**arguments)
+    except torch._dynamo.exc.Unsupported as error:
+        function(**arguments)  # a refusal of its own says more
+        raise NotImplementedError(f"torch.compile: {str(error).splitlines()[0]}") from None
+
+
+def _call(function: Function, arguments: dict[str, Any], options: Options) -> Any:
+    deterministic = bool(options.get("deterministic"))
+    if deterministic != torch.are_deterministic_algorithms_enabled():
+        torch.use_deterministic_algorithms(deterministic)
+    if options.get("compile"):
+        return _call_compiled(function, arguments)
+    return function(**arguments)
+
+
+def _offer(run: Function, function: Function, *more: str) -> Function:
+    own = inspect.signature(function).parameters
+    added = keywords(*(name for name in ("outputs", "options", *more) if name not in own))
+    return with_parameters(run, [*own.values(), *added])
+
+
+def _context(function: Function) -> set[str]:
+    return {"outputs", "options"} & set(inspect.signature(function).parameters)
+
+
+def _forward(function: Function) -> Function:
+    context = _context(function)
+
+    def run(*, outputs: Any, options: Options, **arguments: Any) -> Any:
+        known = {"outputs": outputs, "options": options}
+        with _typed_errors():
+            results = _call(function, arguments | {name: known[name] for name in context}, options)
+        require_output_types(results, outputs)
+        return results
+
+    return _offer(run, function)
+
+
+def _has_gradient(value: object) -> bool:
+    return isinstance(value, Tensor) and (value.is_floating_point() or value.is_complex())
+
+
+def _backward(function: Function) -> Function:
+    context = _context(function)
+    parameters = inspect.signature(function).parameters.values()
+    inputs = [one.name for one in parameters if one.kind is one.POSITIONAL_OR_KEYWORD]
+
+    def run(*, dy: Any, outputs: Any, options: Options, **arguments: Any) -> Any:
+        wanted = {output[0].partition("[")[0] for output in wanted_outputs(outputs) if output}
+        names = [name for name in inputs if f"d{name}" in wanted]
+        leaves = flatten([arguments[name] for name in names])
+        require(all(map(_has_gradient, leaves)), "autograd needs real or complex inputs")
+        for leaf in leaves:
+            leaf.requires_grad_()
+        dys = flatten(dy)
+        known = {"outputs": [("y", tuple(one.shape), one.dtype) for one in dys], "options": options}
+        with _typed_errors():
+            ys = _call(function, arguments | {name: known[name] for name in context}, options)
+            ys = flatten(ys)[: len(dys)]
+            require_output_types(ys, known["outputs"])
+            found = iter(torch.autograd.grad(ys, leaves, dys, materialize_grads=True))
+        gradients = tuple(
+            [next(found) for _ in value] if isinstance(value, list | tuple) else next(found)
+            for value in map(arguments.get, names)
+        )
+        require_output_types(gradients, outputs)
+        return gradients if len(gradients) > 1 else gradients[0]
+
+    return _offer(run, function, "dy")

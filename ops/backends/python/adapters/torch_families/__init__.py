@@ -1,0 +1,1 @@
+"""A file for each family of operators. Every file here is loaded; none is listed."""

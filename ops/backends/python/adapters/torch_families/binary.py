@@ -1,0 +1,9 @@
+import torch
+from torch import Tensor
+from torch_adapter import differentiable, require_one_type
+
+
+@differentiable
+def add(a: Tensor, b: Tensor) -> Tensor:
+    require_one_type(a, b)
+    return torch.add(a, b)

@@ -1,0 +1,13 @@
+from families import require
+from torch import Tensor
+from torch.nn import functional
+from torch_adapter import differentiable, require_one_type
+
+
+@differentiable
+def spatial_transformer(x: Tensor, theta: Tensor, *, size: list[int]) -> Tensor:
+    """The operator is defined as this pair of calls."""
+    require_one_type(x, theta)
+    require(x.element_size() >= 4, "PyTorch would round the grid to the type of theta")
+    grid = functional.affine_grid(theta, [*x.shape[:2], *size], align_corners=True)
+    return functional.grid_sample(x, grid, "bilinear", "zeros", align_corners=True)
