@@ -23,6 +23,11 @@ cases:
     outputs: {y: {dtype: u64}}
     expect: {outputs: {y: [0, 9223372036854775807]}}
 
+  - name: huge-u64-added-to-u8
+    inputs: {x: {dtype: u64, values: [9223372036854775808, 18446744073709550000]}}
+    outputs: {y: {dtype: u8, write: add}}
+    expect: {outputs: {y: [255, 255]}}
+
   - name: reorders
     matrix:
       from: &layouts [contiguous, channels_last, transposed, strided, view, unaligned, nChw8c, nChw16c, ABcd8a8b]
