@@ -47,6 +47,8 @@ int command_impls(Session *session) {
     }
     text_add(&text, "\nAll of them know:\n");
     add_options(&text, common_options, "  ");
+    text_add(&text, "Those on a GPU also know:\n");
+    add_options(&text, gpu_options, "  ");
     text_add_visible(&visible, text.data, text.length);
     fputs(text_finish(&visible, &session->arena), stdout);
     text_free(&text);

@@ -49,6 +49,9 @@ static void read_contents(Session *session, Implementation *plugin) {
     Remote remote = {.implementation = plugin};
     remote_start(&remote, NULL);
     const Greeting *greeting = &remote.greeting;
+    if (greeting->on_device)
+        plugin->device = DEVICE_GPU;
+    plugin->emulated = greeting->emulated;
     if (greeting->readiness == WORKER_UNLOADABLE || greeting->readiness == WORKER_DEAD)
         refuse(session, plugin, greeting->message);
     else if (!greeting->kernels.count)

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include <xxhash.h>
+
 #include "judge/judge.h"
 #include "lane/local.h"
 
@@ -83,7 +85,7 @@ void entry_admit(Bout *bout, Entry *entry) {
                        "no error is expected, but the case is invalid: %s", test_case->invalid);
 }
 
-static Request make_request(const Bout *bout, const Entry *entry) {
+static Request make_request(const Bout *bout, const Entry *entry, int64_t run) {
     const Case *test_case = bout->test_case;
     const Problem *problem = &test_case->problem;
     StepCall *steps = ARENA_NEW(&bout->lane->data, StepCall, problem->step_count);
@@ -94,6 +96,7 @@ static Request make_request(const Bout *bout, const Entry *entry) {
     return (Request){.op = problem->op->name,
                      .backward = problem->backward,
                      .invalid = test_case->invalid,
+                     .order = XXH3_64bits_withSeed(&run, sizeof run, bout->seed),
                      .attrs = problem->attrs,
                      .options = entry->settings.options,
                      .in_count = problem->in_count,
@@ -105,7 +108,7 @@ static Request make_request(const Bout *bout, const Entry *entry) {
                      .operand_count = test_case->operand_count};
 }
 
-static Exchange run_once(Bout *bout, const Entry *entry, Arena *arena) {
+static Exchange run_once(Bout *bout, const Entry *entry, int64_t run, Arena *arena) {
     double timeout = entry_timeout(bout, entry);
     Exchange exchange;
     if (implementation_is_reference(entry->implementation)) {
@@ -117,7 +120,7 @@ static Exchange run_once(Bout *bout, const Entry *entry, Arena *arena) {
                               {OPSPEC_FAILED, "could not be started again"},
                               .printed = arena_string(arena, remote->greeting.message),
                               .was_fresh = true};
-        Request request = make_request(bout, entry);
+        Request request = make_request(bout, entry, run);
         exchange = remote_call(remote, &request, timeout, arena);
     }
     entry->result->trials++;
@@ -193,11 +196,11 @@ static Finding weigh_repeat(const Bout *bout, const Entry *entry, const Exchange
 }
 
 void entry_execute(Bout *bout, Entry *entry) {
-    entry->exchange = run_once(bout, entry, &bout->lane->data);
+    entry->exchange = run_once(bout, entry, 1, &bout->lane->data);
     entry->finding = weigh(bout, entry, &entry->exchange);
     Arena scratch = {0};
     for (int64_t run = 2; run <= entry->settings.expect.repeats && !entry->finding.reason; run++) {
-        Exchange again = run_once(bout, entry, &scratch);
+        Exchange again = run_once(bout, entry, run, &scratch);
         entry->finding = weigh_repeat(bout, entry, &again, run);
         entry->exchange.printed = arena_string(&bout->lane->data, again.printed);
         arena_reset(&scratch);

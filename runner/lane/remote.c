@@ -184,6 +184,8 @@ Exchange remote_call(Remote *remote, const Request *request, double timeout, Are
         exchange.reply =
             (Reply){.status = OPSPEC_FAILED, .message = explain_loss(remote, timeout, arena)};
     }
+    if (exchange.reply.is_device_lost)
+        exchange.ending = ENDING_CRASHED;
     exchange.printed = take_output(channel, arena);
     if (exchange.ending != ENDING_REPLIED || exchange.reply.damage)
         remote_stop(remote);

@@ -7,6 +7,11 @@ const OptionDecl common_options[] = {
     {{0}},
 };
 
+const OptionDecl gpu_options[] = {
+    {{"gpu", ATTR_INT, "which card to use, counted from 0"}, .process_wide = true},
+    {{0}},
+};
+
 Roster roster_builtin(Arena *arena) {
     Roster roster = {0};
     for (const Implementation *const *builtin = builtin_implementations; *builtin; builtin++)
@@ -37,6 +42,8 @@ static const OptionDecl *find_option(const OptionDecl *options, const char *name
 
 const OptionDecl *implementation_option(const Implementation *implementation, const char *name) {
     const OptionDecl *own = find_option(implementation->options, name);
+    if (!own && implementation->device == DEVICE_GPU)
+        own = find_option(gpu_options, name);
     return own ? own : find_option(common_options, name);
 }
 

@@ -33,8 +33,8 @@ typedef struct Implementation {
 // Generated from the list in ops/meson.build; the reference is first, and NULL last.
 extern const Implementation *const builtin_implementations[];
 
-// The options that every implementation knows; ends with {0}.
-extern const OptionDecl common_options[];
+// The options that every implementation knows, and every one on a GPU; each ends with {0}.
+extern const OptionDecl common_options[], gpu_options[];
 
 // The implementations of one run: the built-in ones, then the plug-ins.
 typedef struct Roster {

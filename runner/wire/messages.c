@@ -28,6 +28,8 @@ void code_greeting(Codec codec, Greeting *greeting) {
     code_string(codec, &greeting->hardware);
     code_strings(codec, &greeting->kernels);
     code_strings(codec, &greeting->options);
+    CODE(codec, greeting->on_device);
+    CODE(codec, greeting->emulated);
 }
 
 static void code_operand(Codec codec, Operand *operand) {
@@ -47,6 +49,7 @@ void code_request(Codec codec, Request *request) {
     code_string(codec, &request->op);
     CODE(codec, request->backward);
     code_string(codec, &request->invalid);
+    CODE(codec, request->order);
     code_attrs(codec, &request->attrs);
     code_attrs(codec, &request->options);
     CODE(codec, request->in_count);
@@ -73,4 +76,5 @@ void code_reply(Codec codec, Reply *reply) {
     code_string(codec, &reply->damage);
     code_string(codec, &reply->kernel);
     CODE(codec, reply->seconds);
+    CODE(codec, reply->is_device_lost);
 }

@@ -26,6 +26,7 @@ typedef struct Greeting {
     const char *version, *isa, *hardware;
     Strings kernels; // as named in OPSPEC_KERNEL
     Strings options; // that any of them reads
+    bool on_device, emulated;
 } Greeting;
 
 typedef struct StepCall {
@@ -38,6 +39,7 @@ typedef struct Request {
     const char *op;
     bool backward;
     const char *invalid;
+    uint64_t order; // seeds the order of an emulator's threads
     const Attr *attrs, *options;
     int in_count, dy_count, out_count;
     StepCall *steps;
@@ -57,6 +59,7 @@ typedef struct Reply {
     const char *damage; // NULL, or what it wrote that it should not have
     const char *kernel;
     double seconds;
+    bool is_device_lost; // the worker is of no more use
 } Reply;
 
 // A receiver starts from {0}.

@@ -8,6 +8,7 @@ typedef struct Binding {
     opspec_call call;
     Buffer **buffers; // in the order of the operands, a sparse one as its three vectors
     int buffer_count;
+    bool is_device_lost;
 } Binding;
 
 // Describes the tensors, which have no memory yet.

@@ -11,6 +11,7 @@ typedef struct Buffer {
     struct Buffer *owner; // the buffer whose memory it uses, or NULL
     bool is_written;      // the kernel may write its elements, as this tensor or one that shares it
     Fenced memory;
+    char *mirror;  // on a GPU, the copy of `memory` from its start to its end; else NULL
     uint64_t hash; // of the body before the call, if it is not to be written
 } Buffer;
 

@@ -2,6 +2,7 @@ worker_sources = files(
   'binding.c',
   'buffer.c',
   'fence.c',
+  'mirror.c',
   'module.c',
   'support.c',
   'worker.c',

@@ -88,12 +88,33 @@ static const char *label(Arena *arena, const char *text, size_t capacity) {
     return *text ? arena_substring(arena, text, strnlen(text, capacity)) : NULL;
 }
 
+static opspec_device device;
+
+const opspec_device *module_device(void) {
+    return device.allocate ? &device : NULL;
+}
+
+static void read_device(const opspec_device *table) {
+    if (table)
+        memcpy(&device, table, MIN(sizeof device, table->size));
+}
+
+static bool start_all(const opspec_module *hooks, opspec_startup *startup) {
+    read_device(hooks->device);
+    bool is_ready = (!device.start || device.start(startup) == OPSPEC_OK) &&
+                    (!hooks->start || hooks->start(startup) == OPSPEC_OK);
+    read_device(hooks->device); // a module may learn only as it starts that it needs one
+    return is_ready;
+}
+
 static void run_start(const opspec_module *hooks, const Setup *setup, Arena *arena,
                       Greeting *greeting) {
     opspec_startup startup = {.options = setup->options};
     snprintf(startup.version, sizeof startup.version, "%s", hooks->version ? hooks->version : "");
     snprintf(startup.isa, sizeof startup.isa, "%s", best_isa());
-    bool is_ready = !hooks->start || hooks->start(&startup) == OPSPEC_OK;
+    bool is_ready = start_all(hooks, &startup);
+    greeting->on_device = module_device() != NULL;
+    greeting->emulated = greeting->on_device && device.shuffle;
     greeting->readiness = is_ready ? WORKER_READY : WORKER_UNAVAILABLE;
     greeting->message = label(arena, startup.message, sizeof startup.message);
     greeting->version = label(arena, startup.version, sizeof startup.version);
@@ -110,6 +131,8 @@ void *module_start(const Setup *setup, Arena *arena, Greeting *greeting) {
     }
     opspec_module hooks;
     bool has_hooks = read_export(module, "opspec_this_module", &hooks, sizeof hooks);
+    if (!hooks.device)
+        hooks.device = dlsym(module, "opspec_default_device");
     if ((!has_hooks || check_abi(hooks.abi, arena, greeting)) &&
         list_kernels(module, arena, greeting))
         run_start(&hooks, setup, arena, greeting);

@@ -8,3 +8,7 @@ void *module_start(const Setup *setup, Arena *arena, Greeting *greeting);
 
 // False if the module has no kernel for the operator in this direction.
 bool module_kernel(void *module, const char *op, bool backward, opspec_kernel *kernel);
+
+// The GPU of the module that this process has started, or NULL if its kernels use the host's
+// memory.
+const opspec_device *module_device(void);

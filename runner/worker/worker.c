@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "worker/binding.h"
+#include "worker/mirror.h"
 #include "worker/module.h"
 #include "worker/support.h"
 
@@ -60,14 +61,22 @@ static int prepare(Worker *worker, const opspec_kernel *kernel) {
     return OPSPEC_OK;
 }
 
+static int run_timed(Worker *worker, const opspec_kernel *kernel) {
+    double start = clock_now();
+    int status = mirror_wait(&worker->binding, kernel->run(&worker->binding.call));
+    worker->reply.seconds = clock_now() - start;
+    return status;
+}
+
 static int run(Worker *worker, const opspec_kernel *kernel) {
     Binding *binding = &worker->binding;
     for (int i = 0; i < binding->buffer_count; i++)
         buffer_fill(binding->buffers[i], worker->channel, &worker->arena);
 
-    double start = clock_now();
-    int status = kernel->run(&binding->call);
-    worker->reply.seconds = clock_now() - start;
+    int status = mirror_upload(binding);
+    if (status == OPSPEC_OK)
+        status = run_timed(worker, kernel);
+    status = mirror_download(binding, status);
 
     for (int i = 0; i < binding->buffer_count; i++)
         if (binding->buffers[i]->operand.role == ROLE_OUTPUT)
@@ -105,6 +114,7 @@ static void serve(Worker *worker) {
         return;
     }
     bind_request(&worker->request, &worker->arena, &worker->binding);
+    mirror_begin(worker->request.order);
     int status = prepare(worker, &kernel);
     if (status == OPSPEC_OK)
         status = run(worker, &kernel);
@@ -112,7 +122,9 @@ static void serve(Worker *worker) {
         skip_data(worker);
     if (kernel.release)
         kernel.release(&worker->binding.call);
+    status = mirror_end(&worker->binding, status);
     conclude(&worker->binding.call, status, &worker->reply);
+    worker->reply.is_device_lost = worker->binding.is_device_lost;
 }
 
 static void answer(Worker *worker) {

@@ -160,11 +160,37 @@ typedef struct opspec_startup {
     char message[OPSPEC_MESSAGE_SIZE]; /* why it cannot run here */
 } opspec_startup;
 
+/* What `synchronise` returns after an error that nothing in this process can recover from. */
+enum { OPSPEC_DEVICE_LOST = -1 };
+
+/* The memory of a GPU. opspec copies each tensor there with its fences and back again, so the
+ * `data` of a call's tensors are device pointers. All else in a call stays in the host's memory. */
+typedef struct opspec_device {
+    uint32_t abi;
+    uint32_t size;
+    int (*start)(opspec_startup *startup); /* optional; precedes the module's own */
+    void *(*allocate)(size_t bytes);       /* on a 64-byte boundary, or NULL */
+    void (*deallocate)(void *memory);
+    void (*upload)(void *device, const void *host, size_t bytes);
+    void (*download)(void *host, const void *device, size_t bytes);
+
+    /* Waits for all work, copies included. If any has failed since the last call, writes why in
+     * `message` (OPSPEC_MESSAGE_SIZE bytes) and returns OPSPEC_FAILED or OPSPEC_DEVICE_LOST. */
+    int (*synchronise)(char *message);
+
+    /* Only an emulator has this. It precedes each case, and seeds the order of its threads. */
+    void (*shuffle)(uint64_t seed);
+} opspec_device;
+
 typedef struct opspec_module {
     uint32_t abi;
     uint32_t size;
     const char *version;
     int (*start)(opspec_startup *startup); /* anything but OPSPEC_OK makes it `unavailable` */
+
+    /* Makes it a GPU module, if the table has `allocate` once `start` has run. If NULL, the table
+     * that the module exports as `opspec_default_device` serves, if there is one. */
+    const opspec_device *device;
 } opspec_module;
 
 #ifdef __cplusplus

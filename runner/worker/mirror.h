@@ -1,0 +1,19 @@
+// A call's buffers, fences and all, copied to a GPU and back. For a module with no GPU these do
+// nothing. Each takes the case's status so far and gives it back, or a failure with the call's
+// message set if the GPU has one to tell.
+#pragma once
+
+#include "worker/binding.h"
+
+void mirror_begin(uint64_t order);
+
+// Also points the call's tensors to the copies.
+int mirror_upload(Binding *binding);
+
+// Waits for whatever the kernel has launched.
+int mirror_wait(Binding *binding, int status);
+
+int mirror_download(Binding *binding, int status);
+
+// Frees the copies. Follows every case, so that no error is left for the next to find.
+int mirror_end(Binding *binding, int status);
