@@ -10,9 +10,9 @@ static const char missing_space[] = "put a space after the colon";
 
 static const Slip pasted[] = {
     {"```", "remove the Markdown code fence"},
-    {"\xc2\xa0", "there is a no-break space (U+00A0) here; write a plain one"},
-    {"\xe2\x80\x8b", "there is a zero-width space (U+200B) here; remove it"},
-    {"\xef\xbb\xbf", "there is a byte order mark (U+FEFF) here; remove it"},
+    {"\xc2\xa0", "there is a no-break space (U+00A0); write a plain one"},
+    {"\xe2\x80\x8b", "there is a zero-width space (U+200B); remove it"},
+    {"\xef\xbb\xbf", "there is a byte order mark (U+FEFF); remove it"},
     {"“", curly_quotes},
     {"”", curly_quotes},
     {"‘", curly_quotes},

@@ -309,7 +309,13 @@ static void report_syntax(Builder *builder, const yaml_parser_t *parser) {
     const char *slip = slip_at(builder, parser->problem, mark);
     if (!slip && parser->context)
         slip = slip_at(builder, parser->problem, context);
-    if (slip)
+    // A key whose colon lacks a plain space runs on as text, and fails only at the next colon.
+    bool may_run_on = !parser->context && mark.line > 0 && !slip_at(builder, "", mark);
+    const char *above =
+        may_run_on ? slip_at(builder, "", (yaml_mark_t){.line = mark.line - 1}) : NULL;
+    if (above)
+        diagnostic_hint(error, "see line %zu: %s", mark.line, above);
+    else if (slip)
         diagnostic_hint(error, "%s", slip);
     else if (parser->context && context.index != mark.index)
         diagnostic_hint(error, "%s that starts at %zu:%zu", parser->context, context.line + 1,

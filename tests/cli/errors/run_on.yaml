@@ -1,0 +1,2 @@
+op: relu
+dtype: f16
