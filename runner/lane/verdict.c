@@ -174,7 +174,7 @@ static void judge_together(Bout *bout, Entry **entries, int count) {
 static bool same_precision(const Entry *a, const Entry *b) {
     const Precision *left = &a->settings.precision, *right = &b->settings.precision;
     return left->accumulate == right->accumulate && left->operands == right->operands &&
-           left->intermediates == right->intermediates;
+           left->intermediates == right->intermediates && left->algorithm == right->algorithm;
 }
 
 void judge_entries(Bout *bout, Entry **entries, int count) {

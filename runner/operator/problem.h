@@ -28,9 +28,12 @@ typedef struct Problem {
     int step_count;
 } Problem;
 
-// What `auto` permits beyond the default contract, each as a unit roundoff; 0 if not declared.
+typedef enum Algorithm { ALGORITHM_PLAIN, ALGORITHM_WINOGRAD, ALGORITHM_ONE_PASS } Algorithm;
+
+// What `auto` permits beyond the default contract: types as unit roundoffs; 0 if not declared.
 typedef struct Precision {
     double accumulate;
     double operands;
     double intermediates;
+    Algorithm algorithm;
 } Precision;

@@ -112,6 +112,7 @@ static const Key tolerance_keys[] = {
                                                  .keys = tolerance_keys
 
 static const Form float_format = {.scalar = SCALAR_CHOICE, .choices = "f64 f32 tf32 f16 bf16"};
+static const Form algorithm = {.scalar = SCALAR_CHOICE, .choices = "winograd one_pass"};
 
 static const Form precision = {
     "a map such as {accumulate: f16}",
@@ -119,7 +120,7 @@ static const Form precision = {
     .keys = KEYS({"accumulate", &float_format, "The type that sums may be kept in"},
                  {"operands", &float_format, "The type that factors may be rounded to"},
                  {"intermediates", &float_format, "The type that inner results may be rounded to"},
-                 {"algorithm", FORM("text", .scalar = SCALAR_UNBUILT), "Not supported yet"}),
+                 {"algorithm", &algorithm, "A known way to compute that loses more accuracy"}),
 };
 
 static const Form error = {

@@ -19,7 +19,7 @@ typedef enum ScalarKind {
     SCALAR_IMPLEMENTATION, // or one of `choices`
     SCALAR_REGEX,
     SCALAR_VERSION,
-    SCALAR_UNBUILT, // part of the format, but not supported yet
+    SCALAR_KIND_COUNT,
 } ScalarKind;
 
 // The keys that a map takes besides its fixed ones.

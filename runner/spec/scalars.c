@@ -141,9 +141,6 @@ const char *scalar_check(Store *store, Place place, const Node *node, const Form
         return check_operator(store, node, form->scalar == SCALAR_STEP);
     case SCALAR_REGEX:
         return regex_compile(store, node) ? node->text : NULL;
-    case SCALAR_UNBUILT:
-        REJECT(store, node, "\"%s\" is not supported yet", place.key);
-        return NULL;
     default:
         break;
     }

@@ -74,6 +74,13 @@ static double read_roundoff(const Node *precision, const char *key) {
     return node_is_word(format, "tf32") ? 0x1p-11 : dtype_roundoff(dtype_parse(format->text));
 }
 
+static Algorithm read_algorithm(const Node *precision) {
+    const Node *name = node_get(precision, "algorithm");
+    if (!name)
+        return ALGORITHM_PLAIN;
+    return node_is_word(name, "winograd") ? ALGORITHM_WINOGRAD : ALGORITHM_ONE_PASS;
+}
+
 static double read_timeout(Reader *reader, const Node *node) {
     double seconds = 0;
     if (node_to_real(node, &seconds) && !(seconds > 0 && isfinite(seconds)))
@@ -110,7 +117,7 @@ void setting_read(Reader *reader, CaseKey key, const Node *node, bool serves_bot
     else if (key == KEY_PRECISION)
         settings->precision =
             (Precision){read_roundoff(node, "accumulate"), read_roundoff(node, "operands"),
-                        read_roundoff(node, "intermediates")};
+                        read_roundoff(node, "intermediates"), read_algorithm(node)};
     else if (key == KEY_OPTIONS)
         settings->options = options_read(reader->store, node, reader->arena);
     else if (key == KEY_EXPECT)

@@ -56,10 +56,10 @@ static const char *names_of(ScalarKind kind) {
 
 // The definition of a plain kind of scalar, or NULL.
 static const char *plain_kind(ScalarKind kind) {
-    static const char *const names[SCALAR_UNBUILT + 1] = {
+    static const char *const names[SCALAR_KIND_COUNT] = {
         [SCALAR_ANY] = "scalar",     [SCALAR_TEXT] = "scalar",    [SCALAR_REGEX] = "scalar",
         [SCALAR_VERSION] = "scalar", [SCALAR_ELEMENT] = "scalar", [SCALAR_INTEGER] = "integer",
-        [SCALAR_REAL] = "number",    [SCALAR_FLAG] = "flag",      [SCALAR_UNBUILT] = "deferred",
+        [SCALAR_REAL] = "number",    [SCALAR_FLAG] = "flag",
     };
     return names[kind];
 }
