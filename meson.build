@@ -45,6 +45,7 @@ subdir('reports')
 opspec = executable(
   'opspec',
   cli_sources,
+  c_args: '-DOPSPEC_IMPORTERS="@0@"'.format(', '.join(importers)),
   dependencies: [lane_dep, pool_dep, worker_dep, reports_dep, ops_dep],
 )
 

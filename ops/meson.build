@@ -61,6 +61,8 @@ ops_dep = declare_dependency(
   dependencies: operator_dep,
 )
 
+subdir('importers')
+
 modules = []
 foreach backend : backend_folders
   if fs.exists('backends' / backend / 'meson.build')

@@ -145,6 +145,8 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "print a line for every result")                                                             \
     X(as_json, FLAGS_AS_JSON, "json", 0, NULL, turn_on(&flags->as_json),                           \
       "print JSON")                                                                                \
+    X(output, FLAGS_OUTPUT, "output", 'o', "PATH", set_path(&flags->output, given),                \
+      "where to write")                                                                            \
     X(help, FLAGS_EVERYWHERE, "help", 'h', NULL, turn_on(&flags->wants_help),                      \
       "print this help")
 // clang-format on

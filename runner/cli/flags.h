@@ -13,6 +13,7 @@ enum {
     FLAGS_COUNT = 1 << 4,
     FLAGS_AS_JSON = 1 << 5,
     FLAGS_EVERYWHERE = 1 << 6,
+    FLAGS_OUTPUT = 1 << 7,
 };
 
 typedef struct Flags {
@@ -28,7 +29,7 @@ typedef struct Flags {
     double max_memory; // likewise
     bool fail_fast;
 
-    const char *json, *junit;
+    const char *json, *junit, *output;
     Verbosity verbosity;
 
     bool count_only, as_json, wants_help;

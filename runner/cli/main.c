@@ -25,16 +25,18 @@ static const Command commands[] = {
     {"impls", "", 0, 0, FLAGS_PLUGIN, command_impls,
      "List the implementations, and which of them can run here"},
     {"new", "OP", 1, 1, 0, command_new, "Print a spec to start from"},
+    {"import", "FORMAT DIR", 2, 2, FLAGS_OUTPUT, command_import,
+     "Turn a folder of tests in another format (" OPSPEC_IMPORTERS ") into specs"},
 };
 
-static const char later_commands[] = "shrink merge diff import";
+static const char later_commands[] = "shrink merge diff";
 
 static void print_overview(FILE *stream) {
     fputs("opspec tests tensor kernels against specs written in YAML.\n\n"
           "usage: opspec COMMAND [ARGUMENTS] [FLAGS]\n\n",
           stream);
     for (const Command *command = commands; command < commands + LENGTH(commands); command++)
-        fprintf(stream, "  %-5s %-8s %s\n", command->name, command->arguments, command->summary);
+        fprintf(stream, "  %-6s %-10s %s\n", command->name, command->arguments, command->summary);
     fputs(
         "\nTo begin: opspec new relu > relu.yaml && opspec run relu.yaml\n"
         "`opspec COMMAND --help` lists a command's flags; `opspec --version` gives the version.\n\n"

@@ -3,6 +3,7 @@ cli_sources = files(
   'compile.c',
   'flags.c',
   'impls.c',
+  'import.c',
   'list.c',
   'machine.c',
   'main.c',

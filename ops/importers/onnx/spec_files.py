@@ -1,0 +1,92 @@
+"""Writes cases as a spec, with their tensors in a folder beside it."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from onnx_tests import Array
+from translation import Case, Tensors, dtype_name
+
+# Operators for which ONNX has expected values that were pasted from a print-out.
+PASTED = {"grid_sample", "average_pool"}
+PRINTED_DECIMALS = 4
+
+
+def _flow(value: Any) -> str:
+    """A value as YAML on one line."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_flow, value)) + "]"
+    if isinstance(value, float):
+        return re.sub("inf|nan", r".\g<0>", repr(value))
+    if isinstance(value, str) and re.fullmatch(r"(?!(?i:true|false|null)$)[A-Za-z][\w./-]*", value):
+        return value
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _each(tensors: Tensors, describe: Callable[[str, Array], Any]) -> dict[str, Any]:
+    return {
+        name: [describe(f"{name}{index}", array) for index, array in enumerate(value)]
+        if isinstance(value, list)
+        else describe(name, value)
+        for name, value in tensors.items()
+    }
+
+
+def _looks_pasted(case: Case) -> bool:
+    """Whether the results have just four decimals. With fewer they are likelier to be exact."""
+    y = case.outputs.get("y")
+    if case.op not in PASTED or not isinstance(y, np.ndarray) or y.dtype != np.float32:
+        return False
+
+    def fits(decimals: int) -> bool:
+        return np.array_equal(y.astype(np.float64).round(decimals).astype(y.dtype), y)
+
+    return fits(PRINTED_DECIMALS) and not fits(PRINTED_DECIMALS - 1)
+
+
+def _case_lines(case: Case, name: str, folder: Path, prefix: str) -> list[str]:
+    def save(stem: str, array: Array) -> dict[str, str]:
+        if array.dtype.isbuiltin != 1:
+            array = array.view(f"V{array.itemsize}")
+        np.save(folder / f"{prefix}{stem}.npy", array)
+        return {"file": f"{folder.name}/{prefix}{stem}.npy"}
+
+    def describe(_: str, array: Array) -> dict[str, Any]:
+        return {"shape": list(array.shape), "dtype": dtype_name(array.dtype)}
+
+    sections = {
+        "inputs": _each(case.inputs, lambda stem, array: describe(stem, array) | save(stem, array)),
+        "outputs": _each(case.outputs, describe),
+        "attrs": case.attrs,
+        "expect": {"outputs": _each(case.outputs, save)}
+        | ({"decimals": PRINTED_DECIMALS} if _looks_pasted(case) else {}),
+    }
+    lines = [f"  - name: {_flow(name)}"]
+    for heading, entries in sections.items():
+        lines += [f"    {heading}:"] if entries else []
+        lines += [f"      {key}: {_flow(value)}" for key, value in entries.items()]
+    return lines
+
+
+def spec_path(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.yaml")
+
+
+def remove_spec(folder: Path) -> None:
+    """Without it the tensors do no harm, and the folder may hold other things."""
+    spec_path(folder).unlink()
+
+
+def write_spec(folder: Path, cases: list[Case]) -> None:
+    """Writes FOLDER.yaml, and its tensors into FOLDER."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = ["opspec: 1", f"op: {cases[0].op}", f"description: {_flow(cases[0].source)}", "cases:"]
+    for index, case in enumerate(cases):
+        lines += _case_lines(case, f"data-{index}", folder, f"{index}-")
+    text = "\n".join([*lines, ""])
+    spec_path(folder).write_text(text, "utf-8", "surrogateescape")
