@@ -64,6 +64,7 @@ ops_dep = declare_dependency(
 subdir('importers')
 
 modules = []
+subdir('backends/python')
 foreach backend : backend_folders
   if fs.exists('backends' / backend / 'meson.build')
     subdir('backends' / backend)

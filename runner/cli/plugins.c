@@ -19,12 +19,12 @@ static const char *find_library(const char *path, const char *extension, Arena *
         text_add(why, strerror(errno));
     else if (strcmp(extension, ".c") == 0)
         return compile_plugin(path, arena, why);
-    else if (strcmp(extension, ".so") == 0) // dlopen() searches for a name that has no slash
+    else if (words_have(".so .py", extension)) // dlopen() searches for a name that has no slash
         return arena_format(arena, "%s%s", path[0] == '/' ? "" : "./", path);
-    else if (words_have(".cu .py", extension))
+    else if (words_have(".cu", extension))
         text_format(why, "%s plug-ins are not supported yet", extension);
     else
-        text_add(why, "its name must end in .c or .so");
+        text_add(why, "its name must end in .c, .py or .so");
     return NULL;
 }
 
@@ -38,6 +38,8 @@ static void add_operator(Session *session, Implementation *plugin, const char *k
             strings_add(&plugin->operators, arena, name);
         return;
     }
+    if (plugin->is_script) // its other functions are its own business
+        return;
     Suggestion suggestion = {.given = name};
     suggest_operators(&suggestion);
     diagnostic_suggest(
@@ -54,6 +56,9 @@ static void read_contents(Session *session, Implementation *plugin) {
     plugin->emulated = greeting->emulated;
     if (greeting->readiness == WORKER_UNLOADABLE || greeting->readiness == WORKER_DEAD)
         refuse(session, plugin, greeting->message);
+    else if (!greeting->kernels.count && plugin->is_script &&
+             greeting->readiness == WORKER_UNAVAILABLE)
+        plugin->is_opaque = true;
     else if (!greeting->kernels.count)
         diagnostic_hint(refuse(session, plugin, "it defines no operator"),
                         "each needs an OPSPEC_KERNEL(name, ...) from <opspec/kernel.h>");
@@ -72,6 +77,7 @@ static void load_plugin(Session *session, const char *path) {
     Implementation *plugin = ARENA_NEW(arena, Implementation, 1);
     *plugin = (Implementation){.name = arena_substring(arena, file, (size_t)(extension - file)),
                                .summary = path,
+                               .is_script = strcmp(extension, ".py") == 0,
                                .plugin = path};
     const Implementation *namesake = roster_find(&session->roster, plugin->name);
     if (namesake && namesake->plugin && strcmp(namesake->plugin, path) == 0)

@@ -6,6 +6,7 @@
 
 #include "judge/judge.h"
 #include "lane/local.h"
+#include "lane/signature.h"
 
 enum { DEFAULT_TIMEOUT = 60 };
 
@@ -93,6 +94,9 @@ static Request make_request(const Bout *bout, const Entry *entry, int64_t run) {
         const Step *step = &problem->steps[i];
         steps[i] = (StepCall){step->op ? step->op->name : "accumulate", step->attrs};
     }
+    Signature signature = {0};
+    if (entry->implementation->is_script)
+        signature = signature_of(test_case, &bout->lane->data);
     return (Request){.op = problem->op->name,
                      .backward = problem->backward,
                      .invalid = test_case->invalid,
@@ -105,7 +109,8 @@ static Request make_request(const Bout *bout, const Entry *entry, int64_t run) {
                      .steps = steps,
                      .step_count = problem->step_count,
                      .operands = test_case->operands,
-                     .operand_count = test_case->operand_count};
+                     .operand_count = test_case->operand_count,
+                     .signature = signature};
 }
 
 static Exchange run_once(Bout *bout, const Entry *entry, int64_t run, Arena *arena) {
@@ -169,6 +174,8 @@ static Finding weigh(const Bout *bout, const Entry *entry, const Exchange *excha
                           "%s %s", entry->implementation->name, reply->message);
     if (reply->damage)
         return finding_of(bout, REASON_MEMORY, "%s", reply->damage);
+    if (reply->verdict)
+        return finding_of(bout, reply->verdict, "%s", reply->message);
     if (reply->status != OPSPEC_OK)
         return weigh_refusal(bout, expected, reply);
     const char *invalid = bout->test_case->invalid;

@@ -5,6 +5,7 @@ lane_sources = files(
   'lane.c',
   'local.c',
   'remote.c',
+  'signature.c',
   'trial.c',
   'verdict.c',
 )

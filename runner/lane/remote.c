@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -14,7 +15,23 @@
 // Loading a large library from a slow disk is not a kernel's fault, so it has its own limit.
 enum { START_SECONDS = 120 };
 
-static _Noreturn void become_worker(int socket, int output, const Attr *options) {
+// A script's worker is the user's own interpreter, which loads the rest of it as a library.
+static void exec_interpreter(void) {
+    const char *python = getenv("OPSPEC_PYTHON");
+    python = python && *python ? python : "python3";
+    Arena arena = {0};
+    execlp(python, python, "-u", self_relative(&arena, "ops/backends/python/source/host.py"),
+           self_relative(&arena, "ops/backends/python/worker.so"), (char *)NULL);
+    fprintf(stderr, "%s cannot be run (%s); set OPSPEC_PYTHON to a Python interpreter\n", python,
+            strerror(errno));
+}
+
+static void exec_self(void) {
+    execl("/proc/self/exe", "opspec", "worker", (char *)NULL);
+    perror("cannot start a worker");
+}
+
+static _Noreturn void become_worker(bool is_script, int socket, int output, const Attr *options) {
     // The three may lie on the very numbers that they are to move to.
     int sources[] = {open("/dev/null", O_RDONLY | O_CLOEXEC), output, output, socket};
     for (int i = 0; i <= WORKER_SOCKET; i++)
@@ -30,9 +47,11 @@ static _Noreturn void become_worker(int socket, int output, const Attr *options)
     }
     // Threads that spin while their worker waits would starve every other lane.
     setenv("OMP_WAIT_POLICY", "passive", false);
-    execl("/proc/self/exe", "opspec", "worker", (char *)NULL);
-    perror("cannot start a worker");
-    _exit(127);
+    if (is_script)
+        exec_interpreter();
+    else
+        exec_self();
+    _exit(WORKER_CANNOT_START);
 }
 
 static bool spawn(Remote *remote, const Attr *options) {
@@ -46,7 +65,7 @@ static bool spawn(Remote *remote, const Attr *options) {
     }
     remote->process = fork_child();
     if (remote->process == 0)
-        become_worker(sockets[1], output[1], options);
+        become_worker(remote->implementation->is_script, sockets[1], output[1], options);
     close(sockets[1]);
     close(output[1]);
     remote->channel = channel_open(sockets[0], output[0]);
@@ -88,10 +107,9 @@ static const char *take_output(Channel *channel, Arena *arena) {
     return text_finish(&visible, arena);
 }
 
-// Ends a worker whose channel has failed, and says what became of it.
-static const char *explain_loss(Remote *remote, double timeout, Arena *arena) {
+// Says what became of a worker whose channel failed, and which then ended with `status`.
+static const char *explain_loss(Remote *remote, int status, double timeout, Arena *arena) {
     Text why = {0};
-    int status = end_process(remote);
     if (remote->channel->state == CHANNEL_TIMED_OUT)
         text_format(&why, "gave no answer within %g s", timeout);
     else if (remote->channel->state == CHANNEL_GARBLED)
@@ -111,8 +129,14 @@ static void greet(Remote *remote, const Setup *setup) {
     code_greeting(receiver(channel, arena), &remote->greeting);
     if (channel_is_open(channel))
         return;
-    const char *fate = explain_loss(remote, START_SECONDS, arena);
+    int status = end_process(remote);
+    const char *fate = explain_loss(remote, status, START_SECONDS, arena);
     const char *printed = take_output(channel, arena);
+    if (remote->implementation->is_script && WIFEXITED(status) &&
+        WEXITSTATUS(status) == WORKER_CANNOT_START) {
+        remote->greeting = (Greeting){WORKER_UNAVAILABLE, printed};
+        return;
+    }
     remote->greeting =
         (Greeting){.readiness = WORKER_DEAD,
                    .message = arena_format(arena, "it %s while loading%s%s", fate,
@@ -182,7 +206,8 @@ Exchange remote_call(Remote *remote, const Request *request, double timeout, Are
         exchange.ending = channel->state == CHANNEL_TIMED_OUT ? ENDING_TIMED_OUT : ENDING_CRASHED;
         exchange.outputs = NULL;
         exchange.reply =
-            (Reply){.status = OPSPEC_FAILED, .message = explain_loss(remote, timeout, arena)};
+            (Reply){.status = OPSPEC_FAILED,
+                    .message = explain_loss(remote, end_process(remote), timeout, arena)};
     }
     if (exchange.reply.is_device_lost)
         exchange.ending = ENDING_CRASHED;

@@ -10,7 +10,11 @@ static void add_remark(const Bout *bout, Finding *finding, const char *remark) {
 }
 
 static void add_printed(const Bout *bout, Entry *entry) {
-    if (!entry->exchange.printed || !status_is_failure(reason_status(entry->finding.reason)))
+    if (!status_is_failure(reason_status(entry->finding.reason)))
+        return;
+    if (entry->exchange.reply.trace)
+        add_remark(bout, &entry->finding, entry->exchange.reply.trace);
+    if (!entry->exchange.printed)
         return;
     Strings lines = strings_split(&bout->lane->data, entry->exchange.printed, "\n");
     Text remark = {0};

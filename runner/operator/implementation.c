@@ -28,7 +28,7 @@ const Implementation *roster_find(const Roster *roster, const char *name) {
 
 bool implementation_has(const Implementation *implementation, const Operator *op) {
     if (implementation->plugin)
-        return strings_have(&implementation->operators, op->name);
+        return implementation->is_opaque || strings_have(&implementation->operators, op->name);
     return implementation_is_reference(implementation) ||
            words_have(op->implementations, implementation->name);
 }
@@ -48,7 +48,7 @@ const OptionDecl *implementation_option(const Implementation *implementation, co
 }
 
 bool implementation_knows_option(const Implementation *implementation, const char *name) {
-    return implementation_option(implementation, name) ||
+    return implementation->is_opaque || implementation_option(implementation, name) ||
            strings_have(&implementation->plugin_options, name);
 }
 

@@ -17,6 +17,7 @@ typedef struct Implementation {
     Device device;
     bool on_request; // runs only where a spec or --impl names it
     bool emulated;
+    bool is_script;            // its module is a Python file
     const OptionDecl *options; // ends with {0}; NULL if it has none of its own
 
     // A built-in one: the module's file name, NULL for the reference, and what to tell someone
@@ -28,6 +29,7 @@ typedef struct Implementation {
     const char *plugin; // as the user named it
     Strings operators;
     Strings plugin_options;
+    bool is_opaque; // what it needs to load is missing, so it may have any operator and option
 } Implementation;
 
 // Generated from the list in ops/meson.build; the reference is first, and NULL last.

@@ -119,7 +119,9 @@ static void read_output(Operands *operands, Draft *draft, const Node *write, boo
     Reader *reader = operands->reader;
     Operand *operand = &draft->operand;
     const Node *node = draft->node, *layout = node_get(node, "layout");
-    operand->tensor.dtype = tensor_dtype(node, operand->tensor.dtype);
+    Dtype natural = operand->tensor.dtype;
+    operand->tensor.dtype = tensor_dtype(node, natural);
+    operand->is_retyped = operand->tensor.dtype != natural;
     operands_check_dtype(operands, draft);
     operand->write_add = node_is_word(write, "add");
     operand->is_seeded = operand->write_add || (operands->accumulates && operand->slot == 0);

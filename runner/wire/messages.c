@@ -45,6 +45,14 @@ static void code_operand(Codec codec, Operand *operand) {
     sparse->columns = code_array(codec, sparse->columns, sparse->count, sizeof *sparse->columns);
 }
 
+static void code_signature(Codec codec, Signature *signature) {
+    Strings *lists[] = {&signature->inputs, &signature->lists,   &signature->attrs,
+                        &signature->flags,  &signature->changed, &signature->optional,
+                        &signature->retyped};
+    for (size_t i = 0; i < LENGTH(lists); i++)
+        code_strings(codec, lists[i]);
+}
+
 void code_request(Codec codec, Request *request) {
     code_string(codec, &request->op);
     CODE(codec, request->backward);
@@ -55,6 +63,7 @@ void code_request(Codec codec, Request *request) {
     CODE(codec, request->in_count);
     CODE(codec, request->dy_count);
     CODE(codec, request->out_count);
+    code_signature(codec, &request->signature);
 
     code_count(codec, &request->step_count, INT_MAX);
     request->steps = code_room(codec, request->steps, request->step_count, sizeof(StepCall));
@@ -76,5 +85,9 @@ void code_reply(Codec codec, Reply *reply) {
     code_string(codec, &reply->damage);
     code_string(codec, &reply->kernel);
     CODE(codec, reply->seconds);
+    int verdict = (int)reply->verdict;
+    code_count(codec, &verdict, MAX(REASON_MISMATCH, REASON_UNEXPECTED_ERROR));
+    reply->verdict = (Reason)verdict;
+    code_string(codec, &reply->trace);
     CODE(codec, reply->is_device_lost);
 }

@@ -2,11 +2,15 @@
 // Request with its data, and a Reply with the outputs. A worker never sees an expectation.
 #pragma once
 
+#include "result/result.h"
 #include "tensor/operand.h"
 #include "wire/codec.h"
 
 // The descriptor on which a worker finds its socket.
 enum { WORKER_SOCKET = 3 };
+
+// The exit status of a process that could not become a worker, and has printed why.
+enum { WORKER_CANNOT_START = 127 };
 
 typedef struct Setup {
     const char *module;  // a path
@@ -34,6 +38,15 @@ typedef struct StepCall {
     const Attr *attrs;
 } StepCall;
 
+// What it takes to match a case to a function's parameters by name. Empty for compiled kernels.
+typedef struct Signature {
+    Strings inputs, lists; // that the operator declares; and those of them that are variadic
+    Strings attrs, flags;  // likewise; and those of them that are true or false
+    Strings changed;       // attributes that the case gives another value than their default
+    Strings optional;      // outputs that exist only when a case names them
+    Strings retyped;       // outputs to which the case gives another type than the operator would
+} Signature;
+
 // The data of each operand for which operand_is_sent() holds follow it, in order.
 typedef struct Request {
     const char *op;
@@ -46,6 +59,7 @@ typedef struct Request {
     int step_count;
     Operand *operands;
     int operand_count;
+    Signature signature;
 } Request;
 
 static inline bool operand_is_sent(const Operand *operand) {
@@ -59,6 +73,8 @@ typedef struct Reply {
     const char *damage; // NULL, or what it wrote that it should not have
     const char *kernel;
     double seconds;
+    Reason verdict;      // unless REASON_NONE, the failure is this and no refusal of the case
+    const char *trace;   // NULL, or where in a script the failure arose
     bool is_device_lost; // the worker is of no more use
 } Reply;
 

@@ -7,8 +7,9 @@ worker_sources = files(
   'support.c',
   'worker.c',
 )
+hosted_worker_sources = worker_sources + files('call_json.c', 'hosted.c')
 worker_needs = [wire_dep, libdl, dependency('threads')]
 worker_dep = declare_dependency(
-  link_with: static_library('worker', worker_sources, dependencies: worker_needs),
+  link_with: static_library('worker', worker_sources, 'library.c', dependencies: worker_needs),
   dependencies: worker_needs,
 )

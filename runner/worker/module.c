@@ -1,7 +1,6 @@
 #include "worker/module.h"
 
-#include <dlfcn.h>
-#include <link.h>
+#include "worker/exports.h"
 
 static const char kernel_prefix[] = "opspec_kernel_";
 
@@ -13,7 +12,7 @@ typedef struct Versioned {
 // Copies an exported struct, leaving zero in the fields that its header did not have yet.
 static bool read_export(void *module, const char *symbol, void *copy, size_t size) {
     memset(copy, 0, size);
-    const Versioned *exported = dlsym(module, symbol);
+    const Versioned *exported = exports_find(module, symbol);
     if (exported)
         memcpy(copy, exported, MIN(size, MAX(exported->size, sizeof *exported)));
     return exported;
@@ -23,25 +22,6 @@ bool module_kernel(void *module, const char *op, bool backward, opspec_kernel *k
     char symbol[256];
     snprintf(symbol, sizeof symbol, "%s%s%s", kernel_prefix, op, backward ? "_backward" : "");
     return read_export(module, symbol, kernel, sizeof *kernel);
-}
-
-// The names of all of a module's dynamic symbols, each terminated, up to `*end`.
-static const char *symbol_names(void *module, const char **end) {
-    struct link_map *map;
-    dlinfo(module, RTLD_DI_LINKMAP, (void *)&map);
-    ElfW(Addr) address = 0, size = 0;
-    for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_STRTAB)
-            address = entry->d_un.d_ptr;
-        if (entry->d_tag == DT_STRSZ)
-            size = entry->d_un.d_val;
-    }
-    // Whether the loader has relocated the entry depends on the processor.
-    if (address < map->l_addr)
-        address += map->l_addr;
-    const char *names = (const char *)address; // NOLINT(performance-no-int-to-ptr)
-    *end = names + size;
-    return names;
 }
 
 static bool check_abi(uint32_t abi, Arena *arena, Greeting *greeting) {
@@ -54,8 +34,9 @@ static bool check_abi(uint32_t abi, Arena *arena, Greeting *greeting) {
 
 // Finding kernels by their symbols, not by the operators that exist, lets a misspelt one be told.
 static bool list_kernels(void *module, Arena *arena, Greeting *greeting) {
-    const char *end;
-    for (const char *name = symbol_names(module, &end); name < end; name += strlen(name) + 1) {
+    Strings symbols = exports_list(module, arena);
+    for (int symbol = 0; symbol < symbols.count; symbol++) {
+        const char *name = symbols.items[symbol];
         opspec_kernel kernel;
         if (strncmp(name, kernel_prefix, strlen(kernel_prefix)) != 0 ||
             !read_export(module, name, &kernel, sizeof kernel))
@@ -124,15 +105,13 @@ static void run_start(const opspec_module *hooks, const Setup *setup, Arena *are
 
 void *module_start(const Setup *setup, Arena *arena, Greeting *greeting) {
     *greeting = (Greeting){.readiness = WORKER_UNLOADABLE};
-    void *module = dlopen(setup->module, RTLD_NOW);
-    if (!module) {
-        greeting->message = arena_string(arena, dlerror());
+    void *module = exports_open(setup->module, arena, greeting);
+    if (!module)
         return NULL;
-    }
     opspec_module hooks;
     bool has_hooks = read_export(module, "opspec_this_module", &hooks, sizeof hooks);
     if (!hooks.device)
-        hooks.device = dlsym(module, "opspec_default_device");
+        hooks.device = exports_find(module, "opspec_default_device");
     if ((!has_hooks || check_abi(hooks.abi, arena, greeting)) &&
         list_kernels(module, arena, greeting))
         run_start(&hooks, setup, arena, greeting);

@@ -90,7 +90,10 @@ static int run(Worker *worker, const opspec_kernel *kernel) {
     return status;
 }
 
-static void conclude(opspec_call *call, int status, Reply *reply) {
+static void conclude(Binding *binding, int status, Reply *reply) {
+    opspec_call *call = &binding->call;
+    reply->verdict = call->missing_attr ? REASON_UNEXPECTED_ERROR : binding->verdict;
+    reply->trace = binding->trace;
     if (call->missing_attr)
         status =
             opspec_failed(call, "the kernel read \"%s\", which is no such attribute of this case",
@@ -123,7 +126,7 @@ static void serve(Worker *worker) {
     if (kernel.release)
         kernel.release(&worker->binding.call);
     status = mirror_end(&worker->binding, status);
-    conclude(&worker->binding.call, status, &worker->reply);
+    conclude(&worker->binding, status, &worker->reply);
     worker->reply.is_device_lost = worker->binding.is_device_lost;
 }
 

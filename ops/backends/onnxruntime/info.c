@@ -9,7 +9,8 @@ const Implementation onnxruntime_implementation = {
     .name = "onnxruntime",
     .summary = "ONNX Runtime on the CPU",
     .on_request = true,
-    .module = "python/python.so",
-    .how_to_get = "this version of opspec does not have it yet",
+    .is_script = true,
+    .module = "python/source/adapters/ort.py",
+    .how_to_get = "the source folder that it was built from has moved",
     .options = options,
 };

@@ -1,10 +1,17 @@
 #include "operator/implementation.h"
 
+static const OptionDecl options[] = {
+    {{"compile", ATTR_FLAG, "go through torch.compile"}},
+    {{0}},
+};
+
 const Implementation torch_cuda_implementation = {
     .name = "torch-cuda",
     .summary = "PyTorch on a GPU",
     .device = DEVICE_GPU,
     .on_request = true,
-    .module = "python/python.so",
-    .how_to_get = "this version of opspec does not have it yet",
+    .is_script = true,
+    .module = "python/source/adapters/torch_cuda.py",
+    .how_to_get = "the source folder that it was built from has moved",
+    .options = options,
 };

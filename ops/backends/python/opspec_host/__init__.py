@@ -1,0 +1,1 @@
+"""Serves a Python plug-in from inside the C worker. docs/plugins.md has the convention."""

@@ -1,0 +1,109 @@
+"""The worker's guarded memory as NumPy arrays, and what every kind of array must offer."""
+
+import ctypes
+import functools
+import sys
+from typing import Any, Protocol
+
+import numpy as np
+
+from .call import Tensor
+from .errors import Refusal, Status
+
+# NumPy, ml_dtypes and PyTorch agree on these names.
+DTYPE_NAMES = {
+    "f64": "float64",
+    "f32": "float32",
+    "f16": "float16",
+    "bf16": "bfloat16",
+    "f8e4m3fn": "float8_e4m3fn",
+    "f8e5m2": "float8_e5m2",
+    "f8e8m0": "float8_e8m0fnu",
+    "i64": "int64",
+    "i32": "int32",
+    "i16": "int16",
+    "i8": "int8",
+    "u64": "uint64",
+    "u32": "uint32",
+    "u16": "uint16",
+    "u8": "uint8",
+    "bool": "bool",
+    "c64": "complex64",
+    "c128": "complex128",
+}
+
+_WRITABLE = 0x200
+_view_memory = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t, ctypes.c_int)(
+    ("PyMemoryView_FromMemory", ctypes.pythonapi)
+)
+
+
+def host_memory(tensor: Tensor) -> Any:
+    return _view_memory(tensor.address, tensor.size, _WRITABLE)
+
+
+def dtype_name(dtype: str) -> str:
+    if dtype not in DTYPE_NAMES:
+        raise Refusal(Status.UNSUPPORTED, f"no Python array holds {dtype} as opspec lays it out")
+    return DTYPE_NAMES[dtype]
+
+
+class Arrays(Protocol):
+    """A library's arrays."""
+
+    noun: str
+
+    def dtype(self, name: str) -> Any:
+        """The library's type for one of opspec's."""
+
+    def view(self, tensor: Tensor) -> Any:
+        """An array on the tensor's own memory."""
+
+    def accept(self, result: object, dtype: Any) -> Any | None:
+        """What a function returned as an array, or None. A plain number takes on `dtype`."""
+
+    def address(self, array: Any) -> int:
+        """Where the array's first element lies."""
+
+    def copy(self, source: Any, target: Any) -> None: ...
+
+
+@functools.cache
+def _numpy_dtype(dtype: str) -> np.dtype[Any]:
+    name = dtype_name(dtype)
+    if not name.startswith(("bfloat", "float8")):
+        return np.dtype(name)
+    try:
+        return np.dtype(getattr(__import__("ml_dtypes"), name))
+    except ModuleNotFoundError:
+        message = f"{dtype} needs the module ml_dtypes, which {sys.executable} lacks"
+        raise Refusal(Status.UNSUPPORTED, message) from None
+
+
+class NumpyArrays:
+    noun = "a NumPy array"
+
+    def dtype(self, name: str) -> Any:
+        return _numpy_dtype(name)
+
+    def view(self, tensor: Tensor) -> Any:
+        dtype = _numpy_dtype(tensor.dtype)
+        if not tensor.size:
+            return np.empty(tensor.shape, dtype)
+        size = dtype.itemsize
+        strides = [stride * size for stride in tensor.strides]
+        return np.ndarray(tensor.shape, dtype, host_memory(tensor), tensor.offset * size, strides)
+
+    def accept(self, result: object, dtype: Any) -> Any | None:
+        if isinstance(result, np.ndarray | np.generic):
+            return np.asarray(result)
+        if isinstance(result, int | float | complex):
+            plain = np.asarray(result)
+            return plain.astype(dtype) if plain.dtype.kind == dtype.kind else plain
+        return None
+
+    def address(self, array: Any) -> int:
+        return int(array.ctypes.data)
+
+    def copy(self, source: Any, target: Any) -> None:
+        np.copyto(target, source)

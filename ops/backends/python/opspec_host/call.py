@@ -1,0 +1,55 @@
+"""One case as the C worker describes it. The fields stand in runner/worker/call_json.c's order."""
+
+from typing import Any, NamedTuple
+
+
+class Tensor(NamedTuple):
+    name: str  # with its index, if it is one of a list: "x[1]"
+    dtype: str
+    shape: list[int]
+    strides: list[int]  # in elements
+    address: int  # of the lowest byte that it spans
+    size: int  # bytes that it spans
+    offset: int  # elements from `address` to the first one
+    write_add: bool
+    sparse: list[Any] | None = None  # format, sorted, then rows, columns and values as tensors
+
+    @property
+    def port(self) -> str:
+        return self.name.partition("[")[0]
+
+
+def _tensors(items: list[Any]) -> list[Tensor | None]:
+    return [Tensor(*fields) if fields else None for fields in items]
+
+
+class Call(NamedTuple):
+    function: str
+    is_invalid: bool
+    attrs: dict[str, Any]
+    options: dict[str, Any]
+    inputs: list[Tensor | None]
+    dy: list[Tensor | None]
+    outputs: list[Tensor | None]
+    post: list[tuple[str, dict[str, Any], list[Any] | None]]
+
+    # The Signature of runner/wire/messages.h.
+    input_names: list[str]
+    list_names: list[str]
+    attr_names: list[str]
+    flag_names: list[str]
+    changed_attrs: list[str]
+    optional_outputs: list[str]
+    retyped_outputs: list[str]
+
+    @classmethod
+    def parse(cls, fields: list[Any]) -> "Call":
+        fields[4:7] = map(_tensors, fields[4:7])
+        return cls(*fields)
+
+    def write_of(self, output: Tensor) -> str:
+        """The spec's `write` for one of the outputs."""
+        if output.write_add:
+            return "add"
+        shares = any(x and x.address == output.address for x in self.inputs + self.dy)
+        return "inplace" if shares else "overwrite"

@@ -1,0 +1,159 @@
+"""One function of a plug-in: giving it what it names, and nothing that it cannot know of."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from .arrays import Arrays
+from .call import Call, Tensor
+from .errors import Refusal, Status
+from .results import store_results
+
+
+class Output(NamedTuple):
+    """An item of `outputs`."""
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: Any
+
+
+class Sparse(NamedTuple):
+    """A sparse matrix. Entries at one position add up."""
+
+    format: str  # "coo" or "csr"
+    shape: tuple[int, ...]
+    rows: Any  # COO: each entry's row. CSR: where each row's entries start, and their count last
+    columns: Any
+    values: Any
+    sorted: bool
+
+
+class Parameters(NamedTuple):
+    named: frozenset[str]
+    required: frozenset[str]
+    takes_all: bool  # it has **
+
+
+EXTRAS = frozenset({"out", "outputs", "write", "options", "post", "report"})
+
+
+class Function:
+    def __init__(self, name: str, function: Callable[..., Any], arrays: Arrays) -> None:
+        self.name = name
+        self.function = function
+        self.arrays = arrays
+
+    @functools.cached_property
+    def parameters(self) -> Parameters:
+        try:
+            every = inspect.signature(self.function).parameters.values()
+        except (TypeError, ValueError) as error:
+            raise Refusal(Status.MISUSE, f"{error}; wrap it in a function of your own") from None
+        if any(p.kind == p.POSITIONAL_ONLY for p in every):
+            raise Refusal(Status.MISUSE, f"{self.name} must take its arguments by name")
+        named = [p for p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+        return Parameters(
+            frozenset(p.name for p in named),
+            frozenset(p.name for p in named if p.default is p.empty),
+            any(p.kind == p.VAR_KEYWORD for p in every),
+        )
+
+    def run(self, call: Call, report: dict[str, object]) -> None:
+        named = self.parameters.named
+        arguments = self.inputs(call) | self.attributes(call)
+        extras = (named & EXTRAS).difference(arguments)
+        self.check_parameters(call, arguments, extras)
+        self.check_needs(call, extras)
+        for name in extras:
+            arguments[name] = report if name == "report" else getattr(self, f"give_{name}")(call)
+        result = self.function(**arguments)
+        if not call.is_invalid:
+            store_results(result, call, extras, self.arrays)
+
+    def lacks(self, name: str, why: str) -> Refusal:
+        return Refusal(Status.UNSUPPORTED, f'{why}, and {self.name} does not name "{name}"')
+
+    def array(self, tensor: Tensor) -> Any:
+        if not tensor.sparse:
+            return self.arrays.view(tensor)
+        layout, is_sorted, *parts = tensor.sparse
+        rows, columns, values = (self.arrays.view(Tensor(*part)) for part in parts)
+        return Sparse(layout, tuple(tensor.shape), rows, columns, values, is_sorted)
+
+    def inputs(self, call: Call) -> dict[str, Any]:
+        inputs: dict[str, Any] = {name: [] for name in call.list_names}
+        for tensor in call.inputs + call.dy:
+            if tensor and tensor.name.endswith("]"):
+                inputs.setdefault(tensor.port, []).append(self.array(tensor))
+            elif tensor:
+                inputs[tensor.name] = self.array(tensor)
+        return inputs
+
+    def attributes(self, call: Call) -> dict[str, Any]:
+        attrs = dict.fromkeys(call.attr_names) | call.attrs
+        for name in call.flag_names:
+            if attrs[name] is not None:
+                attrs[name] = bool(attrs[name])
+        named, _, takes_all = self.parameters
+        return attrs if takes_all else {name: attrs[name] for name in attrs if name in named}
+
+    def check_parameters(
+        self, call: Call, arguments: dict[str, Any], extras: frozenset[str]
+    ) -> None:
+        named, required, takes_all = self.parameters
+        unmet = sorted(required.difference(arguments, extras))
+        for name in unmet:
+            if name not in call.input_names:
+                known = [*call.input_names, *["dy"] * bool(call.dy), *call.attr_names, *call.attrs]
+                message = f'{self.name} names "{name}", but there are only '
+                raise Refusal(Status.MISUSE, message + ", ".join(dict.fromkeys(known)))
+        if unmet:
+            message = f'the case has no "{unmet[0]}", and {self.name} has no default for it'
+            raise Refusal(Status.UNSUPPORTED, message)
+        for name in () if takes_all else (*arguments, *call.changed_attrs):
+            if name not in named:
+                raise self.lacks(name, f"the case gives {name}")
+
+    def check_needs(self, call: Call, extras: frozenset[str]) -> None:
+        if call.post and "post" not in extras:
+            raise self.lacks("post", "the case has fused steps")
+        if "out" not in extras and any(op == "accumulate" for op, _, _ in call.post):
+            raise self.lacks("out", "a step accumulates onto the output")
+        for output in filter(None, call.outputs):
+            if output.write_add and not extras >= {"out", "write"}:
+                missing = "write" if "out" in extras else "out"
+                raise self.lacks(missing, f"{output.name} is to be added to")
+            if output.name in call.optional_outputs and extras & {"out", "outputs"} == {"out"}:
+                raise self.lacks("outputs", f"the case wants {output.name}")
+
+    def give_options(self, call: Call) -> dict[str, Any]:
+        return call.options
+
+    def give_post(self, call: Call) -> list[dict[str, Any]]:
+        return [
+            {"op": op, "attrs": attrs, "b": self.array(Tensor(*b)) if b else None}
+            for op, attrs, b in call.post
+        ]
+
+    def give_outputs(self, call: Call) -> list[Output | None]:
+        return [
+            Output(y.name, tuple(y.shape), self.arrays.dtype(y.dtype)) if y else None
+            for y in call.outputs
+        ]
+
+    def give_out(self, call: Call) -> Any:
+        return _for_each_output(call, self.arrays.view)
+
+    def give_write(self, call: Call) -> Any:
+        return _for_each_output(call, call.write_of)
+
+
+def _for_each_output(call: Call, make: Callable[[Tensor], Any]) -> Any:
+    """A list for a list of tensors, one item for a lone output, and else a tuple."""
+    items = [make(output) if output else None for output in call.outputs]
+    first = call.outputs[0] if call.outputs else None
+    if first and first.name.endswith("]"):
+        return items
+    return items[0] if first and not any(call.outputs[1:]) else tuple(items)

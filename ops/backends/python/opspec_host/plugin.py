@@ -1,0 +1,93 @@
+"""A user's module: importing it, and what it says of itself."""
+
+import importlib.machinery
+import importlib.util
+import inspect
+import os
+import sys
+from types import CodeType, ModuleType
+from typing import Any
+
+from .arrays import Arrays, NumpyArrays
+from .call import Call
+from .errors import Refusal, Status
+from .function import Function
+
+
+class _FreshLoader(importlib.machinery.SourceFileLoader):
+    """Cached bytecode outlives an edit of the same size within a second, and would be tested."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
+
+
+def _import(path: str) -> ModuleType:
+    folder = os.path.dirname(os.path.realpath(path))
+    sys.path[0] = folder
+    sys.argv[0] = path
+    sys.path_importer_cache[folder] = importlib.machinery.FileFinder(
+        folder,
+        (importlib.machinery.ExtensionFileLoader, importlib.machinery.EXTENSION_SUFFIXES),
+        (_FreshLoader, importlib.machinery.SOURCE_SUFFIXES),
+    )
+    name = os.path.splitext(os.path.basename(path))[0]
+    if name in sys.modules or not name.isidentifier():
+        name = "opspec_plugin"
+    loader = _FreshLoader(name, path)
+    spec = importlib.util.spec_from_file_location(name, path, loader=loader)
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    loader.exec_module(module)
+    return module
+
+
+def _is_function(name: str, value: object) -> bool:
+    """`from numpy import exp` or `from math import *` puts no kernel under test."""
+    if name.startswith("_") or not callable(value):
+        return False
+    owner = getattr(value, "__module__", None) or type(value).__module__
+    is_borrowed = inspect.isbuiltin(value) or str(owner).partition(".")[0] == "numpy"
+    return not is_borrowed and not inspect.isclass(value)
+
+
+def _choice(module: ModuleType, name: str, *choices: str) -> str:
+    value = str(getattr(module, name, choices[0])).lower()
+    if value not in choices:
+        wanted = " or ".join(f'"{choice}"' for choice in choices)
+        raise Refusal(Status.MISUSE, f"{name} must be {wanted}, not {getattr(module, name)!r}")
+    return value
+
+
+def _arrays(module: ModuleType) -> Arrays:
+    if _choice(module, "ARRAYS", "numpy", "torch") == "numpy":
+        return NumpyArrays()
+    from .torch_arrays import TorchArrays
+
+    return TorchArrays()
+
+
+class Plugin:
+    def __init__(self, path: str) -> None:
+        self.module = module = _import(path)
+        self.arrays = _arrays(module)
+        self.is_on_gpu = _choice(module, "DEVICE", "cpu", "gpu") == "gpu"
+        options = getattr(module, "OPTIONS", ())
+        self.options = options.split() if isinstance(options, str) else list(map(str, options))
+        self.functions = {
+            name: Function(name, value, self.arrays)
+            for name, value in vars(module).items()
+            if name != "start" and _is_function(name, value)
+        }
+
+    @property
+    def version(self) -> str:
+        return str(getattr(self.module, "VERSION", ""))
+
+    def start(self, options: dict[str, Any]) -> None:
+        if hasattr(self.module, "start"):
+            self.module.start(options)
+        if self.is_on_gpu:
+            raise Refusal(Status.UNSUPPORTED, "Python plug-ins cannot use a GPU yet")
+
+    def run(self, call: Call, report: dict[str, object]) -> None:
+        self.functions[call.function].run(call, report)

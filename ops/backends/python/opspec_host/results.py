@@ -1,0 +1,72 @@
+"""What a function returned: checked, and copied into the worker's outputs."""
+
+from typing import Any
+
+from .arrays import Arrays
+from .call import Call, Tensor
+from .errors import Refusal, Status
+
+
+def _flatten(result: object) -> list[object]:
+    if isinstance(result, tuple | list):
+        return [item for part in result for item in _flatten(part)]
+    return [result]
+
+
+def _pair(result: object, call: Call) -> list[tuple[Tensor, object]]:
+    """Results stand either for just the wanted outputs, or each in its output's place."""
+    wanted = [output for output in call.outputs if output]
+    if result is None:
+        return [(output, None) for output in wanted]
+    results = _flatten(result)
+    if len(results) == len(wanted) and all(item is not None for item in results):
+        return list(zip(wanted, results, strict=True))
+    left_out = [output for output in call.outputs[len(results) :] if output]
+    if len(results) > len(call.outputs) or any(
+        output.name not in call.optional_outputs for output in left_out
+    ):
+        names = ", ".join(output.name for output in wanted)
+        count = f"{len(results)} result{'' if len(results) == 1 else 's'}"
+        raise Refusal(Status.MISMATCH, f"{call.function} returned {count} for {names}")
+    results += [None] * (len(call.outputs) - len(results))
+    return [(output, item) for output, item in zip(call.outputs, results, strict=True) if output]
+
+
+def _check_absent(output: Tensor, call: Call, extras: frozenset[str]) -> None:
+    if "out" in extras or call.write_of(output) == "inplace":
+        return
+    if output.name in call.optional_outputs and "outputs" not in extras:
+        raise Refusal(Status.UNSUPPORTED, f"{call.function} does not give {output.name}")
+    raise Refusal(Status.MISMATCH, f"{output.name}: {call.function} returned None for it")
+
+
+def _check_form(array: Any, target: Any, output: Tensor, call: Call, is_told: bool) -> None:
+    if array.dtype != target.dtype:
+        if output.name in call.retyped_outputs and not is_told:
+            why = f"the case wants {output.name} in {output.dtype}"
+            raise Refusal(Status.UNSUPPORTED, f'{why}, and {call.function} does not name "outputs"')
+        message = f"{call.function} returned {array.dtype}, not {target.dtype}"
+        raise Refusal(Status.MISMATCH, f"{output.name}: {message}")
+    if array.shape != target.shape:
+        message = f"{call.function} returned the shape {list(array.shape)}, not {output.shape}"
+        raise Refusal(Status.MISMATCH, f"{output.name}: {message}")
+
+
+def store_results(result: object, call: Call, extras: frozenset[str], arrays: Arrays) -> None:
+    """`extras` are those of `out`, `outputs` and their like that the function names."""
+    for output, item in _pair(result, call):
+        if item is None:
+            _check_absent(output, call, extras)
+            continue
+        target = arrays.view(output)
+        array = arrays.accept(item, target.dtype)
+        if array is None:
+            message = f"{call.function} returned a {type(item).__name__}, not {arrays.noun}"
+            raise Refusal(Status.MISMATCH, f"{output.name}: {message}")
+        _check_form(array, target, output, call, "out" in extras or "outputs" in extras)
+        # Copying would make it pass for a kernel that works in place.
+        is_inplace = output.size and call.write_of(output) == "inplace"
+        if is_inplace and arrays.address(array) != arrays.address(target):
+            message = f"{output.name} is to be written in place, but {call.function} made a new one"
+            raise Refusal(Status.UNSUPPORTED, message)
+        arrays.copy(array, target)

@@ -1,0 +1,111 @@
+"""The callbacks that the C worker runs a plug-in through. See runner/worker/hosted.c."""
+
+import ctypes
+import json
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from .call import Call
+from .errors import Refusal, Status, describe, status_of, users_frames
+
+if TYPE_CHECKING:
+    from .plugin import Plugin
+
+Callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p)
+
+
+def _callback(function: Callable[[bytes], Status]) -> Any:
+    """ctypes would swallow an exception and return garbage, which might read as success."""
+
+    def guarded(argument: bytes) -> int:
+        try:
+            return function(argument)
+        except SystemExit as request:
+            if isinstance(request.code, str):
+                print(request.code, file=sys.stderr)
+            os._exit(request.code if isinstance(request.code, int) else int(bool(request.code)))
+        except BaseException as error:
+            sys.excepthook(type(error), error, error.__traceback__)
+            os._exit(1)
+
+    return Callback(guarded)
+
+
+def _parse(text: bytes) -> Any:
+    return json.loads(text.decode(errors="replace"))
+
+
+class Worker:
+    plugin: "Plugin"
+
+    def __init__(self, library: ctypes.CDLL) -> None:
+        self.library = library
+        self.path = ""
+
+    def say(self, key: str, value: str) -> None:
+        text = value.replace("\0", "\\0").encode(errors="backslashreplace")
+        self.library.opspec_host_say(key.encode(), text)
+
+    def load(self, path: bytes) -> Status:
+        self.path = os.path.abspath(os.fsdecode(path))
+        try:
+            from .plugin import Plugin  # it needs NumPy, which may be what is missing
+
+            self.plugin = Plugin(self.path)
+        except ModuleNotFoundError as error:
+            self.say("message", _missing(error))
+            return Status.UNSUPPORTED
+        except Exception as error:
+            self.say("message", describe(error, self.path))
+            return Status.FAILED
+        for name in self.plugin.functions:
+            self.say("function", name)
+        self.say("options", " ".join(self.plugin.options))
+        return Status.OK
+
+    def start(self, options: bytes) -> Status:
+        try:
+            self.plugin.start(_parse(options))
+        except ModuleNotFoundError as error:
+            self.say("message", _missing(error))
+            return Status.FAILED
+        except Exception as error:
+            self.say("message", str(error) or type(error).__name__)
+            return Status.FAILED
+        self.say("version", self.plugin.version)
+        return Status.OK
+
+    def run(self, call: bytes) -> Status:
+        report: dict[str, object] = {}
+        try:
+            self.plugin.run(Call.parse(_parse(call)), report)
+        except Exception as error:
+            return self.refuse(error)
+        finally:
+            if "kernel" in report:
+                self.say("kernel", str(report["kernel"]))
+        return Status.OK
+
+    def refuse(self, error: Exception) -> Status:
+        """The message stays the library's own, since a spec may expect the whole of it."""
+        status = status_of(error)
+        self.say("message", str(error) or type(error).__name__)
+        if status != Status.UNSUPPORTED and not isinstance(error, Refusal):
+            frames = users_frames(error, self.path)
+            self.say("trace", f"{type(error).__name__} raised at\n{frames}" if frames else "")
+        return status
+
+
+def _missing(error: ModuleNotFoundError) -> str:
+    lack = f"has no module {error.name}" if error.name else f"lacks a module ({error})"
+    return f"{sys.executable} {lack}; install it there, or set OPSPEC_PYTHON"
+
+
+def serve(library_path: str) -> int:
+    """Serves the lane until that hangs up, and gives the exit status."""
+    library = ctypes.CDLL(library_path)
+    worker = Worker(library)
+    callbacks = [_callback(step) for step in (worker.load, worker.start, worker.run)]
+    return int(library.opspec_host_serve((Callback * len(callbacks))(*callbacks)))

@@ -1,0 +1,14 @@
+// What a module exports, by symbol. The opspec binary links library.c, which loads a shared
+// library; the library that an interpreter loads links hosted.c, which asks that interpreter.
+#pragma once
+
+#include "wire/messages.h"
+
+// Gives the module's handle, or NULL with the readiness and message of `greeting` set.
+void *exports_open(const char *path, Arena *arena, Greeting *greeting);
+
+// NULL if the module has no such symbol.
+const void *exports_find(void *module, const char *symbol);
+
+// A list that holds every symbol that it exports, and may hold others.
+Strings exports_list(void *module, Arena *arena);

@@ -1,0 +1,111 @@
+// The worker as a library. An interpreter loads it and hands it callbacks, which it presents to
+// the rest of the worker as a module like any other.
+#include "worker/binding.h"
+#include "worker/call_json.h"
+#include "worker/exports.h"
+#include "worker/worker.h"
+
+// Besides a kernel's statuses, `load` and `run` may give these. See opspec_host/worker.py.
+enum { HOST_MISUSE = OPSPEC_FAILED + 1, HOST_MISMATCH };
+
+typedef struct Host {
+    int (*load)(const char *path); // OPSPEC_UNSUPPORTED if something that it needs is missing
+    int (*start)(const char *options_json);
+    int (*run)(const char *call_json);
+} Host;
+
+OPSPEC_EXPORT int opspec_host_serve(const Host *callbacks);
+
+// During a callback, the host says with this all that is not a status.
+OPSPEC_EXPORT void opspec_host_say(const char *key, const char *value);
+
+static struct {
+    Host host;
+    Arena lifetime;
+    Strings symbols;
+    opspec_module hooks;
+    opspec_kernel kernel; // serves every operator
+    Text json, options, version, message, trace, kernel_name;
+} hosted;
+
+void opspec_host_say(const char *key, const char *value) {
+    static const struct {
+        const char *key;
+        Text *text;
+    } fields[] = {{"options", &hosted.options},
+                  {"version", &hosted.version},
+                  {"message", &hosted.message},
+                  {"trace", &hosted.trace},
+                  {"kernel", &hosted.kernel_name}};
+    if (strcmp(key, "function") == 0)
+        strings_add(&hosted.symbols, &hosted.lifetime,
+                    arena_format(&hosted.lifetime, "opspec_kernel_%s", value));
+    for (size_t i = 0; i < LENGTH(fields); i++)
+        if (strcmp(key, fields[i].key) == 0)
+            text_add(fields[i].text, value);
+}
+
+static void clear_texts(void) {
+    text_clear(&hosted.json);
+    text_clear(&hosted.message);
+    text_clear(&hosted.trace);
+    text_clear(&hosted.kernel_name);
+}
+
+static int start(opspec_startup *startup) {
+    clear_texts();
+    attrs_to_json(startup->options, &hosted.json);
+    int status = hosted.host.start(hosted.json.data);
+    snprintf(startup->version, sizeof startup->version, "%s", text_string(&hosted.version));
+    snprintf(startup->message, sizeof startup->message, "%s", text_string(&hosted.message));
+    return status;
+}
+
+static int run(opspec_call *call) {
+    Binding *binding = binding_of(call);
+    clear_texts();
+    call_to_json(call, &binding->request->signature, &hosted.json);
+    int status = hosted.host.run(hosted.json.data);
+    snprintf(call->kernel_name, sizeof call->kernel_name, "%s", text_string(&hosted.kernel_name));
+    if (status == OPSPEC_OK)
+        return status;
+    binding->trace = hosted.trace.length ? hosted.trace.data : NULL;
+    if (status > OPSPEC_FAILED)
+        binding->verdict = status == HOST_MISMATCH ? REASON_MISMATCH : REASON_UNEXPECTED_ERROR;
+    return opspec_refuse(call, MIN(status, OPSPEC_FAILED), "%s", text_string(&hosted.message));
+}
+
+void *exports_open(const char *path, Arena *arena, Greeting *greeting) {
+    int status = hosted.host.load(path);
+    if (status != OPSPEC_OK) {
+        greeting->readiness = status == OPSPEC_UNSUPPORTED ? WORKER_UNAVAILABLE : WORKER_UNLOADABLE;
+        greeting->message = arena_string(arena, text_string(&hosted.message));
+        return NULL;
+    }
+    hosted.hooks = (opspec_module){.abi = OPSPEC_ABI, .size = sizeof hosted.hooks, .start = start};
+    // What a function copes with is read from its parameters, case by case.
+    hosted.kernel = (opspec_kernel){.abi = OPSPEC_ABI,
+                                    .size = sizeof hosted.kernel,
+                                    .run = run,
+                                    .takes = OPSPEC_STRIDED | OPSPEC_UNALIGNED | OPSPEC_POST |
+                                             OPSPEC_MIXED_TYPES | OPSPEC_WRITE_ADD | OPSPEC_INPLACE,
+                                    .options = text_string(&hosted.options)};
+    return &hosted;
+}
+
+const void *exports_find(void *module, const char *symbol) {
+    (void)module;
+    if (strcmp(symbol, "opspec_this_module") == 0)
+        return &hosted.hooks;
+    return strings_have(&hosted.symbols, symbol) ? &hosted.kernel : NULL;
+}
+
+Strings exports_list(void *module, Arena *arena) {
+    (void)module, (void)arena;
+    return hosted.symbols;
+}
+
+int opspec_host_serve(const Host *callbacks) {
+    hosted.host = *callbacks;
+    return worker_main();
+}
