@@ -5,10 +5,19 @@ import inspect
 import pkgutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 Function = Callable[..., Any]
 Options = Mapping[str, Any]
+
+
+class Output(NamedTuple):
+    name: str
+    shape: tuple[int, ...]
+    dtype: Any
+
+
+Outputs = list[Output | None]  # None for an optional one that the case does not name
 
 
 def family_modules(package: ModuleType) -> Iterator[ModuleType]:
@@ -29,16 +38,9 @@ def flatten(value: Any) -> list[Any]:
     return [value]
 
 
-def wanted_outputs(outputs: Any) -> list[Any]:
-    """Each output's (name, shape, dtype), or None, with a list of outputs spelt out."""
-    if outputs is None or (len(outputs) == 3 and isinstance(outputs[0], str)):
-        return [outputs]
-    return [output for item in outputs for output in wanted_outputs(item)]
-
-
-def require_output_types(results: Any, outputs: Any) -> None:
+def require_output_types(results: Any, outputs: Outputs) -> None:
     """A library picks its output's type, so it cannot take a case that asks for another."""
-    wanted = [output for output in wanted_outputs(outputs) if output is not None]
+    wanted = [output for output in outputs if output]
     given = [result for result in flatten(results) if result is not None]
     for result, (name, _, dtype) in zip(given, wanted, strict=False):
         require(result.dtype == dtype, f"the library gives {name} as {result.dtype}, not {dtype}")

@@ -13,11 +13,12 @@ import ort_session
 from families import (
     Function,
     Options,
+    Outputs,
     family_modules,
+    flatten,
     keywords,
     require,
     require_output_types,
-    wanted_outputs,
     with_parameters,
 )
 from onnx import helper
@@ -33,7 +34,7 @@ class Call:
     opset: int
     inputs: dict[str, Any]  # in the operator's order; None where absent
     attrs: dict[str, Any]  # None where absent
-    outputs: list[Any]  # each (name, shape, dtype); None where absent
+    outputs: Outputs
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def _is_default(op_type: str, name: str, value: Any) -> bool:
 def _as_attribute(call: Call, declared: Any, value: Any) -> onnx.AttributeProto:
     kind: Any = int(declared.type)
     if kind == onnx.AttributeProto.FLOAT:
-        is_f64 = any(output and output[2] == np.float64 for output in call.outputs)
+        is_f64 = any(output and output.dtype == np.float64 for output in call.outputs)
         is_kept = float(np.float32(value)) == value or value != value
         require(is_kept or not is_f64, f"ONNX holds {declared.name} in f32, too coarse for f64")
         value = float(value)
@@ -120,7 +121,7 @@ def _without_trailing_gaps(names: list[str]) -> list[str]:
 
 
 def _make_node(call: Call, schema: OpSchema, inputs: list[str]) -> onnx.NodeProto:
-    outputs = _without_trailing_gaps([output[0] if output else "" for output in call.outputs])
+    outputs = _without_trailing_gaps([output.name if output else "" for output in call.outputs])
     require(len(outputs) <= schema.max_output, f"{call.op_type} has too few outputs")
     node = helper.make_node(call.op_type, _without_trailing_gaps(inputs), outputs)
     attributes, input_names = schema.attributes, {declared.name for declared in schema.inputs}
@@ -133,8 +134,16 @@ def _make_node(call: Call, schema: OpSchema, inputs: list[str]) -> onnx.NodeProt
     return node
 
 
+def _respell(attrs: dict[str, Any], schema: OpSchema) -> dict[str, Any]:
+    """ONNX has the odd capital letter, as in `transA` and `K`."""
+    names = [*(declared.name for declared in schema.inputs), *schema.attributes]
+    spellings = {name.lower().replace("_", ""): name for name in names}
+    return {spellings.get(name.lower().replace("_", ""), name): attrs[name] for name in attrs}
+
+
 def _run(call: Call) -> list[Array]:
     schema = _schema(call.op_type, call.opset)
+    call.attrs = _respell(call.attrs, schema)
     ordered = _feeds(call, schema)
     feeds = {name: array for name, array in ordered if array is not None}
     for name, array in feeds.items():
@@ -143,30 +152,24 @@ def _run(call: Call) -> list[Array]:
     return ort_session.run(ort_session.make_model(node, feeds, call.opset), feeds)
 
 
-def _arrange(results: list[Array], outputs: list[Any]) -> Any:
-    if outputs[0][0].endswith("]"):
-        return results
-    found = iter(results)
-    arranged = tuple(next(found) if output else None for output in outputs)
-    return arranged if len(arranged) > 1 else arranged[0]
-
-
 def _offer(node: Node) -> Function:
     names = [name.rstrip("?") for name in node.inputs.split()]
 
-    def run(*, outputs: Any, options: Options, **attrs: Any) -> Any:
+    def run(*, out: Any, outputs: Outputs, options: Options, **attrs: Any) -> list[Array]:
+        is_plain = all(y is None or y.flags.c_contiguous for y in flatten(out))
+        require(is_plain, "ONNX Runtime's outputs are contiguous")
         newest = ort_session.newest_opset()
         opset = options.get("opset", newest)
         require(node.since <= opset <= newest, f"it has this at opsets {node.since} to {newest}")
         inputs = {name: attrs.pop(name, None) for name in names}
         for name, value in node.only.items():
             require(attrs.pop(name) == value, f"ONNX has no {name} other than {value}")
-        call = Call(node.op_type, opset, inputs, attrs, wanted_outputs(outputs))
+        call = Call(node.op_type, opset, inputs, attrs, list(outputs))
         if node.adjust:
             node.adjust(call)
         results = _run(call)
         require_output_types(results, call.outputs)
-        return _arrange(results, wanted_outputs(outputs))
+        return results
 
     parameter = inspect.Parameter
     inputs = [
@@ -176,4 +179,4 @@ def _offer(node: Node) -> Function:
         for name in node.inputs.split()
     ]
     rest = parameter("attrs", parameter.VAR_KEYWORD)
-    return with_parameters(run, [*inputs, *keywords("outputs", "options"), rest])
+    return with_parameters(run, [*inputs, *keywords("out", "outputs", "options"), rest])

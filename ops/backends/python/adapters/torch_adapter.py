@@ -12,17 +12,19 @@ import torch_families
 from families import (
     Function,
     Options,
+    Output,
+    Outputs,
     family_modules,
     flatten,
     keywords,
     require,
     require_output_types,
-    wanted_outputs,
     with_parameters,
 )
 from torch import Tensor
 
 OPTIONS = ("compile", "deterministic")
+CONTEXT = {"out", "outputs", "options"}
 
 # PyTorch raises RuntimeError for nearly everything, so only the words tell the kind.
 LACKS_KERNEL = re.compile(
@@ -42,7 +44,7 @@ def forward_only(function: Adapted) -> Adapted:
     """Offers a function as the operator of its name.
 
     Inputs stand before `*` in the operator's order, and optional ones default to None. Attributes
-    stand after it, with `outputs` and `options` if it wants them.
+    stand after it, with `outputs`, `options` and `out` (None going backward) if it wants them.
     """
     _functions[function.__name__] = _forward(function)
     return function
@@ -107,57 +109,66 @@ def _call(function: Function, arguments: dict[str, Any], options: Options) -> An
     return function(**arguments)
 
 
-def _offer(run: Function, function: Function, *more: str) -> Function:
+def _offer(run: Function, function: Function, *needed: str) -> Function:
     own = inspect.signature(function).parameters
-    added = keywords(*(name for name in ("outputs", "options", *more) if name not in own))
-    return with_parameters(run, [*own.values(), *added])
+    kept = [parameter for name, parameter in own.items() if name not in CONTEXT]
+    return with_parameters(run, [*kept, *keywords("outputs", "options", *needed)])
 
 
 def _context(function: Function) -> set[str]:
-    return {"outputs", "options"} & set(inspect.signature(function).parameters)
+    return CONTEXT & set(inspect.signature(function).parameters)
+
+
+def _require_output_layouts(results: Any, out: Any) -> None:
+    """PyTorch lays its results out as it likes, which will do unless the case names a layout."""
+    targets = [target for target in flatten(out) if target is not None]
+    given = [result for result in flatten(results) if result is not None]
+    for result, target in zip(given, targets, strict=False):
+        if not target.is_contiguous():
+            axes = zip(target.shape, target.stride(), result.stride(), strict=False)
+            is_alike = all(size == 1 or wanted == made for size, wanted, made in axes)
+            require(is_alike, "PyTorch gives its result in another layout")
 
 
 def _forward(function: Function) -> Function:
     context = _context(function)
 
-    def run(*, outputs: Any, options: Options, **arguments: Any) -> Any:
-        known = {"outputs": outputs, "options": options}
+    def run(*, out: Any, outputs: Outputs, options: Options, **arguments: Any) -> Any:
+        known = {"out": out, "outputs": outputs, "options": options}
         with _typed_errors():
             results = _call(function, arguments | {name: known[name] for name in context}, options)
         require_output_types(results, outputs)
+        _require_output_layouts(results, out)
         return results
 
-    return _offer(run, function)
+    return _offer(run, function, "out")
 
 
-def _has_gradient(value: object) -> bool:
-    return isinstance(value, Tensor) and (value.is_floating_point() or value.is_complex())
+def _gradients(ys: list[Tensor], inputs: list[Any], dys: list[Tensor]) -> tuple[Any, ...]:
+    found = iter(torch.autograd.grad(ys, flatten(inputs), dys, materialize_grads=True))
+    return tuple([next(found) for _ in x] if isinstance(x, list) else next(found) for x in inputs)
 
 
 def _backward(function: Function) -> Function:
     context = _context(function)
     parameters = inspect.signature(function).parameters.values()
-    inputs = [one.name for one in parameters if one.kind is one.POSITIONAL_OR_KEYWORD]
+    names = [one.name for one in parameters if one.kind is one.POSITIONAL_OR_KEYWORD]
 
-    def run(*, dy: Any, outputs: Any, options: Options, **arguments: Any) -> Any:
-        wanted = {output[0].partition("[")[0] for output in wanted_outputs(outputs) if output}
-        names = [name for name in inputs if f"d{name}" in wanted]
-        leaves = flatten([arguments[name] for name in names])
-        require(all(map(_has_gradient, leaves)), "autograd needs real or complex inputs")
-        for leaf in leaves:
+    def run(*, dy: Any, outputs: Outputs, options: Options, **arguments: Any) -> Any:
+        wanted = {output.name.partition("[")[0] for output in outputs if output}
+        inputs = [arguments[name] for name in names if f"d{name}" in wanted]
+        require(inputs, "no input has a gradient")
+        for leaf in flatten(inputs):
+            require(leaf.is_floating_point() or leaf.is_complex(), "autograd takes no integers")
             leaf.requires_grad_()
         dys = flatten(dy)
-        known = {"outputs": [("y", tuple(one.shape), one.dtype) for one in dys], "options": options}
+        forward: Outputs = [Output("y", tuple(one.shape), one.dtype) for one in dys]
+        known = {"out": None, "outputs": forward, "options": options}
         with _typed_errors():
             ys = _call(function, arguments | {name: known[name] for name in context}, options)
-            ys = flatten(ys)[: len(dys)]
-            require_output_types(ys, known["outputs"])
-            found = iter(torch.autograd.grad(ys, leaves, dys, materialize_grads=True))
-        gradients = tuple(
-            [next(found) for _ in value] if isinstance(value, list | tuple) else next(found)
-            for value in map(arguments.get, names)
-        )
+            require_output_types(ys, forward)
+            gradients = _gradients(flatten(ys)[: len(dys)], inputs, dys)
         require_output_types(gradients, outputs)
-        return gradients if len(gradients) > 1 else gradients[0]
+        return gradients
 
     return _offer(run, function, "dy")
