@@ -149,7 +149,9 @@ def _run(call: Call) -> list[Array]:
     for name, array in feeds.items():
         require(array.flags.c_contiguous, f"{name} is not contiguous, and would be copied")
     node = _make_node(call, schema, [name if name in feeds else "" for name, _ in ordered])
-    return ort_session.run(ort_session.make_model(node, feeds, call.opset), feeds)
+    settings = [name for name in feeds if name.partition("[")[0] not in call.inputs]
+    constants = {name: feeds.pop(name) for name in settings}
+    return ort_session.run(ort_session.make_model(node, call.opset, feeds, constants), feeds)
 
 
 def _offer(node: Node) -> Function:

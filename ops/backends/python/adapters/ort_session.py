@@ -15,10 +15,13 @@ from onnx import helper, numpy_helper
 from onnxruntime.capi import onnxruntime_pybind11_state as native
 
 Array = np.ndarray[Any, Any]
+Arrays = Mapping[str, Array]
 
 # Wrong types are found while the model loads, and are reported as any other fault in it.
 LACKS_KERNEL = re.compile(
-    r"Type Error|not supported|unsupported|only supports?\b|not implemented", re.IGNORECASE
+    r"Type Error|not currently registered|not supported|unsupported|only supports?\b"
+    r"|not implemented",
+    re.IGNORECASE,
 )
 LACKS_MEMORY = re.compile(r"Failed to allocate memory|bad_alloc")
 REFUSALS = (native.Fail, native.InvalidArgument, native.InvalidGraph, native.RuntimeException)
@@ -37,7 +40,7 @@ def start(options: Options) -> None:
     onnxruntime.set_default_logger_severity(4)
 
 
-def make_model(node: onnx.NodeProto, feeds: Mapping[str, Array], opset: int) -> bytes:
+def make_model(node: onnx.NodeProto, opset: int, feeds: Arrays, constants: Arrays) -> bytes:
     """Sizes are left open, so that one session serves every case of the same ranks and types."""
     inputs = [
         helper.make_tensor_value_info(
@@ -46,9 +49,10 @@ def make_model(node: onnx.NodeProto, feeds: Mapping[str, Array], opset: int) -> 
         for name, array in feeds.items()
     ]
     outputs = [helper.make_empty_tensor_value_info(name) for name in node.output if name]
+    initializers = [numpy_helper.from_array(array, name) for name, array in constants.items()]
     opsets = [helper.make_opsetid("", opset)]
     model = helper.make_model(
-        helper.make_graph([node], node.op_type, inputs, outputs),
+        helper.make_graph([node], node.op_type, inputs, outputs, initializers),
         opset_imports=opsets,
         ir_version=max(helper.find_min_ir_version_for(opsets), onnx.IR_VERSION_2019_1_22),
     )
@@ -68,7 +72,7 @@ def newest_opset() -> int:
     node = helper.make_node("Identity", ["x"], ["y"])
     for opset in range(onnx.defs.onnx_opset_version(), 0, -1):
         with suppress(native.NotImplemented, *REFUSALS):
-            _session(make_model(node, {"x": np.zeros(1, np.float32)}, opset))
+            _session(make_model(node, opset, {"x": np.zeros(1, np.float32)}, {}))
             return opset
     raise RuntimeError("ONNX Runtime loads no model of any opset")
 
@@ -103,7 +107,7 @@ def _from_value(value: Any) -> Array:
     return numpy_helper.to_array(tensor)
 
 
-def run(model: bytes, feeds: Mapping[str, Array]) -> list[Array]:
+def run(model: bytes, feeds: Arrays) -> list[Array]:
     with _typed_errors():
         session = _session(model)
         values = {name: _to_value(array) for name, array in feeds.items()}

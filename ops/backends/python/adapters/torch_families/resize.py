@@ -1,6 +1,6 @@
 from typing import Any
 
-from families import require
+from families import Output, Outputs, require
 from torch import Tensor
 from torch.nn import functional
 from torch_adapter import differentiable
@@ -41,13 +41,22 @@ def _filter(x: Tensor, mapping: str, attrs: dict[str, Any]) -> dict[str, Any]:
     return {"mode": mode, "align_corners": mapping == "align_corners", "antialias": antialias}
 
 
+def _mapping(x: Tensor, scales: list[float] | None, named: str, y: Output | None) -> str:
+    if named == "pytorch_half_pixel" and y and 1 not in y.shape[2:]:
+        return "half_pixel"
+    if named == "align_corners" and scales:
+        lengths = [length * scale for length, scale in zip(x.shape[2:], scales, strict=False)]
+        require(all(length % 1 == 0 for length in lengths), "PyTorch aligns whole sizes only")
+    return named
+
+
 @differentiable
-def resize(x: Tensor, **attrs: Any) -> Tensor:
+def resize(x: Tensor, *, outputs: Outputs, **attrs: Any) -> Tensor:
     require(x.ndim in LINEAR_MODES, "PyTorch resizes tensors of 3 to 5 axes")
     require(attrs["keep_aspect_ratio_policy"] == "stretch", "PyTorch only stretches")
     sizes, scales, axes = attrs["sizes"], attrs["scales"], attrs["axes"]
     size = None if sizes is None else _spatial(x, sizes, axes, list(x.shape))
     scale = None if scales is None else _spatial(x, scales, axes, [1.0] * x.ndim)
-    how = _filter(x, attrs["coordinate_transformation_mode"], attrs)
+    how = _filter(x, _mapping(x, scale, attrs["coordinate_transformation_mode"], outputs[0]), attrs)
     y: Tensor = functional.interpolate(x, size, scale, **how)
     return y
