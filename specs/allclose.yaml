@@ -19,6 +19,9 @@ cases:
     inputs: {a: {values: [$pair.a]}, b: {values: [$pair.b]}}
     attrs: {rtol: $pair.rtol, atol: $pair.atol, slack: $pair.slack}
     expect: {outputs: {y: $pair.close}}
+    rules:
+      - when: {impl: [torch, torch-cuda], version: "<2.11", dtype: [f32, f16, bf16], pair: [past-atol, rtol-in-f64]}
+        xfail: It rounds the limit to the tensors' type
 
   - name: nan
     matrix:

@@ -61,6 +61,11 @@ cases:
       coordinate_transformation_mode: $mapping
       axes: [2, 3]
       sizes: $out
+    rules:
+      - when: {<<: &onnxruntime {impl: onnxruntime, version: "<1.27"}, mapping: [half_pixel, half_pixel_symmetric], method: floor, out: [[11, 1]]}
+        xfail: &rounded-scale It divides by a scale that was rounded to f32
+      - when: {<<: *onnxruntime, mapping: asymmetric, method: prefer-ceil, out: [[3, 4]]}
+        xfail: *rounded-scale
 
   # A length that is cut down to a whole number must not change the scale.
   - name: scales
@@ -71,7 +76,24 @@ cases:
       direction: [forward, backward]
     direction: $direction
     inputs: {x: {shape: [1, 2, 6, 8]}}
-    attrs: {mode: $mode, coordinate_transformation_mode: $mapping, axes: [-2, -1], scales: $scales}
+    attrs: {mode: $mode, coordinate_transformation_mode: $mapping, axes: [2, 3], scales: $scales}
+    rules:
+      - when: {<<: *onnxruntime, mapping: align_corners, scales: [[0.6, 1.7], [1.1, 0.29]]}
+        xfail: It aligns the corners with the whole length
+      - when: {<<: &torch {impl: torch, version: "<2.11"}, mode: linear, scales: [[1.1, 0.29]]}
+        xfail: It copies an axis whose size stays the same
+
+  - name: negative-axes
+    matrix: {mode: [nearest, linear], direction: [forward, backward]}
+    direction: $direction
+    inputs: {x: {shape: [1, 2, 6, 8]}}
+    attrs: {mode: $mode, axes: [-1, -2], scales: [2, 1.5]}
+    rules:
+      - when: *onnxruntime
+        xfail:
+          reason: It stores the scales at negative indices
+          as: [mismatch, unexpected_error, crash]
+          strict: false
 
   - name: crops
     matrix:
@@ -148,6 +170,11 @@ cases:
     inputs: {x: {shape: [1, 19, 4, 4], dtype: $from, layout: $layout, fill: {integers: [0, 127]}}}
     outputs: {y: {dtype: $to, layout: $layout}}
     attrs: {mode: $mode, sizes: [1, 19, 8, 3]}
+    rules:
+      - when: {<<: *onnxruntime, mode: linear, from: [i32, i8, u8]}
+        xfail: It rounds toward zero
+      - when: {<<: *torch, mode: linear, from: u8}
+        xfail: It rounds after each axis
 
   - name: special-values
     matrix: {dtype: [f64, f32]}

@@ -36,6 +36,10 @@ cases:
       a: {shape: $a.shape, sparse: {format: $format, density: 0.3}}
       b: {shape: $b.shape}
     attrs: {adjoint_a: $a.adjoint, adjoint_b: $b.adjoint}
+    rules:
+      # PyTorch rounds to the tensors' type after each term.
+      - {when: {impl: torch, dtype: f16}, precision: {accumulate: f16}}
+      - {when: {impl: torch, dtype: bf16}, precision: {accumulate: bf16}}
 
   - name: entries
     matrix:

@@ -1,4 +1,4 @@
-"""Times opspec beside oneDNN's benchdnn, on the same problems and in the same run."""
+"""Times opspec beside benchdnn and beside pytest with PyTorch, on the same problems and in the same run."""
 
 import argparse
 import json
@@ -16,7 +16,8 @@ from workloads import HERE, WORKLOADS, Batch, Workload
 
 OPSPEC = Path(os.environ.get("OPSPEC", HERE.parent.parent / "build" / "opspec")).resolve()
 CORES = len(os.sched_getaffinity(0))
-HEADINGS = ["workload", "cases", "opspec s", "MiB", "benchdnn s", "MiB", "threads", "ratio"]
+HEADINGS = ["workload", "cases", "opspec s", "MiB", "peer", "peer s", "MiB", "threads", "ratio"]
+PYTHON = os.environ.get("OPSPEC_PYTHON") or "python3"
 
 
 def opspec_command(workload: Workload, scratch: Path) -> Command:
@@ -26,6 +27,7 @@ def opspec_command(workload: Workload, scratch: Path) -> Command:
         return bool(json.loads(report.read_text())["summary"]["pass"] == workload.cases)
 
     arguments = [str(OPSPEC), "run", workload.target, "--json", str(report)]
+    arguments += ["--impl", workload.implementation]
     return Command(arguments, HERE, scratch / "log", all_passed)
 
 
@@ -43,6 +45,31 @@ def benchdnn_command(benchdnn: str, batch: Batch, threads: int, scratch: Path) -
     return Command(arguments, scratch, scratch / "log", partial(benchdnn_passed, batch), env)
 
 
+def pytest_command(workload: Workload, processes: int, scratch: Path) -> Command:
+    """Cases this small gain from more processes, not from more threads."""
+
+    def all_passed(output: str) -> bool:
+        return f"\n{workload.cases} passed" in output
+
+    arguments = [PYTHON, "-m", "pytest", "-q", "-c", os.devnull, "--noconftest", "torch_peer.py"]
+    arguments += ["-p", "no:cacheprovider", "-n", str(processes if processes > 1 else 0)]
+    return Command(arguments, HERE, scratch / "log", all_passed, {"OMP_NUM_THREADS": "1"})
+
+
+def peer_commands(
+    workload: Workload, benchdnn: str | None, scratch: Path
+) -> tuple[str, dict[int, list[Command]]]:
+    """The peer's name, and its commands for each number of threads."""
+    counts = sorted({CORES, *(2**power for power in range(CORES.bit_length()))})
+    if workload.implementation == "torch":
+        return "pytest", {count: [pytest_command(workload, count, scratch)] for count in counts}
+    return "benchdnn", {
+        count: [benchdnn_command(benchdnn, batch, count, scratch) for batch in workload.batches]
+        for count in counts
+        if benchdnn
+    }
+
+
 def total_seconds(commands: list[Command]) -> float:
     return sum(command.seconds() for command in commands)
 
@@ -50,14 +77,9 @@ def total_seconds(commands: list[Command]) -> float:
 def measure(
     workload: Workload, benchdnn: str | None, runs: int, scratch: Path
 ) -> tuple[list[str], float | None]:
-    """A row of the table, and how many times as long benchdnn took."""
+    """A row of the table, and how many times as long the peer took."""
     ours = opspec_command(workload, scratch)
-    thread_counts = {CORES, *(2**power for power in range(CORES.bit_length()))}
-    peers = {
-        threads: [benchdnn_command(benchdnn, batch, threads, scratch) for batch in workload.batches]
-        for threads in sorted(thread_counts)
-        if benchdnn
-    }
+    peer, peers = peer_commands(workload, benchdnn, scratch)
     our_mib = ours.peak_mib()  # warms the file cache, too
 
     # Taking turns spreads the machine's moods evenly.
@@ -74,17 +96,17 @@ def measure(
     seconds, best = min((median(times), threads) for threads, times in peer_times.items())
     peer_mib = max(command.peak_mib() for command in peers[best])
     ratio = seconds / median(our_times)
-    return [*row, f"{seconds:.3f}", f"{peer_mib:.0f}", str(best), f"{ratio:.2f}x"], ratio
+    return [*row, peer, f"{seconds:.3f}", f"{peer_mib:.0f}", str(best), f"{ratio:.2f}x"], ratio
 
 
 def print_row(cells: list[str]) -> None:
-    print(cells[0].ljust(8) + "".join(cell.rjust(12) for cell in cells[1:]), flush=True)
+    print(cells[0].ljust(8) + "".join(cell.rjust(10) for cell in cells[1:]), flush=True)
 
 
 def find_benchdnn() -> str | None:
     name = os.environ.get("BENCHDNN")
     if not name:
-        print("BENCHDNN is not set, so opspec runs alone and there are no ratios.")
+        print("BENCHDNN is not set, so the workloads on oneDNN have no peer.")
         return None
     if not (path := shutil.which(name)):
         raise BenchError(f"BENCHDNN is {name}, which is not a program")
@@ -94,7 +116,7 @@ def find_benchdnn() -> str | None:
 def bench(workloads: list[Workload], runs: int) -> None:
     benchdnn = find_benchdnn()
     print(f"Median wall time of {runs} runs on {CORES} cores; peak memory of all processes.")
-    print_row(HEADINGS if benchdnn else HEADINGS[:4])
+    print_row(HEADINGS)
     large_ratios = []
     for workload in workloads:
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,5 +1,5 @@
 # The cost of a case, over 3 x 2,000 tiny problems of which no two are alike.
-# workloads.py lists the same ones for benchdnn.
+# workloads.py lists the same ones for benchdnn and pytest.
 implementations: [onednn]
 matrix:
   channels: {from: 1, to: 10}

@@ -1,4 +1,4 @@
-"""Each workload, as opspec and as benchdnn are asked for it."""
+"""Each workload, as opspec and as its peer are asked for it."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -21,6 +21,7 @@ class Workload:
     name: str
     target: str  # for `opspec run`, from this folder
     batches: list[Batch]
+    implementation: str = "onednn"  # beside benchdnn; `torch` is timed beside pytest
 
     @property
     def cases(self) -> int:
@@ -28,19 +29,19 @@ class Workload:
 
 
 LINEAR = "--dir=FWD_I --tag=abx --alg=linear"
+SMALL_SIZES = list(product(range(1, 11), range(4, 14), range(4, 24)))
 
 
-def small() -> Workload:
-    sizes = list(product(range(1, 11), range(4, 14), range(4, 24)))
-    resizes = [f"mb1ic{c}ih{h}iw{w}oh{h + 3}ow{w + 2}" for c, h, w in sizes]
-    concats = [f"1x{c}x{h}x{w}:1x3x{h}x{w}" for c, h, w in sizes]
-    softmaxes = [f"{c}x{h}x{w}" for c, h, w in sizes]
+def small(name: str, implementation: str) -> Workload:
+    resizes = [f"mb1ic{c}ih{h}iw{w}oh{h + 3}ow{w + 2}" for c, h, w in SMALL_SIZES]
+    concats = [f"1x{c}x{h}x{w}:1x3x{h}x{w}" for c, h, w in SMALL_SIZES]
+    softmaxes = [f"{c}x{h}x{w}" for c, h, w in SMALL_SIZES]
     batches = [
         Batch("resampling", LINEAR, resizes),
         Batch("concat", "--stag=abx:abx --dtag=abx --axis=1", concats),
         Batch("softmax", "--dir=FWD_I --stag=abx --axis=2", softmaxes),
     ]
-    return Workload("small", "small.yaml", batches)
+    return Workload(name, "small.yaml", batches, implementation)
 
 
 def large(name: str, driver: str, flags: str, problem: str) -> Workload:
@@ -48,7 +49,8 @@ def large(name: str, driver: str, flags: str, problem: str) -> Workload:
 
 
 WORKLOADS = [
-    small(),
+    small("small", "onednn"),
+    small("torch", "torch"),
     large("resize", "resampling", LINEAR, "mb8ic64ih112iw112oh224ow224"),
     large("matmul", "matmul", "--stag=ab --wtag=ab --dtag=ab", "1024x1024:1024x1024"),
     large("softmax", "softmax", "--dir=FWD_I --stag=abx --axis=1", "4096x4096"),
