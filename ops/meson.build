@@ -4,6 +4,7 @@ operator_folders = [
   'arg_max',
   'binary',
   'concat',
+  'conversion',
   'matmul',
   'resize',
   'softmax',
@@ -11,6 +12,7 @@ operator_folders = [
   'spatial_transformer',
   'sum',
   'unary',
+  'where',
 ]
 
 # One line a folder of backends/, the reference first. Its info.c exports <folder>_implementation.
@@ -30,7 +32,7 @@ backend_folders = [
 
 declaration_sources = []
 foreach folder : operator_folders
-  foreach name : ['op.c', 'reference.c']
+  foreach name : ['op.c', 'reference.c', 'expose.c']
     if fs.exists(folder / name)
       declaration_sources += files(folder / name)
     endif

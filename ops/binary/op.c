@@ -1,5 +1,6 @@
 // Reads rows.inc twice: for each row's loops, then for its declaration.
-#include "operator/map.h"
+#include "ops/binary/arithmetic.h"
+#include "ops/unary/expose.h"
 
 #define BINARY(op, flags, fields, ...)                                                             \
     static inline MapPoint op##_at(const MapSetting *setting, double a, double b, int64_t n,       \
@@ -27,8 +28,28 @@
         }                                                                                          \
     }
 
+static const PortDecl compared[] = {
+    {"a", "The left operand", DTYPES_REAL | OPSPEC_BOOL},
+    {"b", "The right operand", DTYPES_REAL | OPSPEC_BOOL},
+    {0},
+};
+static const PortDecl verdict[] = {
+    {"y", "With the broadcast shape; 1 or 0 in a type other than bool", DTYPES_REAL | OPSPEC_BOOL,
+     OPSPEC_BOOL},
+    {0},
+};
+#define COMPARES .inputs = compared, .outputs = verdict
+
+static const PortDecl prelu_inputs[] = {
+    {"x", "The operand", DTYPES_REAL},
+    {"slope", "The slopes below zero, which broadcast to x", DTYPES_REAL},
+    {0},
+};
+
+#define PRELU_EXAMPLE "inputs:\n  x: {shape: [2, 17, 5]}\n  slope: {shape: [17, 1]}\n"
 #define EXAMPLE "inputs:\n  a: {shape: [2, 17, 5]}\n  b: {shape: [17, 1]}\n"
-#define BINARY(op, flags, fields, ...) MAP_OPERATOR(op, flags, EXAMPLE, fields),
+#define BINARY(op, flags, fields, ...)                                                             \
+    MAP_OPERATOR(op, flags, (flags)&MAP_KEEPS_SHAPE ? PRELU_EXAMPLE : EXAMPLE, fields),
 
 static const Operator operators[] = {
 #include "ops/binary/rows.inc"

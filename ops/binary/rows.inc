@@ -12,3 +12,95 @@ BINARY(add, MAP_INTEGERS | MAP_ADDS,
        error = u * fabs(y);
        da = db = exactly(1);
        whole = wrapping_add(n, m);)
+
+BINARY(sub, MAP_INTEGERS | MAP_ADDS,
+       (.summary = "a - b, with broadcasting",
+        .implementations = ALL_PEERS, TAKES(DTYPES_REAL)),
+       y = a - b;
+       error = u * fabs(y);
+       da = exactly(1);
+       db = exactly(-1);
+       whole = wrapping_add(n, wrapping_product(m, -1));)
+
+BINARY(mul, MAP_INTEGERS,
+       (.summary = "a * b, with broadcasting",
+        .implementations = ALL_PEERS, TAKES(DTYPES_REAL)),
+       y = a * b;
+       error = u * fabs(y);
+       da = exactly(b);
+       db = exactly(a);
+       whole = wrapping_product(n, m);)
+
+BINARY(div, MAP_INTEGERS | MAP_DIVIDES,
+       (.summary = "a / b, with broadcasting; integers round toward zero",
+        .implementations = ALL_PEERS, .expose = expose_quotient, TAKES(DTYPES_REAL)),
+       y = a / b;
+       error = 4 * u * fabs(y);
+       da = quotient_slope(setting, 1 / b);
+       db = unless(isinf(b), staged(setting, -y / b, (2 * error + kept_error(setting, y)) / fabs(b)));
+       whole = whole_quotient(setting, n, m);)
+
+BINARY(pow, MAP_INTEGERS,
+       (.summary = "a to the power of b, with broadcasting",
+        .implementations = PYTHON_PEERS, .expose = expose_power, TAKES(DTYPES_REAL)),
+       y = pow(a, b);
+       error = power_error(setting, y);
+       da = unless(!is_finite(a) || !is_finite(b), base_slope(setting, a, b));
+       db = unless(!is_finite(a) || !is_finite(b), exponent_slope(setting, a, y));
+       whole = whole_power(setting, n, m);)
+
+BINARY(mod, MAP_INTEGERS | MAP_DIVIDES | MAP_SAWTOOTH,
+       (.summary = "The remainder of a / b, with broadcasting",
+        ATTRS({"fmod", ATTR_FLAG, "It has the sign of a, as in C, not that of b", "false"}),
+        .implementations = PYTHON_PEERS, .expose = expose_quotient, TAKES(DTYPES_REAL)),
+       bool is_fmod = attr[0] != 0;
+       double rest = fmod(a, b);
+       y = !is_fmod && rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+       error = y == rest ? 0 : u * fabs(y);
+       da = unless(isnan(y), exactly(1));
+       db = unless(!is_finite(y), remainder_slope(setting, a / b, is_fmod));
+       whole = whole_remainder(setting, n, m, is_fmod);)
+
+BINARY(min, MAP_EXACT | MAP_INTEGERS,
+       (.summary = "The lesser of a and b, with broadcasting; NaN if either is",
+        .implementations = ALL_PEERS, .expose = expose_ties, TAKES(DTYPES_REAL)),
+       y = isnan(a) ? a : lesser(a, b);
+       da = share_of_greater(b, a);
+       db = share_of_greater(a, b);
+       whole = integer_less(setting, n, m) ? n : m;)
+
+BINARY(max, MAP_EXACT | MAP_INTEGERS,
+       (.summary = "The greater of a and b, with broadcasting; NaN if either is",
+        .implementations = ALL_PEERS, .expose = expose_ties, TAKES(DTYPES_REAL)),
+       y = isnan(a) ? a : greater(a, b);
+       da = share_of_greater(a, b);
+       db = share_of_greater(b, a);
+       whole = integer_less(setting, n, m) ? m : n;)
+
+BINARY(equal, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
+       (.summary = "Whether a equals b, with broadcasting; NaN equals nothing",
+        .implementations = ALL_PEERS, .expose = expose_ties, COMPARES),
+       y = a == b;
+       whole = n == m;)
+
+BINARY(less, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
+       (.summary = "Whether a < b, with broadcasting",
+        .implementations = ALL_PEERS, .expose = expose_ties, COMPARES),
+       y = a < b;
+       whole = integer_less(setting, n, m);)
+
+BINARY(greater, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
+       (.summary = "Whether a > b, with broadcasting",
+        .implementations = ALL_PEERS, .expose = expose_ties, COMPARES),
+       y = a > b;
+       whole = integer_less(setting, m, n);)
+
+BINARY(prelu, MAP_INTEGERS | MAP_KEEPS_SHAPE,
+       (.summary = "x, or slope * x below zero",
+        .implementations = ALL_PEERS, .inputs = prelu_inputs,
+        .outputs = (const PortDecl[]){{"y", "The result, with the shape of x", DTYPES_REAL}, {0}}),
+       y = a < 0 ? a * b : a;
+       error = a == 0 && !is_finite(b) ? UNKNOWN : a < 0 ? u * fabs(y) : 0;
+       da = unless(a == 0 && !is_finite(b), kinked(a, 0, exactly(b), exactly(1)));
+       db = unless(isnan(a), exactly(lesser(a, 0)));
+       whole = n < 0 && !is_unsigned ? wrapping_product(n, m) : n;)

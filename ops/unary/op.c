@@ -1,5 +1,6 @@
 // Reads rows.inc twice: for each row's loops, then for its declaration.
-#include "operator/map.h"
+#include "ops/unary/activations.h"
+#include "ops/unary/expose.h"
 
 #define UNARY(op, flags, fields, ...)                                                              \
     static inline MapPoint op##_at(const MapSetting *setting, double x, double b, int64_t n,       \

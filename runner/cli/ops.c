@@ -4,8 +4,8 @@
 #include "cli/cli.h"
 
 static const char *const type_names[] = {
-    [ATTR_INT] = "int",   [ATTR_FLAG] = "flag", [ATTR_REAL] = "real",
-    [ATTR_TEXT] = "text", [ATTR_INTS] = "ints", [ATTR_REALS] = "reals",
+    [ATTR_INT] = "int",   [ATTR_FLAG] = "flag",   [ATTR_REAL] = "real",   [ATTR_TEXT] = "text",
+    [ATTR_INTS] = "ints", [ATTR_REALS] = "reals", [ATTR_DTYPE] = "dtype",
 };
 
 static const char *port_label(const PortDecl *port, Arena *arena) {
@@ -98,7 +98,7 @@ static void add_attrs(cJSON *array, const AttrDecl *attrs, Arena *arena) {
     for (const AttrDecl *attr = attrs; attr && attr->name; attr++) {
         cJSON *object = add_named(array, attr->name, "help", attr->help);
         add_text(object, "type", type_names[attr->type]);
-        if (attr->fallback && attr->type != ATTR_TEXT)
+        if (attr->fallback && attr->type != ATTR_TEXT && attr->type != ATTR_DTYPE)
             cJSON_AddRawToObject(object, "default", attr->fallback);
         else
             add_text(object, "default", attr->fallback);

@@ -49,14 +49,24 @@ static bool is_right_choice(const Check *check, const Tile *tile, const Sample *
             tile->accepts(tile->context, sample->scalar, sample->expected));
 }
 
+// Past the range of a type without infinity, some kernels saturate and others store NaN. There is
+// no custom at all for NaN in a type without one, or for a negative number in one without a sign.
+static bool is_past_the_type(Dtype dtype, const Sample *sample) {
+    double low = sample->expected - sample->below, high = sample->expected + sample->above;
+    if (!dtype_lacks(dtype, low) && !dtype_lacks(dtype, high))
+        return false;
+    return isnan(sample->actual) || isnan(sample->expected) ||
+           (dtype_info(dtype)->lowest > 0 && sample->expected < 0);
+}
+
 // The multiple of its tolerance that a scalar needs: at most 1 if it is right.
 static double find_multiple(const Check *check, const Tile *tile, bool rounds,
                             const Sample *sample) {
     Dtype dtype = check->actual->dtype;
     double actual = sample->actual, expected = sample->expected;
-    if (isnan(actual) && is_unwritten(check->actual, sample->scalar))
+    if (isnan(actual) && dtype_info(dtype)->size > 1 && is_unwritten(check->actual, sample->scalar))
         return INFINITY;
-    if (isnan(sample->below) || isnan(sample->above))
+    if (isnan(sample->below) || isnan(sample->above) || (rounds && is_past_the_type(dtype, sample)))
         return 0;
     if (isnan(actual) || isnan(expected))
         return isnan(actual) && isnan(expected) ? 0 : INFINITY;

@@ -17,7 +17,14 @@ static double attr_as_number(Arena *arena, const AttrDecl *decl, const Attr *att
 Mapper mapper_for(const Reference *reference, const Operator *op, const Attr *attrs,
                   const Tensor *a, const Tensor *b) {
     const Model *model = &reference->model;
-    Mapper mapper = {op->map, {.unit = model->unit, .narrow = model->narrow}};
+    Mapper mapper = {op->map,
+                     {.unit = model->unit,
+                      .narrow = model->narrow,
+                      .flush = model->flush,
+                      .largest = model->largest}};
+    bool keeps_f16 = model->underflow > model->flush;
+    mapper.setting.underflow = model->underflow + model->flush;
+    mapper.setting.largest_kept = keeps_f16 ? dtype_info(OPSPEC_F16)->highest : model->largest;
     for (int i = 0; op->attrs && i < MAP_MAX_ATTRS && op->attrs[i].name; i++)
         mapper.setting.attr[i] = attr_as_number(reference->arena, &op->attrs[i], attrs);
     if (!(op->map->flags & MAP_EXACT)) {
@@ -89,12 +96,32 @@ static void forward_integers(Reference *reference, const Operands *operands, Til
     reference_emit_integers(reference, tile, type);
 }
 
+static bool divides_by_zero(const void *divisor, int64_t scalar, double answer) {
+    double b;
+    (void)answer;
+    broadcast_load(divisor, scalar, 1, &b);
+    return b == 0;
+}
+
+bool map_infer_onto_first(Inference *call) {
+    const Tensor *a = call->in[0], *b = call->in[1];
+    Shape both;
+    if (!shape_broadcast(&a->shape, &b->shape, &both) || !shape_equal(&both, &a->shape))
+        return infer_invalid(call, b->name, "the shape %s of %s does not broadcast to %s",
+                             shape_text(&b->shape).text, b->name, shape_text(&a->shape).text);
+    return infer_output(call, &both);
+}
+
 void map_forward(Reference *reference) {
     Operands operands = operands_of(reference, reference->out[0]);
     Dtype type = operands.mapper.rule->flags & MAP_INTEGERS ? reference_integer_type(reference) : 0;
-    operands.mapper.setting.is_unsigned = type == OPSPEC_U64;
+    map_use_integers(&operands.mapper.setting, type);
+    const Broadcast *divisor = NULL;
+    if (type && operands.mapper.rule->flags & MAP_DIVIDES)
+        divisor = arena_copy(reference->arena, &operands.inputs[1], sizeof *divisor);
     for (int64_t first = 0; first < operands.total; first += TILE_SIZE) {
-        Tile tile = {0, first, MIN(operands.total - first, TILE_SIZE)};
+        Tile tile = {0, first, MIN(operands.total - first, TILE_SIZE),
+                     .accepts = divisor ? divides_by_zero : NULL, .context = divisor};
         if (reference_expired(reference, tile.count))
             return;
         if (type)
@@ -105,9 +132,10 @@ void map_forward(Reference *reference) {
 }
 
 // Multiplies the slopes by dy, and tells whether all of the products are exact.
-VECTORIZED static bool chain(int64_t count, const Estimate *slope, const double *dy, double unit,
-                             double *restrict value, double *restrict below,
-                             double *restrict above) {
+VECTORIZED static bool chain(int64_t count, const Estimate *slope, const double *dy,
+                             const MapSetting *setting, double *restrict value,
+                             double *restrict below, double *restrict above) {
+    const double unit = setting->unit, largest = setting->largest;
     int64_t inexact = 0;
     for (int64_t i = 0; i < count; i++) {
         double size = fabs(slope[i].value), spread = slope[i].below + slope[i].above;
@@ -117,6 +145,7 @@ VECTORIZED static bool chain(int64_t count, const Estimate *slope, const double 
 
         // A slope of 0 may select a zero, or multiply a dy that is not finite.
         bool is_unknown = (spread < 0) | (!is_finite(dy[i]) & (size <= spread));
+        is_unknown |= (size > largest) & is_finite(size); // it may overflow before dy shrinks it
         value[i] = size == 0 ? 0 : term.value;
         below[i] = is_unknown ? UNKNOWN : term.below;
         above[i] = is_unknown ? UNKNOWN : term.above;
@@ -139,7 +168,7 @@ static void backward_input(Reference *reference, const Operands *operands, int s
         const double *second = load(operands, first, count, a, b);
         dtype_load(dy->dtype, dy->data, first, count, upstream);
         mapper->rule->slopes(&mapper->setting, count, a, second, slot, slope);
-        bool is_exact = chain(count, slope, upstream, mapper->setting.unit, value, below, above);
+        bool is_exact = chain(count, slope, upstream, &mapper->setting, value, below, above);
         Tile terms = {slot, first, count, value, is_exact ? NULL : below, is_exact ? NULL : above};
         gradient_add(reference, &gradient, terms);
     }

@@ -11,9 +11,16 @@ enum { MAP_MAX_ATTRS = 4 };
 typedef struct MapSetting {
     // The attributes in their declared order: text as the number of its choice, NaN if absent.
     double attr[MAP_MAX_ATTRS];
-    double unit, narrow; // as in Model
-    bool is_unsigned;    // integer operands hold the bits of a u64
+    double unit, narrow, flush, largest; // as in Model
+    double underflow, largest_kept;      // of the narrow type, or else of the arithmetic
+    Dtype integer_type;                  // that `whole` wraps in; 0 unless it is wanted
+    bool is_unsigned;                    // integer operands hold the bits of a u64
 } MapSetting;
+
+static inline void map_use_integers(MapSetting *setting, Dtype type) {
+    setting->integer_type = type;
+    setting->is_unsigned = type == OPSPEC_U64;
+}
 
 // What a formula gives for one element. Each loop keeps only the part that it needs.
 typedef struct MapPoint {
@@ -27,6 +34,9 @@ enum {
     MAP_INTEGERS = 1 << 1,    // the formula sets `whole`
     MAP_NO_GRADIENT = 1 << 2, // it sets no slope
     MAP_ADDS = 1 << 3,        // as a fused step, `b` may be what a kernel starts its sum from
+    MAP_DIVIDES = 1 << 4,     // any integer passes where `b` is 0
+    MAP_SAWTOOTH = 1 << 5,    // `y` rises with `a` at a slope of 1, and now and then drops
+    MAP_KEEPS_SHAPE = 1 << 6, // `b` must broadcast to the shape of `a`
 };
 
 // A unary operator is given `a` as `b` too.
@@ -70,9 +80,10 @@ struct MapRule {
 // A row's Operator. `fields` are its own, in parentheses.
 #define MAP_OPERATOR(op, flags, starter, fields)                                                   \
     {                                                                                              \
-        .name = #op, .example = (starter), .infer = infer_elementwise, .forward = map_forward,     \
-        .backward = (flags)&MAP_NO_GRADIENT ? NULL : map_backward, .map = &op##_rule,              \
-        MAP_FIELDS fields                                                                          \
+        .name = #op, .example = (starter),                                                         \
+        .infer = (flags)&MAP_KEEPS_SHAPE ? map_infer_onto_first : infer_elementwise,               \
+        .forward = map_forward, .backward = (flags)&MAP_NO_GRADIENT ? NULL : map_backward,         \
+        .map = &op##_rule, MAP_FIELDS fields                                                       \
     }
 #define MAP_FIELDS(...) __VA_ARGS__
 
@@ -95,5 +106,6 @@ Mapper mapper_for(const Reference *reference, const Operator *op, const Attr *at
 void mapper_values(const Mapper *mapper, int64_t count, const double *a, const double *b, double *y,
                    double *error);
 
+bool map_infer_onto_first(Inference *call);
 void map_forward(Reference *reference);
 void map_backward(Reference *reference);

@@ -19,8 +19,10 @@ static void allow_narrow(Model *model, Dtype inputs) {
         const DtypeInfo *info = &dtype_table[i];
         if (!(info->dtype & inputs) || info->precision == 0 || info->precision >= FLT_MANT_DIG)
             continue;
-        model->narrow = greater(model->narrow, dtype_roundoff(info->dtype));
-        model->underflow = greater(model->underflow, dtype_spacing(info->dtype, 0) / 2);
+        // Nothing computes in 8 bits: such inputs are widened to 16 at least.
+        Dtype held = info->dtype & DTYPES_MINIFLOAT ? OPSPEC_BF16 : info->dtype;
+        model->narrow = greater(model->narrow, dtype_roundoff(held));
+        model->underflow = greater(model->underflow, dtype_spacing(held, 0) / 2);
     }
     model->narrow = greater(model->narrow, model->declared.intermediates);
     if (is_f16(model->declared.intermediates))

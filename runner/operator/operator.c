@@ -33,7 +33,7 @@ bool port_has_gradient(const PortDecl *port, Dtype dtype) {
 }
 
 Attr attr_default(Arena *arena, const AttrDecl *decl) {
-    if (decl->type == ATTR_TEXT)
+    if (decl->type == ATTR_TEXT || decl->type == ATTR_DTYPE)
         return (Attr){.name = decl->name, .kind = OPSPEC_ATTR_TEXT, .text = decl->fallback};
     if (decl->type == ATTR_REAL)
         return attr_of_reals(arena, decl->name, &(double){strtod(decl->fallback, NULL)}, 1, false);

@@ -10,6 +10,7 @@ typedef enum AttrType {
     ATTR_TEXT,
     ATTR_INTS,
     ATTR_REALS,
+    ATTR_DTYPE, // text: the type's own name, however the spec spelt it
 } AttrType;
 
 typedef struct AttrDecl {
@@ -29,6 +30,7 @@ typedef struct PortDecl {
     bool optional;    // an input that may be absent; an output that exists when a case names it
     bool variadic;    // a list of tensors; only the last port can be
     bool sparse;      // a sparse matrix, always
+    bool settled;     // an output whose type is the shape rule's, and no other
     bool no_gradient; // an input without one although it is real and dense
 } PortDecl;
 

@@ -92,7 +92,7 @@ static void map_integers(const Fused *step, Dtype type, Draft *draft) {
         broadcast_load_integers(&step->b, draft->first, draft->count, b);
     draft->type = type;
     MapSetting setting = step->mapper.setting;
-    setting.is_unsigned = draft->type == OPSPEC_U64;
+    map_use_integers(&setting, type);
     step->mapper.rule->integers(&setting, draft->count, draft->integers,
                                 step->b.tensor ? b : draft->integers, draft->integers);
     draft_wrap(draft);
@@ -126,6 +126,17 @@ static void cover_turns(const Mapper *mapper, const double *low, const double *h
     }
 }
 
+// Next to a drop, a sawtooth comes nearer to its extremes than the interval's ends do.
+static void cover_drops(const Mapper *mapper, const double *low, const double *high,
+                        const double *b, Draft *draft) {
+    double first[TILE_SIZE], last[TILE_SIZE], error[TILE_SIZE];
+    mapper->rule->values(&mapper->setting, draft->count, low, b, first, error);
+    mapper->rule->values(&mapper->setting, draft->count, high, b, last, error);
+    for (int64_t i = 0; i < draft->count; i++)
+        if ((high[i] - low[i]) - (last[i] - first[i]) > fabs(b[i]) / 2)
+            draft->below[i] = draft->above[i] = NAN;
+}
+
 // Replaces the bounds of the step's operand by what they become around its result `y`.
 static void carry_bounds(const Mapper *mapper, const double *b, const double *y, Draft *draft) {
     double low[TILE_SIZE], high[TILE_SIZE], nearest_zero[TILE_SIZE];
@@ -140,6 +151,13 @@ static void carry_bounds(const Mapper *mapper, const double *b, const double *y,
     cover(mapper, high, b, y, draft);
     cover(mapper, nearest_zero, b, y, draft);
     cover_turns(mapper, low, high, b, draft);
+    if (b && mapper->rule->flags & MAP_SAWTOOTH)
+        cover_drops(mapper, low, high, b, draft);
+    if (b && mapper->rule->flags & MAP_NO_GRADIENT) { // a comparison may change at `b` alone
+        for (int64_t i = 0; i < draft->count; i++)
+            low[i] = lesser(greater(b[i], low[i]), high[i]);
+        cover(mapper, low, b, y, draft);
+    }
 }
 
 static void map_reals(const Reference *reference, const Fused *step, Draft *draft) {

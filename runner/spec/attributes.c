@@ -36,6 +36,11 @@ static bool parse_attr(Arena *arena, const AttrDecl *decl, const Node *node, Att
         if (text)
             *attr = attr_of_text(arena, decl->name, text);
         return text != NULL;
+    case ATTR_DTYPE:
+        if (!text || !dtype_parse(text))
+            return false;
+        *attr = attr_of_text(arena, decl->name, dtype_name(dtype_parse(text)));
+        return true;
     default:
         return parse_numbers(arena, decl, node, attr);
     }

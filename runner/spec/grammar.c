@@ -275,6 +275,7 @@ const Form *form_of_attr(const AttrDecl *decl, Arena *arena) {
     static const Form *const forms[] = {
         [ATTR_INT] = &integer, [ATTR_FLAG] = &flag,          [ATTR_REAL] = &real,
         [ATTR_TEXT] = &text,   [ATTR_INTS] = &some_integers, [ATTR_REALS] = &some_reals,
+        [ATTR_DTYPE] = &dtype,
     };
     if (!decl->choices)
         return forms[decl->type];

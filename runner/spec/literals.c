@@ -10,12 +10,16 @@
 enum { WORTH_KEEPING = 16 };
 
 static bool integer_fits(const Number *number, Dtype dtype) {
-    int bits = dtype == OPSPEC_BOOL ? 1 : 8 * dtype_info(dtype)->size;
+    int bits = dtype == OPSPEC_BOOL ? 1 : dtype_bits(dtype);
     if (!number->is_whole)
         return false;
     if (dtype & DTYPES_SIGNED)
         return (number->magnitude - number->is_negative) >> (bits - 1) == 0;
     return !number->is_negative && number->magnitude >> (bits - 1) <= 1;
+}
+
+static bool real_fits(const Number *number, Dtype dtype) {
+    return (!number->is_complex || dtype & DTYPES_COMPLEX) && !dtype_lacks(dtype, number->real);
 }
 
 bool literal_store(Store *store, const Node *node, Dtype dtype, void *data, int64_t index) {
@@ -30,7 +34,7 @@ bool literal_store(Store *store, const Node *node, Dtype dtype, void *data, int6
         number = (Number){.real = flag, .is_whole = true, .magnitude = flag};
     }
     const DtypeInfo *info = dtype_info(dtype);
-    if (info->precision ? number.is_complex && info->parts == 1 : !integer_fits(&number, dtype)) {
+    if (!(info->precision ? real_fits : integer_fits)(&number, dtype)) {
         REJECT(store, node, "%s cannot hold %s", info->name, node_quote(node).text);
         return false;
     }

@@ -160,6 +160,10 @@ static void read_results(Operands *operands) {
         bool has_shape = settle_shape(reader, node, &operands->results[slot].shape, draft);
         read_output(operands, draft, node_get(node, "write"), has_shape);
         Dtype dtype = draft->operand.tensor.dtype;
+        if (port->settled && !reader->test_case->invalid && dtype != operands->results[slot].dtype)
+            REJECT(reader->store, node, "the attributes and inputs of %s make %s %s, not %s",
+                   problem->op->name, port->name, dtype_name(operands->results[slot].dtype),
+                   dtype_name(dtype));
         if (slot == 0 && problem->step_count && !(dtype & DTYPES_REAL))
             REJECT(reader->store, reader->keys[KEY_POST], "steps need a real output, not %s",
                    dtype_name(dtype));

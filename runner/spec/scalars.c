@@ -9,10 +9,6 @@
 #include "spec/slips.h"
 #include "spec/version.h"
 
-static const char unbuilt_dtypes[] =
-    "f8e4m3fn float8_e4m3fn f8_e4m3 fp8_e4m3fn f8e5m2 float8_e5m2 f8_e5m2 fp8_e5m2 f8e8m0 "
-    "float8_e8m0 float8_e8m0fnu f4e2m1 f4_e2m1 float4_e2m1 float4_e2m1fn i4 s4 int4 u4 uint4";
-
 void reject_misfit(Store *store, Place place, const Node *node, const Form *form) {
     Arena scratch = {0};
     Diagnostic *error =
@@ -31,9 +27,7 @@ static const char *check_dtype(Store *store, const Node *node) {
     Dtype dtype = dtype_parse(node->text);
     if (dtype)
         return dtype_name(dtype);
-    if (choice_find(unbuilt_dtypes, node->text, &store->arena)) {
-        REJECT(store, node, "the dtype %s is not supported yet", node_quote(node).text);
-    } else if (strcasecmp(node->text, "float8_e4m3") == 0) {
+    if (strcasecmp(node->text, "float8_e4m3") == 0) {
         REJECT(store, node, "float8_e4m3 is not f8e4m3fn but another type, which opspec lacks");
     } else {
         Suggestion suggestion = {.given = node->text};

@@ -6,6 +6,7 @@
 
 #include "base/words.h"
 #include "tensor/bits.h"
+#include "tensor/minifloat.h"
 
 #define F16_MAX 65504.0
 #define BF16_MAX 0x1.fep127
@@ -32,6 +33,14 @@ const DtypeInfo dtype_table[] = {
     INTEGER_ROW(OPSPEC_BOOL, "bool", "boolean", 1, 0, 1),
     {OPSPEC_C64, "c64", "complex64 cfloat", 8, 2, OPSPEC_F32, 24, -126, -FLT_MAX, FLT_MAX},
     {OPSPEC_C128, "c128", "complex128 cdouble", 16, 2, OPSPEC_F64, 53, -1022, -DBL_MAX, DBL_MAX},
+    FLOAT_ROW(OPSPEC_F8E4M3FN, "f8e4m3fn", "float8_e4m3fn float8e4m3fn f8_e4m3 fp8_e4m3fn", 1, 4,
+              -6, 448),
+    FLOAT_ROW(OPSPEC_F8E5M2, "f8e5m2", "float8_e5m2 float8e5m2 f8_e5m2 fp8_e5m2", 1, 3, -14, 57344),
+    {OPSPEC_F8E8M0, "f8e8m0", "float8_e8m0fnu float8_e8m0 float8e8m0 e8m0", 1, 1, OPSPEC_F8E8M0, 1,
+     -127, 0x1p-127, 0x1p127},
+    FLOAT_ROW(OPSPEC_F4E2M1, "f4e2m1", "float4_e2m1fn float4_e2m1 float4e2m1 f4_e2m1", 1, 2, 0, 6),
+    INTEGER_ROW(OPSPEC_I4, "i4", "int4 s4", 1, -8, 7),
+    INTEGER_ROW(OPSPEC_U4, "u4", "uint4", 1, 0, 15),
 };
 const int dtype_count = LENGTH(dtype_table);
 
@@ -69,6 +78,19 @@ double dtype_round(Dtype dtype, double value) {
     dtype_store(dtype, &storage, 0, 1, &value);
     dtype_load(dtype, &storage, 0, 1, &value);
     return value;
+}
+
+bool dtype_lacks(Dtype dtype, double value) {
+    switch (dtype) {
+    case OPSPEC_F8E4M3FN:
+        return fabs(value) > 464; // the tie goes down, to the even 448
+    case OPSPEC_F8E8M0:
+        return value <= 0 || value >= 0x1.8p127;
+    case OPSPEC_F4E2M1:
+        return !(fabs(value) < 7);
+    default:
+        return false;
+    }
 }
 
 // Rounds once to a narrow format, by adding a number whose last place is the format's. Going
@@ -123,12 +145,22 @@ static inline uint64_t to_u64(double value) {
     return value >= 0x1p64 ? UINT64_MAX : (uint64_t)saturate(value, 0, 0x1p64);
 }
 
+static inline int64_t kept_bits(Dtype dtype, int64_t value) {
+    if (dtype == OPSPEC_BOOL)
+        return value != 0;
+    return dtype & DTYPES_4_BIT ? value & 15 : value;
+}
+
 // Each type: how it is held, how `stored` becomes a number, and how `value` is stored.
 #define FLOAT_CODECS(X)                                                                            \
     X(OPSPEC_F64, double, stored, value)                                                           \
     X(OPSPEC_F32, float, stored, (float)value)                                                     \
     X(OPSPEC_F16, uint16_t, from_f16(stored), to_f16(value))                                       \
-    X(OPSPEC_BF16, uint16_t, float_from_bits((uint32_t)stored << 16), to_bf16(value))
+    X(OPSPEC_BF16, uint16_t, float_from_bits((uint32_t)stored << 16), to_bf16(value))              \
+    X(OPSPEC_F8E4M3FN, uint8_t, minifloat_decode(E4M3FN, stored), minifloat_encode(E4M3FN, value)) \
+    X(OPSPEC_F8E5M2, uint8_t, minifloat_decode(E5M2, stored), minifloat_encode(E5M2, value))       \
+    X(OPSPEC_F8E8M0, uint8_t, e8m0_decode(stored), e8m0_encode(value))                             \
+    X(OPSPEC_F4E2M1, uint8_t, minifloat_decode(E2M1, stored), minifloat_encode(E2M1, value))
 #define INTEGER_CODECS(X)                                                                          \
     X(OPSPEC_I64, int64_t, stored, to_i64(value))                                                  \
     X(OPSPEC_I32, int32_t, stored, (int32_t)saturate(value, INT32_MIN, INT32_MAX))                 \
@@ -138,6 +170,8 @@ static inline uint64_t to_u64(double value) {
     X(OPSPEC_U32, uint32_t, stored, (uint32_t)saturate(value, 0, UINT32_MAX))                      \
     X(OPSPEC_U16, uint16_t, stored, (uint16_t)saturate(value, 0, UINT16_MAX))                      \
     X(OPSPEC_U8, uint8_t, stored, (uint8_t)saturate(value, 0, UINT8_MAX))                          \
+    X(OPSPEC_I4, uint8_t, (stored ^ 8) - 8, (uint8_t)((int)saturate(value, -8, 7) & 15))           \
+    X(OPSPEC_U4, uint8_t, stored, (uint8_t)saturate(value, 0, 15))                                 \
     X(OPSPEC_BOOL, uint8_t, stored, value != 0)
 
 #define LOAD(dtype, type, decode, encode)                                                          \
@@ -159,7 +193,7 @@ static inline uint64_t to_u64(double value) {
 #define STORE_WRAPPED(dtype, type, decode, encode)                                                 \
     case dtype:                                                                                    \
         for (int64_t i = 0; i < count; i++)                                                        \
-            ((type *)data)[first + i] = (type)((dtype) == OPSPEC_BOOL ? !!values[i] : values[i]);  \
+            ((type *)data)[first + i] = (type)kept_bits(dtype, values[i]);                         \
         break;
 
 VECTORIZED void dtype_load(Dtype dtype, const void *data, int64_t first, int64_t count,

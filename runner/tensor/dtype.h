@@ -1,6 +1,7 @@
 // Element types, and conversion between them and f64.
 //
-// A *scalar* is one real number of a tensor: an element, or half of a complex one.
+// A *scalar* is one real number of a tensor: an element, or half of a complex one. The runner holds
+// a 4-bit element in the low half of a byte of its own; only a kernel's buffer packs them.
 #pragma once
 
 #include <stdbool.h>
@@ -12,11 +13,14 @@ typedef opspec_dtype Dtype;
 
 enum {
     DTYPES_FLOAT = OPSPEC_F64 | OPSPEC_F32 | OPSPEC_F16 | OPSPEC_BF16,
-    DTYPES_SIGNED = OPSPEC_I64 | OPSPEC_I32 | OPSPEC_I16 | OPSPEC_I8,
-    DTYPES_UNSIGNED = OPSPEC_U64 | OPSPEC_U32 | OPSPEC_U16 | OPSPEC_U8,
+    DTYPES_MINIFLOAT = OPSPEC_F8E4M3FN | OPSPEC_F8E5M2 | OPSPEC_F8E8M0 | OPSPEC_F4E2M1,
+    DTYPES_NO_INFINITY = DTYPES_MINIFLOAT & ~OPSPEC_F8E5M2,
+    DTYPES_4_BIT = OPSPEC_F4E2M1 | OPSPEC_I4 | OPSPEC_U4,
+    DTYPES_SIGNED = OPSPEC_I64 | OPSPEC_I32 | OPSPEC_I16 | OPSPEC_I8 | OPSPEC_I4,
+    DTYPES_UNSIGNED = OPSPEC_U64 | OPSPEC_U32 | OPSPEC_U16 | OPSPEC_U8 | OPSPEC_U4,
     DTYPES_INTEGER = DTYPES_SIGNED | DTYPES_UNSIGNED,
     DTYPES_COMPLEX = OPSPEC_C64 | OPSPEC_C128,
-    DTYPES_REAL = DTYPES_FLOAT | DTYPES_INTEGER,
+    DTYPES_REAL = DTYPES_FLOAT | DTYPES_MINIFLOAT | DTYPES_INTEGER,
     DTYPES_ALL = DTYPES_REAL | DTYPES_COMPLEX | OPSPEC_BOOL,
 };
 
@@ -24,7 +28,7 @@ typedef struct DtypeInfo {
     Dtype dtype;
     const char *name;
     const char *aliases; // between spaces
-    int size;            // bytes an element
+    int size;            // bytes an element, as the runner holds it
     int parts;           // scalars an element
     Dtype scalar;        // the type of those
     int precision;       // bits of significand, the hidden one too; 0 for integers and bool
@@ -43,6 +47,11 @@ static inline const char *dtype_name(Dtype dtype) {
     return dtype_info(dtype)->name;
 }
 
+// Of one element in a kernel's buffer.
+static inline int dtype_bits(Dtype dtype) {
+    return dtype & DTYPES_4_BIT ? 4 : 8 * dtype_info(dtype)->size;
+}
+
 // The type with this name or alias in any letter case, or 0.
 Dtype dtype_parse(const char *name);
 
@@ -55,10 +64,15 @@ double dtype_spacing(Dtype dtype, double value);
 // What dtype_store() would keep of `value`.
 double dtype_round(Dtype dtype, double value);
 
+// Whether a floating-point type has nothing to round `value` to: it lies past the range of a type
+// without infinity, or is NaN where there is none.
+bool dtype_lacks(Dtype dtype, double value);
+
 // These four convert `count` scalars, from scalar number `first` of `data`.
 void dtype_load(Dtype dtype, const void *data, int64_t first, int64_t count, double *values);
 
-// Rounds half to even. Integers saturate and take NaN as 0; bool takes all but 0 as true.
+// Rounds half to even. Types without infinity saturate, those without NaN take it as 0, and bool
+// takes all but 0 as true.
 void dtype_store(Dtype dtype, void *data, int64_t first, int64_t count, const double *values);
 
 // For integers and bool, exactly. A u64 keeps its bits, and storing wraps.

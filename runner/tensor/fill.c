@@ -160,7 +160,8 @@ static void make_special(const Batch *batch) {
                                     normal,  -1,       -0.0,          huge, -INFINITY, tiny,
                                     -normal, 0.5,      normal - tiny, -2.5};
     int64_t top, bottom = info->lowest < 0 ? (int64_t)info->lowest : 0;
-    top = info->lowest < 0 ? -(bottom + 1) : (int64_t)(UINT64_MAX >> (64 - 8 * MIN(info->size, 8)));
+    top = info->lowest < 0 ? -(bottom + 1)
+                           : (int64_t)(UINT64_MAX >> (64 - MIN(dtype_bits(info->dtype), 64)));
     const int64_t integer_table[RUN / 2] = {0, top, 1, bottom, -1, top - 1, 2, bottom + 1};
 
     double reals[BATCH];
@@ -170,6 +171,7 @@ static void make_special(const Batch *batch) {
         if (i % RUN == 0)
             start = fill_random_bits(~batch->key, (uint64_t)((batch->first + i) / RUN)) % RUN;
         reals[i] = real_table[(start + (uint64_t)i) % RUN];
+        reals[i] = info->lowest > 0 ? fabs(reals[i]) : reals[i];
         integers[i] = integer_table[(start + (uint64_t)i) % (RUN / 2)];
     }
     if (info->precision)
@@ -188,6 +190,10 @@ static void make_cycle(const Fill *fill, Tensor *tensor) {
 
 // Integers stay small enough for a handful to add up within 8 bits.
 static Fill standard_fill(Dtype dtype) {
+    if (dtype & (OPSPEC_I4 | OPSPEC_U4))
+        return (Fill){.kind = FILL_INTEGERS, .integers = {-8, 7}}; // all values, once wrapped
+    if (dtype == OPSPEC_F8E8M0)
+        return (Fill){.kind = FILL_UNIFORM, .reals = {0, 4}};
     if (dtype & DTYPES_SIGNED)
         return (Fill){.kind = FILL_INTEGERS, .integers = {-15, 15}};
     if (dtype & (DTYPES_UNSIGNED | OPSPEC_BOOL))

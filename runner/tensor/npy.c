@@ -25,15 +25,25 @@ static bool parse_type(const char *descr, NpyFile *file, Text *why) {
         const char *code;
         Dtype dtype;
     } types[] = {
-        {"f8", OPSPEC_F64}, {"f4", OPSPEC_F32},
-        {"f2", OPSPEC_F16}, {"i8", OPSPEC_I64},
-        {"i4", OPSPEC_I32}, {"i2", OPSPEC_I16},
-        {"i1", OPSPEC_I8},  {"u8", OPSPEC_U64},
-        {"u4", OPSPEC_U32}, {"u2", OPSPEC_U16},
-        {"u1", OPSPEC_U8},  {"b1", OPSPEC_BOOL},
-        {"c8", OPSPEC_C64}, {"c16", OPSPEC_C128},
-        {"V1", 0},          {"V2", 0},
-        {"V4", 0},          {"V8", 0},
+        {"f8", OPSPEC_F64},
+        {"f4", OPSPEC_F32},
+        {"f2", OPSPEC_F16},
+        {"i8", OPSPEC_I64},
+        {"i4", OPSPEC_I32},
+        {"i2", OPSPEC_I16},
+        {"i1", OPSPEC_I8},
+        {"u8", OPSPEC_U64},
+        {"u4", OPSPEC_U32},
+        {"u2", OPSPEC_U16},
+        {"u1", OPSPEC_U8},
+        {"b1", OPSPEC_BOOL},
+        {"c8", OPSPEC_C64},
+        {"c16", OPSPEC_C128},
+        {"V1", 0},
+        {"V2", 0},
+        {"V4", 0},
+        {"V8", 0},
+        {"f1", OPSPEC_F8E5M2},
     };
     if (*descr && strchr("<>|=", *descr))
         file->swapped = *descr++ == '>';
@@ -160,15 +170,27 @@ static bool convert_to_integer(const Tensor *from, int64_t i, Tensor *to) {
     return kept == integer && (tensor_get(to, i) < 0) == (value < 0);
 }
 
+// Gives whether the type holds the element.
+static bool convert_to_real(const Tensor *from, int64_t i, Tensor *to) {
+    int given = dtype_info(from->dtype)->parts, parts = dtype_info(to->dtype)->parts;
+    for (int part = 0; part < parts; part++)
+        tensor_set(to, i * parts + part, part < given ? tensor_get(from, i * given + part) : 0);
+    return !(to->dtype & DTYPES_NO_INFINITY) || !dtype_lacks(to->dtype, tensor_get(from, i));
+}
+
+static bool check_one_to_a_byte(const Tensor *stored, Text *why) {
+    for (int64_t i = 0; stored->dtype & DTYPES_4_BIT && i < tensor_count(stored); i++)
+        if (((const uint8_t *)stored->data)[i] > 15)
+            return refuse(why, "its 4-bit elements are not one to a byte, as NumPy saves them");
+    return true;
+}
+
 static bool convert(const Tensor *from, Tensor *to, Text *why) {
     const DtypeInfo *source = dtype_info(from->dtype), *target = dtype_info(to->dtype);
     if (source->parts > target->parts)
         return refuse(why, "it holds complex numbers, and the tensor is real");
     for (int64_t i = 0; i < tensor_count(from); i++) {
-        for (int part = 0; target->precision && part < target->parts; part++)
-            tensor_set(to, i * target->parts + part,
-                       part < source->parts ? tensor_get(from, i * source->parts + part) : 0);
-        if (!target->precision && !convert_to_integer(from, i, to)) {
+        if (!(target->precision ? convert_to_real : convert_to_integer)(from, i, to)) {
             text_format(why, "%s cannot hold its element %lld", target->name, (long long)i);
             return false;
         }
@@ -186,8 +208,8 @@ bool npy_read(const NpyFile *file, Tensor *tensor, Text *why) {
     Tensor stored = {.dtype = file->dtype ? file->dtype : tensor->dtype, .shape = file->shape};
     bool same_type = stored.dtype == tensor->dtype;
     stored.data = same_type ? tensor->data : arena_bulk(&arena, tensor_bytes(&stored));
-    bool is_read =
-        read_elements(file, &stored, &arena, why) && (same_type || convert(&stored, tensor, why));
+    bool is_read = read_elements(file, &stored, &arena, why) && check_one_to_a_byte(&stored, why) &&
+                   (same_type || convert(&stored, tensor, why));
     arena_free(&arena);
     return is_read;
 }

@@ -11,6 +11,17 @@ static uint64_t poison_bits(Poison poison, Dtype scalar) {
         return is_output ? 0x7da5 : 0xfe5a;
     case OPSPEC_BF16:
         return is_output ? 0x7fa5 : 0xffda;
+    case OPSPEC_F8E4M3FN:
+        return is_output ? 0xff : 0x7f;
+    case OPSPEC_F8E5M2:
+        return is_output ? 0x7d : 0xfd;
+    case OPSPEC_F8E8M0:
+        return is_output ? 0xff : 0xfe;
+    case OPSPEC_F4E2M1:
+        return is_output ? 0xe : 0x6;
+    case OPSPEC_I4:
+    case OPSPEC_U4:
+        return is_output ? 0x9 : 0x6;
     default:
         return is_output ? 0xa5a5a5a5a5a5a5a5 : 0x5a5a5a5a5a5a5a5a;
     }

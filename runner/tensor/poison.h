@@ -4,7 +4,8 @@
 #include "tensor/fill.h"
 
 // They differ, so that copying past the end of an input to past the end of an output shows. For
-// floats both are NaNs, and the output's is a signalling one, which any arithmetic changes.
+// floats both are NaNs, and the output's is a signalling one, which any arithmetic changes. Types
+// of a byte or less have too few NaNs for that, so a kernel's own results may have the same bits.
 typedef enum Poison { POISON_INPUT, POISON_OUTPUT } Poison;
 
 Element poison_element(Poison poison, Dtype dtype);

@@ -31,18 +31,64 @@ static bool is_padded(const Buffer *buffer) {
 
 static void set_all(Buffer *buffer, Shape shape, const Element *element) {
     const Operand *operand = &buffer->operand;
-    pack_constant(element, operand->tensor.dtype, &shape, &operand->layout, buffer->memory.body);
+    pack_constant(element, operand->tensor.dtype, &shape, &operand->layout, buffer->cells.body);
 }
 
-bool buffer_place(Buffer *buffer, Mapping *mapping) {
-    const Operand *operand = &buffer->operand;
-    Poison poison = operand->role == ROLE_OUTPUT ? POISON_OUTPUT : POISON_INPUT;
-    if (buffer->owner)
-        buffer->memory = buffer->owner->memory;
-    else if (!fence_place(mapping, (size_t)(operand->layout.extent * element_size(buffer)),
-                          poison_element(poison, operand->tensor.dtype), &buffer->memory))
+static bool is_halved(const Buffer *buffer) {
+    return buffer->operand.tensor.dtype & DTYPES_4_BIT;
+}
+
+// Halves of a byte before the body's first element, so that `data` can point to a whole byte.
+static int64_t lead(const Buffer *buffer) {
+    return is_halved(buffer) ? buffer->operand.layout.offset % 2 : 0;
+}
+
+static void pack_halves(Buffer *buffer) {
+    const Fenced *memory = &buffer->memory;
+    uint8_t *bytes = (uint8_t *)memory->body;
+    fence_poison(memory, memory->body, memory->body + memory->body_size);
+    for (size_t i = 0, half = (size_t)lead(buffer); i < buffer->cells.body_size; i++, half++) {
+        int shift = half % 2 ? 4 : 0;
+        bytes[half / 2] =
+            (uint8_t)((bytes[half / 2] & 0xf0 >> shift) | buffer->cells.body[i] << shift);
+    }
+}
+
+static void unpack_halves(Buffer *buffer) {
+    const uint8_t *bytes = (const uint8_t *)buffer->memory.body;
+    for (size_t i = 0, half = (size_t)lead(buffer); i < buffer->cells.body_size; i++, half++)
+        buffer->cells.body[i] = (char)(bytes[half / 2] >> (half % 2 ? 4 : 0) & 15);
+}
+
+static bool place_own(Buffer *buffer, Mapping *mapping, Arena *arena) {
+    Dtype dtype = buffer->operand.tensor.dtype;
+    int64_t extent = buffer->operand.layout.extent;
+    Element poison =
+        poison_element(buffer->operand.role == ROLE_OUTPUT ? POISON_OUTPUT : POISON_INPUT, dtype);
+    Element laid = poison;
+    if (is_halved(buffer))
+        memset(laid.bytes, poison.bytes[0] * 0x11, sizeof laid.bytes);
+    if (!fence_place(mapping, (size_t)buffer_bytes(dtype, lead(buffer) + extent), laid,
+                     &buffer->memory))
         return false;
-    buffer->view.data = buffer->memory.body + operand->layout.offset * element_size(buffer);
+    buffer->cells = buffer->memory;
+    if (is_halved(buffer))
+        buffer->cells = (Fenced){.body = arena_bulk(arena, (size_t)extent),
+                                 .body_size = (size_t)extent,
+                                 .poison = poison};
+    return true;
+}
+
+bool buffer_place(Buffer *buffer, Mapping *mapping, Arena *arena) {
+    const Operand *operand = &buffer->operand;
+    if (buffer->owner) {
+        buffer->memory = buffer->owner->memory;
+        buffer->cells = buffer->owner->cells;
+    } else if (!place_own(buffer, mapping, arena)) {
+        return false;
+    }
+    buffer->view.data =
+        buffer->memory.body + buffer_bytes(operand->tensor.dtype, operand->layout.offset);
     return true;
 }
 
@@ -52,37 +98,41 @@ static void pack_data(Buffer *buffer, Channel *channel, Arena *arena) {
         tensor->data = arena_bulk(arena, tensor_bytes(tensor));
         channel_read(channel, tensor->data, tensor_bytes(tensor));
     }
-    pack(tensor, &buffer->operand.layout, buffer->memory.body);
+    pack(tensor, &buffer->operand.layout, buffer->cells.body);
 }
 
 void buffer_fill(Buffer *buffer, Channel *channel, Arena *arena) {
-    const Fenced *memory = &buffer->memory;
+    const Fenced *cells = &buffer->cells;
     bool has_data = operand_is_sent(&buffer->operand);
     if (buffer->owner)
         return;
     if (has_data && is_dense(buffer) && !buffer->operand.tensor.data) {
-        channel_read(channel, memory->body, memory->body_size);
+        channel_read(channel, cells->body, cells->body_size);
     } else {
-        fence_poison(memory, memory->body, memory->body + memory->body_size);
+        fence_poison(cells, cells->body, cells->body + cells->body_size);
         if (is_padded(buffer))
             set_all(buffer, padded_shape(buffer), &zero);
         if (has_data)
             pack_data(buffer, channel, arena);
         else if (is_padded(buffer))
-            set_all(buffer, buffer->operand.tensor.shape, &memory->poison);
+            set_all(buffer, buffer->operand.tensor.shape, &cells->poison);
     }
+    if (is_halved(buffer))
+        pack_halves(buffer);
     if (!buffer->is_written)
-        buffer->hash = XXH3_64bits(memory->body, memory->body_size);
+        buffer->hash = XXH3_64bits(buffer->memory.body, buffer->memory.body_size);
 }
 
 void buffer_collect(Buffer *buffer, Arena *arena) {
     Tensor *tensor = &buffer->operand.tensor;
+    if (is_halved(buffer))
+        unpack_halves(buffer);
     if (is_dense(buffer)) {
-        tensor->data = buffer->memory.body;
+        tensor->data = buffer->cells.body;
         return;
     }
     tensor->data = arena_bulk(arena, tensor_bytes(tensor));
-    unpack(tensor, &buffer->operand.layout, buffer->memory.body);
+    unpack(tensor, &buffer->operand.layout, buffer->cells.body);
 }
 
 // Compares values, not bits: a kernel that computes whole blocks may leave -0 there.
@@ -91,30 +141,31 @@ static bool padding_is_zero(Buffer *buffer, Arena *arena) {
     set_all(buffer, buffer->operand.tensor.shape, &zero);
     Tensor whole = {.dtype = buffer->operand.tensor.dtype, .shape = padded_shape(buffer)};
     whole.data = arena_bulk(arena, tensor_bytes(&whole));
-    unpack(&whole, &buffer->operand.layout, buffer->memory.body);
-    double values[BATCH];
+    unpack(&whole, &buffer->operand.layout, buffer->cells.body);
+    double values[BATCH], of_zero_bits; // 0, in every type that has it
+    dtype_load(whole.dtype, zero.bytes, 0, 1, &of_zero_bits);
     for (int64_t first = 0, scalars = tensor_scalars(&whole); first < scalars; first += BATCH) {
         int64_t count = MIN(BATCH, scalars - first);
         dtype_load(whole.dtype, whole.data, first, count, values);
         for (int64_t i = 0; i < count; i++)
-            if (values[i] != 0)
+            if (values[i] != of_zero_bits)
                 return false;
     }
     return true;
 }
 
 static void inspect_gaps(Buffer *buffer, Arena *arena, Text *damage) {
-    const Fenced *memory = &buffer->memory;
+    const Fenced *cells = &buffer->cells;
     const char *name = buffer->operand.tensor.name;
     if (is_padded(buffer) && !padding_is_zero(buffer, arena)) {
         text_format(damage, "%s: its padding is no longer zero\n", name);
         return;
     }
-    set_all(buffer, padded_shape(buffer), &memory->poison);
-    const char *byte = fence_find_damage(memory, memory->body, memory->body + memory->body_size);
+    set_all(buffer, padded_shape(buffer), &cells->poison);
+    const char *byte = fence_find_damage(cells, cells->body, cells->body + cells->body_size);
     if (byte)
         text_format(damage, "%s: a gap in its layout was written, first at offset %lld\n", name,
-                    (long long)((byte - memory->body) / element_size(buffer) -
+                    (long long)((byte - cells->body) / element_size(buffer) -
                                 buffer->operand.layout.offset));
 }
 
@@ -123,13 +174,14 @@ static void inspect_fences(const Buffer *buffer, Text *damage) {
     const char *name = buffer->operand.tensor.name, *body_end = memory->body + memory->body_size;
     const char *after = fence_find_damage(memory, body_end, memory->end);
     const char *before = fence_find_damage(memory, memory->start, memory->body);
-    long long size = element_size(buffer);
+    long long bits = dtype_bits(buffer->operand.tensor.dtype);
+    long long origin = lead(buffer) + buffer->operand.layout.offset;
     if (after)
         text_format(damage, "%s: written past its end, first at offset %lld\n", name,
-                    (after - memory->body) / size - buffer->operand.layout.offset);
+                    8 * (after - memory->body) / bits - origin);
     if (before)
         text_format(damage, "%s: written before its start, first at offset %lld\n", name,
-                    (before - memory->body - size + 1) / size - buffer->operand.layout.offset);
+                    (8 * (before - memory->body) - bits + 1) / bits - origin);
 }
 
 void buffer_inspect(Buffer *buffer, Arena *arena, Text *damage) {

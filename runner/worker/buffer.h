@@ -11,12 +11,18 @@ typedef struct Buffer {
     struct Buffer *owner; // the buffer whose memory it uses, or NULL
     bool is_written;      // the kernel may write its elements, as this tensor or one that shares it
     Fenced memory;
+    Fenced cells;  // the body of `memory`; for a 4-bit type, a copy with one element a byte
     char *mirror;  // on a GPU, the copy of `memory` from its start to its end; else NULL
     uint64_t hash; // of the body before the call, if it is not to be written
 } Buffer;
 
+// What `count` elements take in a kernel's buffer.
+static inline int64_t buffer_bytes(Dtype dtype, int64_t count) {
+    return (count * dtype_bits(dtype) + 7) / 8;
+}
+
 // Gives the buffer memory, and points its view there. False if there is not enough.
-bool buffer_place(Buffer *buffer, Mapping *mapping);
+bool buffer_place(Buffer *buffer, Mapping *mapping, Arena *arena);
 
 // Fills it with the tensor's data, which come from `channel` if the tensor has none, or with
 // poison if it is an output whose old contents do not count.

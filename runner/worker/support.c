@@ -1,6 +1,6 @@
 #include "worker/support.h"
 
-#include "worker/fence.h"
+#include "worker/buffer.h"
 
 static bool takes(const opspec_kernel *kernel, uint32_t need, const char *subject,
                   const char *complaint, Text *why) {
@@ -17,7 +17,7 @@ static bool takes_layout(const opspec_kernel *kernel, const Operand *operand, Te
     if (!layout_is_contiguous(layout, &tensor->shape))
         return takes(kernel, OPSPEC_STRIDED, tensor->name, "is not contiguous (see OPSPEC_STRIDED)",
                      why);
-    if (layout->offset * dtype_info(tensor->dtype)->size % BUFFER_ALIGNMENT)
+    if (buffer_bytes(tensor->dtype, layout->offset) % BUFFER_ALIGNMENT)
         return takes(kernel, OPSPEC_UNALIGNED | OPSPEC_STRIDED, tensor->name,
                      "is not aligned (see OPSPEC_UNALIGNED)", why);
     return true;

@@ -55,7 +55,7 @@ static int prepare(Worker *worker, const opspec_kernel *kernel) {
     for (int i = 0; i < binding->buffer_count; i++) {
         if (i == worker->mapping_count)
             *ARENA_PUSH(&worker->lifetime, worker->mappings, worker->mapping_count) = (Mapping){0};
-        if (!buffer_place(binding->buffers[i], &worker->mappings[i]))
+        if (!buffer_place(binding->buffers[i], &worker->mappings[i], &worker->arena))
             out_of_memory();
     }
     return OPSPEC_OK;

@@ -26,6 +26,8 @@ int cpu_run(opspec_call *call, int (*body)(Job *job)) {
     Dtype types = types_in_call(call);
     if ((types & DTYPES_COMPLEX) && (types & DTYPES_REAL))
         return opspec_unsupported(call, "real and complex tensors in one call");
+    if (types & DTYPES_4_BIT)
+        return opspec_unsupported(call, "4-bit types");
 
     Job job = {.call = call, .types = types, .single = !(types & WIDE_TYPES)};
     int status = body(&job);

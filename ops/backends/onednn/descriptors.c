@@ -20,6 +20,20 @@ dnnl_data_type_t onednn_type(Task *task, Dtype dtype) {
         return dnnl_s8;
     case OPSPEC_U8:
         return dnnl_u8;
+#if ONEDNN_AT_LEAST(7)
+    case OPSPEC_F8E4M3FN:
+        return dnnl_f8_e4m3;
+    case OPSPEC_F8E5M2:
+        return dnnl_f8_e5m2;
+    case OPSPEC_F8E8M0:
+        return dnnl_e8m0;
+    case OPSPEC_F4E2M1:
+        return dnnl_f4_e2m1;
+    case OPSPEC_I4:
+        return dnnl_s4;
+    case OPSPEC_U4:
+        return dnnl_u4;
+#endif
     default:
         onednn_require(task, false, "oneDNN has no %s on a CPU", dtype_name(dtype));
         return dnnl_data_type_undef;
@@ -182,7 +196,7 @@ void onednn_adopt_layout(Task *task, opspec_tensor *tensor, Desc desc) {
         tensor->padded[axis] = query_dims(desc, dnnl_query_padded_dims)[axis];
         extent = MAX(extent, tensor->padded[axis] / block_along(tensor, axis) * strides[axis]);
     }
-    size_t bytes = (size_t)extent * (size_t)dtype_info(tensor->dtype)->size;
+    size_t bytes = (size_t)(extent * dtype_bits(tensor->dtype) + 7) / 8;
     onednn_require(task, dnnl_memory_desc_get_size(desc) <= bytes,
                    "the layout that oneDNN picked for %s holds data of its own", tensor->name);
 }

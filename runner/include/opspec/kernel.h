@@ -37,6 +37,15 @@ enum {
     OPSPEC_BOOL = 1 << 12, /* one byte, 0 or 1 */
     OPSPEC_C64 = 1 << 13,  /* two f32, the real part first */
     OPSPEC_C128 = 1 << 14,
+    OPSPEC_F8E4M3FN = 1 << 15,
+    OPSPEC_F8E5M2 = 1 << 16,
+    OPSPEC_F8E8M0 = 1 << 17,
+
+    /* These lie two to a byte: offset n is in byte n >> 1 of `data`, in the low half if n is even.
+     * The spare half of a buffer's last byte may be written. */
+    OPSPEC_F4E2M1 = 1 << 18,
+    OPSPEC_I4 = 1 << 19,
+    OPSPEC_U4 = 1 << 20,
 };
 
 /* What a case may need beyond aligned, contiguous tensors of one type. A kernel lists what it
