@@ -95,8 +95,8 @@ def test_the_runner_names_no_vendor():
 def test_the_runner_names_no_operator(opspec):
     names = re.findall(r"^[a-z]\w*", opspec("ops").stdout, re.M)
     assert {"resize", "concat", "softmax"} <= set(names)
-    # `write: add` is a word of the format, too.
-    names = set(names) - {"add"}
+    # `write: add` and `where` are words of the format, too.
+    names = set(names) - {"add", "where"}
     assert not mentions(re.compile('"(' + "|".join(names) + ')"'))
 
 

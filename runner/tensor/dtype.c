@@ -170,8 +170,9 @@ static inline int64_t kept_bits(Dtype dtype, int64_t value) {
     X(OPSPEC_U32, uint32_t, stored, (uint32_t)saturate(value, 0, UINT32_MAX))                      \
     X(OPSPEC_U16, uint16_t, stored, (uint16_t)saturate(value, 0, UINT16_MAX))                      \
     X(OPSPEC_U8, uint8_t, stored, (uint8_t)saturate(value, 0, UINT8_MAX))                          \
-    X(OPSPEC_I4, uint8_t, (stored ^ 8) - 8, (uint8_t)((int)saturate(value, -8, 7) & 15))           \
-    X(OPSPEC_U4, uint8_t, stored, (uint8_t)saturate(value, 0, 15))                                 \
+    X(OPSPEC_I4, uint8_t, (stored & 7) - (stored & 8),                                             \
+      (uint8_t)((int)saturate(value, -8, 7) & 15))                                                 \
+    X(OPSPEC_U4, uint8_t, stored & 15, (uint8_t)saturate(value, 0, 15))                            \
     X(OPSPEC_BOOL, uint8_t, stored, value != 0)
 
 #define LOAD(dtype, type, decode, encode)                                                          \

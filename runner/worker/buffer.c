@@ -35,7 +35,7 @@ static void set_all(Buffer *buffer, Shape shape, const Element *element) {
 }
 
 static bool is_halved(const Buffer *buffer) {
-    return buffer->operand.tensor.dtype & DTYPES_4_BIT;
+    return buffer_bits(buffer->operand.tensor.dtype) == 4;
 }
 
 // Halves of a byte before the body's first element, so that `data` can point to a whole byte.
@@ -174,7 +174,7 @@ static void inspect_fences(const Buffer *buffer, Text *damage) {
     const char *name = buffer->operand.tensor.name, *body_end = memory->body + memory->body_size;
     const char *after = fence_find_damage(memory, body_end, memory->end);
     const char *before = fence_find_damage(memory, memory->start, memory->body);
-    long long bits = dtype_bits(buffer->operand.tensor.dtype);
+    long long bits = buffer_bits(buffer->operand.tensor.dtype);
     long long origin = lead(buffer) + buffer->operand.layout.offset;
     if (after)
         text_format(damage, "%s: written past its end, first at offset %lld\n", name,

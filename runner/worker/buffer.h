@@ -3,6 +3,7 @@
 
 #include "tensor/operand.h"
 #include "wire/channel.h"
+#include "worker/exports.h"
 #include "worker/fence.h"
 
 typedef struct Buffer {
@@ -11,14 +12,18 @@ typedef struct Buffer {
     struct Buffer *owner; // the buffer whose memory it uses, or NULL
     bool is_written;      // the kernel may write its elements, as this tensor or one that shares it
     Fenced memory;
-    Fenced cells;  // the body of `memory`; for a 4-bit type, a copy with one element a byte
+    Fenced cells;  // the body of `memory`; if that is packed, a copy with one element a byte
     char *mirror;  // on a GPU, the copy of `memory` from its start to its end; else NULL
     uint64_t hash; // of the body before the call, if it is not to be written
 } Buffer;
 
-// What `count` elements take in a kernel's buffer.
+// What an element takes in a kernel's buffer, and what `count` of them do.
+static inline int buffer_bits(Dtype dtype) {
+    return exports_pack_halves ? dtype_bits(dtype) : 8 * dtype_info(dtype)->size;
+}
+
 static inline int64_t buffer_bytes(Dtype dtype, int64_t count) {
-    return (count * dtype_bits(dtype) + 7) / 8;
+    return (count * buffer_bits(dtype) + 7) / 8;
 }
 
 // Gives the buffer memory, and points its view there. False if there is not enough.

@@ -75,6 +75,8 @@ static int run(opspec_call *call) {
     return opspec_refuse(call, MIN(status, OPSPEC_FAILED), "%s", text_string(&hosted.message));
 }
 
+const bool exports_pack_halves = false;
+
 void *exports_open(const char *path, Arena *arena, Greeting *greeting) {
     int status = hosted.host.load(path);
     if (status != OPSPEC_OK) {

@@ -3,6 +3,8 @@
 
 #include "worker/exports.h"
 
+const bool exports_pack_halves = true;
+
 void *exports_open(const char *path, Arena *arena, Greeting *greeting) {
     void *module = dlopen(path, RTLD_NOW);
     if (!module)

@@ -109,7 +109,7 @@ def _take_settings(node: Node, declared: dict[str, Declaration]) -> list[Array |
 
 def _attribute(op: str, declaration: Declaration, name: str, value: Any) -> Any:
     kind, choices = declaration["type"], declaration["choices"]
-    if kind == "text" and name in TYPE_ATTRIBUTES and isinstance(value, int):
+    if kind in ("text", "dtype") and name in TYPE_ATTRIBUTES and isinstance(value, int):
         if value not in helper.get_all_tensor_dtypes():
             raise LeftOut(f"its {name} is {value}, which is no type")
         value = dtype_name(helper.tensor_dtype_to_np_dtype(value))
@@ -117,7 +117,7 @@ def _attribute(op: str, declaration: Declaration, name: str, value: Any) -> Any:
         value = next((choice for choice in choices if choice.lower() == value.lower()), value)
     items = value if isinstance(value, list) else [value]
     is_list = kind in ("ints", "reals")
-    types = {"text": str, "real": int | float, "reals": int | float}.get(kind, int)
+    types = {"text": str, "dtype": str, "real": int | float, "reals": int | float}.get(kind, int)
     fits = all(isinstance(item, types) for item in items) and (is_list or len(items) == 1)
     if kind.startswith("real") and fits:
         fits = all(isinstance(item, float) or float(item) == item for item in items)

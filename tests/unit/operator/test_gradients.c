@@ -1,5 +1,6 @@
 // Every backward against finite differences of its forward, on random shapes and attributes.
 #include "base/words.h"
+#include "operator/map.h"
 #include "tests/unit/operator/harness.h"
 
 enum { SEEDS = 200 };
@@ -31,10 +32,33 @@ static void draw_choice(Bench *bench, const char *name) {
     set_text(bench, name, choices.items[draw(bench, 0, choices.count - 1)]);
 }
 
+// A difference across a drop measures nothing, so divisors are whole and dividends far from it.
+static void avoid_drops(Tensor *a, Tensor *b) {
+    for (int64_t i = 0; i < tensor_count(a); i++)
+        tensor_set(a, i, rint(4 * tensor_get(a, i)) + 0.3);
+    for (int64_t i = 0; i < tensor_count(b); i++)
+        tensor_set(b, i, copysign(ceil(fabs(tensor_get(b, i))), tensor_get(b, i)));
+}
+
 static void make_map(Bench *bench) {
+    const Operator *op = bench->problem.op;
+    bool keeps_shape = op->map && op->map->flags & MAP_KEEPS_SHAPE;
     Shape full = draw_shape(bench, 0, 4);
     for (const PortDecl *port = bench->problem.op->inputs; port->name; port++)
-        add_input(bench, OPSPEC_F64, draw_part_of(bench, &full));
+        add_input(bench, port->fixed ? port->fixed : OPSPEC_F64,
+                  keeps_shape && port == op->inputs ? full : draw_part_of(bench, &full));
+    for (int slot = 0; op->expose && slot < bench->problem.in_count; slot++)
+        op->expose(&bench->problem, slot, 2 * bench->seed + (uint64_t)slot);
+    if (op->map && op->map->flags & MAP_SAWTOOTH)
+        avoid_drops(bench->in[0], bench->in[1]);
+    for (const AttrDecl *attr = op->attrs; attr && attr->name; attr++) {
+        if (attr->choices)
+            draw_choice(bench, attr->name);
+        else if (attr->type == ATTR_FLAG)
+            set_int(bench, attr->name, draw(bench, 0, 1));
+        else if (draw(bench, 0, 2))
+            set_reals(bench, attr->name, 1, &(double){draw_real(bench, -1, 2)});
+    }
 }
 
 static void make_sum(Bench *bench) {
@@ -137,6 +161,7 @@ static const struct {
     {"sparse_matmul", make_sparse_matmul},
     {"spatial_transformer", make_spatial_transformer},
     {"sum", make_sum},
+    {"where", make_map},
 };
 
 static Maker *maker_for(const Operator *op) {

@@ -10,7 +10,7 @@ import numpy as np
 from .call import Tensor
 from .errors import Refusal, Status
 
-# NumPy, ml_dtypes and PyTorch agree on these names.
+# NumPy, ml_dtypes and PyTorch agree on these names. 4-bit elements come one to a byte.
 DTYPE_NAMES = {
     "f64": "float64",
     "f32": "float32",
@@ -19,6 +19,9 @@ DTYPE_NAMES = {
     "f8e4m3fn": "float8_e4m3fn",
     "f8e5m2": "float8_e5m2",
     "f8e8m0": "float8_e8m0fnu",
+    "f4e2m1": "float4_e2m1fn",
+    "i4": "int4",
+    "u4": "uint4",
     "i64": "int64",
     "i32": "int32",
     "i16": "int16",
@@ -40,12 +43,6 @@ _view_memory = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssi
 
 def host_memory(tensor: Tensor) -> Any:
     return _view_memory(tensor.address, tensor.size, _WRITABLE)
-
-
-def dtype_name(dtype: str) -> str:
-    if dtype not in DTYPE_NAMES:
-        raise Refusal(Status.UNSUPPORTED, f"no Python array holds {dtype} as opspec lays it out")
-    return DTYPE_NAMES[dtype]
 
 
 class Arrays(Protocol):
@@ -70,8 +67,8 @@ class Arrays(Protocol):
 
 @functools.cache
 def _numpy_dtype(dtype: str) -> np.dtype[Any]:
-    name = dtype_name(dtype)
-    if not name.startswith(("bfloat", "float8")):
+    name = DTYPE_NAMES[dtype]
+    if not name.startswith(("bfloat", "float8", "float4", "int4", "uint4")):
         return np.dtype(name)
     try:
         return np.dtype(getattr(__import__("ml_dtypes"), name))

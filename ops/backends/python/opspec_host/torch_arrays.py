@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from .arrays import dtype_name, host_memory
+from .arrays import DTYPE_NAMES, host_memory
 from .call import Tensor
 from .errors import Refusal, Status
 
@@ -14,8 +14,8 @@ class TorchArrays:
     device = "cpu"
 
     def dtype(self, name: str) -> Any:
-        dtype = getattr(torch, dtype_name(name), None)
-        if dtype is None:
+        dtype = getattr(torch, DTYPE_NAMES[name], None)
+        if dtype is None or name in ("i4", "u4"):  # names that no tensor can have
             raise Refusal(Status.UNSUPPORTED, f"PyTorch {torch.__version__} has no {name}")
         return dtype
 
