@@ -3,7 +3,7 @@
 
 # PACKAGE, or PACKAGE:COMMAND if that command will do from wherever it came.
 build_packages=(
-    gcc:cc libc6-dev meson:meson ninja-build:ninja pkg-config:pkg-config
+    gcc:cc g++:c++ libc6-dev meson:meson ninja-build:ninja pkg-config:pkg-config
     libyaml-dev libcjson-dev libpcre2-dev libutf8proc-dev libxxhash-dev librandom123-dev
 )
 

@@ -170,7 +170,7 @@ typedef struct opspec_startup {
 } opspec_startup;
 
 /* What `synchronise` returns after an error that nothing in this process can recover from. */
-enum { OPSPEC_DEVICE_LOST = -1 };
+#define OPSPEC_DEVICE_LOST (-1)
 
 /* The memory of a GPU. opspec copies each tensor there with its fences and back again, so the
  * `data` of a call's tensors are device pointers. All else in a call stays in the host's memory. */
@@ -275,8 +275,16 @@ static inline int64_t opspec_axis(opspec_call *call, const char *name,
     return axis < 0 ? axis + tensor->rank : axis;
 }
 
+/* These two can be called in device code too, on a copy of the tensor. */
+#ifdef __device__
+#define OPSPEC_ANYWHERE __host__ __device__
+#else
+#define OPSPEC_ANYWHERE
+#endif
+
 /* How far from `data` position `index` of one axis lies, in any layout. */
-static inline int64_t opspec_axis_offset(const opspec_tensor *tensor, int axis, int64_t index) {
+OPSPEC_ANYWHERE static inline int64_t opspec_axis_offset(const opspec_tensor *tensor, int axis,
+                                                         int64_t index) {
     int64_t offset = 0, block_stride = 1;
     for (int block = tensor->block_count - 1; block >= 0; block--) {
         if (tensor->block_axis[block] == axis) {
@@ -289,7 +297,8 @@ static inline int64_t opspec_axis_offset(const opspec_tensor *tensor, int axis, 
 }
 
 /* How far from `data` the element at `index` (one position an axis) lies, in any layout. */
-static inline int64_t opspec_offset(const opspec_tensor *tensor, const int64_t *index) {
+OPSPEC_ANYWHERE static inline int64_t opspec_offset(const opspec_tensor *tensor,
+                                                    const int64_t *index) {
     int64_t offset = 0;
     for (int axis = 0; axis < tensor->rank; axis++)
         offset += opspec_axis_offset(tensor, axis, index[axis]);

@@ -15,6 +15,17 @@ static inline void opspec_cuda_describe(cudaError_t error, char *message) {
              cudaGetErrorString(error));
 }
 
+#ifdef OPSPEC_EMULATED
+
+static inline int opspec_cuda_start(opspec_startup *startup) {
+    startup->isa[0] = '\0'; /* it stands for no card */
+    return OPSPEC_OK;
+}
+
+#define OPSPEC_CUDA_SHUFFLE emulator_shuffle
+
+#else
+
 static inline int opspec_cuda_count_cards(int driver, char *message) {
     int count = 0;
     cudaError_t error = cudaGetDeviceCount(&count);
@@ -62,6 +73,10 @@ static inline int opspec_cuda_start(opspec_startup *startup) {
     return OPSPEC_OK;
 }
 
+#define OPSPEC_CUDA_SHUFFLE NULL
+
+#endif
+
 static inline void *opspec_cuda_allocate(size_t bytes) {
     void *memory = NULL;
     return cudaMalloc(&memory, bytes) == cudaSuccess ? memory : NULL;
@@ -89,10 +104,6 @@ static inline int opspec_cuda_synchronise(char *message) {
     /* Reading an error clears it, unless it is one of those that ruin the context. */
     return cudaDeviceSynchronize() == cudaSuccess ? OPSPEC_FAILED : OPSPEC_DEVICE_LOST;
 }
-
-#ifndef OPSPEC_CUDA_SHUFFLE
-#define OPSPEC_CUDA_SHUFFLE NULL
-#endif
 
 OPSPEC_EXPORT __attribute__((weak)) const opspec_device opspec_default_device = {
     OPSPEC_ABI,           sizeof(opspec_device),   opspec_cuda_start,

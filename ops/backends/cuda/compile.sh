@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# compile.sh SOURCE LIBRARY builds a .cu plug-in with nvcc. Without LIBRARY, it prints all that the
+# result depends on.
+set -euo pipefail
+
+here=$(dirname "$(readlink -f "$0")")
+nvcc=${NVCC:-$(PATH=$PATH:/usr/local/cuda/bin command -v nvcc || true)}
+if [[ -z $nvcc ]]; then
+    echo "there is no nvcc: put it on PATH, set NVCC, or use --emulate" >&2
+    exit 1
+fi
+read -ra compiler <<<"$nvcc -std=c++20 -O2 -lineinfo -Xcompiler -fPIC ${NVCCFLAGS:-}"
+read -ra linking <<<"${LDFLAGS:-}"
+compiler+=(-I "$here/include" -I "$here/../../../runner/include" -include opspec/cuda.h)
+
+# For this machine's cards. Without one, nvcc's default has PTX that runs on any.
+if [[ ! ${NVCCFLAGS:-} =~ -arch|-gencode|-generate-code ]] && nvidia-smi -L &>/dev/null; then
+    compiler+=(-arch=native)
+fi
+
+if (($# == 1)); then
+    cat "$0"
+    echo "${compiler[*]}"
+    "${compiler[0]}" --version
+    "${compiler[@]}" --dryrun -c "$1" 2>&1 | grep -o '__CUDA_ARCH_LIST__=[0-9,]*' || true
+    rule=$("${compiler[@]}" -M -MT plugin "$1")
+    # shellcheck disable=SC2162 # the backslashes of a make rule are those that `read` undoes
+    read -a files <<<"${rule#*:}"
+    cat -- "${files[@]}"
+else
+    "${compiler[@]}" -shared -o "$2" "$1" "${linking[@]}"
+fi

@@ -1,0 +1,37 @@
+if not add_languages('cpp', required: get_option('emulator'), native: false)
+  summary('cuda-emu', [false, 'it needs g++ 10 or later'], bool_yn: true, list_sep: ': ', section: 'Back ends')
+  subdir_done()
+endif
+
+subdir('include')
+configure_file(input: 'compile.sh', output: 'compile.sh', copy: true)
+
+# Shared, since emulated plug-ins use it too. Its fibers have no shadow stacks.
+emulator = shared_library(
+  'emulator',
+  files('fiber.c', 'launch.c', 'runtime.c'),
+  c_args: cc.get_supported_arguments('-fcf-protection=none'),
+  gnu_symbol_visibility: 'hidden',
+  dependencies: tensor_dep,
+)
+
+emulated_sources = []
+foreach source : cuda_sources
+  emulated_sources += configure_file(
+    input: 'unit.cpp.in',
+    output: source.underscorify() + '.cpp',
+    configuration: {'SOURCE': source},
+  )
+endforeach
+
+modules += shared_module(
+  'cuda_emu',
+  emulated_sources,
+  cuda_glue,
+  name_prefix: '',
+  gnu_symbol_visibility: 'hidden',
+  cpp_args: ['-std=c++20', '-ffp-contract=off', cuda_host_args],
+  include_directories: [includes, cuda_own_includes, include_directories('include')],
+  link_with: emulator,
+)
+summary('cuda-emu', true, bool_yn: true, section: 'Back ends')
