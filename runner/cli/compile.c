@@ -18,24 +18,31 @@ static const char *from_environment(const char *name, const char *fallback) {
     return value && *value ? value : fallback;
 }
 
+typedef struct Commands {
+    const char *describe; // prints all that the library depends on
+    const char *build;    // takes the library's path as one more word
+} Commands;
+
+static void add_source(Text *command, const char *source, Arena *arena) {
+    text_add(command, " ");
+    text_add_shell_word(command, source[0] == '-' ? arena_format(arena, "./%s", source) : source);
+}
+
 // The variables go in unquoted, as in make, so that each can hold several words.
 static void add_compiler(Text *command, const char *source, Arena *arena) {
     text_format(command, "%s -O2 -g -march=native -fPIC %s -I", from_environment("CC", "cc"),
                 from_environment("CFLAGS", ""));
     text_add_shell_word(command, self_relative(arena, "runner/include"));
-    text_add(command, " ");
-    text_add_shell_word(command, source[0] == '-' ? arena_format(arena, "./%s", source) : source);
+    add_source(command, source, arena);
 }
 
 // The key covers the source as the compiler sees it, so a change in an included file, the
 // compiler's version or the processor can never leave an old kernel under test.
-static bool find_key(const char *compiler, const char *linking, Arena *arena, uint64_t *key) {
-    FILE *expanded =
-        popen(arena_format(arena, "%s -w -E -dD", compiler), "re"); // NOLINT(cert-env33-c)
+static bool find_key(Commands commands, uint64_t *key) {
+    FILE *expanded = popen(commands.describe, "re"); // NOLINT(cert-env33-c)
     if (!expanded)
         return false;
-    const char *command = arena_format(arena, "%s %s", compiler, linking);
-    *key = XXH3_64bits(command, strlen(command));
+    *key = XXH3_64bits(commands.build, strlen(commands.build));
     char bytes[1 << 14];
     for (size_t size; (size = fread(bytes, 1, sizeof bytes, expanded));)
         *key = XXH3_64bits_withSeed(bytes, size, *key);
@@ -55,10 +62,10 @@ static const char *make_cache_folder(Arena *arena, Text *why) {
 }
 
 // Builds beside the library and renames, so that runs at the same time never load half a file.
-static bool build(const char *compiler, const char *linking, const char *library, Arena *arena) {
+static bool build(Commands commands, const char *library, Arena *arena) {
     const char *partial = arena_format(arena, "%s.%d", library, (int)getpid());
     Text command = {0};
-    text_format(&command, "%s %s -o ", compiler, linking);
+    text_format(&command, "%s ", commands.build);
     text_add_shell_word(&command, partial);
     // NOLINTNEXTLINE(cert-env33-c)
     if (system(text_finish(&command, arena)) == 0 && rename(partial, library) == 0)
@@ -67,23 +74,43 @@ static bool build(const char *compiler, const char *linking, const char *library
     return false;
 }
 
-const char *compile_plugin(const char *source, Arena *arena, Text *why) {
+static const char *find_or_build(Commands commands, Arena *arena, Text *why) {
     const char *folder = make_cache_folder(arena, why);
     if (!folder)
         return NULL;
-    Text words = {0};
-    add_compiler(&words, source, arena);
-    const char *compiler = text_finish(&words, arena);
-    const char *linking = arena_format(arena, "-shared %s -lm", from_environment("LDFLAGS", ""));
     uint64_t key;
-    if (find_key(compiler, linking, arena, &key)) {
+    if (find_key(commands, &key)) {
         const char *library = arena_format(arena, "%s/%016" PRIx64 ".so", folder, key);
         // Extra objects or archives are not in the key, so a build that may have some is not
         // reused.
         bool is_cached = !*from_environment("LDFLAGS", "") && access(library, R_OK) == 0;
-        if (is_cached || build(compiler, linking, library, arena))
+        if (is_cached || build(commands, library, arena))
             return library;
     }
     text_add(why, "it does not compile");
     return NULL;
+}
+
+const char *compile_plugin(const char *source, Arena *arena, Text *why) {
+    Text words = {0};
+    add_compiler(&words, source, arena);
+    const char *compiler = text_finish(&words, arena), *flags = from_environment("LDFLAGS", "");
+    return find_or_build((Commands){arena_format(arena, "%s -w -E -dD", compiler),
+                                    arena_format(arena, "%s -shared %s -lm -o", compiler, flags)},
+                         arena, why);
+}
+
+const char *compile_plugin_with(const Implementation *builder, const char *source, Arena *arena,
+                                Text *why) {
+    const char *script =
+        self_relative(arena, arena_format(arena, "ops/backends/%s", builder->compiler));
+    if (access(script, X_OK) != 0) {
+        text_format(why, "%s is not in this build: %s", builder->name, builder->how_to_get);
+        return NULL;
+    }
+    Text words = {0};
+    text_add_shell_word(&words, script);
+    add_source(&words, source, arena);
+    const char *command = text_finish(&words, arena);
+    return find_or_build((Commands){command, command}, arena, why);
 }

@@ -70,10 +70,10 @@ static const char *read_seeds(Given given) {
     return is_valid ? NULL : "a whole number from 1";
 }
 
-static const char *read_lanes(Given given) {
+static const char *read_jobs(int *jobs, Given given) {
     uint64_t count;
     bool is_valid = read_whole(given.value, 1, 1024, &count);
-    given.flags->lanes = (int)count;
+    *jobs = (int)count;
     return is_valid ? NULL : "a whole number from 1 to 1024";
 }
 
@@ -112,7 +112,9 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
     X(device, FLAGS_SELECTING, "device", 0, "cpu|gpu", read_device(given),                         \
       "keep the implementations on this device")                                                   \
     X(plugin, FLAGS_PLUGIN, "plugin", 0, "FILE", add_text(&flags->plugins, given),                 \
-      "add your own kernels, from a .c or .so file")                                               \
+      "add your own kernels, from a .c, .cu, .py or .so file")                                     \
+    X(emulate, FLAGS_PLUGIN, "emulate", 0, NULL, turn_on(&flags->emulate),                         \
+      "run .cu plug-ins on the CPU, under emulation")                                              \
     X(keyword, FLAGS_SELECTING, "keyword", 'k', "TEXT", add_text(&flags->request.keywords, given), \
       "keep the results whose id contains this")                                                   \
     X(tag, FLAGS_SELECTING, "tag", 0, "TAG", add_text(&flags->request.tags, given),                \
@@ -127,8 +129,10 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "the seed of generated data (default 0)")                                                    \
     X(seeds, FLAGS_RUNNING, "seeds", 0, "N", read_seeds(given),                                    \
       "try this many seeds, and report the first that fails")                                      \
-    X(jobs, FLAGS_RUNNING, "jobs", 'j', "N", read_lanes(given),                                    \
+    X(jobs, FLAGS_RUNNING, "jobs", 'j', "N", read_jobs(&flags->lanes, given),                      \
       "cases to run at once (default: one a core)")                                                \
+    X(gpu_jobs, FLAGS_RUNNING, "gpu-jobs", 0, "N", read_jobs(&flags->gpu_jobs, given),             \
+      "of those, how many may be on a GPU at once (default 1)")                                    \
     X(timeout, FLAGS_RUNNING, "timeout", 0, "SECONDS", read_timeout(given),                        \
       "the limit for one run, whatever a spec asks for (default 60)")                              \
     X(max_memory, FLAGS_RUNNING, "max-memory", 0, "SIZE", read_memory(given),                      \

@@ -20,11 +20,13 @@ typedef struct Flags {
     const char *program; // as it was called
     PlanRequest request; // its targets are the arguments that are no flags
     Strings plugins;
+    bool emulate;
 
     Strings required;
     uint64_t seed;
     int64_t seed_count;
     int lanes;         // 0 for one a core
+    int gpu_jobs;      // 0 if not given
     double timeout;    // 0 if not given
     double max_memory; // likewise
     bool fail_fast;

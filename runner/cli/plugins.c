@@ -14,17 +14,30 @@ static Diagnostic *refuse(Session *session, const Implementation *plugin, const 
     return diagnose(&session->diagnostics, COMMAND_LINE, "plug-in %s: %s", plugin->plugin, why);
 }
 
-static const char *find_library(const char *path, const char *extension, Arena *arena, Text *why) {
+static const Implementation *find_builder(const Session *session, const char *extension) {
+    for (int i = 0; i < session->roster.count; i++) {
+        const Implementation *builder = session->roster.items[i];
+        if (builder->compiles && strcmp(builder->compiles, extension) == 0 &&
+            builder->emulated == session->flags.emulate)
+            return builder;
+    }
+    return NULL;
+}
+
+static const char *find_library(Session *session, const char *path, const char *extension,
+                                Text *why) {
+    Arena *arena = &session->arena;
+    const Implementation *builder = find_builder(session, extension);
     if (access(path, R_OK) != 0)
         text_add(why, strerror(errno));
     else if (strcmp(extension, ".c") == 0)
         return compile_plugin(path, arena, why);
     else if (words_have(".so .py", extension)) // dlopen() searches for a name that has no slash
         return arena_format(arena, "%s%s", path[0] == '/' ? "" : "./", path);
-    else if (words_have(".cu", extension))
-        text_format(why, "%s plug-ins are not supported yet", extension);
+    else if (builder)
+        return compile_plugin_with(builder, path, arena, why);
     else
-        text_add(why, "its name must end in .c, .py or .so");
+        text_add(why, "its name must end in .c, .cu, .py or .so");
     return NULL;
 }
 
@@ -86,7 +99,7 @@ static void load_plugin(Session *session, const char *path) {
     if (namesake || strcasecmp(plugin->name, "none") == 0)
         text_format(&why, "it is named after its file, and the name %s is taken", plugin->name);
     else
-        plugin->module = find_library(path, extension, arena, &why);
+        plugin->module = find_library(session, path, extension, &why);
     if (!plugin->module) {
         refuse(session, plugin, text_finish(&why, arena));
         return;

@@ -7,7 +7,7 @@
 #include "lane/lane.h"
 #include "pool/pool.h"
 
-enum { MOST_REPORTS = 3 };
+enum { MOST_REPORTS = 3, LANES_A_GPU_JOB = 4 };
 
 // What --max-memory is by default, of what there is.
 static const double memory_share = 0.8;
@@ -88,6 +88,7 @@ static LaneConfig configure_lanes(Session *session, int lane_count) {
     text_add_shell_word(&command, flags->program);
     text_add(&command, " run");
     add_each(&carried, "--plugin", &flags->plugins);
+    text_add(&carried, flags->emulate ? " --emulate" : "");
     add_each(&carried, "--set", &flags->request.options);
     if (flags->timeout > 0) {
         text_add(&carried, " --timeout ");
@@ -138,9 +139,31 @@ static void finish_reports(Run *run) {
     }
 }
 
+static bool needs_a_card(const Session *session) {
+    bool is_found = false;
+    for (int i = 0; i < session->roster.count && !is_found; i++) {
+        Remote remote = {.implementation = session->roster.items[i]};
+        if (remote.implementation->device != DEVICE_GPU || remote.implementation->emulated ||
+            !plan_uses(session->plan, remote.implementation))
+            continue;
+        remote_start(&remote, NULL);
+        is_found = remote.greeting.readiness == WORKER_READY;
+        remote_free(&remote);
+    }
+    return is_found;
+}
+
+// Each lane's GPU workers hold contexts of some hundred MiB, which a lane a core could not afford.
+static int default_lanes(const Session *session, int cores, int gpu_jobs) {
+    int most = LANES_A_GPU_JOB * gpu_jobs;
+    return cores > most && needs_a_card(session) ? most : cores;
+}
+
 static void run_jobs(Run *run, int64_t result_count) {
     Session *session = run->session;
-    int cores = machine_cores(), asked = session->flags.lanes ? session->flags.lanes : cores;
+    int cores = machine_cores(), gpu_jobs = MAX(1, session->flags.gpu_jobs);
+    int asked =
+        session->flags.lanes ? session->flags.lanes : default_lanes(session, cores, gpu_jobs);
     int64_t job_count = plan_size(session->plan);
     int lane_count = (int)MAX(1, MIN(asked, MIN(job_count, result_count)));
     run->lane.config = configure_lanes(session, lane_count);
@@ -149,7 +172,7 @@ static void run_jobs(Run *run, int64_t result_count) {
         console_report_open(stdout, session->flags.verbosity, result_count);
 
     PoolWork work = {job_count, lane_count, run, run_job, lose_job, take_result, should_stop, tick};
-    if (pool_run(&work) == POOL_FAILED)
+    if (!turns_open(&run->lane.gpu, gpu_jobs) || pool_run(&work) == POOL_FAILED)
         diagnose(&session->diagnostics, COMMAND_LINE, "cannot start a process: %s",
                  strerror(errno));
     run->summary.complete = counts_total(&run->summary.counts) == result_count;

@@ -126,7 +126,12 @@ static Exchange run_once(Bout *bout, const Entry *entry, int64_t run, Arena *are
                               .printed = arena_string(arena, remote->greeting.message),
                               .was_fresh = true};
         Request request = make_request(bout, entry, run);
+        bool needs_turn = remote->greeting.on_device && !remote->greeting.emulated;
+        if (needs_turn)
+            turns_take(&bout->lane->gpu);
         exchange = remote_call(remote, &request, timeout, arena);
+        if (needs_turn)
+            turns_give_back(&bout->lane->gpu);
     }
     entry->result->trials++;
     entry->result->seconds += exchange.reply.seconds;

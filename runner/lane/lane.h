@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lane/crew.h"
+#include "lane/turns.h"
 #include "plan/plan.h"
 
 typedef struct LaneConfig {
@@ -15,10 +16,11 @@ typedef struct LaneConfig {
     const char *rerun_command, *rerun_flags;
 } LaneConfig;
 
-// Starts as {.config = ..., .crew.threads = ...}.
+// Starts as {.config = ..., .crew.threads = ..., .gpu = ...}.
 typedef struct Lane {
     LaneConfig config;
     Crew crew;
+    Turns gpu;
     Arena data; // the tensors of one trial
 } Lane;
 

@@ -7,6 +7,7 @@ lane_sources = files(
   'remote.c',
   'signature.c',
   'trial.c',
+  'turns.c',
   'verdict.c',
 )
 lane_needs = [judge_dep, plan_dep, wire_dep]

@@ -25,6 +25,9 @@ typedef struct Implementation {
     const char *module;
     const char *how_to_get;
 
+    // If it can build plug-ins: their extension, and the script beside its module that does it.
+    const char *compiles, *compiler;
+
     // A plug-in: `module` is a whole path. Its options take any scalar or list of numbers.
     const char *plugin; // as the user named it
     Strings operators;

@@ -63,6 +63,19 @@ static Outcome check_job(Reader *reader, const Job *job, Outcome outcome) {
     return store_errors(reader->store) > errors ? JOB_WRONG : outcome;
 }
 
+bool plan_uses(const Plan *plan, const Implementation *implementation) {
+    for (int i = 0; i < plan->used.count; i++)
+        if (plan->used.items[i] == implementation)
+            return true;
+    return false;
+}
+
+static void note_uses(Plan *plan, const Job *job) {
+    for (int i = 0; i < job->impl_count; i++)
+        if (!plan_uses(plan, job->impls[i]))
+            *ARENA_PUSH(&plan->store.arena, plan->used.items, plan->used.count) = job->impls[i];
+}
+
 // Gives the number of results of a segment's first `count` jobs.
 static int64_t walk(Plan *plan, Segment *segment, int64_t count, bool reads_bodies) {
     Arena arena = {0};
@@ -75,6 +88,8 @@ static int64_t walk(Plan *plan, Segment *segment, int64_t count, bool reads_bodi
             continue;
         if (reads_bodies && (outcome == JOB_SELECTED || outcome == JOB_UNCLAIMED))
             outcome = check_job(&reader, &job, outcome);
+        if (outcome == JOB_SELECTED)
+            note_uses(plan, &job);
         kept++;
         wrong += outcome == JOB_WRONG;
         results += outcome == JOB_SELECTED ? job.impl_count : 0;

@@ -38,6 +38,9 @@ void plan_free(Plan *plan);
 // the number of results. Only a plan without errors may be asked for its jobs.
 int64_t plan_check(Plan *plan, Diagnostics *diagnostics);
 
+// Whether any job of a checked plan has this implementation.
+bool plan_uses(const Plan *plan, const Implementation *implementation);
+
 // The number of results, without walking the matrices that are plain products.
 int64_t plan_count(Plan *plan, Diagnostics *diagnostics);
 

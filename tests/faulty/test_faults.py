@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-SOURCES = sorted(Path(__file__).parent.glob("*.c"))
+SOURCES = sorted(path for path in Path(__file__).parent.iterdir() if path.suffix in {".c", ".cu"})
 SEEDS = range(3)
 
 
@@ -18,7 +18,7 @@ def faults_of(source):
 
 def run(opspec, source, *arguments):
     spec = source.with_suffix(".yaml")
-    return opspec.run(spec, "--plugin", source, "--impl", source.stem, *arguments)
+    return opspec.run(spec, "--plugin", source, "--emulate", "--impl", source.stem, *arguments)
 
 
 each_source = pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)

@@ -10,6 +10,8 @@ const Implementation cuda_implementation = {
     .summary = "opspec's own CUDA kernels",
     .device = DEVICE_GPU,
     .module = "cuda/cuda.so",
-    .how_to_get = "this version of opspec does not have it yet",
+    .how_to_get = "install the CUDA Toolkit, put nvcc on PATH, and build again",
+    .compiles = ".cu",
+    .compiler = "cuda/compile.sh",
     .options = options,
 };

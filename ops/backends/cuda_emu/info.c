@@ -12,6 +12,8 @@ const Implementation cuda_emu_implementation = {
     .on_request = true,
     .emulated = true,
     .module = "cuda_emu/cuda_emu.so",
-    .how_to_get = "this version of opspec does not have it yet",
+    .how_to_get = "install g++, and build again",
+    .compiles = ".cu",
+    .compiler = "cuda_emu/compile.sh",
     .options = options,
 };
