@@ -1,4 +1,4 @@
-"""Times opspec beside benchdnn and beside pytest with PyTorch, on the same problems and in the same run."""
+"""Times opspec beside its peers, on the same problems and in the same run."""
 
 import argparse
 import json

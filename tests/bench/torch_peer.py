@@ -6,6 +6,7 @@ import pytest
 import torch
 from torch import Tensor
 from torch.nn.functional import interpolate
+
 from workloads import SMALL_SIZES
 
 each_size = pytest.mark.parametrize(("channels", "rows", "columns"), SMALL_SIZES)
