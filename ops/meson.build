@@ -1,11 +1,16 @@
 # One line a folder. Its op.c exports <folder>_family; its other files are found by name.
 operator_folders = [
+  'affine_grid',
   'allclose',
   'arg_max',
   'binary',
   'concat',
+  'conv',
   'conversion',
+  'gemm',
+  'grid_sample',
   'matmul',
+  'pool',
   'resize',
   'softmax',
   'sparse_matmul',

@@ -54,9 +54,8 @@ static void add_band(Reference *reference, Contraction *c, const Shape *summed,
         for (int axis = 0; axis < c->batch.rank; axis++)
             index[axis] = place[axis] + offset[axis];
         Matrix left = load(reference, &c->left, &c->batch, index);
-        left.data += row * left.row_stride;
-        left.rows = band->rows;
-        product_add(reference, band, left, load(reference, &c->right, &c->batch, index));
+        product_add(reference, band, matrix_rows(left, row, band->rows),
+                    load(reference, &c->right, &c->batch, index));
     } while (!reference->has_expired && shape_next(summed, offset));
 }
 

@@ -132,13 +132,9 @@ static bool infer(Inference *call) {
         shape.sizes[i] = axes[i].out;
     if (attrs_int(call->attrs, "antialias") && text_is(call, "mode", "nearest"))
         return infer_invalid(call, "antialias", "antialias needs the mode linear or cubic");
-    if (!infer_output(call, &shape))
-        return false;
-    if (text_is(call, "mode", "cubic"))
-        return infer_unbuilt(call, "mode", "the mode cubic is not built yet");
-    if (attrs_int(call->attrs, "antialias"))
-        return infer_unbuilt(call, "antialias", "antialias is not built yet");
-    return true;
+    if (text_is(call, "mode", "cubic") && !isfinite(attrs_real(call->attrs, "cubic_coeff_a")))
+        return infer_invalid(call, "cubic_coeff_a", "cubic_coeff_a must be finite");
+    return infer_output(call, &shape);
 }
 
 static const AttrDecl attrs[] = {

@@ -1,3 +1,4 @@
+#include "operator/cubic.h"
 #include "operator/move.h"
 #include "operator/taps.h"
 #include "ops/resize/resize.h"
@@ -19,6 +20,12 @@ typedef struct Sampler {
     bool is_nearest, crops;
     bool has_strict_ties;
     bool rounds, ties_go_up; // nearest_mode
+    double narrow;           // the absolute error of a weight
+
+    // For cubic and antialias.
+    bool is_wide, is_cubic, antialiases, excludes_outside;
+    double cubic_a;
+    double stretch, radius; // of the filter, in elements
 } Sampler;
 
 static bool is(const char *text, const char *choice) {
@@ -54,6 +61,9 @@ static Sampler sampler_of(const Reference *reference, const ResizeAxis *axis) {
     bool is_nearest = is(attrs_text(reference->attrs, "mode"), "nearest");
     // A scale such as 0.6 is another number in f32, so a kernel need not see the same ties.
     bool has_exact_scale = opspec_find(reference->attrs, "sizes") || fits_f32(axis->numerator);
+    bool is_cubic = is(attrs_text(reference->attrs, "mode"), "cubic");
+    bool antialiases = attrs_int(reference->attrs, "antialias");
+    double stretch = antialiases ? greater(axis->denominator / axis->numerator, 1) : 1;
     return (Sampler){
         .axis = *axis,
         .line = line_of(axis, mode),
@@ -63,6 +73,14 @@ static Sampler sampler_of(const Reference *reference, const ResizeAxis *axis) {
         .has_strict_ties = has_exact_scale && fits_f32(axis->start) && fits_f32(axis->end),
         .rounds = !is(nearest_mode, "floor") && !is(nearest_mode, "ceil"),
         .ties_go_up = is(nearest_mode, "round_prefer_ceil") || is(nearest_mode, "floor"),
+        .narrow = is_nearest ? 0 : reference->model.narrow,
+        .is_wide = is_cubic || antialiases,
+        .is_cubic = is_cubic,
+        .antialiases = antialiases,
+        .excludes_outside = attrs_int(reference->attrs, "exclude_outside"),
+        .cubic_a = attrs_real(reference->attrs, "cubic_coeff_a"),
+        .stretch = stretch,
+        .radius = is_cubic ? 2 * stretch : stretch,
     };
 }
 
@@ -79,7 +97,7 @@ static double from_tie(const Sampler *sampler, double position) {
     return sampler->rounds ? position + (sampler->ties_go_up ? 0.5 : -0.5) : position;
 }
 
-// The weight of the input element `index` at a position. Further filters belong here.
+// The weight of the input element `index` at a position.
 static double weight_at(const Sampler *sampler, int64_t index, double position) {
     if (index == TAP_OUTSIDE || is_outside(sampler, position))
         return index == TAP_OUTSIDE && is_outside(sampler, position);
@@ -103,9 +121,7 @@ static double slack_at(const Sampler *sampler, double position) {
 enum { MOST_TAPS = 4 }; // three neighbours, and the outside
 
 // Writes the taps of one output index, and gives their number.
-static int sample(const Sampler *sampler, int64_t output, Tap *taps) {
-    const Line *line = &sampler->line;
-    double position = (line->step * (double)output + line->offset) / line->divisor;
+static int sample(const Sampler *sampler, double position, Tap *taps) {
     double slack = slack_at(sampler, position), low = position - slack, high = position + slack;
     bool is_vague = !(slack < 0.5) && clamp(sampler, low) != clamp(sampler, high);
     double reach = slack < 0.5 ? slack : 0;
@@ -118,7 +134,7 @@ static int sample(const Sampler *sampler, int64_t output, Tap *taps) {
         int64_t index = i < first ? TAP_OUTSIDE : i;
         double weight = weight_at(sampler, index, position);
         Tap tap = {index, weight, weight_at(sampler, index, low) - weight,
-                   weight_at(sampler, index, high) - weight};
+                   weight_at(sampler, index, high) - weight, sampler->narrow};
         bool is_read =
             !sampler->is_nearest && index != TAP_OUTSIDE && !is_outside(sampler, position);
         if (weight == 0 && tap.early == 0 && tap.late == 0 && !is_read)
@@ -130,14 +146,78 @@ static int sample(const Sampler *sampler, int64_t output, Tap *taps) {
     return count;
 }
 
+// The elements that a wide filter covers. Those past an end repeat it, unless they are excluded.
+typedef struct Cover {
+    int64_t first, last;
+} Cover;
+
+static double filter_at(const Sampler *sampler, int64_t index, double position) {
+    double distance = ((double)index - position) / sampler->stretch;
+    return sampler->is_cubic ? cubic_weight(sampler->cubic_a, distance)
+                             : greater(1 - fabs(distance), 0);
+}
+
+// What makes the weights at a position add up to 1.
+static double normaliser(const Sampler *sampler, Cover cover, double position) {
+    double total = 0;
+    for (int64_t i = cover.first; i <= cover.last; i++)
+        total += filter_at(sampler, i, position);
+    return total == 0 || is_outside(sampler, position) ? 0 : 1 / total;
+}
+
+// In units of roundoff, before normalising. A stretched distance is rounded a few times more, and
+// the sum that normalises once for each of its terms.
+static double wide_roundings(const Sampler *sampler, int64_t index, double position) {
+    double distance = ((double)index - position) / sampler->stretch;
+    double own = sampler->is_cubic ? cubic_roundings(sampler->cubic_a, distance) : 0;
+    if (!sampler->antialiases && !sampler->excludes_outside)
+        return own;
+    return own + 4 + (2 * sampler->radius + own) * fabs(filter_at(sampler, index, position));
+}
+
+// As sample(), for cubic and antialias.
+static int64_t sample_widely(const Sampler *sampler, double position, Tap *taps) {
+    double slack = slack_at(sampler, position);
+    if (!(slack < 0.5) ||
+        (is_outside(sampler, position) && fabs(clamp(sampler, position) - position) > slack))
+        return sample(sampler, position, taps); // it is extrapolated, or too vague to say
+    double at[3] = {position, position - slack, position + slack}, scales[3];
+    int64_t end = sampler->axis.in - 1, count = 0;
+    Cover cover = {(int64_t)ceil(at[1] - sampler->radius), (int64_t)floor(at[2] + sampler->radius)};
+    if (sampler->excludes_outside)
+        cover = (Cover){MAX(cover.first, 0), MIN(cover.last, end)};
+    for (int i = 0; i < 3; i++)
+        scales[i] = normaliser(sampler, cover, at[i]);
+    double scale = greater(fabs(scales[0]), greater(fabs(scales[1]), fabs(scales[2])));
+    for (int64_t i = cover.first; i <= cover.last; i++) {
+        double weight = filter_at(sampler, i, at[0]) * scales[0];
+        double error = sampler->narrow + sampler->unit * wide_roundings(sampler, i, position);
+        taps[count++] =
+            (Tap){MIN(MAX(i, 0), end), weight, filter_at(sampler, i, at[1]) * scales[1] - weight,
+                  filter_at(sampler, i, at[2]) * scales[2] - weight, error * scale};
+    }
+    double outside = is_outside(sampler, position);
+    if (is_outside(sampler, at[1]) || is_outside(sampler, at[2]))
+        taps[count++] = (Tap){TAP_OUTSIDE, outside, is_outside(sampler, at[1]) - outside,
+                              is_outside(sampler, at[2]) - outside, sampler->narrow};
+    return count;
+}
+
 static AxisTaps taps_of(Reference *reference, int number, const ResizeAxis *axis) {
     Sampler sampler = sampler_of(reference, axis);
+    const Line *line = &sampler.line;
+    int64_t most = MOST_TAPS + (sampler.is_wide ? (int64_t)(2 * sampler.radius) : 0);
     AxisTaps taps = {number, axis->in, axis->out,
                      REFERENCE_SCRATCH(reference, int64_t, axis->out + 1),
-                     REFERENCE_SCRATCH(reference, Tap, axis->out * MOST_TAPS)};
+                     REFERENCE_SCRATCH(reference, Tap, axis->out * most)};
     taps.starts[0] = 0;
-    for (int64_t i = 0; i < axis->out && !reference_expired(reference, MOST_TAPS); i++)
-        taps.starts[i + 1] = taps.starts[i] + sample(&sampler, i, &taps.taps[taps.starts[i]]);
+    for (int64_t i = 0; i < axis->out && !reference_expired(reference, most); i++) {
+        double position = (line->step * (double)i + line->offset) / line->divisor;
+        Tap *next = &taps.taps[taps.starts[i]];
+        taps.starts[i + 1] =
+            taps.starts[i] + (sampler.is_wide ? sample_widely(&sampler, position, next)
+                                              : sample(&sampler, position, next));
+    }
     return taps;
 }
 
@@ -221,8 +301,11 @@ void resize_reference(Reference *reference) {
     TapsRule rule = {.outside = attrs_real(reference->attrs, "extrapolation_value"),
                      .interpolates = !is(attrs_text(reference->attrs, "mode"), "nearest")};
     bool is_finite_data = !rule.interpolates || all_finite(source);
+    // Even on an element, a cubic's weights can be inexact.
+    bool is_cubic = is(attrs_text(reference->attrs, "mode"), "cubic");
     for (int i = 0; i < source->shape.rank; i++)
-        if (needs_pass(&axes[i], i, rule.interpolates, is_finite_data))
+        if ((is_cubic && i >= MIN(source->shape.rank - 2, 2)) ||
+            needs_pass(&axes[i], i, rule.interpolates, is_finite_data))
             rule.axes[rule.count++] = taps_of(reference, i, &axes[i]);
 
     if (reference->has_expired)

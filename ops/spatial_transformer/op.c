@@ -33,8 +33,8 @@ static const Operator spatial_transformer = {
                "attrs: {size: [9, 11]}\n",
     .infer = infer,
     .expose = spatial_transformer_expose,
-    .forward = spatial_transformer_forward,
-    .backward = spatial_transformer_backward,
+    .forward = spatial_transformer_reference,
+    .backward = spatial_transformer_reference,
 };
 
 const Family spatial_transformer_family = {&spatial_transformer, 1};

@@ -18,6 +18,12 @@ static inline Matrix matrix_transposed(Matrix m) {
     return (Matrix){m.data, m.columns, m.rows, m.column_stride, m.row_stride, m.as_magnitudes};
 }
 
+static inline Matrix matrix_rows(Matrix m, int64_t first, int64_t count) {
+    m.data += first * m.row_stride;
+    m.rows = count;
+    return m;
+}
+
 static inline double finite_magnitude(double x) {
     return is_finite(x) ? fabs(x) : 0;
 }

@@ -14,10 +14,13 @@ operator_sources = files(
   'reference.c',
   'rework.c',
   'rows.c',
+  'sampler.c',
+  'stencil.c',
   'steps.c',
   'sum.c',
   'taps.c',
   'terms.c',
+  'window.c',
 )
 operator_needs = [tensor_dep]
 operator_dep = declare_dependency(

@@ -79,11 +79,21 @@ void product_add(Reference *reference, Product *product, Matrix a, Matrix b) {
     }
 }
 
-void product_emit(Reference *reference, const Product *product, int output, int64_t first) {
+void product_put(Reference *reference, int output, int64_t scalar, const Sum *sum, bool is_exact) {
+    if (is_exact) {
+        int64_t whole = (int64_t)sum->value;
+        reference_emit_integers(reference, (Tile){output, scalar, 1, .integers = &whole},
+                                OPSPEC_I32);
+        return;
+    }
     const Model *model = &reference->model;
     int traits = model->narrow > 0 || model->declared.operands > 0 ? SUM_CHOPPED : 0;
+    reference_put(reference, output, scalar, sum_estimate(reference, sum, traits));
+}
+
+void product_emit(Reference *reference, const Product *product, int output, int64_t first) {
     for (int64_t i = 0; i < product->rows * product->columns; i++) {
         Sum sum = product_sum(product, i);
-        reference_put(reference, output, first + i, sum_estimate(reference, &sum, traits));
+        product_put(reference, output, first + i, &sum, false);
     }
 }

@@ -48,6 +48,13 @@ void reference_emit_integers(Reference *reference, Tile run, Dtype type);
 // Hands over a whole output of exact zeros.
 void reference_emit_zeros(Reference *reference, int output);
 
+// Likewise every output: the gradients when dy is empty.
+static inline void reference_emit_all_zeros(Reference *reference) {
+    for (int i = 0; i < reference->problem->out_count; i++)
+        if (reference->out[i])
+            reference_emit_zeros(reference, i);
+}
+
 static inline bool dtype_is_whole(Dtype dtype) {
     return dtype & (DTYPES_INTEGER | OPSPEC_BOOL);
 }

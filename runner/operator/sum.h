@@ -41,6 +41,13 @@ static inline void sum_add_estimate(Sum *sum, Estimate term) {
     }
 }
 
+// Adds a term that is usually `usual`, but may be anything from 0 to `whole`, as at a tie.
+static inline void sum_add_doubtful(Sum *sum, double usual, double whole) {
+    Estimate term = between(usual, lesser(whole, 0), greater(whole, 0));
+    sum_add_estimate(sum, is_finite(whole) ? term : within(usual, UNKNOWN));
+    sum->magnitude += is_finite(whole) ? fabs(whole) : 0;
+}
+
 // Adds all the terms of `part`, each times `factor`.
 void sum_merge(Sum *sum, const Sum *part, double factor);
 

@@ -14,7 +14,6 @@ typedef struct Filter {
     AxisTaps passes[MAX_RANK];
     int count;
     bool interpolates, is_backward;
-    double narrow;       // the absolute error of a weight
     double source_error; // relative, for each element that is read
     double result_error; // relative
     Plane outside;
@@ -53,14 +52,13 @@ static inline Partial settle(Partial p, bool interpolates) {
 }
 
 // Going forward the taps of a result share one position; going backward each has its own.
-static inline Partial add_tap(Partial p, Tap tap, Estimate x, double narrow, bool interpolates,
-                              bool is_backward) {
+static inline Partial add_tap(Partial p, Tap tap, Estimate x, bool interpolates, bool is_backward) {
     double w = tap.weight, reach = greater(fabs(w + tap.early), fabs(w + tap.late));
     bool is_certain = (w != 0) & (w + tap.early != 0) & (w + tap.late != 0);
     reach = greater(reach, fabs(w));
     p.value += w * (is_certain | is_finite(x.value) ? x.value : 0);
-    p.below += reach * (w < 0 ? x.above : x.below) + narrow * fabs(x.value);
-    p.above += reach * (w < 0 ? x.below : x.above) + narrow * fabs(x.value);
+    p.below += reach * (w < 0 ? x.above : x.below) + tap.error * fabs(x.value);
+    p.above += reach * (w < 0 ? x.below : x.above) + tap.error * fabs(x.value);
     p.early += tap.early * x.value;
     p.late += tap.late * x.value;
     return is_backward ? settle(p, interpolates) : p;
@@ -77,7 +75,7 @@ static void combine_along(const Filter *filter, const AxisTaps *pass, Plane sour
         Partial p = {0};
         for (int64_t t = pass->starts[first + i]; t < pass->starts[first + i + 1]; t++) {
             Plane x = tap_source(filter, &pass->taps[t], source, 1);
-            p = add_tap(p, pass->taps[t], (Estimate){*x.value, *x.below, *x.above}, filter->narrow,
+            p = add_tap(p, pass->taps[t], (Estimate){*x.value, *x.below, *x.above},
                         filter->interpolates, filter->is_backward);
         }
         p = settle(p, filter->interpolates);
@@ -91,7 +89,6 @@ static void combine_along(const Filter *filter, const AxisTaps *pass, Plane sour
 VECTORIZED static void combine_across(const Filter *filter, const AxisTaps *pass, Plane source,
                                       int64_t stride, int64_t index, int64_t count, Plane target) {
     double value[CHUNK], below[CHUNK], above[CHUNK], early[CHUNK], late[CHUNK];
-    const double narrow = filter->narrow;
     const bool interpolates = filter->interpolates, is_backward = filter->is_backward;
     for (int64_t i = 0; i < count; i++)
         value[i] = below[i] = above[i] = early[i] = late[i] = 0;
@@ -99,9 +96,9 @@ VECTORIZED static void combine_across(const Filter *filter, const AxisTaps *pass
         const Tap tap = pass->taps[t];
         Plane x = tap_source(filter, &tap, source, stride);
         for (int64_t i = 0; i < count; i++) {
-            Partial p = add_tap((Partial){value[i], below[i], above[i], early[i], late[i]}, tap,
-                                (Estimate){x.value[i], x.below[i], x.above[i]}, narrow,
-                                interpolates, is_backward);
+            Partial p =
+                add_tap((Partial){value[i], below[i], above[i], early[i], late[i]}, tap,
+                        (Estimate){x.value[i], x.below[i], x.above[i]}, interpolates, is_backward);
             value[i] = p.value;
             below[i] = p.below;
             above[i] = p.above;
@@ -188,7 +185,8 @@ static AxisTaps transpose(Reference *reference, const AxisTaps *forward) {
         for (int64_t t = forward->starts[i]; t < forward->starts[i + 1]; t++) {
             Tap tap = forward->taps[t];
             if (tap.index != TAP_OUTSIDE)
-                backward.taps[next[tap.index]++] = (Tap){i, tap.weight, tap.early, tap.late};
+                backward.taps[next[tap.index]++] =
+                    (Tap){i, tap.weight, tap.early, tap.late, tap.error};
         }
     }
     return backward;
@@ -229,10 +227,8 @@ static void set_errors(Filter *filter) {
         adding = greater(adding - 2 * WEIGHT_ROUNDINGS, 0); // the contract's 8u covers a few taps
     filter->result_error = has_sums ? model->sum_unit * adding / 2 : 0;
     filter->source_error = filter->result_error;
-    if (filter->interpolates) {
+    if (filter->interpolates)
         filter->source_error += WEIGHT_ROUNDINGS * model->unit + 4 * model->declared.operands;
-        filter->narrow = model->narrow;
-    }
 }
 
 static void run_planes(Filter *filter, const Tensor *source) {

@@ -12,6 +12,8 @@ typedef struct Tap {
     // What the weight gains if a kernel's sampling position is as low, or as high, as it may be.
     // NaN if the position is too vague to say.
     double early, late;
+
+    double error; // absolute, for a weight whose rounding is not relative to it
 } Tap;
 
 // Output index i has the taps from starts[i] up to starts[i + 1]. Those that a kernel may read with

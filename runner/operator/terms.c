@@ -144,9 +144,7 @@ void terms_run(Reference *reference, const TermsRule *rule) {
     bool backward = problem->backward;
     const Tensor *y = backward ? reference->dy[0] : reference->out[0];
     if (tensor_count(y) == 0) {
-        for (int i = 0; i < problem->out_count; i++)
-            if (reference->out[i])
-                reference_emit_zeros(reference, i);
+        reference_emit_all_zeros(reference);
         return;
     }
     Terms terms = {rule, backward, dtype_info(y->dtype)->parts,

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "operator/operator.h"
+
+void gemm_forward(Reference *reference);
+void gemm_backward(Reference *reference);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "operator/operator.h"
+
+void grid_sample_expose(const Problem *problem, int slot, uint64_t key);
+void grid_sample_reference(Reference *reference);

@@ -1,0 +1,62 @@
+#include "operator/sampler.h"
+#include "ops/grid_sample/grid_sample.h"
+#include "tensor/fill.h"
+
+enum { GRID = 1 };
+
+typedef struct Grid {
+    Reference *reference;
+    int64_t samples, rank;
+} Grid;
+
+static void place(void *context, int64_t image, int64_t sample, Spot *spots) {
+    const Grid *grid = context;
+    for (int64_t axis = 0; axis < grid->rank; axis++) {
+        double at = tensor_get(grid->reference->in[GRID],
+                               (image * grid->samples + sample) * grid->rank + axis);
+        spots[axis] = (Spot){at, fabs(at)};
+    }
+}
+
+static void collect(void *context, int64_t image, int64_t sample, const Sum *gradients) {
+    const Grid *grid = context;
+    if (grid->reference->out[GRID])
+        sums_emit(grid->reference, GRID, (image * grid->samples + sample) * grid->rank, grid->rank,
+                  gradients);
+}
+
+static bool is(const Reference *reference, const char *name, const char *choice) {
+    return strcmp(attrs_text(reference->attrs, name), choice) == 0;
+}
+
+void grid_sample_reference(Reference *reference) {
+    const Shape *shape = &reference->in[GRID]->shape;
+    Grid grid = {reference, shape_product(shape, 1, shape->rank - 1),
+                 shape->sizes[shape->rank - 1]};
+    SamplerRule rule = {INTERPOLATE_LINEAR,
+                        OUTSIDE_ZEROS,
+                        attrs_int(reference->attrs, "align_corners"),
+                        place,
+                        collect,
+                        &grid};
+    if (!is(reference, "mode", "linear"))
+        rule.interpolation =
+            is(reference, "mode", "cubic") ? INTERPOLATE_CUBIC : INTERPOLATE_NEAREST;
+    if (!is(reference, "padding_mode", "zeros"))
+        rule.outside =
+            is(reference, "padding_mode", "border") ? OUTSIDE_BORDER : OUTSIDE_REFLECTION;
+    sampler_run(reference, &rule);
+}
+
+// A normal grid sends half of the samples outside, and none far enough to be reflected twice. Here
+// most land inside or just past an edge, and a few far away.
+void grid_sample_expose(const Problem *problem, int slot, uint64_t key) {
+    enum { FAR_ONE_IN = 16 };
+    if (slot != GRID)
+        return;
+    Tensor *grid = problem->in[slot];
+    for (int64_t i = 0, count = tensor_count(grid); i < count; i++) {
+        double reach = fill_random_bits(key, 2 * (uint64_t)i) % FAR_ONE_IN ? 1.15 : 6;
+        tensor_set(grid, i, reach * (2 * fill_random_unit(key, 2 * (uint64_t)i + 1) - 1));
+    }
+}
