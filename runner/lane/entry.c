@@ -97,20 +97,23 @@ static Request make_request(const Bout *bout, const Entry *entry, int64_t run) {
     Signature signature = {0};
     if (entry->implementation->is_script)
         signature = signature_of(test_case, &bout->lane->data);
-    return (Request){.op = problem->op->name,
-                     .backward = problem->backward,
-                     .invalid = test_case->invalid,
-                     .order = XXH3_64bits_withSeed(&run, sizeof run, bout->seed),
-                     .attrs = problem->attrs,
-                     .options = entry->settings.options,
-                     .in_count = problem->in_count,
-                     .dy_count = problem->dy_count,
-                     .out_count = problem->out_count,
-                     .steps = steps,
-                     .step_count = problem->step_count,
-                     .operands = test_case->operands,
-                     .operand_count = test_case->operand_count,
-                     .signature = signature};
+    const Precision *declared = &entry->settings.precision;
+    return (Request){
+        .op = problem->op->name,
+        .backward = problem->backward,
+        .invalid = test_case->invalid,
+        .order = XXH3_64bits_withSeed(&run, sizeof run, bout->seed),
+        .attrs = problem->attrs,
+        .options = entry->settings.options,
+        .precision = {declared->accumulate, declared->operands, declared->intermediates},
+        .in_count = problem->in_count,
+        .dy_count = problem->dy_count,
+        .out_count = problem->out_count,
+        .steps = steps,
+        .step_count = problem->step_count,
+        .operands = test_case->operands,
+        .operand_count = test_case->operand_count,
+        .signature = signature};
 }
 
 static Exchange run_once(Bout *bout, const Entry *entry, int64_t run, Arena *arena) {

@@ -60,6 +60,7 @@ void code_request(Codec codec, Request *request) {
     CODE(codec, request->order);
     code_attrs(codec, &request->attrs);
     code_attrs(codec, &request->options);
+    CODE(codec, request->precision);
     CODE(codec, request->in_count);
     CODE(codec, request->dy_count);
     CODE(codec, request->out_count);

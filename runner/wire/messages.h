@@ -54,6 +54,7 @@ typedef struct Request {
     const char *invalid;
     uint64_t order; // seeds the order of an emulator's threads
     const Attr *attrs, *options;
+    opspec_precision precision;
     int in_count, dy_count, out_count;
     StepCall *steps;
     int step_count;

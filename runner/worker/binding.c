@@ -98,7 +98,8 @@ void bind_request(const Request *request, Arena *arena, Binding *binding) {
                                   .attrs = request->attrs,
                                   .options = request->options,
                                   .post = request->step_count ? steps : NULL,
-                                  .invalid = request->invalid},
+                                  .invalid = request->invalid,
+                                  .precision = request->precision},
                          .request = request};
 
     Buffer **dense = ARENA_NEW(arena, Buffer *, request->operand_count);

@@ -125,6 +125,11 @@ typedef struct opspec_step {
     opspec_tensor *b; /* a binary step's second operand, to be broadcast; else NULL */
 } opspec_step;
 
+/* What the case's `precision` permits, each as a type's unit roundoff; 0 if it is not declared. */
+typedef struct opspec_precision {
+    double accumulate, operands, intermediates;
+} opspec_precision;
+
 typedef struct opspec_call {
     const char *op;
     int32_t backward;
@@ -147,6 +152,8 @@ typedef struct opspec_call {
     const char *missing_attr;            /* an attribute that was read but does not exist */
     char kernel_name[OPSPEC_LABEL_SIZE]; /* optional: which variant ran, for the reports */
     char message[OPSPEC_MESSAGE_SIZE];   /* why the call was refused */
+
+    opspec_precision precision;
 } opspec_call;
 
 typedef struct opspec_kernel {
