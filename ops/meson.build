@@ -77,3 +77,4 @@ foreach backend : backend_folders
     subdir('backends' / backend)
   endif
 endforeach
+subdir('backends/nvidia')

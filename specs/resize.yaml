@@ -1,5 +1,14 @@
 op: resize
 attrs: {nearest_mode: round_prefer_ceil}
+rules:
+  # cuDNN's sampler takes positions from -1 to 1 in the tensors' type. On an axis of length I each
+  # is off by up to I roundoffs, even on a pixel, and neighbouring pixels differ by up to about 8.
+  - when: {impl: cudnn, case: [scales, shapes]}
+    tolerance: {atol: 1e-5, rtol: 1e-5}
+  - when: {impl: cudnn, case: shapes, size: long}
+    tolerance: {atol: 5e-4}
+  - when: {impl: cudnn, dtype: f16}
+    tolerance: {atol: 2e-2, rtol: 2e-2}
 cases:
   - name: known-linear
     matrix:

@@ -1,4 +1,8 @@
 op: spatial_transformer
+rules:
+  # cuDNN keeps the grid in the tensors' type.
+  - when: {impl: cudnn, dtype: f16}
+    precision: {intermediates: f16}
 cases:
   - name: known-answers
     matrix:

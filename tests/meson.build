@@ -4,3 +4,5 @@ if cmocka.found()
 endif
 
 executable('spec-schema', 'schema/generate.c', dependencies: [spec_dep, ops_dep, cjson])
+
+subdir('gpu')

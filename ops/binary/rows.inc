@@ -7,7 +7,7 @@
 
 BINARY(add, MAP_INTEGERS | MAP_ADDS,
        (.summary = "a + b, with broadcasting",
-        .implementations = "onednn torch torch-cuda onnxruntime", TAKES(DTYPES_REAL)),
+        .implementations = "onednn cudnn torch torch-cuda onnxruntime", TAKES(DTYPES_REAL)),
        y = a + b;
        error = u * fabs(y);
        da = db = exactly(1);

@@ -6,14 +6,14 @@
 
 UNARY(identity, MAP_EXACT | MAP_INTEGERS,
       (.summary = "Copies x; with another layout or type for y, a reorder",
-       .implementations = "cpu onednn cuda cuda-emu torch torch-cuda onnxruntime", .moves_data = true, TAKES(DTYPES_ALL)),
+       .implementations = "cpu onednn cuda cuda-emu cudnn torch torch-cuda onnxruntime", .moves_data = true, TAKES(DTYPES_ALL)),
       y = x;
       dx = exactly(1);
       whole = n;)
 
 UNARY(relu, MAP_EXACT | MAP_INTEGERS,
       (.summary = "max(x, 0); NaN stays NaN",
-       .implementations = "cpu onednn cuda cuda-emu torch torch-cuda onnxruntime", TAKES(DTYPES_REAL)),
+       .implementations = "cpu onednn cuda cuda-emu cudnn torch torch-cuda onnxruntime", TAKES(DTYPES_REAL)),
       y = x < 0 ? 0 : x;
       dx = x == 0 ? between(0, 0, 1) : within(x > 0, isnan(x) ? UNKNOWN : 0);
       whole = n < 0 && !is_unsigned ? 0 : n;)

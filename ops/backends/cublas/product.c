@@ -1,0 +1,130 @@
+#include "ops/backends/cublas/product.h"
+
+#include "ops/backends/cublas/library.h"
+
+static View transposed(Task *task, View stack) {
+    return view_swap(task, stack, stack->rank - 2, stack->rank - 1);
+}
+
+// `flips` asks for the transpose of each matrix.
+static Factor factor_of(Task *task, View stack, bool flips) {
+    Matrix matrix = view_matrix(task, stack);
+    Factor factor = {stack, matrix.is_row_major != flips, matrix.leading};
+    for (int axis = 0; axis < stack->rank - 2; axis++) {
+        factor.steps[axis] = stack->shape[axis] == 1 ? 0 : stack->strides[axis];
+        task_require(task, factor.steps[axis] >= 0, "%s has a negative stride", stack->name);
+    }
+    return factor;
+}
+
+// Takes the last of the leading axes into the call's own batch, if one stride can do for both.
+static bool absorb_axis(Product *product) {
+    int axis = product->rank - 1;
+    int64_t size = product->shape[axis];
+    Factor *factors[] = {&product->a, &product->b, &product->c};
+    if (size > 1 && product->c.steps[axis] == 0)
+        return false;
+    for (int i = 0; i < 3 && size > 1; i++) {
+        if (product->batch == 1)
+            factors[i]->stride = factors[i]->steps[axis];
+        else if (factors[i]->steps[axis] != factors[i]->stride * product->batch)
+            return false;
+    }
+    product->batch *= size;
+    return true;
+}
+
+Product product_plan(Task *task, View a, View b, View c) {
+    int rank = MAX(c->rank, MAX(a->rank, b->rank));
+    a = view_widen(task, a, 0, rank);
+    b = view_widen(task, b, 0, rank);
+    c = view_widen(task, c, 0, rank);
+
+    // A c that lies by rows is, by columns, the transpose of b times the transpose of a.
+    Matrix result = view_matrix(task, c);
+    bool flips = result.is_row_major;
+    Product product = {.a = factor_of(task, flips ? b : a, flips),
+                       .b = factor_of(task, flips ? a : b, flips),
+                       .c = factor_of(task, c, flips),
+                       .m = flips ? result.columns : result.rows,
+                       .n = flips ? result.rows : result.columns,
+                       .k = a->shape[rank - 1],
+                       .batch = 1,
+                       .rank = rank - 2,
+                       .calls = 1};
+    for (int axis = 0; axis < product.rank; axis++) {
+        int64_t size = a->shape[axis] == 1 ? b->shape[axis] : a->shape[axis];
+        product.shape[axis] = size == 1 ? c->shape[axis] : size;
+        task_require(task, product.shape[axis] > 0 || c->count == 0,
+                     "cuBLAS has no sum over no matrices");
+    }
+    while (product.rank > 0 && absorb_axis(&product))
+        product.rank--;
+    for (int axis = 0; axis < product.rank; axis++)
+        product.calls *= product.shape[axis];
+    return product;
+}
+
+int64_t product_offset(const Product *product, const Factor *factor, int64_t call) {
+    int64_t offset = 0;
+    for (int axis = product->rank - 1; axis >= 0; call /= product->shape[axis--])
+        offset += call % product->shape[axis] * factor->steps[axis];
+    return offset;
+}
+
+bool product_continues_sum(const Product *product, int64_t call) {
+    for (int axis = product->rank - 1; axis >= 0; call /= product->shape[axis--])
+        if (product->c.steps[axis] == 0 && call % product->shape[axis] > 0)
+            return true;
+    return false;
+}
+
+static cublasComputeType_t compute_type(Task *task, Dtype operands, Dtype result) {
+    bool is_wider = (operands & (OPSPEC_F16 | OPSPEC_BF16) && result == OPSPEC_F32) ||
+                    (operands == OPSPEC_I8 && result == OPSPEC_I32);
+    task_require(task, is_wider || (operands == result && operands & DTYPES_FLOAT),
+                 "cuBLAS has no product of %s that gives %s", dtype_name(operands),
+                 dtype_name(result));
+    if (operands == OPSPEC_F32 && task_allows_tf32(task)) {
+        task_name(task, "CUBLAS_COMPUTE_32F_FAST_TF32");
+        return CUBLAS_COMPUTE_32F_FAST_TF32;
+    }
+    if (result == OPSPEC_F64)
+        return CUBLAS_COMPUTE_64F;
+    return result == OPSPEC_I32 ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F;
+}
+
+static void *start_of(const Product *product, const Factor *factor, int64_t call) {
+    char *data = factor->tensor->data;
+    int64_t size = dtype_info(factor->tensor->dtype)->size;
+    return data ? data + product_offset(product, factor, call) * size : NULL;
+}
+
+void cublas_multiply(Task *task, double alpha, View a, View b, double beta, View c) {
+    static const char function[] = "cublasGemmStridedBatchedEx_64";
+    task_require(task, a->dtype == b->dtype, "cuBLAS multiplies matrices of one type");
+    Product p = product_plan(task, a, b, c);
+    if (p.calls > 1 && product_continues_sum(&p, p.calls - 1))
+        task_require_partial_results(task, c->dtype);
+    task_name(task, function);
+    cublasComputeType_t compute = compute_type(task, a->dtype, c->dtype);
+    cudaDataType from = task_cuda_type(task, a->dtype), to = task_cuda_type(task, c->dtype);
+    const void *scale = task_factor(task, c->dtype, alpha);
+    const void *first = task_factor(task, c->dtype, beta), *later = task_factor(task, c->dtype, 1);
+    for (int64_t call = 0; call < p.calls && task->is_running && task_ok(task); call++)
+        cublas_check(task, function,
+                     cublasGemmStridedBatchedEx_64(
+                         cublas_handle, p.a.is_transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
+                         p.b.is_transposed ? CUBLAS_OP_T : CUBLAS_OP_N, p.m, p.n, p.k, scale,
+                         start_of(&p, &p.a, call), from, p.a.leading, p.a.stride,
+                         start_of(&p, &p.b, call), from, p.b.leading, p.b.stride,
+                         product_continues_sum(&p, call) ? later : first, start_of(&p, &p.c, call),
+                         to, p.c.leading, p.c.stride, p.batch, compute, CUBLAS_GEMM_DEFAULT));
+}
+
+void cublas_multiply_backward(Task *task, double alpha, View a, View b, View dy, View da, View db) {
+    if (!task_require(task, da && db, "cuBLAS has no gradient for integers"))
+        return;
+    cublas_multiply(task, alpha, dy, transposed(task, b), da->write_add, da);
+    cublas_multiply(task, alpha, transposed(task, a), dy, db->write_add, db);
+}

@@ -1,0 +1,66 @@
+#include "ops/backends/cusparse/library.h"
+
+cusparseHandle_t cusparse_handle;
+
+static int status_for(cusparseStatus_t status) {
+    switch (status) {
+    case CUSPARSE_STATUS_NOT_SUPPORTED:
+    case CUSPARSE_STATUS_MATRIX_TYPE_NOT_SUPPORTED:
+    case CUSPARSE_STATUS_ARCH_MISMATCH:
+        return OPSPEC_UNSUPPORTED;
+    case CUSPARSE_STATUS_INVALID_VALUE:
+        return OPSPEC_INVALID_ARGUMENT;
+    case CUSPARSE_STATUS_ALLOC_FAILED:
+    case CUSPARSE_STATUS_INSUFFICIENT_RESOURCES:
+        return OPSPEC_OUT_OF_MEMORY;
+    default:
+        return OPSPEC_FAILED;
+    }
+}
+
+bool cusparse_check(Task *task, const char *function, cusparseStatus_t status) {
+    return status == CUSPARSE_STATUS_SUCCESS ||
+           task_fail(task, status_for(status), function, cusparseGetErrorName(status),
+                     cusparseGetErrorString(status));
+}
+
+static void destroy_sparse(void *descriptor) {
+    cusparseDestroySpMat(descriptor);
+}
+
+static void destroy_dense(void *descriptor) {
+    cusparseDestroyDnMat(descriptor);
+}
+
+cusparseSpMatDescr_t cusparse_sparse(Task *task, View matrix) {
+    const opspec_sparse *parts = matrix->sparse;
+    cudaDataType type = task_cuda_type(task, matrix->dtype);
+    int64_t rows = matrix->shape[0], columns = matrix->shape[1], count = parts->values->count;
+    cusparseSpMatDescr_t descriptor = NULL;
+    if (parts->format == OPSPEC_CSR)
+        (void)CUSPARSE_TRY(task, cusparseCreateCsr, &descriptor, rows, columns, count,
+                           parts->rows->data, parts->columns->data, parts->values->data,
+                           CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type);
+    else if (task_require(task, parts->sorted, "cuSPARSE needs COO entries in order"))
+        (void)CUSPARSE_TRY(task, cusparseCreateCoo, &descriptor, rows, columns, count,
+                           parts->rows->data, parts->columns->data, parts->values->data,
+                           CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type);
+    return task_own(task, descriptor, destroy_sparse);
+}
+
+cusparseDnMatDescr_t cusparse_dense(Task *task, View matrix) {
+    Matrix dense = view_matrix(task, matrix);
+    cudaDataType type = task_cuda_type(task, matrix->dtype);
+    cusparseDnMatDescr_t descriptor = NULL;
+    (void)CUSPARSE_TRY(task, cusparseCreateDnMat, &descriptor, dense.rows, dense.columns,
+                       dense.leading, matrix->data, type,
+                       dense.is_row_major ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL);
+    return task_own(task, descriptor, destroy_dense);
+}
+
+bool cusparse_is_at_least(int major, int minor) {
+    int own_major = 0, own_minor = 0;
+    cusparseGetProperty(MAJOR_VERSION, &own_major);
+    cusparseGetProperty(MINOR_VERSION, &own_minor);
+    return own_major > major || (own_major == major && own_minor >= minor);
+}

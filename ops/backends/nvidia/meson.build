@@ -1,0 +1,35 @@
+# NVIDIA's libraries: the header that shows one is there, and its back end's glue.
+nvidia_libraries = {
+  'cudnn': ['cudnn_graph.h', ['library.c', 'sampler.c']],
+  'cublas': ['cublas_v2.h', ['library.c', 'product.c']],
+  'cusparse': ['cusparse.h', ['library.c']],
+}
+
+# Each one's adapters without its module.c, so that tests can load them where there is no card.
+nvidia_adapters = {}
+
+foreach name, entry : nvidia_libraries
+  feature = get_option(name).require(cuda_device_dep.found(), error_message: 'it needs the CUDA Toolkit')
+  library = cc.find_library(name, dirs: cuda_library_dirs, required: feature)
+  if not library.found() or not cc.has_header(entry[0], args: cuda_include_args, required: feature)
+    summary(name, false, bool_yn: true, section: 'Back ends')
+    continue
+  endif
+  glue = files('task.c', 'view.c')
+  foreach file : entry[1]
+    glue += files('..' / name / file)
+  endforeach
+  needs = [tensor_dep, library, cuda_device_dep.partial_dependency(compile_args: true, includes: true)]
+  adapters = static_library(name, glue, kernel_sources[name], gnu_symbol_visibility: 'hidden', dependencies: needs)
+  nvidia_adapters += {name: declare_dependency(link_whole: adapters, dependencies: [tensor_dep, library, cuda_device_dep])}
+  modules += shared_module(
+    name,
+    '..' / name / 'module.c',
+    name_prefix: '',
+    gnu_symbol_visibility: 'hidden',
+    dependencies: nvidia_adapters[name],
+    build_rpath: ':'.join(cuda_library_dirs),
+    install_rpath: ':'.join(cuda_library_dirs),
+  )
+  summary(name, true, bool_yn: true, section: 'Back ends')
+endforeach

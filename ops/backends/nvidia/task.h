@@ -1,0 +1,102 @@
+// What the adapters for NVIDIA's libraries share.
+//
+// An adapter's body is gone through once to prepare, when tensors have no data and nothing is
+// launched, and again for each run. So every refusal that needs no card comes before any work.
+// The first refusal sticks, and later calls of a library are left out: no step needs a check.
+#pragma once
+
+#include <stdbool.h>
+
+#include <library_types.h>
+
+#include "base/arena.h"
+#include "tensor/dtype.h"
+
+typedef const opspec_tensor *View;
+
+typedef struct Owned {
+    void *object;
+    void (*destroy)(void *object);
+} Owned;
+
+typedef struct Task {
+    opspec_call *call;
+    void (*body)(struct Task *task);
+    int status;
+    bool is_running;
+    Arena arena, pass; // one lasts as long as the task, the other for one time through its body
+    Owned *owned;
+    void **notes, **memories;
+    int owned_count, note_count, memory_count, next_note;
+} Task;
+
+// Set once the library has a handle. Until then, whatever needs a card is left out of preparing.
+extern bool task_has_card;
+
+int task_prepare(opspec_call *call, void (*body)(Task *task));
+int task_run(opspec_call *call);
+void task_release(opspec_call *call);
+
+// Heads the body of an adapter, which gets `task`. `more` adds to what the kernel takes.
+#define NVIDIA_KERNEL(op, types, more)                                                             \
+    static void body_##op(Task *task);                                                             \
+    static int prepare_##op(opspec_call *call) {                                                   \
+        return task_prepare(call, body_##op);                                                      \
+    }                                                                                              \
+    OPSPEC_KERNEL(op, .dtypes = (types), .takes = OPSPEC_STRIDED | (more),                         \
+                  .options = "kernel deterministic", .prepare = prepare_##op,                      \
+                  .release = task_release) {                                                       \
+        return task_run(call);                                                                     \
+    }                                                                                              \
+    static void body_##op(Task *task)
+
+// --- Refusals. Each gives task_ok() ---
+
+static inline bool task_ok(const Task *task) {
+    return task->status == OPSPEC_OK;
+}
+
+// Makes the case `unsupported` unless `holds`.
+PRINTF_LIKE(3) bool task_require(Task *task, bool holds, const char *format, ...);
+
+// For a call that has no argument through which an invalid case could reach the library.
+bool task_require_valid(Task *task);
+
+// Holds unless the case would have `dtype` store a partial result without declaring it.
+bool task_require_partial_results(Task *task, Dtype dtype);
+
+// Refuses the case in the library's words. `detail` may be empty.
+bool task_fail(Task *task, int status, const char *function, const char *error, const char *detail);
+
+// --- What the case asks for ---
+
+bool task_is_deterministic(const Task *task);
+bool task_allows_tf32(const Task *task);
+
+// Whether the option `kernel` is a part of `name`, in any letter case; false if it is not set.
+bool task_asks_for(const Task *task, const char *name);
+
+// Adds a function or an algorithm to the result's `kernel`.
+void task_name(Task *task, const char *name);
+
+// --- What the task holds ---
+
+// Gives `object` back. It lasts to the end of the task if made while preparing, else of the run.
+void *task_own(Task *task, void *object, void (*destroy)(void *object));
+
+// Zeroed when preparing, and then the same memory on each run, going by the order of asking.
+void *task_note(Task *task, size_t bytes);
+
+// Memory on the card, kept as a note is. NULL without a card, and for no bytes.
+void *task_memory(Task *task, size_t bytes);
+
+// The same, filled while preparing with `count` values rounded to `dtype`. A run needs no `values`.
+void *task_constant(Task *task, Dtype dtype, int64_t count, const double *values);
+
+// A factor as the libraries read it beside tensors of `dtype`: in f32 for the narrower types.
+const void *task_factor(Task *task, Dtype dtype, double value);
+
+// The factor of what an output holds: 1 if it is added to, else 0.
+const void *task_beta(Task *task, View output);
+
+cudaDataType task_cuda_type(Task *task, Dtype dtype);

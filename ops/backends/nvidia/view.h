@@ -1,0 +1,40 @@
+// Other ways to see a tensor's memory, as the libraries want particular ranks. Nothing is copied.
+// A view lasts for one time through the adapter's body, and is never NULL, even after a refusal.
+#pragma once
+
+#include "ops/backends/nvidia/task.h"
+
+// With axes of size 1 inserted before `axis`, until it has at least `rank` axes.
+View view_widen(Task *task, View tensor, int axis, int rank);
+
+// With the axes from `first` up to `end` as one; refuses a layout where they are not.
+View view_merge(Task *task, View tensor, int first, int end);
+
+View view_swap(Task *task, View tensor, int axis, int other);
+
+// New memory on the card: contiguous, or laid out as `model` is.
+View view_scratch(Task *task, Dtype dtype, int rank, const int64_t *shape);
+View view_scratch_like(Task *task, View model);
+
+// `output`; but an invalid case has none with elements, and gets scratch of the likeliest shape.
+View view_result(Task *task, View output, int rank, const int64_t *shape);
+
+bool view_is_contiguous(View tensor);
+bool view_same_shape(View tensor, View other);
+
+// Whether the two are one memory, which shows only in a run.
+static inline bool view_same_memory(View tensor, View other) {
+    return tensor->data && tensor->data == other->data;
+}
+
+// Each gives task_ok(). The second is for an argument that is a bare pointer, with no factor.
+bool view_require_contiguous(Task *task, View tensor);
+bool view_require_bare(Task *task, View tensor);
+
+// The last two axes as BLAS sees a matrix: with one of them dense.
+typedef struct Matrix {
+    int64_t rows, columns, leading;
+    bool is_row_major;
+} Matrix;
+
+Matrix view_matrix(Task *task, View tensor);

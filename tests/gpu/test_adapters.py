@@ -1,0 +1,105 @@
+"""What the adapters for NVIDIA's libraries do before they need a card, against the real libraries.
+
+cardless.c loads them with no handle. A case that they accept gets as far as its first launch, which
+the library refuses. No test here says anything of what a card computes.
+"""
+
+import re
+
+import pytest
+import yaml
+
+from harness import BINARY, ROOT
+
+BASICS = ROOT / "tests/gpu/basics.yaml"
+LAUNCHED = ("fail", "unexpected_error")
+NO_HANDLE = re.compile(r"handle|CUBLAS_STATUS_NOT_INITIALIZED|cusparseSpMM_bufferSize")
+
+
+def cardless(library):
+    plugin = BINARY.parent / f"tests/gpu/cardless_{library}.so"
+    if not plugin.exists():
+        pytest.skip(f"this build has no {library}")
+    return "--plugin", plugin, "--impl", plugin.stem
+
+
+def run_table(opspec, library, table):
+    """Each case of a table with its result and what is expected of it."""
+    cases = [f"- {{name: case{i}, {case}}}" for i, case in enumerate(table)]
+    outcome = opspec.run_spec("\n".join(["cases:", *cases]), *cardless(library))
+    return zip(table.items(), outcome.results, strict=True)
+
+
+def tables(name):
+    return pytest.mark.parametrize(
+        ("library", "table"),
+        yaml.safe_load((ROOT / "tests/gpu/expected.yml").read_text())[name].items(),
+        ids=lambda value: value if isinstance(value, str) else "",
+    )
+
+
+@pytest.mark.parametrize("library", ["cudnn", "cublas", "cusparse"])
+def test_every_basic_case_reaches_its_launch(opspec, library):
+    plugin = cardless(library)
+    listed = opspec("list", BASICS, "-k", f"@{library}").stdout.split()
+    wanted = {line.split("::")[1].split("@")[0] for line in listed}
+    results = [
+        result
+        for result in opspec.run(BASICS, *plugin).results
+        if result["id"].split("::")[1].split("@")[0] in wanted
+    ]
+    assert len(results) == len(wanted) > 0
+    for result in results:
+        assert (result["status"], result["reason"]) == LAUNCHED, result
+        assert NO_HANDLE.search(result["message"]), result
+
+    declared = re.findall(
+        r"^has (\w+)", re.sub(r"(?m)^ +", "", opspec("impls", *plugin[:2]).stdout), re.M
+    )
+    assert {result["op"] for result in results} == set(declared)
+
+
+@tables("plans")
+def test_a_case_gets_its_calls_and_algorithm(opspec, library, table):
+    for (case, kernel), result in run_table(opspec, library, table):
+        assert (result["status"], result["reason"]) == LAUNCHED, (case, result["message"])
+        assert NO_HANDLE.search(result["message"]), (case, result["message"])
+        assert result["kernel"] == kernel, case
+
+
+@tables("skips")
+def test_what_a_library_lacks_is_skipped_with_the_reason(opspec, library, table):
+    for (case, reason), result in run_table(opspec, library, table):
+        assert (result["status"], result["reason"]) == ("skip", "unsupported"), case
+        assert reason in result["message"], case
+
+
+@tables("refusals")
+def test_an_invalid_case_is_refused_in_the_librarys_words(opspec, library, table):
+    expecting = {
+        f"{case}, expect: {{error: {{kind: invalid_argument, contains: '{words}'}}}}": words
+        for case, words in table.items()
+    }
+    for (case, _), result in run_table(opspec, library, expecting):
+        assert result["status"] == "pass", (case, result["message"])
+
+
+def test_a_launch_without_a_handle_never_passes_for_a_refusal(opspec):
+    spec = """
+        op: add
+        inputs: {a: {shape: [2, 3]}, b: {shape: [2, 4]}}
+        expect: {error: {kind: invalid_argument}}
+    """
+    outcome = opspec.run_spec(spec, *cardless("cudnn"))
+    assert outcome.verdicts == [("fail", "wrong_error")]
+    assert "cudnnOpTensor: CUDNN_STATUS_BAD_PARAM" in outcome.result["message"]
+
+
+@pytest.mark.parametrize("library", ["cudnn", "cublas", "cusparse"])
+def test_without_a_card_a_back_end_is_unavailable(opspec, library):
+    cardless(library)
+    only = ["-k", f"@{library}", "--require", library]
+    outcome = opspec.run(BASICS, *only, env={"CUDA_VISIBLE_DEVICES": ""})
+    assert outcome.code == 3
+    assert set(outcome.verdicts) == {("skip", "unavailable")}
+    assert re.search("no NVIDIA driver|finds no card", outcome.results[0]["message"])
