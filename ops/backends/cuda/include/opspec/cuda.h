@@ -5,6 +5,8 @@
 #ifndef OPSPEC_CUDA_H
 #define OPSPEC_CUDA_H
 
+#include <stdbool.h>
+
 #include <cuda_runtime_api.h>
 
 #include <opspec/kernel.h>
@@ -44,6 +46,18 @@ static inline int opspec_cuda_count_cards(int driver, char *message) {
     return 0;
 }
 
+/* The runtime knows only which CUDA the driver is for. Linux has its release, except under WSL. */
+static inline void opspec_cuda_name_hardware(const char *card, int driver,
+                                             opspec_startup *startup) {
+    char release[24] = "";
+    FILE *file = fopen("/sys/module/nvidia/version", "r");
+    bool is_known = file && fscanf(file, "%23s", release) == 1;
+    if (file)
+        fclose(file);
+    snprintf(startup->hardware, sizeof startup->hardware, "%.60s, driver %s%sfor CUDA %d.%d", card,
+             release, is_known ? " " : "", driver / 1000, driver % 1000 / 10);
+}
+
 /* Takes the card that the option `gpu` names, and describes it. */
 static inline int opspec_cuda_start(opspec_startup *startup) {
     int driver = 0;
@@ -68,8 +82,7 @@ static inline int opspec_cuda_start(opspec_startup *startup) {
         return OPSPEC_FAILED;
     }
     snprintf(startup->isa, sizeof startup->isa, "sm_%d%d", card.major, card.minor);
-    snprintf(startup->hardware, sizeof startup->hardware, "%.80s, driver for CUDA %d.%d", card.name,
-             driver / 1000, driver % 1000 / 10);
+    opspec_cuda_name_hardware(card.name, driver, startup);
     return OPSPEC_OK;
 }
 

@@ -1,0 +1,86 @@
+"""What the runner does around kernels on a GPU, and how it builds .cu plug-ins."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT
+
+PRETEND = ("--plugin", Path(__file__).parent / "plugins/pretend.c")
+COPIES = "{op: identity, matrix: {n: [1, 2, 3, 4, 5, 6]}, inputs: {x: {shape: [$n]}}}"
+RELU = "{op: relu, inputs: {x: {values: [-1, 2]}}}"
+MINE = """
+    #include "floor.h"
+    OPSPEC_MODULE(.version = "7");
+    __global__ void rectify(const float *x, float *y) { y[threadIdx.x] = max(x[threadIdx.x], FLOOR); }
+    OPSPEC_KERNEL(relu, .dtypes = OPSPEC_F32) {
+        rectify<<<1, 2>>>((const float *)call->in[0]->data, (float *)call->out[0]->data);
+        return OPSPEC_OK;
+    }
+"""
+
+without_a_card = pytest.mark.skipif(bool(shutil.which("nvidia-smi")), reason="there is a driver")
+with_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="there is no nvcc")
+
+
+def test_lanes_take_turns_and_waiting_is_no_timeout(opspec):
+    outcome = opspec.run_spec(COPIES, *PRETEND, "--impl", "pretend", "-j", 6, "--timeout", 1.2)
+    assert outcome.verdicts == [("pass", None)] * 6, outcome.output
+    assert (opspec.folder / "turns.log").read_text() == "()" * 6
+
+
+def test_gpu_jobs_raises_the_limit(opspec):
+    flags = ("--impl", "pretend", "-j", 6, "--gpu-jobs", 2, "--set", "waits_for=2")
+    assert opspec.run_spec(COPIES, *PRETEND, *flags).code == 0
+    log = (opspec.folder / "turns.log").read_text()
+    assert max(log[:end].count("(") - log[:end].count(")") for end in range(len(log))) == 2
+
+
+def test_a_plugin_with_a_device_is_a_gpu_one_and_gets_its_card(opspec):
+    flags = ("-k", "n=1", "-k", "n=2", "--impl", "cpu,pretend", "--device", "gpu", "--set", "gpu=3")
+    outcome = opspec.run_spec(COPIES, *PRETEND, *flags)
+    assert [result["impl"] for result in outcome.results] == ["pretend"] * 2
+    assert "pretend 3" in outcome.stdout
+
+
+@without_a_card
+def test_requiring_cuda_exits_3_without_a_card(opspec):
+    outcome = opspec.run_spec(RELU, "--impl", "cpu,cuda", "--require", "cuda")
+    assert outcome.code == 3
+    assert outcome.verdicts == [("pass", None), ("skip", "unavailable")]
+    assert outcome.results[1]["message"].startswith(("there is no NVIDIA driver", "it is not in"))
+
+
+@with_nvcc
+@without_a_card
+def test_the_planted_faults_build_for_a_card(opspec):
+    source = ROOT / "tests/faulty/on_gpu.cu"
+    outcome = opspec.run_spec(RELU, "--plugin", source, "--impl", "on_gpu", "--device", "gpu")
+    assert outcome.verdicts == [("skip", "unavailable")], outcome.output
+    assert outcome.result["message"] == "there is no NVIDIA driver"
+
+
+@pytest.mark.parametrize("flags", [pytest.param((), marks=with_nvcc), ("--emulate",)], ids=str)
+def test_a_cu_plugin_is_built_again_only_when_a_header_changes(opspec, flags):
+    cache = opspec.folder / "cache"
+    source = opspec.write("my kernels/mine.cu", MINE)
+
+    def run(floor):
+        opspec.write("my kernels/floor.h", f"#define FLOOR {floor}\n")
+        arguments = ("--plugin", source, "--impl", "mine", *flags)
+        outcome = opspec.run_spec(RELU, *arguments, env={"XDG_CACHE_HOME": str(cache)})
+        return outcome.result["status"], {path.stat().st_ino for path in cache.rglob("*.so")}
+
+    (right, first), (_, second), (wrong, third) = run("0.0F"), run("0.0F"), run("1.0F")
+    assert len(first) == 1
+    assert first == second < third
+    if flags:
+        assert (right, wrong) == ("pass", "fail")
+
+
+def test_a_compiler_error_names_the_users_line(opspec):
+    source = opspec.write("bad.cu", "void f() {\n  k<<<1,\n    2>>>();\n  oops;\n}\n")
+    outcome = opspec("impls", "--plugin", source, "--emulate")
+    assert outcome.code == 2
+    assert "bad.cu:4:" in outcome.stderr
