@@ -3,15 +3,19 @@ operator_folders = [
   'affine_grid',
   'allclose',
   'arg_max',
+  'attention',
   'binary',
   'concat',
   'conv',
   'conversion',
   'gemm',
   'grid_sample',
+  'lrn',
   'matmul',
+  'norm',
   'pool',
   'resize',
+  'rotary_embedding',
   'softmax',
   'sparse_matmul',
   'spatial_transformer',
@@ -35,9 +39,15 @@ backend_folders = [
   'onnxruntime',
 ]
 
+# The further files of references that need them.
+reference_parts = {
+  'attention': ['blend.c', 'blocks.c', 'weights.c'],
+  'norm': ['statistics.c'],
+}
+
 declaration_sources = []
 foreach folder : operator_folders
-  foreach name : ['op.c', 'reference.c', 'expose.c']
+  foreach name : ['op.c', 'reference.c', 'gradient.c', 'expose.c'] + reference_parts.get(folder, [])
     if fs.exists(folder / name)
       declaration_sources += files(folder / name)
     endif

@@ -8,18 +8,38 @@ static bool infer(Inference *call) {
            infer_output(call, shape);
 }
 
-static const Operator softmax = {
-    .name = "softmax",
-    .summary = "exp(x) over its sum along one axis",
-    .inputs = (const PortDecl[]){{"x", "The logits", DTYPES_FLOAT}, {0}},
-    .outputs = (const PortDecl[]){{"y", "The probabilities", DTYPES_REAL}, {0}},
-    .attrs = (const AttrDecl[]){{"axis", ATTR_INT, "The axis that sums to 1", "-1"}, {0}},
-    .implementations = "onednn cudnn torch torch-cuda onnxruntime",
-    .example = "inputs:\n  x: {shape: [8, 131]}\nattrs: {axis: -1}\n",
-    .infer = infer,
-    .expose = softmax_expose,
-    .forward = softmax_forward,
-    .backward = softmax_backward,
+static const PortDecl inputs[] = {{"x", "The logits", DTYPES_FLOAT}, {0}};
+static const AttrDecl attrs[] = {{"axis", ATTR_INT, "The axis that is normalised", "-1"}, {0}};
+static const char example[] = "inputs:\n  x: {shape: [8, 131]}\nattrs: {axis: -1}\n";
+
+static const Operator operators[] = {
+    {
+        .name = "softmax",
+        .summary = "exp(x) over its sum along one axis",
+        .inputs = inputs,
+        .outputs = (const PortDecl[]){{"y", "The probabilities", DTYPES_REAL}, {0}},
+        .attrs = attrs,
+        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
+        .example = example,
+        .infer = infer,
+        .expose = softmax_expose,
+        .forward = softmax_reference,
+        .backward = softmax_reference,
+    },
+    {
+        .name = "log_softmax",
+        .summary = "x less the logarithm of the sum of exp(x) along one axis",
+        .inputs = inputs,
+        .outputs =
+            (const PortDecl[]){{"y", "The logarithms of the probabilities", DTYPES_REAL}, {0}},
+        .attrs = attrs,
+        .implementations = "",
+        .example = example,
+        .infer = infer,
+        .expose = softmax_expose,
+        .forward = log_softmax_reference,
+        .backward = log_softmax_reference,
+    },
 };
 
-const Family softmax_family = {&softmax, 1};
+const Family softmax_family = {operators, LENGTH(operators)};

@@ -10,48 +10,84 @@ static RowGrid grid_of(const Problem *problem) {
     return row_grid(shape, axis, axis + 1);
 }
 
-// The relative error of exp(z). Where the limit applies, exp(z) is 0 in every type.
-static inline double exp_error(double z, double unit) {
-    return (6 + 5 * lesser(fabs(z), 1000)) * unit;
-}
+typedef struct Denominator {
+    double peak, value;
+    double error; // relative
+} Denominator;
 
-// The relative error of the denominator, whose terms are `exps` with the relative errors `errors`.
-static double denominator_error(const Reference *reference, const Sum *total, const double *exps,
-                                const double *errors) {
-    const Model *model = &reference->model;
-    double inherited = 0, absorbed = 0, negligible = 2 * model->sum_unit * total->value;
-    for (int64_t i = 0; i < total->count; i++) {
+// Leaves exp(x - peak) in the row's values, and the relative errors of those in its bounds.
+static Denominator exponentiate(const Reference *reference, const Row *row) {
+    const Model model = reference->model;
+    const double *x = row->in[0];
+    double *exps = row->value, *errors = row->bound, peak = -INFINITY;
+    for (int64_t i = 0; i < row->length; i++)
+        peak = greater(x[i], peak);
+    for (int64_t i = 0; i < row->length; i++)
+        exps[i] = exp(x[i] - peak);
+
+    Sum total = {0};
+    double inherited = 0, operand_error = model_operand_error(&model, reference->in[0]->dtype);
+    for (int64_t i = 0; i < row->length; i++) {
+        sum_add_sized(&total, exps[i], exps[i]);
+        errors[i] =
+            exp_error(x[i] - peak, model.unit) + (exps[i] > 0 ? operand_error * fabs(x[i]) : 0);
         inherited += exps[i] * errors[i];
-        absorbed += exps[i] < negligible ? exps[i] : 0;
     }
-    // Terms too small to change a partial sum are all lost, which is no random error.
-    double adding = sum_rounding(model, total, 0);
-    if (reference->in[0]->is_random)
-        adding = lesser(sum_rounding(model, total, SUM_RANDOM) + absorbed, adding);
-    return (inherited + adding) / total->value;
+    double adding = sum_rounding_of_sizes(&model, &total, exps, reference->in[0]->is_random);
+    return (Denominator){peak, total.value, (inherited + adding) / total.value};
 }
 
 static void probabilities(Reference *reference, const Row *row, void *context) {
     (void)context;
     const Model model = reference->model;
-    const double *x = row->in[0];
-    double *p = row->value, *bound = row->bound, peak = -INFINITY;
-    for (int64_t i = 0; i < row->length; i++)
-        peak = greater(x[i], peak);
-    for (int64_t i = 0; i < row->length; i++)
-        p[i] = exp(x[i] - peak);
-
-    Sum total = {0};
-    double operand_error = model_operand_error(&model, reference->in[0]->dtype);
-    for (int64_t i = 0; i < row->length; i++) {
-        sum_add_sized(&total, p[i], p[i]);
-        bound[i] = exp_error(x[i] - peak, model.unit) + (p[i] > 0 ? operand_error * fabs(x[i]) : 0);
-    }
-    double shared =
-        denominator_error(reference, &total, p, bound) + 2 * model.unit + 2 * model.narrow;
+    Denominator total = exponentiate(reference, row);
+    double *p = row->value, *bound = row->bound;
+    double shared = total.error + 2 * model.unit + 2 * model.narrow;
     for (int64_t i = 0; i < row->length; i++) {
         p[i] /= total.value;
         bound[i] = p[i] * (bound[i] + shared) + model.underflow;
+    }
+}
+
+// A kernel may subtract peak + log(total) in one step, and may have stored the total or its log.
+static void log_probabilities(Reference *reference, const Row *row, void *context) {
+    (void)context;
+    const Model model = reference->model;
+    Denominator total = exponentiate(reference, row);
+    double log_total = log(total.value), stage = model.declared.intermediates;
+    double operand_error = model_operand_error(&model, reference->in[0]->dtype);
+    double shared = total.error + model.unit * (4 * log_total + 2 * fabs(total.peak) + 128) +
+                    model.narrow * (1 + log_total);
+    for (int64_t i = 0; i < row->length; i++) {
+        double x = row->in[0][i], z = x - total.peak;
+        row->value[i] = z - log_total;
+        row->bound[i] = shared + (model.unit + stage) * fabs(z) + model.unit * fabs(z - log_total) +
+                        operand_error * fabs(x);
+    }
+}
+
+// dx = dy - exp(y) * sum(dy). A kernel may use y as it was stored.
+static void log_gradient(Reference *reference, const Row *row, void *context) {
+    log_probabilities(reference, row, context);
+    const Model *model = &reference->model;
+    const double *dy = row->in[1];
+    Sum sum = {0};
+    for (int64_t i = 0; i < row->length; i++)
+        sum_add(&sum, dy[i]);
+    Estimate total = sum_estimate(reference, &sum, 0);
+    double rounding = 2 * model->unit + 2 * model->declared.intermediates;
+    double operand_error = model_operand_error(model, reference->dy[0]->dtype);
+    double total_error = total.below + operand_error * sum.magnitude;
+    for (int64_t i = 0; i < row->length; i++) {
+        double y = row->value[i], p = exp(y), p_error = model->flush;
+        if (is_finite(y)) {
+            double y_error = row->bound[i] + (model->unit + model->narrow) * fabs(y);
+            p_error += exp(y + y_error) - p + p * exp_error(y, model->unit);
+        }
+        double bound = (p_error + rounding * p) * fabs(total.value) + (p + p_error) * total_error +
+                       (rounding + operand_error) * fabs(dy[i]);
+        row->bound[i] = estimate_is_unknown(total) || isinf(total.value) ? UNKNOWN : bound;
+        row->value[i] = dy[i] - p * total.value;
     }
 }
 
@@ -79,15 +115,18 @@ static void gradient(Reference *reference, const Row *row, void *context) {
     }
 }
 
-void softmax_forward(Reference *reference) {
+static void run(Reference *reference, void (*compute)(Reference *, const Row *, void *)) {
+    const Tensor *dy = reference->problem->backward ? reference->dy[0] : NULL;
     rows_run(reference,
-             &(RowsRule){grid_of(reference->problem), {reference->in[0]}, 0, probabilities});
+             &(RowsRule){grid_of(reference->problem), {reference->in[0], dy}, 0, compute});
 }
 
-void softmax_backward(Reference *reference) {
-    rows_run(reference,
-             &(RowsRule){
-                 grid_of(reference->problem), {reference->in[0], reference->dy[0]}, 0, gradient});
+void softmax_reference(Reference *reference) {
+    run(reference, reference->problem->backward ? gradient : probabilities);
+}
+
+void log_softmax_reference(Reference *reference) {
+    run(reference, reference->problem->backward ? log_gradient : log_probabilities);
 }
 
 // How a row is reworked: its shift, and what its last element gains, in units of how far from zero

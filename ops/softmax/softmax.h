@@ -3,5 +3,7 @@
 #include "operator/operator.h"
 
 void softmax_expose(const Problem *problem, int slot, uint64_t key);
-void softmax_forward(Reference *reference);
-void softmax_backward(Reference *reference);
+
+// Forward or backward, as the problem says.
+void softmax_reference(Reference *reference);
+void log_softmax_reference(Reference *reference);

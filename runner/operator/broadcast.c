@@ -22,12 +22,7 @@ Broadcast broadcast_to(const Tensor *tensor, const Shape *target) {
     return broadcast;
 }
 
-// Scalars of the tensor from `source` on, with a step of 1 or 0.
-typedef struct Stretch {
-    int64_t source, step, count;
-} Stretch;
-
-static Stretch stretch_at(const Broadcast *broadcast, int64_t first, int64_t limit) {
+Stretch broadcast_stretch(const Broadcast *broadcast, int64_t first, int64_t limit) {
     int64_t left = broadcast->sizes[0] - first % broadcast->sizes[0];
     Stretch stretch = {0, broadcast->strides[0], MIN(left, limit)};
     for (int axis = 0; axis < broadcast->rank; axis++) {
@@ -40,7 +35,7 @@ static Stretch stretch_at(const Broadcast *broadcast, int64_t first, int64_t lim
 void broadcast_load(const Broadcast *broadcast, int64_t first, int64_t count, double *values) {
     const Tensor *tensor = broadcast->tensor;
     for (int64_t done = 0; done < count;) {
-        Stretch stretch = stretch_at(broadcast, first + done, count - done);
+        Stretch stretch = broadcast_stretch(broadcast, first + done, count - done);
         int64_t distinct = stretch.step ? stretch.count : 1;
         dtype_load(tensor->dtype, tensor->data, stretch.source, distinct, values + done);
         for (int64_t i = distinct; i < stretch.count; i++)
@@ -53,7 +48,7 @@ void broadcast_load_integers(const Broadcast *broadcast, int64_t first, int64_t 
                              int64_t *values) {
     const Tensor *tensor = broadcast->tensor;
     for (int64_t done = 0; done < count;) {
-        Stretch stretch = stretch_at(broadcast, first + done, count - done);
+        Stretch stretch = broadcast_stretch(broadcast, first + done, count - done);
         int64_t distinct = stretch.step ? stretch.count : 1;
         dtype_load_integers(tensor->dtype, tensor->data, stretch.source, distinct, values + done);
         for (int64_t i = distinct; i < stretch.count; i++)
@@ -77,7 +72,7 @@ void gradient_add(Reference *reference, Gradient *gradient, Tile terms) {
         return;
     }
     for (int64_t i = 0; i < terms.count;) {
-        Stretch stretch = stretch_at(&gradient->input, terms.first + i, terms.count - i);
+        Stretch stretch = broadcast_stretch(&gradient->input, terms.first + i, terms.count - i);
         for (int64_t j = 0; j < stretch.count; j++, i++) {
             Estimate term = terms.below ? (Estimate){terms.value[i], terms.below[i], terms.above[i]}
                                         : exactly(terms.value[i]);

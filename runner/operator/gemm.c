@@ -16,6 +16,8 @@ static inline void pack(Matrix m, int64_t row, int64_t column, int64_t depth, in
             to[k * width + i] = i < rows ? from[i * m.row_stride + k * m.column_stride] : 0;
     for (int64_t i = 0; m.as_magnitudes && i < depth * width; i++)
         to[i] = finite_magnitude(to[i]);
+    for (int64_t i = 0; m.as_squares && i < depth * width; i++)
+        to[i] = finite_magnitude(to[i]) * finite_magnitude(to[i]);
 }
 
 static inline void multiply_patch(const double *a, const double *b, int64_t depth,

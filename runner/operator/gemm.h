@@ -8,6 +8,7 @@ typedef struct Matrix {
     int64_t rows, columns;
     int64_t row_stride, column_stride;
     bool as_magnitudes; // read abs(x), and 0 where x is not finite
+    bool as_squares;    // read the squares of those
 } Matrix;
 
 static inline Matrix matrix_dense(const double *data, int64_t rows, int64_t columns) {
@@ -15,7 +16,8 @@ static inline Matrix matrix_dense(const double *data, int64_t rows, int64_t colu
 }
 
 static inline Matrix matrix_transposed(Matrix m) {
-    return (Matrix){m.data, m.columns, m.rows, m.column_stride, m.row_stride, m.as_magnitudes};
+    return (Matrix){m.data,       m.columns,       m.rows,      m.column_stride,
+                    m.row_stride, m.as_magnitudes, m.as_squares};
 }
 
 static inline Matrix matrix_rows(Matrix m, int64_t first, int64_t count) {

@@ -37,6 +37,13 @@ bool infer_rank(Inference *call, const Tensor *input, int rank) {
                          rank, axes_noun(rank), shape_text(&input->shape).text);
 }
 
+bool infer_float_type(Inference *call, const char *name) {
+    const Attr *type = opspec_find(call->attrs, name);
+    if (!type || dtype_parse(type->text) & DTYPES_FLOAT)
+        return true;
+    return infer_invalid(call, name, "%s must be f64, f32, f16 or bf16, not %s", name, type->text);
+}
+
 bool infer_broadcast(Inference *call, Shape *shape) {
     *shape = (Shape){0};
     for (int i = 0; i < call->in_count; i++) {

@@ -12,6 +12,9 @@ bool infer_axes(Inference *call, const char *name, int rank, int *axes, int *cou
 // The input must have this many axes.
 bool infer_rank(Inference *call, const Tensor *input, int rank);
 
+// The attribute, if it is given, must name a type to compute in.
+bool infer_float_type(Inference *call, const char *name);
+
 // The shape that all inputs broadcast to.
 bool infer_broadcast(Inference *call, Shape *shape);
 

@@ -59,3 +59,14 @@ double model_operand_error(const Model *model, Dtype dtype) {
                                 : info->highest * model->unit <= 1;
     return greater(fits ? 0 : model->unit, 2 * model->declared.operands);
 }
+
+void model_compute_in(Model *model, const Attr *type) {
+    Dtype dtype = type ? dtype_parse(type->text) : 0;
+    if (!dtype || dtype_roundoff(dtype) <= model->unit)
+        return;
+    model->unit = dtype_roundoff(dtype);
+    model->flush = greater(0x1p-124, dtype_spacing(dtype, 0));
+    model->largest = dtype_info(dtype)->highest;
+    model->sum_unit = greater(model->sum_unit, model->unit);
+    model->sum_largest = lesser(model->sum_largest, model->largest);
+}

@@ -22,3 +22,11 @@ Model model_for(const Problem *problem, const Precision *precision);
 
 // The relative error of an operand of this type once it is converted for the arithmetic.
 double model_operand_error(const Model *model, Dtype dtype);
+
+// For an attribute that names the type to compute in. It may be absent, and never narrows a bound.
+void model_compute_in(Model *model, const Attr *type);
+
+// The relative error of exp(z). Where the limit applies, exp(z) is 0 in every type.
+static inline double exp_error(double z, double unit) {
+    return (6 + 5 * lesser(fabs(z), 1000)) * unit;
+}

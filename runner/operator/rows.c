@@ -1,6 +1,6 @@
 #include "operator/rows.h"
 
-// Rows that lie side by side are read and written together, as a slab of [length, width].
+// Rows that lie side by side are read and written together, as a slab of [length, width, run].
 enum { SLAB_WIDTH = 256, SLAB_ELEMENTS = 1 << 18 };
 enum { VALUE = ROWS_MAX_INPUTS, BOUND, ARRAYS };
 
@@ -8,77 +8,100 @@ typedef struct Slab {
     int64_t first_row, width;
     int input_count;
     double *arrays[ARRAYS];
-    double *row[ARRAYS]; // one row of each; the arrays themselves if rows are contiguous
+    double *row[ARRAYS]; // one row of each; the arrays themselves if a slab is one row
+    Estimate *summaries[ROWS_MAX_SUMMARIES]; // of all rows; NULL if absent
 } Slab;
 
-// The slab's place in the tensor: runs that start `inner` apart.
-typedef struct Runs {
-    int64_t start, count, size;
-} Runs;
+// The slab's place in the tensor.
+typedef struct Pieces {
+    int64_t start, stride, count, size;
+} Pieces;
 
-static Runs runs_of(const RowGrid *grid, const Slab *slab) {
-    int64_t start = row_start(grid, slab->first_row);
-    return slab->width == grid->inner ? (Runs){start, 1, grid->length * slab->width}
-                                      : (Runs){start, grid->length, slab->width};
+static Pieces pieces_of(const RowGrid *grid, const Slab *slab) {
+    int64_t start = row_start(grid, slab->first_row), size = slab->width * grid->run;
+    return slab->width == grid->inner
+               ? (Pieces){start, 0, 1, grid->length * size}
+               : (Pieces){start, grid->inner * grid->run, grid->length, size};
 }
 
-static void copy_strided(double *to, int64_t to_stride, const double *from, int64_t from_stride,
-                         int64_t count) {
-    for (int64_t i = 0; i < count; i++)
+// The strides count runs.
+static void copy_row(const RowGrid *grid, double *to, int64_t to_stride, const double *from,
+                     int64_t from_stride) {
+    int64_t run = grid->run;
+    for (int64_t i = 0; run == 1 && i < grid->length; i++)
         to[i * to_stride] = from[i * from_stride];
+    for (int64_t i = 0; run > 1 && i < grid->length; i++)
+        memcpy(to + i * to_stride * run, from + i * from_stride * run, (size_t)run * sizeof *to);
 }
 
 static void compute_row(Reference *reference, const RowsRule *rule, const Slab *slab,
                         int64_t column) {
-    Row row = {slab->first_row + column, rule->grid.length, .value = slab->row[VALUE],
-               .bound = slab->row[BOUND]};
-    bool is_strided = rule->grid.inner > 1;
+    const RowGrid *grid = &rule->grid;
+    Estimate summaries[ROWS_MAX_SUMMARIES];
+    Row row = {slab->first_row + column, grid->length * grid->run, .value = slab->row[VALUE],
+               .bound = slab->row[BOUND], .summaries = summaries};
+    bool is_strided = slab->row[VALUE] != slab->arrays[VALUE];
     for (int i = 0; i < slab->input_count; i++) {
         if (is_strided)
-            copy_strided(slab->row[i], 1, slab->arrays[i] + column, slab->width, row.length);
+            copy_row(grid, slab->row[i], 1, slab->arrays[i] + column * grid->run, slab->width);
         row.in[i] = slab->row[i];
     }
     rule->compute(reference, &row, rule->context);
     for (int i = VALUE; is_strided && i < ARRAYS; i++)
-        copy_strided(slab->arrays[i] + column, slab->width, slab->row[i], 1, row.length);
+        copy_row(grid, slab->arrays[i] + column * grid->run, slab->width, slab->row[i], 1);
+    for (int i = 0; i < rule->summary_count; i++)
+        if (slab->summaries[i])
+            slab->summaries[i][row.index] = summaries[i];
 }
 
 static void run_slab(Reference *reference, const RowsRule *rule, const Slab *slab) {
-    Runs runs = runs_of(&rule->grid, slab);
+    Pieces pieces = pieces_of(&rule->grid, slab);
     for (int i = 0; i < slab->input_count; i++)
-        for (int64_t run = 0; run < runs.count; run++)
+        for (int64_t piece = 0; piece < pieces.count; piece++)
             dtype_load(rule->inputs[i]->dtype, rule->inputs[i]->data,
-                       runs.start + run * rule->grid.inner, runs.size,
-                       slab->arrays[i] + run * runs.size);
+                       pieces.start + piece * pieces.stride, pieces.size,
+                       slab->arrays[i] + piece * pieces.size);
     for (int64_t column = 0; column < slab->width; column++)
         compute_row(reference, rule, slab, column);
-    for (int64_t run = 0; run < runs.count; run++) {
-        const double *bound = slab->arrays[BOUND] + run * runs.size;
+    for (int64_t piece = 0; reference->out[rule->output] && piece < pieces.count; piece++) {
+        const double *bound = slab->arrays[BOUND] + piece * pieces.size;
         reference_emit(reference,
-                       (Tile){rule->output, runs.start + run * rule->grid.inner, runs.size,
-                              slab->arrays[VALUE] + run * runs.size, bound, bound});
+                       (Tile){rule->output, pieces.start + piece * pieces.stride, pieces.size,
+                              slab->arrays[VALUE] + piece * pieces.size, bound, bound});
+    }
+}
+
+static void run_slabs(Reference *reference, const RowsRule *rule, Slab *slab) {
+    const RowGrid *grid = &rule->grid;
+    int64_t length = grid->length * grid->run;
+    int64_t widest = MAX(MIN(MIN(grid->inner, SLAB_WIDTH / grid->run), SLAB_ELEMENTS / length), 1);
+    while (slab->input_count < ROWS_MAX_INPUTS && rule->inputs[slab->input_count])
+        slab->input_count++;
+    for (int i = 0; i < ARRAYS; i++) {
+        if (i >= slab->input_count && i < VALUE)
+            continue;
+        slab->arrays[i] = REFERENCE_SCRATCH(reference, double, (length * widest));
+        slab->row[i] = widest > 1 ? REFERENCE_SCRATCH(reference, double, length) : slab->arrays[i];
+    }
+    for (; slab->first_row < grid->outer * grid->inner; slab->first_row += slab->width) {
+        slab->width = MIN(widest, grid->inner - slab->first_row % grid->inner);
+        if (reference_expired(reference, length * slab->width))
+            return;
+        run_slab(reference, rule, slab);
     }
 }
 
 void rows_run(Reference *reference, const RowsRule *rule) {
-    const RowGrid *grid = &rule->grid;
-    if (grid->length == 0)
-        return;
-    int64_t widest = MIN(MIN(grid->inner, SLAB_WIDTH), MAX(SLAB_ELEMENTS / grid->length, 1));
+    int64_t rows = rule->grid.outer * rule->grid.inner;
+    bool is_empty = rows == 0 || rule->grid.length == 0 || rule->grid.run == 0;
     Slab slab = {0};
-    while (slab.input_count < ROWS_MAX_INPUTS && rule->inputs[slab.input_count])
-        slab.input_count++;
-    for (int i = 0; i < ARRAYS; i++) {
-        if (i >= slab.input_count && i < VALUE)
-            continue;
-        slab.arrays[i] = REFERENCE_SCRATCH(reference, double, grid->length *widest);
-        slab.row[i] =
-            grid->inner > 1 ? REFERENCE_SCRATCH(reference, double, grid->length) : slab.arrays[i];
-    }
-    for (; slab.first_row < grid->outer * grid->inner; slab.first_row += slab.width) {
-        slab.width = MIN(widest, grid->inner - slab.first_row % grid->inner);
-        if (reference_expired(reference, grid->length * slab.width))
-            return;
-        run_slab(reference, rule, &slab);
-    }
+    for (int i = 0; i < rule->summary_count; i++)
+        if (reference->out[rule->output + 1 + i])
+            slab.summaries[i] = REFERENCE_SCRATCH(reference, Estimate, rows);
+    if (!is_empty)
+        run_slabs(reference, rule, &slab);
+    for (int i = 0; i < rule->summary_count && !reference->has_expired; i++)
+        for (int64_t row = 0; slab.summaries[i] && row < rows; row++)
+            reference_put(reference, rule->output + 1 + i, row,
+                          is_empty ? within(NAN, UNKNOWN) : slab.summaries[i][row]);
 }

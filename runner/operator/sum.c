@@ -34,6 +34,18 @@ double sum_rounding(const Model *model, const Sum *sum, int traits) {
     return adding + per_term * terms + count * model->sum_underflow;
 }
 
+double sum_rounding_of_sizes(const Model *model, const Sum *sum, const double *terms,
+                             bool is_random) {
+    double worst = sum_rounding(model, sum, 0);
+    if (!is_random)
+        return worst;
+    // Terms too small to change a partial sum are all lost, which is no random error.
+    double absorbed = 0, negligible = 2 * model->sum_unit * sum->value;
+    for (int64_t i = 0; i < sum->count; i++)
+        absorbed += terms[i] < negligible ? terms[i] : 0;
+    return lesser(sum_rounding(model, sum, SUM_RANDOM) + absorbed, worst);
+}
+
 // Terms of one sign overflow in every order or in none, as the rounded result does. But a huge sum
 // can hide a term of the other sign that overflows by itself.
 static bool order_decides_overflow(const Model *model, const Sum *sum, double bound) {

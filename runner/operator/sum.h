@@ -59,6 +59,10 @@ enum {
 // The most that adding can cost: H of docs/numerics.md, or with SUM_RANDOM the lesser of H and E.
 double sum_rounding(const Model *model, const Sum *sum, int traits);
 
+// The same for `terms`, none of which is negative.
+double sum_rounding_of_sizes(const Model *model, const Sum *sum, const double *terms,
+                             bool is_random);
+
 // That, the terms' own bounds, and overflow. The traits follow from `reference->is_random`.
 Estimate sum_estimate(Reference *reference, const Sum *sum, int more_traits);
 

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+import onnx
 from onnx_tests import Array, LeftOut, Node
 
 
@@ -83,9 +84,23 @@ def _second_axis(node: Node) -> None:
     node.attrs.setdefault("axis", 1)
 
 
+def _cap_before_mask(node: Node) -> None:
+    """onnx 1.22 moved the cap before the mask, in every opset, and renumbered the stages."""
+    if tuple(map(int, onnx.__version__.split(".")[:2])) >= (1, 22):
+        return
+    masks = [node.inputs[position] for position in (3, 6) if position < len(node.inputs)]
+    is_masked = node.attrs.get("is_causal") or any(mask is not None for mask in masks)
+    is_early = node.attrs.get("qk_matmul_output_mode") == 1
+    if node.attrs.get("softcap", 0) > 0 and (is_masked or is_early):
+        raise LeftOut("before 1.22, onnx wrongly applied softcap after the mask")
+    if is_early:
+        node.attrs["qk_matmul_output_mode"] = 2
+
+
 # Operators, the opset that changed them, and how to restate a node from before it.
 CHANGES: list[tuple[str, int, Callable[[Node], None]]] = [
     ("Add Sub Mul Div Pow Equal Less Greater Gemm", 7, _broadcast),
+    ("Attention", 25, _cap_before_mask),
     ("BatchNormalization", 14, _inference_only),
     ("Concat", 4, _second_axis),
     ("GridSample", 20, _filter_names),

@@ -9,7 +9,7 @@
 #include "tensor/fill.h"
 #include "tests/unit/unit.h"
 
-enum { MOST_TENSORS = 6 };
+enum { MOST_TENSORS = 8 };
 
 #define SHAPE(...) ((Shape){(int)LENGTH(((int64_t[]){__VA_ARGS__})), {__VA_ARGS__}})
 #define REALS(...) LENGTH(((double[]){__VA_ARGS__})), ((double[]){__VA_ARGS__})
@@ -128,14 +128,17 @@ static inline void add_step(Bench *bench, const Operator *op, const Attr *attrs,
 static inline const char *infer_forward(Bench *bench) {
     Problem *problem = &bench->problem;
     Dtype fixed = problem->op->outputs[0].fixed;
-    Tensor *y = ARENA_NEW(&bench->arena, Tensor, 1);
+    Tensor *y = ARENA_NEW(&bench->arena, Tensor, MOST_TENSORS);
     *y = (Tensor){"y", fixed ? fixed : bench->in[0]->dtype};
-    Inference call = {problem->attrs, bench->in, problem->in_count, y, 1, &bench->arena};
+    Inference call = {problem->attrs, bench->in, problem->in_count, y, 0, &bench->arena};
+    while (problem->op->outputs[call.out_count].name)
+        call.out_count++;
     if (!problem->op->infer(&call))
         return text_finish(&call.why, &bench->arena);
     fill_randomly(bench, y);
+    memset(bench->out, 0, sizeof bench->out);
     bench->out[0] = y;
-    problem->out_count = 1;
+    problem->out_count = call.out_count;
     problem->backward = false;
     problem->dy_count = 0;
     return NULL;
@@ -155,9 +158,10 @@ static inline Tensor *go_backward(Bench *bench) {
     problem->backward = true;
     problem->dy_count = 1;
     problem->out_count = problem->in_count;
-    for (int i = 0; i < problem->in_count; i++) {
+    const PortDecl *port = problem->op->inputs;
+    for (int i = 0; i < problem->in_count; i++, port = port && !port->variadic ? port + 1 : port) {
         const Tensor *x = bench->in[i];
-        bool has_gradient = !x->sparse && x->dtype & (DTYPES_FLOAT | DTYPES_COMPLEX);
+        bool has_gradient = x && port_has_gradient(port ? port : &(PortDecl){0}, x->dtype);
         bench->out[i] = has_gradient ? random_tensor(bench, x->dtype, x->shape) : NULL;
     }
     return bench->dy[0];

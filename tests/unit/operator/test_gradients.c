@@ -2,6 +2,7 @@
 #include "base/words.h"
 #include "operator/map.h"
 #include "tests/unit/operator/harness.h"
+#include "tests/unit/operator/row_makers.h"
 
 enum { SEEDS = 200 };
 
@@ -158,6 +159,8 @@ static const struct {
     {"matmul", make_matmul},
     {"resize", make_resize},
     {"softmax", make_softmax},
+    {"log_softmax", make_softmax},
+    ROW_MAKERS,
     {"sparse_matmul", make_sparse_matmul},
     {"spatial_transformer", make_spatial_transformer},
     {"sum", make_sum},

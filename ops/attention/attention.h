@@ -1,0 +1,32 @@
+#pragma once
+
+#include "operator/operator.h"
+
+enum { IN_Q, IN_K, IN_V, IN_MASK, IN_PAST_KEY, IN_PAST_VALUE, IN_NONPAD };
+enum { OUT_Y, OUT_PRESENT_KEY, OUT_PRESENT_VALUE, OUT_SCORES, OUT_LSE };
+
+// What `qk_matmul_output_mode` picks.
+enum { SCORES_PLAIN, SCORES_CAPPED, SCORES_MASKED, SCORES_NORMALISED };
+
+// A tensor of [batch, heads, tokens, size], or if it is packed, of [batch, tokens, heads * size].
+typedef struct Heads {
+    int64_t batch, heads, tokens, size;
+    bool is_packed;
+} Heads;
+
+// Where one head of one token starts.
+static inline int64_t heads_offset(const Heads *of, int64_t sample, int64_t head, int64_t token) {
+    int64_t row = of->is_packed ? (sample * of->tokens + token) * of->heads + head
+                                : (sample * of->heads + head) * of->tokens + token;
+    return row * of->size;
+}
+
+// For q, k, v and the past ones, once the shape rule has accepted their heads. An absent one has no
+// tokens.
+Heads attention_heads(Tensor *const *in, const Attr *attrs, int slot);
+
+double attention_scale(const Attr *attrs, int64_t head_size);
+
+void attention_expose(const Problem *problem, int slot, uint64_t key);
+void attention_forward(Reference *reference);
+void attention_backward(Reference *reference);

@@ -1,0 +1,88 @@
+// Both directions walk the queries in blocks, each against all keys of one head. So memory grows
+// with the keys, and never with queries times keys.
+#pragma once
+
+#include "operator/broadcast.h"
+#include "operator/product.h"
+#include "ops/attention/attention.h"
+
+// A matrix product whose left factor is inexact, and may be rounded to a narrow type before use.
+typedef struct Blend {
+    int64_t columns, count;
+    double *value, *magnitude, *squares, *error;
+} Blend;
+
+typedef struct QueryRow {
+    Estimate lse;
+    int64_t seen;    // keys that are not masked
+    bool is_unknown; // correct kernels differ on all of it
+} QueryRow;
+
+typedef struct Block {
+    Reference *reference;
+    Heads q, y;
+    Heads fresh[2], past[2]; // keys, then values
+    int64_t keys, most_rows;
+    double scale, softcap;
+    Broadcast mask; // over [batch, heads, queries, mask_keys]; it may have no tensor
+    int64_t mask_keys;
+
+    int64_t sample, kv_head;
+    Matrix cache[2]; // that head's keys and values, the past ones first
+
+    int64_t head, first_query, rows;
+    Matrix queries;
+    QueryRow *about;
+    // Each is [rows, keys]. A masked key has the weight -0. The slope of the cap is kept going
+    // backward, if there is one.
+    double *weights, *weight_errors, *slopes, *slope_errors;
+    Product products;
+    double *mask_row;
+} Block;
+
+typedef struct BlockRule {
+    void (*begin_head)(const Block *block, void *context); // of k and v; both are optional
+    void (*end_head)(const Block *block, void *context);
+    void (*take)(const Block *block, void *context); // once the weights are known
+    void *context;
+} BlockRule;
+
+// --- blocks.c ---
+
+// False if there is no sample, and so nothing to walk.
+bool block_open(Block *block, Reference *reference);
+void blocks_run(Block *block, const BlockRule *rule);
+
+// The block's rows of q, or of a tensor laid out as y.
+Matrix block_load(const Block *block, const Tensor *tensor, const Heads *heads, double *memory);
+
+// The number of a row among all of [batch, heads, queries].
+static inline int64_t block_row(const Block *block, int64_t row) {
+    return (block->sample * block->q.heads + block->head) * block->q.tokens + block->first_query +
+           row;
+}
+
+// --- weights.c ---
+
+// Fills the weights and `about`, and going forward hands over qk_matmul_output.
+void block_weigh(Block *block);
+
+// That of element `index` of a product of two exact matrices.
+Estimate block_product(const Block *block, const Product *product, int64_t index);
+
+// --- blend.c ---
+
+Blend blend_new(Reference *reference, int64_t most_rows, int64_t columns);
+void blend_clear(Blend *blend, int64_t rows);
+
+// Adds weights * x. `errors` lies as the weights do, and says how far each may be off.
+void blend_add(Reference *reference, Blend *blend, Matrix weights, const double *errors, Matrix x);
+
+// `roundings` says how often each weight may have been rounded to the narrow type.
+Estimate blend_estimate(Reference *reference, const Blend *blend, int64_t index, double roundings);
+
+// What a weight may lose in the narrow type, beyond its roundoff.
+static inline double blend_underflow(const Model *model, double weight, double scale) {
+    double step = model->underflow * scale;
+    return fabs(weight) * model->narrow < step ? lesser(fabs(weight), step) : 0;
+}

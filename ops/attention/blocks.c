@@ -1,0 +1,116 @@
+#include "ops/attention/block.h"
+
+// Enough rows to repay packing the keys for a matrix product, unless the keys are very many.
+enum { BLOCK_ROWS = 64, BLOCK_ELEMENTS = 1 << 21 };
+
+static void allocate(Block *block) {
+    Reference *reference = block->reference;
+    int64_t size = block->most_rows * block->keys;
+    for (int i = 0; i < 2; i++) {
+        int64_t width = block->fresh[i].size;
+        block->cache[i] = matrix_dense(REFERENCE_SCRATCH(reference, double, (block->keys * width)),
+                                       block->keys, width);
+    }
+    block->queries.data = REFERENCE_SCRATCH(reference, double, (block->most_rows * block->q.size));
+    block->about = REFERENCE_SCRATCH(reference, QueryRow, block->most_rows);
+    block->weights = REFERENCE_SCRATCH(reference, double, size);
+    block->weight_errors = REFERENCE_SCRATCH(reference, double, size);
+    if (reference->problem->backward && block->softcap > 0) {
+        block->slopes = REFERENCE_SCRATCH(reference, double, size);
+        block->slope_errors = REFERENCE_SCRATCH(reference, double, size);
+    }
+    block->products = product_new(reference, block->most_rows, block->keys);
+    block->mask_row = REFERENCE_SCRATCH(reference, double, block->keys);
+}
+
+// Masks and lengths only pick terms, so they may be anything.
+static bool has_random_terms(const Reference *reference) {
+    bool is_random = !reference->problem->backward || reference->dy[0]->is_random;
+    for (int slot = IN_Q; slot <= IN_PAST_VALUE; slot++)
+        is_random &= slot == IN_MASK || !reference->in[slot] || reference->in[slot]->is_random;
+    return is_random;
+}
+
+bool block_open(Block *block, Reference *reference) {
+    const Attr *attrs = reference->attrs;
+    model_compute_in(&reference->model, opspec_find(attrs, "softmax_precision"));
+    reference->is_random = has_random_terms(reference);
+    *block = (Block){reference, attention_heads(reference->in, attrs, IN_Q)};
+    for (int i = 0; i < 2; i++) {
+        block->fresh[i] = attention_heads(reference->in, attrs, IN_K + i);
+        block->past[i] = attention_heads(reference->in, attrs, IN_PAST_KEY + i);
+    }
+    block->y = block->q;
+    block->y.size = block->fresh[1].size;
+    block->keys = block->mask_keys = block->past[0].tokens + block->fresh[0].tokens;
+    block->most_rows =
+        MIN(block->q.tokens, MAX(MIN(BLOCK_ELEMENTS / (block->keys + 1), BLOCK_ROWS), 1));
+    block->scale = attention_scale(attrs, block->q.size);
+    block->softcap = attrs_real(attrs, "softcap");
+
+    const Tensor *mask = reference->in[IN_MASK];
+    if (mask) {
+        block->mask_keys = mask->shape.sizes[mask->shape.rank - 1];
+        Shape target = {4, {block->q.batch, block->q.heads, block->q.tokens, block->mask_keys}};
+        block->mask = broadcast_to(mask, &target);
+    }
+    if (block->q.batch > 0)
+        allocate(block);
+    return block->q.batch > 0;
+}
+
+static void load_tokens(const Block *block, const Tensor *tensor, const Heads *heads, int64_t head,
+                        int64_t first, int64_t count, double *to) {
+    for (int64_t i = 0; i < count; i++)
+        dtype_load(tensor->dtype, tensor->data, heads_offset(heads, block->sample, head, first + i),
+                   heads->size, to + i * heads->size);
+}
+
+Matrix block_load(const Block *block, const Tensor *tensor, const Heads *heads, double *memory) {
+    load_tokens(block, tensor, heads, block->head, block->first_query, block->rows, memory);
+    return matrix_dense(memory, block->rows, heads->size);
+}
+
+static void load_cache(const Block *block) {
+    Tensor *const *in = block->reference->in;
+    for (int i = 0; i < 2; i++) {
+        const Heads *past = &block->past[i], *fresh = &block->fresh[i];
+        double *to = (double *)block->cache[i].data;
+        load_tokens(block, in[IN_PAST_KEY + i], past, block->kv_head, 0, past->tokens, to);
+        load_tokens(block, in[IN_K + i], fresh, block->kv_head, 0, fresh->tokens,
+                    to + past->tokens * fresh->size);
+    }
+}
+
+static void run_queries(Block *block, const BlockRule *rule) {
+    Reference *reference = block->reference;
+    for (block->first_query = 0; block->first_query < block->q.tokens;
+         block->first_query += block->rows) {
+        block->rows = MIN(block->q.tokens - block->first_query, block->most_rows);
+        if (reference_expired(reference, block->rows * block->keys))
+            return;
+        block->queries =
+            block_load(block, reference->in[IN_Q], &block->q, (double *)block->queries.data);
+        block_weigh(block);
+        rule->take(block, rule->context);
+    }
+}
+
+void blocks_run(Block *block, const BlockRule *rule) {
+    int64_t kv_heads = block->fresh[0].heads, group = block->q.heads / kv_heads;
+    for (int64_t i = 0; i < block->q.batch * kv_heads; i++) {
+        if (reference_expired(block->reference, block->keys * block->q.size))
+            return;
+        block->sample = i / kv_heads;
+        block->kv_head = i % kv_heads;
+        load_cache(block);
+        if (rule->begin_head)
+            rule->begin_head(block, rule->context);
+        for (int64_t j = 0; j < group && !reference_expired(block->reference, 0); j++) {
+            block->head = block->kv_head * group + j;
+            run_queries(block, rule);
+        }
+        if (rule->end_head)
+            rule->end_head(block, rule->context);
+    }
+}

@@ -1,0 +1,78 @@
+// Data for attention. Every key's first element is near KEY_LEVEL, and the last key's is higher. So
+// a query's first element moves all its scores far from zero, which exposes a missing or stale
+// maximum, or gives the last key half of the weight, which exposes a dropped tail.
+#include "operator/estimate.h"
+#include "ops/attention/attention.h"
+#include "tensor/fill.h"
+
+enum { KEY_LEVEL = 4, LAST_KEY_LEAD = 2 };
+enum { PLAIN, SPIKE, HIGH, LOW };
+
+static const int query_kinds[] = {SPIKE, PLAIN, HIGH, PLAIN, LOW, PLAIN, PLAIN};
+
+static void rework_queries(const Problem *problem) {
+    Tensor *tensor = problem->in[IN_Q];
+    Heads q = attention_heads(problem->in, problem->attrs, IN_Q);
+    int64_t keys = attention_heads(problem->in, problem->attrs, IN_K).tokens +
+                   attention_heads(problem->in, problem->attrs, IN_PAST_KEY).tokens;
+    double log_keys = 0.625 * (64 - __builtin_clzll((uint64_t)keys | 1));
+    // Gradients sum over queries, so there one query's wide bound would hide faults in the others.
+    double far = problem->backward ? 8 : tensor->dtype == OPSPEC_F64 ? 768 : 112;
+    double firsts[] = {[SPIKE] = log_keys / LAST_KEY_LEAD,
+                       [HIGH] = far / KEY_LEVEL,
+                       [LOW] = -1.25 * far / KEY_LEVEL};
+    double scale = attention_scale(problem->attrs, q.size);
+    for (int64_t row = 0; row < q.batch * q.heads * q.tokens; row++) {
+        int kind = query_kinds[(uint64_t)row % LENGTH(query_kinds)];
+        int64_t head = row / q.tokens;
+        if (kind != PLAIN)
+            tensor_set(tensor, heads_offset(&q, head / q.heads, head % q.heads, row % q.tokens),
+                       greater(lesser(firsts[kind] / scale, 4096), -4096));
+    }
+}
+
+static void rework_keys(const Problem *problem, int slot) {
+    Tensor *tensor = problem->in[slot];
+    Heads k = attention_heads(problem->in, problem->attrs, slot);
+    for (int64_t row = 0; row < k.batch * k.heads * k.tokens; row++) {
+        int64_t head = row / k.tokens, token = row % k.tokens;
+        int64_t first = heads_offset(&k, head / k.heads, head % k.heads, token);
+        double lead = slot == IN_K && token == k.tokens - 1 ? LAST_KEY_LEAD : 0;
+        tensor_set(tensor, first, KEY_LEVEL + lead + tensor_get(tensor, first) / 4);
+    }
+}
+
+// Every query sees a key. Some see none in the first tiles, where a running maximum is -infinity.
+static void rework_mask(const Problem *problem, Tensor *mask) {
+    int64_t keys = mask->shape.sizes[mask->shape.rank - 1];
+    bool sees_last = !attrs_int(problem->attrs, "is_causal") && !problem->in[IN_NONPAD];
+    for (int64_t row = 0; row < tensor_count(mask) / keys; row++) {
+        int64_t hidden = sees_last && row % 4 == 1 ? keys * 3 / 4 : 0;
+        for (int64_t j = 0; j <= hidden; j++)
+            tensor_set(mask, row * keys + j, j == hidden);
+    }
+}
+
+static void rework_lengths(const Problem *problem, Tensor *lengths, uint64_t key) {
+    const Tensor *mask = problem->in[IN_MASK];
+    int64_t keys = mask ? mask->shape.sizes[mask->shape.rank - 1]
+                        : attention_heads(problem->in, problem->attrs, IN_K).tokens;
+    for (int64_t i = 0; i < tensor_count(lengths); i++) {
+        int64_t padding = (int64_t)(fill_random_unit(key, (uint64_t)i) * (double)keys);
+        tensor_set(lengths, i, (double)(keys - padding));
+    }
+}
+
+void attention_expose(const Problem *problem, int slot, uint64_t key) {
+    Tensor *tensor = problem->in[slot];
+    if (tensor_count(tensor) == 0)
+        return;
+    if (slot == IN_Q)
+        rework_queries(problem);
+    else if (slot == IN_K || slot == IN_PAST_KEY)
+        rework_keys(problem, slot);
+    else if (slot == IN_MASK && tensor->dtype == OPSPEC_BOOL)
+        rework_mask(problem, tensor);
+    else if (slot == IN_NONPAD)
+        rework_lengths(problem, tensor, key);
+}

@@ -1,0 +1,54 @@
+#include "ops/attention/block.h"
+
+static void emit_present(const Block *block, void *context) {
+    (void)context;
+    for (int i = 0; i < 2; i++) {
+        int64_t size = block->keys * block->cache[i].columns;
+        int64_t first = (block->sample * block->fresh[i].heads + block->kv_head) * size;
+        if (block->reference->out[OUT_PRESENT_KEY + i])
+            reference_emit(block->reference,
+                           (Tile){OUT_PRESENT_KEY + i, first, size, block->cache[i].data});
+    }
+}
+
+// A kernel may skip a masked value, and may rescale an infinite one by 0. So NaN is certain only
+// if it comes from the weights, or from a value that the query sees.
+static bool is_surely_nan(const Block *block, int64_t row, int64_t column) {
+    const double *weights = block->weights + row * block->keys;
+    const Matrix *values = &block->cache[1];
+    for (int64_t j = 0; j < block->keys; j++)
+        if (isnan(weights[j]) ||
+            (!signbit(weights[j]) && isnan(values->data[j * values->columns + column])))
+            return true;
+    return false;
+}
+
+static void emit_block(const Block *block, void *context) {
+    Reference *reference = block->reference;
+    Blend *y = context;
+    blend_clear(y, block->rows);
+    blend_add(reference, y, matrix_dense(block->weights, block->rows, block->keys),
+              block->weight_errors, block->cache[1]);
+    for (int64_t row = 0; row < block->rows; row++) {
+        const QueryRow *about = &block->about[row];
+        int64_t first =
+            heads_offset(&block->y, block->sample, block->head, block->first_query + row);
+        y->count = about->seen;
+        for (int64_t i = 0; i < y->columns; i++) {
+            Estimate estimate = blend_estimate(reference, y, row * y->columns + i, 1);
+            if (about->is_unknown || (!is_finite(estimate.value) && !is_surely_nan(block, row, i)))
+                estimate = within(about->seen ? estimate.value : NAN, UNKNOWN);
+            reference_put(reference, OUT_Y, first + i, estimate);
+        }
+    }
+    for (int64_t row = 0; reference->out[OUT_LSE] && row < block->rows; row++)
+        reference_put(reference, OUT_LSE, block_row(block, row), block->about[row].lse);
+}
+
+void attention_forward(Reference *reference) {
+    Block block;
+    if (!block_open(&block, reference))
+        return;
+    Blend y = blend_new(reference, block.most_rows, block.y.size);
+    blocks_run(&block, &(BlockRule){emit_present, .take = emit_block, .context = &y});
+}

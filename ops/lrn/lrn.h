@@ -1,0 +1,8 @@
+#pragma once
+
+#include "operator/operator.h"
+
+void lrn_expose(const Problem *problem, int slot, uint64_t key);
+
+// Forward or backward, as the problem says.
+void lrn_reference(Reference *reference);

@@ -1,0 +1,164 @@
+// With g = dy * scale and z = (x - mean) * rstd: dx = rstd * (g - mean(g) - z * mean(g * z)).
+//
+// Kernels often expand z, and sum g * x and g apart. So wherever z is rounded, what counts is its
+// `size`, rstd * (abs(x) + abs(mean)).
+#include "ops/norm/norm.h"
+
+// One element of dscale. An error of a row's statistics moves all the row's terms together.
+typedef struct ScaleSum {
+    Sum sum;
+    double drift, drift_squares; // over the rows
+} ScaleSum;
+
+typedef struct Backward {
+    Norm norm;
+    double *scale; // of one row
+    ScaleSum *dscale;
+    Sum *dbias;
+    double rounding; // of the few steps that make one term
+} Backward;
+
+static inline double size_of(const Statistics *found, double x) {
+    return found->rstd * (fabs(x) + fabs(found->mean));
+}
+
+// Adds the terms from `first` up to `end` of a row.
+static void add_to_scale(const Backward *backward, const Statistics *found, const Row *row,
+                         int64_t first, int64_t end, ScaleSum *to) {
+    const double *x = row->in[0], *dy = row->in[1];
+    double plain = 0, weighted = 0, size = 0;
+    for (int64_t i = first; i < end; i++) {
+        double term = dy[i] * (x[i] - found->mean) * found->rstd;
+        double term_size = fabs(dy[i]) * size_of(found, x[i]);
+        sum_add_sized(&to->sum, term, is_finite(term) ? term_size : 0);
+        plain += dy[i];
+        weighted += term;
+        size += term_size;
+        if (isinf(dy[i]) || isinf(x[i]))
+            sum_set_unknown(&to->sum);
+    }
+    double drift = fabs(plain) * found->rstd * found->mean_error * (1 + found->rstd_error) +
+                   fabs(weighted) * found->rstd_error;
+    to->drift += drift;
+    to->drift_squares += drift * drift;
+    if (found->is_unknown)
+        sum_set_unknown(&to->sum);
+    else if (is_finite(size))
+        to->sum.below = to->sum.above = to->sum.below + backward->rounding * size;
+}
+
+static void add_to_parameters(const Backward *backward, const Statistics *found, const Row *row) {
+    const Norm *norm = &backward->norm;
+    int64_t start = row->index * row->length;
+    for (int64_t i = 0; i < row->length;) {
+        Stretch stretch = broadcast_stretch(&norm->scale, start + i, row->length - i);
+        int64_t share = stretch.step ? 1 : stretch.count;
+        for (int64_t j = 0; j < stretch.count; j += share, i += share)
+            add_to_scale(backward, found, row, i, i + share, &backward->dscale[stretch.source + j]);
+    }
+    for (int64_t i = 0; norm->bias.tensor && i < row->length;) {
+        Stretch stretch = broadcast_stretch(&norm->bias, start + i, row->length - i);
+        for (int64_t j = 0; j < stretch.count; j++, i++)
+            sum_add(&backward->dbias[stretch.source + j * stretch.step], row->in[1][i]);
+    }
+}
+
+// mean(g) and mean(g * z), which are 0 where the statistics do not depend on x.
+typedef struct Pulls {
+    Estimate shift, stretch;
+} Pulls;
+
+static Estimate mean_of(Reference *reference, const Sum *sum, double rounding) {
+    Estimate total = sum_estimate(reference, sum, 0);
+    return estimate_scale(estimate_widen(total, rounding * sum->magnitude), 1 / (double)sum->count);
+}
+
+static Pulls find_pulls(Reference *reference, const Backward *backward, const Statistics *found,
+                        const Row *row) {
+    if (backward->norm.is_given)
+        return (Pulls){exactly(0), exactly(0)};
+    const double *x = row->in[0], *dy = row->in[1];
+    Sum plain = {0}, weighted = {0};
+    for (int64_t i = 0; i < row->length; i++) {
+        double g = dy[i] * backward->scale[i], term = g * (x[i] - found->mean) * found->rstd;
+        sum_add(&plain, g);
+        sum_add_sized(&weighted, term, is_finite(term) ? fabs(g) * size_of(found, x[i]) : 0);
+        if (isinf(g) || isinf(x[i]))
+            sum_set_unknown(&weighted);
+    }
+    Pulls pulls = {exactly(0), mean_of(reference, &weighted, backward->rounding)};
+    if (backward->norm.is_centred)
+        pulls.shift = mean_of(reference, &plain, backward->rounding);
+    double drift = fabs(pulls.shift.value) * found->rstd * found->mean_error +
+                   fabs(pulls.stretch.value) * found->rstd_error;
+    if (is_finite(drift))
+        pulls.stretch = estimate_widen(pulls.stretch, drift * (1 + found->rstd_error));
+    return pulls;
+}
+
+static void backward_row(Reference *reference, const Row *row, void *context) {
+    const Backward *backward = context;
+    const Model *model = &reference->model;
+    const double *x = row->in[0], *dy = row->in[1];
+    broadcast_load(&backward->norm.scale, row->index * row->length, row->length, backward->scale);
+    Statistics found = norm_statistics(reference, &backward->norm, row, model->narrow);
+    add_to_parameters(backward, &found, row);
+
+    Pulls pulls = find_pulls(reference, backward, &found, row);
+    double shift = pulls.shift.value, stretch = pulls.stretch.value;
+    double rstd_high = found.rstd * (1 + found.rstd_error);
+    double rounding = 2 * backward->rounding + 4 * model->unit;
+    bool is_given = backward->norm.is_given;
+    bool is_unknown = found.is_unknown || estimate_is_unknown(pulls.shift) ||
+                      estimate_is_unknown(pulls.stretch) ||
+                      (!is_given && pow(found.rstd, 3) > model->largest);
+    for (int64_t i = 0; i < row->length; i++) {
+        double g = dy[i] * backward->scale[i], z = 0, z_error = 0, size = 0;
+        if (!is_given) {
+            z = (x[i] - found.mean) * found.rstd;
+            z_error = rstd_high * found.mean_error + fabs(z) * found.rstd_error;
+            size = size_of(&found, x[i]);
+        }
+        double reach = fabs(g) + fabs(shift) + size * fabs(stretch);
+        double error = pulls.shift.below + (fabs(z) + z_error) * pulls.stretch.below +
+                       z_error * fabs(stretch) + rounding * reach + model->flush;
+        row->value[i] = found.rstd * (g - shift - z * stretch);
+        row->bound[i] = rstd_high * error + fabs(row->value[i]) * found.rstd_error;
+        if (is_unknown || reach * greater(found.rstd, 1) > model->largest)
+            row->bound[i] = UNKNOWN;
+    }
+}
+
+static void emit_scale(Reference *reference, const Backward *backward) {
+    for (int64_t i = 0; i < tensor_count(reference->in[NORM_SCALE]); i++) {
+        const ScaleSum *total = &backward->dscale[i];
+        double drift = total->drift;
+        if (reference->is_random)
+            drift = lesser(4 * sqrt(total->drift_squares), drift);
+        Estimate estimate = sum_estimate(reference, &total->sum, 0);
+        reference_put(reference, NORM_SCALE, i,
+                      estimate.below < 0 ? estimate : estimate_widen(estimate, drift));
+    }
+}
+
+void norm_backward(Reference *reference) {
+    Model *model = &reference->model;
+    model_compute_in(model, opspec_find(reference->attrs, "stash_type"));
+    const Tensor *x = reference->in[NORM_X], *scale = reference->in[NORM_SCALE];
+    const Tensor *dy = reference->dy[0];
+    reference->is_random = x->is_random && dy->is_random;
+
+    Backward backward = {norm_of(reference->problem)};
+    const Tensor *bias = backward.norm.bias.tensor;
+    backward.scale =
+        REFERENCE_SCRATCH(reference, double, tensor_count(x) ? backward.norm.length : 0);
+    backward.dscale = ARENA_NEW(reference->arena, ScaleSum, tensor_count(scale));
+    backward.dbias = ARENA_NEW(reference->arena, Sum, bias ? tensor_count(bias) : 0);
+    backward.rounding =
+        3 * model->unit + model->declared.intermediates + model_operand_error(model, x->dtype) +
+        model_operand_error(model, dy->dtype) + model_operand_error(model, scale->dtype);
+    rows_run(reference, &(RowsRule){backward.norm.grid, {x, dy}, NORM_X, backward_row, &backward});
+    emit_scale(reference, &backward);
+    if (bias)
+        sums_emit(reference, NORM_BIAS, 0, tensor_count(bias), backward.dbias);
+}

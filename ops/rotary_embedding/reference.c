@@ -1,0 +1,116 @@
+#include "operator/sum.h"
+#include "ops/rotary_embedding/rotary_embedding.h"
+#include "tensor/fill.h"
+
+typedef struct Rotary {
+    RotarySizes sizes;
+    int64_t pairs;
+    int64_t step, gap;          // from one pair to the next, and within a pair
+    double *x, *dy, *cos, *sin; // of one head of one token
+    Sum *turned;
+    Sum *dcos, *dsin;
+    bool has_strayed; // a position lay outside the tables
+} Rotary;
+
+// The row of cos and sin for head number `row` of x, or -1 if there is none.
+static int64_t angle_row(const Reference *reference, const RotarySizes *sizes, int64_t row) {
+    const Tensor *positions = reference->in[ROTARY_POSITIONS], *cos = reference->in[ROTARY_COS];
+    int64_t token =
+        (reference->in[ROTARY_X]->shape.rank == 3 ? row / sizes->heads : row) % sizes->tokens;
+    if ((positions ? positions : cos)->shape.sizes[0] > 1)
+        token += row / (sizes->heads * sizes->tokens) * sizes->tokens;
+    if (!positions)
+        return token;
+    double position = tensor_get(positions, token);
+    return position >= 0 && position < (double)cos->shape.sizes[0] ? (int64_t)position : -1;
+}
+
+static void load(const Tensor *tensor, int64_t row, int64_t length, double *values) {
+    dtype_load(tensor->dtype, tensor->data, row * length, length, values);
+}
+
+// The gradient of x is dy, rotated back.
+static void rotate(const Rotary *rotary, const double *from, double direction) {
+    for (int64_t i = 0; i < rotary->pairs; i++) {
+        int64_t a = i * rotary->step, b = a + rotary->gap;
+        sum_add_product(&rotary->turned[a], rotary->cos[i], from[a]);
+        sum_add_product(&rotary->turned[a], -direction * rotary->sin[i], from[b]);
+        sum_add_product(&rotary->turned[b], direction * rotary->sin[i], from[a]);
+        sum_add_product(&rotary->turned[b], rotary->cos[i], from[b]);
+    }
+}
+
+static void add_to_tables(const Rotary *rotary, int64_t angles) {
+    const double *x = rotary->x, *dy = rotary->dy;
+    Sum *dcos = rotary->dcos + angles * rotary->pairs,
+        *dsin = rotary->dsin + angles * rotary->pairs;
+    for (int64_t i = 0; i < rotary->pairs; i++) {
+        int64_t a = i * rotary->step, b = a + rotary->gap;
+        sum_add_product(&dcos[i], dy[a], x[a]);
+        sum_add_product(&dcos[i], dy[b], x[b]);
+        sum_add_product(&dsin[i], dy[b], x[a]);
+        sum_add_product(&dsin[i], -dy[a], x[b]);
+    }
+}
+
+static void run_row(Reference *reference, Rotary *rotary, int64_t row) {
+    const RotarySizes *sizes = &rotary->sizes;
+    bool backward = reference->problem->backward;
+    int64_t angles = angle_row(reference, sizes, row), first = row * sizes->head_size;
+    const double *from = backward ? rotary->dy : rotary->x;
+    load(reference->in[ROTARY_X], row, sizes->head_size, rotary->x);
+    if (backward)
+        load(reference->dy[0], row, sizes->head_size, rotary->dy);
+    for (int64_t i = 0; i < sizes->rotated; i++)
+        rotary->turned[i] = angles < 0 ? (Sum){.below = UNKNOWN, .above = UNKNOWN} : (Sum){0};
+    rotary->has_strayed |= angles < 0;
+    if (angles >= 0) {
+        load(reference->in[ROTARY_COS], angles, rotary->pairs, rotary->cos);
+        load(reference->in[ROTARY_SIN], angles, rotary->pairs, rotary->sin);
+        rotate(rotary, from, backward ? -1 : 1);
+        if (backward)
+            add_to_tables(rotary, angles);
+    }
+    sums_emit(reference, 0, first, sizes->rotated, rotary->turned);
+    for (int64_t i = sizes->rotated; i < sizes->head_size; i++)
+        reference_put(reference, 0, first + i, exactly(from[i]));
+}
+
+void rotary_reference(Reference *reference) {
+    const Tensor *x = reference->in[ROTARY_X];
+    Rotary rotary = {rotary_sizes(&x->shape, reference->attrs)};
+    bool interleaved = attrs_int(reference->attrs, "interleaved");
+    rotary.pairs = rotary.sizes.rotated / 2;
+    rotary.step = interleaved ? 2 : 1;
+    rotary.gap = interleaved ? 1 : rotary.pairs;
+
+    int64_t length = tensor_count(x) ? rotary.sizes.head_size : 0;
+    int64_t angles = reference->problem->backward ? tensor_count(reference->in[ROTARY_COS]) : 0;
+    rotary.x = REFERENCE_SCRATCH(reference, double, 4 * length);
+    rotary.dy = rotary.x + length;
+    rotary.cos = rotary.dy + length;
+    rotary.sin = rotary.cos + length;
+    rotary.turned = REFERENCE_SCRATCH(reference, Sum, length);
+    rotary.dcos = ARENA_NEW(reference->arena, Sum, 2 * angles);
+    rotary.dsin = rotary.dcos + angles;
+
+    for (int64_t row = 0; row * length < tensor_count(x); row++) {
+        if (reference_expired(reference, length))
+            return;
+        run_row(reference, &rotary, row);
+    }
+    for (int64_t i = 0; rotary.has_strayed && i < 2 * angles; i++)
+        sum_set_unknown(&rotary.dcos[i]);
+    sums_emit(reference, ROTARY_COS, 0, angles, rotary.dcos);
+    sums_emit(reference, ROTARY_SIN, 0, angles, rotary.dsin);
+}
+
+// Positions from all over the tables, in no order.
+void rotary_expose(const Problem *problem, int slot, uint64_t key) {
+    if (slot != ROTARY_POSITIONS)
+        return;
+    Tensor *positions = problem->in[slot];
+    uint64_t rows = (uint64_t)problem->in[ROTARY_COS]->shape.sizes[0];
+    for (int64_t i = 0; i < tensor_count(positions); i++)
+        tensor_set(positions, i, (double)(fill_random_bits(key, (uint64_t)i) % rows));
+}
