@@ -10,8 +10,9 @@ import numpy as np
 from onnx_tests import Array
 from translation import Case, Tensors, dtype_name
 
-# Operators for which ONNX has expected values that were pasted from a print-out.
-PASTED = {"grid_sample", "average_pool"}
+# Operators for which ONNX has expected values that were pasted from a print-out, and how many of
+# the decimals hold. The pool's inputs were pasted too, and their rounding costs one.
+PASTED = {"grid_sample": 4, "average_pool": 3}
 PRINTED_DECIMALS = 4
 
 
@@ -64,7 +65,7 @@ def _case_lines(case: Case, name: str, folder: Path, prefix: str) -> list[str]:
         "outputs": _each(case.outputs, describe),
         "attrs": case.attrs,
         "expect": {"outputs": _each(case.outputs, save)}
-        | ({"decimals": PRINTED_DECIMALS} if _looks_pasted(case) else {}),
+        | ({"decimals": PASTED[case.op]} if _looks_pasted(case) else {}),
     }
     lines = [f"  - name: {_flow(name)}"]
     for heading, entries in sections.items():
