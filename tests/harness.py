@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,7 +50,7 @@ class Opspec:
 
     def __init__(self, folder, cache):
         self.folder = folder
-        self.env = {**os.environ, "XDG_CACHE_HOME": str(cache)}
+        self.env = {"OPSPEC_PYTHON": sys.executable, **os.environ, "XDG_CACHE_HOME": str(cache)}
 
     def write(self, name, content):
         """Writes bytes as they are, or text without its indentation, and gives `name` back."""

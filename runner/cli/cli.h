@@ -34,6 +34,9 @@ int command_import(Session *session);
 // Adds the plug-ins to the roster, compiling those that are source files.
 bool session_load_plugins(Session *session);
 
+// Once there is a plan: reports a plug-in with no operator, or with a misspelt one.
+void session_check_plugins(Session *session);
+
 // Loads the plug-ins and then the specs. False if there is no plan to go on checking.
 bool session_load_plan(Session *session);
 

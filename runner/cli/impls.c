@@ -42,8 +42,8 @@ int command_impls(Session *session) {
         add_state(&text, implementation);
         text_add(&text, "\n");
         add_options(&text, implementation->options, indent);
-        for (int op = 0; op < implementation->operators.count; op++)
-            text_format(&text, "%shas %s\n", indent, implementation->operators.items[op]);
+        for (int op = 0; op < implementation->kernels.count; op++)
+            text_format(&text, "%shas %s\n", indent, implementation->kernels.items[op]);
     }
     text_add(&text, "\nAll of them know:\n");
     add_options(&text, common_options, "  ");

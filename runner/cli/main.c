@@ -24,7 +24,8 @@ static const Command commands[] = {
      "List the operators, or one's inputs and attributes"},
     {"impls", "", 0, 0, FLAGS_PLUGIN, command_impls,
      "List the implementations, and which of them can run here"},
-    {"new", "OP", 1, 1, 0, command_new, "Print a spec to start from"},
+    {"new", "OP", 1, 1, FLAGS_PLUGIN, command_new,
+     "Print a spec to start from, or with --plugin c|cu|py a kernel"},
     {"import", "FORMAT DIR", 2, 2, FLAGS_OUTPUT, command_import,
      "Turn a folder of tests in another format (" OPSPEC_IMPORTERS ") into specs"},
 };

@@ -12,4 +12,5 @@ cli_sources = files(
   'plugins.c',
   'run.c',
   'session.c',
+  'starter.c',
 )

@@ -1,9 +1,20 @@
 #include "cli/cli.h"
+#include "cli/starter.h"
+
+static int print_plugin(Session *session, const Operator *op) {
+    const Strings *languages = &session->flags.plugins;
+    if (languages->count == 1 && print_starter(op, languages->items[0]))
+        return EXIT_PASSED;
+    diagnose(&session->diagnostics, COMMAND_LINE, "here --plugin takes one language: c, cu or py");
+    return EXIT_BAD_INPUT;
+}
 
 int command_new(Session *session) {
     const Operator *op = session_operator(session);
     if (!op)
         return EXIT_BAD_INPUT;
+    if (session->flags.plugins.count)
+        return print_plugin(session, op);
     printf("# `opspec ops %s` lists its inputs and attributes. Run this with `opspec run FILE`,\n"
            "# and add `--plugin mine.c` to put a kernel of your own under test.\n"
            "opspec: 1\nop: %s\n",

@@ -14,6 +14,16 @@ static Diagnostic *refuse(Session *session, const Implementation *plugin, const 
     return diagnose(&session->diagnostics, COMMAND_LINE, "plug-in %s: %s", plugin->plugin, why);
 }
 
+static void refuse_empty(Session *session, const Implementation *plugin) {
+    Diagnostic *error =
+        refuse(session, plugin,
+               plugin->kernels.count ? "it defines no operator, and no custom one of these specs"
+                                     : "it defines no operator");
+    diagnostic_hint(error, plugin->is_script
+                               ? "each needs a function of its name; `opspec ops` lists them"
+                               : "each needs an OPSPEC_KERNEL(name, ...) from <opspec/kernel.h>");
+}
+
 static const Implementation *find_builder(const Session *session, const char *extension) {
     for (int i = 0; i < session->roster.count; i++) {
         const Implementation *builder = session->roster.items[i];
@@ -41,25 +51,6 @@ static const char *find_library(Session *session, const char *path, const char *
     return NULL;
 }
 
-static void add_operator(Session *session, Implementation *plugin, const char *kernel) {
-    Arena *arena = &session->arena;
-    size_t length = strlen(kernel), suffix = strlen(backward_suffix);
-    bool is_backward = length > suffix && strcmp(kernel + length - suffix, backward_suffix) == 0;
-    const char *name = arena_substring(arena, kernel, is_backward ? length - suffix : length);
-    if (operator_find(name)) {
-        if (!strings_have(&plugin->operators, name))
-            strings_add(&plugin->operators, arena, name);
-        return;
-    }
-    if (plugin->is_script) // its other functions are its own business
-        return;
-    Suggestion suggestion = {.given = name};
-    suggest_operators(&suggestion);
-    diagnostic_suggest(
-        refuse(session, plugin, arena_format(arena, "there is no operator \"%s\"", name)),
-        &suggestion);
-}
-
 static void read_contents(Session *session, Implementation *plugin) {
     Remote remote = {.implementation = plugin};
     remote_start(&remote, NULL);
@@ -73,10 +64,10 @@ static void read_contents(Session *session, Implementation *plugin) {
              greeting->readiness == WORKER_UNAVAILABLE)
         plugin->is_opaque = true;
     else if (!greeting->kernels.count)
-        diagnostic_hint(refuse(session, plugin, "it defines no operator"),
-                        "each needs an OPSPEC_KERNEL(name, ...) from <opspec/kernel.h>");
-    for (int i = 0; greeting->readiness != WORKER_UNLOADABLE && i < greeting->kernels.count; i++)
-        add_operator(session, plugin, greeting->kernels.items[i]);
+        refuse_empty(session, plugin);
+    for (int i = 0; i < greeting->kernels.count; i++)
+        strings_add(&plugin->kernels, &session->arena,
+                    arena_string(&session->arena, greeting->kernels.items[i]));
     for (int i = 0; i < greeting->options.count; i++)
         strings_add(&plugin->plugin_options, &session->arena,
                     arena_string(&session->arena, greeting->options.items[i]));
@@ -112,4 +103,71 @@ bool session_load_plugins(Session *session) {
     for (int i = 0; i < session->flags.plugins.count; i++)
         load_plugin(session, session->flags.plugins.items[i]);
     return !session->diagnostics.raised;
+}
+
+static const char *without_suffix(Arena *arena, const char *name, const char *suffix) {
+    size_t length = strlen(name), cut = strlen(suffix);
+    bool has_it = length > cut && strcmp(name + length - cut, suffix) == 0;
+    return has_it ? arena_substring(arena, name, length - cut) : name;
+}
+
+static bool is_known(Session *session, const char *name) {
+    return operator_find(name) ||
+           strings_have(plan_operators(session->plan),
+                        arena_format(&session->arena, CUSTOM_PREFIX "%s", name));
+}
+
+static bool is_kernel_known(Session *session, const Implementation *plugin, const char *kernel) {
+    Arena *arena = &session->arena;
+    const char *stem = plugin->is_script ? without_suffix(arena, kernel, "_check") : kernel;
+    return is_known(session, kernel) || is_known(session, stem) ||
+           is_known(session, without_suffix(arena, stem, backward_suffix));
+}
+
+// Offers the kernels for an operator, but for those that the plug-in has under their right names.
+static void suggest_kernels(Session *session, const Implementation *plugin, const char *op,
+                            Suggestion *suggestion) {
+    const char *forward = operator_kernel_name(&(Operator){.name = op});
+    const char *names[] = {forward,
+                           arena_format(&session->arena, "%s%s", forward, backward_suffix)};
+    for (size_t i = 0; i < LENGTH(names); i++)
+        if (!strings_have(&plugin->kernels, names[i]))
+            suggest(suggestion, names[i]);
+}
+
+// An unknown name may be a custom operator of other specs, or a script's helper. It is taken for a
+// slip if the plug-in has nothing else, or if it is a compiled kernel that these specs would miss.
+static void check_names(Session *session, const Implementation *plugin) {
+    const Strings *used = plan_operators(session->plan);
+    bool has_any = plugin->is_opaque;
+    for (int i = 0; i < plugin->kernels.count; i++)
+        has_any |= is_kernel_known(session, plugin, plugin->kernels.items[i]);
+    for (int i = 0; i < plugin->kernels.count && !(has_any && plugin->is_script); i++) {
+        Suggestion suggestion = {.given = plugin->kernels.items[i]};
+        if (is_kernel_known(session, plugin, suggestion.given))
+            continue;
+        for (int op = 0; op < used->count; op++)
+            suggest_kernels(session, plugin, used->items[op], &suggestion);
+        for (int op = 0; !has_any && operator_at(op); op++)
+            suggest_kernels(session, plugin, operator_at(op)->name, &suggestion);
+        if (!suggestion.best[0])
+            continue;
+        const char *why =
+            arena_format(&session->arena, "there is no operator \"%s\"", suggestion.given);
+        diagnostic_suggest(refuse(session, plugin, why), &suggestion);
+        return;
+    }
+    if (!has_any)
+        refuse_empty(session, plugin);
+}
+
+void session_check_plugins(Session *session) {
+    // A `rerun` command carries all the plug-ins of its run, but only one of the specs.
+    const Strings *targets = &session->flags.request.targets;
+    for (int i = 0; i < targets->count; i++)
+        if (strstr(targets->items[i], "::"))
+            return;
+    for (int i = 0; i < session->roster.count; i++)
+        if (session->roster.items[i]->plugin)
+            check_names(session, session->roster.items[i]);
 }

@@ -6,6 +6,8 @@ bool session_load_plan(Session *session) {
         return false;
     session->flags.request.roster = &session->roster;
     session->plan = plan_load(&session->flags.request, &session->diagnostics);
+    if (!session->diagnostics.raised)
+        session_check_plugins(session);
     return true;
 }
 

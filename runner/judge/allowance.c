@@ -17,16 +17,17 @@ static void find_centre(const Check *check, const Tile *tile, Allowance *allowan
     allowance->integers = is_wide ? tile->integers : NULL;
     if (check->expected) {
         const void *data = check->expected->data;
-        dtype_load(dtype, data, tile->first, tile->count, allowance->centre_room);
+        dtype_load(check->expected->dtype, data, tile->first, tile->count, allowance->centre_room);
         allowance->centre = allowance->centre_room;
         allowance->integers = is_wide ? (const int64_t *)data + tile->first : NULL;
-        return;
     }
+    if (!check_is_unrounded(check))
+        return;
     // Ulps count from the nearest value, and an integer output's right value is an integer.
     ToleranceKind kind = check->tolerance.kind;
     bool is_distance = kind == TOLERANCE_CLOSE || kind == TOLERANCE_L2;
     if (kind == TOLERANCE_ULP || (is_distance && !dtype_info(dtype)->precision)) {
-        round_values(dtype, tile->value, tile->count, allowance->centre_room);
+        round_values(dtype, allowance->centre, tile->count, allowance->centre_room);
         allowance->centre = allowance->centre_room;
     }
 }
@@ -41,6 +42,8 @@ static double spread(const Check *check, const Tile *tile, int64_t i) {
         return 0;
     if (check->standard == STANDARD_EXPECTED)
         below = above = MIN(below, above);
+    if (check_is_unrounded(check))
+        return below + above;
     Dtype dtype = check->actual->dtype;
     double high = dtype_round(dtype, tile->value[i] + above);
     double low = dtype_round(dtype, tile->value[i] - below);
@@ -90,5 +93,5 @@ void find_allowance(const Check *check, const Tile *tile, Allowance *allowance) 
         allow_printing(check, tile->count, allowance);
     ToleranceKind kind = check->tolerance.kind;
     allowance->rounds = (kind == TOLERANCE_AUTO || kind == TOLERANCE_EXACT) &&
-                        check->standard == STANDARD_REFERENCE && !allowance->integers;
+                        check_is_unrounded(check) && !allowance->integers;
 }

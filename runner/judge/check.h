@@ -46,6 +46,11 @@ typedef struct Check {
     long double error_squares, expected_squares; // for l2; f64 would overflow
 } Check;
 
+// Whether the right values have yet to be rounded to the output's type, as the reference's have.
+static inline bool check_is_unrounded(const Check *check) {
+    return !check->expected || check->expected->dtype != check->actual->dtype;
+}
+
 // Whether it needs the reference's tiles. If not, tiles with `first` and `count` alone will do.
 bool check_needs_reference(const Check *check);
 void check_tile(Check *check, const Tile *tile);

@@ -7,6 +7,7 @@
 #include "judge/judge.h"
 #include "lane/local.h"
 #include "lane/signature.h"
+#include "lane/widen.h"
 
 enum { DEFAULT_TIMEOUT = 60 };
 
@@ -37,6 +38,10 @@ static Remote *find_worker(const Bout *bout, const Entry *entry) {
 
 void entry_replace_worker(Bout *bout, const Entry *entry) {
     remote_stop(find_worker(bout, entry));
+}
+
+bool entry_worker_is_cheap(const Bout *bout, const Entry *entry) {
+    return remote_is_cheap(find_worker(bout, entry));
 }
 
 static Finding find_readiness(const Bout *bout, const Remote *remote) {
@@ -77,7 +82,8 @@ void entry_admit(Bout *bout, Entry *entry) {
         entry->finding = finding_of(bout, REASON_REQUESTED, "%s", entry->settings.skip);
     if (entry->finding.reason)
         return;
-    if (!implementation_has(entry->implementation, test_case->problem.op))
+    if (!implementation_has(entry->implementation, test_case->problem.op) &&
+        entry != bout->baseline)
         entry->finding = finding_of(bout, REASON_UNSUPPORTED, "%s has no %s",
                                     entry->implementation->name, test_case->problem.op->name);
     else if (test_case->invalid && !entry->settings.expect.error)
@@ -86,7 +92,9 @@ void entry_admit(Bout *bout, Entry *entry) {
                        "no error is expected, but the case is invalid: %s", test_case->invalid);
 }
 
-static Request make_request(const Bout *bout, const Entry *entry, int64_t run) {
+// `judged` is NULL, or the outputs that the baseline is to check.
+static Request make_request(const Bout *bout, const Entry *entry, int64_t run,
+                            const Tensor *judged) {
     const Case *test_case = bout->test_case;
     const Problem *problem = &test_case->problem;
     StepCall *steps = ARENA_NEW(&bout->lane->data, StepCall, problem->step_count);
@@ -95,11 +103,16 @@ static Request make_request(const Bout *bout, const Entry *entry, int64_t run) {
         steps[i] = (StepCall){step->op ? step->op->name : "accumulate", step->attrs};
     }
     Signature signature = {0};
+    Operand *operands = test_case->operands;
     if (entry->implementation->is_script)
         signature = signature_of(test_case, &bout->lane->data);
+    if (entry == bout->baseline && baseline_is_widened(entry->implementation)) {
+        signature.duty = judged ? DUTY_CHECK : DUTY_BASELINE;
+        operands = widen_operands(test_case, judged, &bout->lane->data);
+    }
     const Precision *declared = &entry->settings.precision;
     return (Request){
-        .op = problem->op->name,
+        .op = operator_kernel_name(problem->op),
         .backward = problem->backward,
         .invalid = test_case->invalid,
         .order = XXH3_64bits_withSeed(&run, sizeof run, bout->seed),
@@ -111,9 +124,20 @@ static Request make_request(const Bout *bout, const Entry *entry, int64_t run) {
         .out_count = problem->out_count,
         .steps = steps,
         .step_count = problem->step_count,
-        .operands = test_case->operands,
+        .operands = operands,
         .operand_count = test_case->operand_count,
         .signature = signature};
+}
+
+static Exchange call_in_turn(Bout *bout, Remote *remote, const Request *request, double timeout,
+                             Arena *arena) {
+    bool needs_turn = remote->greeting.on_device && !remote->greeting.emulated;
+    if (needs_turn)
+        turns_take(&bout->lane->gpu);
+    Exchange exchange = remote_call(remote, request, timeout, arena);
+    if (needs_turn)
+        turns_give_back(&bout->lane->gpu);
+    return exchange;
 }
 
 static Exchange run_once(Bout *bout, const Entry *entry, int64_t run, Arena *arena) {
@@ -128,17 +152,25 @@ static Exchange run_once(Bout *bout, const Entry *entry, int64_t run, Arena *are
                               {OPSPEC_FAILED, "could not be started again"},
                               .printed = arena_string(arena, remote->greeting.message),
                               .was_fresh = true};
-        Request request = make_request(bout, entry, run);
-        bool needs_turn = remote->greeting.on_device && !remote->greeting.emulated;
-        if (needs_turn)
-            turns_take(&bout->lane->gpu);
-        exchange = remote_call(remote, &request, timeout, arena);
-        if (needs_turn)
-            turns_give_back(&bout->lane->gpu);
+        Request request = make_request(bout, entry, run, NULL);
+        exchange = call_in_turn(bout, remote, &request, timeout, arena);
+        exchange.previous = remote_note_case(remote, bout->id_stem, arena);
     }
     entry->result->trials++;
     entry->result->seconds += exchange.reply.seconds;
     return exchange;
+}
+
+Exchange entry_check(Bout *bout, const Tensor *outputs) {
+    const Entry *baseline = bout->baseline;
+    Arena *arena = &bout->lane->data;
+    Remote *remote = find_worker(bout, baseline);
+    if (!remote->channel)
+        return (Exchange){ENDING_CRASHED, {OPSPEC_FAILED, "could not be started again"}};
+    Request request = make_request(bout, baseline, 1, outputs);
+    request.op = arena_format(arena, "%s%s_check", request.op, request.backward ? "_backward" : "");
+    request.backward = false;
+    return call_in_turn(bout, remote, &request, entry_timeout(bout, baseline), arena);
 }
 
 static ErrorKind error_kind(int status) {

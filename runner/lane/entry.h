@@ -28,6 +28,7 @@ typedef struct Bout {
     Entry *baseline; // NULL unless it is another implementation than the reference
     Arena *arena;    // lasts as long as the job
     uint64_t seed;
+    const char *id_stem; // as in Job
 } Bout;
 
 // Finds the entry's settings, and decides it at once if it is not to run.
@@ -37,8 +38,12 @@ void entry_admit(Bout *bout, Entry *entry);
 // stays a pass if there are outputs to judge or the expected error came.
 void entry_execute(Bout *bout, Entry *entry);
 
+// Runs the baseline's NAME_check on the trial's inputs and these outputs.
+Exchange entry_check(Bout *bout, const Tensor *outputs);
+
 // Stops the entry's worker, so that the next run gets a new one.
 void entry_replace_worker(Bout *bout, const Entry *entry);
+bool entry_worker_is_cheap(const Bout *bout, const Entry *entry);
 
 double entry_timeout(const Bout *bout, const Entry *entry);
 bool entry_is_xfail(const Entry *entry, Reason reason);

@@ -5,6 +5,7 @@
 
 #include "lane/inputs.h"
 #include "lane/trial.h"
+#include "lane/widen.h"
 
 static uint64_t first_seed(const LaneConfig *config, const Case *test_case) {
     return test_case->has_seed ? test_case->seed : config->seed;
@@ -144,7 +145,7 @@ static void settle_status(const Entry *entry, Arena *arena) {
 
 Result *lane_run(Lane *lane, Job *job, Arena *arena) {
     Case *test_case = &job->test_case;
-    Bout bout = {.lane = lane, .test_case = test_case, .arena = arena};
+    Bout bout = {.lane = lane, .test_case = test_case, .arena = arena, .id_stem = job->id_stem};
     Result unreported = {0};
     Entry baseline = {.implementation = test_case->baseline, .result = &unreported};
     if (test_case->baseline_kind == BASELINE_IMPLEMENTATION) {
@@ -155,10 +156,12 @@ Result *lane_run(Lane *lane, Job *job, Arena *arena) {
     Result *results = ARENA_NEW(arena, Result, job->impl_count);
     Entry *entries = ARENA_NEW(arena, Entry, job->impl_count);
     int runs = bout.baseline != NULL;
+    double widened =
+        runs && baseline_is_widened(test_case->baseline) ? widened_memory(test_case) : 0;
     for (int i = 0; i < job->impl_count; i++) {
         results[i] = start_result(&lane->config, job, job->impls[i], arena);
         entries[i] = (Entry){.implementation = job->impls[i], .result = &results[i]};
-        admit(&bout, &entries[i], case_memory(test_case, runs + 1));
+        admit(&bout, &entries[i], widened + case_memory(test_case, runs + 1));
         runs += !entries[i].is_decided;
     }
     run_seeds(&bout, entries, job->impl_count);

@@ -4,11 +4,13 @@ lane_sources = files(
   'inputs.c',
   'lane.c',
   'local.c',
+  'referee.c',
   'remote.c',
   'signature.c',
   'trial.c',
   'turns.c',
   'verdict.c',
+  'widen.c',
 )
 lane_needs = [judge_dep, plan_dep, wire_dep]
 lane_dep = declare_dependency(

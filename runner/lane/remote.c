@@ -14,6 +14,24 @@
 
 // Loading a large library from a slow disk is not a kernel's fault, so it has its own limit.
 enum { START_SECONDS = 120 };
+enum { CHEAP_SECONDS = 3 };
+
+// A sanitizer has an allocator of its own.
+#ifdef __SANITIZE_ADDRESS__
+static const bool is_sanitized = true;
+#else
+static const bool is_sanitized = false;
+#endif
+
+// glibc then checks each block as it is freed, so that an overrun of scratch memory ends the guilty
+// case and not a later one. The built-in modules are spared the cost.
+static void enable_heap_checks(const Implementation *implementation) {
+    if (getenv("LD_PRELOAD") || getenv("MALLOC_CHECK_") ||
+        !(implementation->is_script || (implementation->plugin && !is_sanitized)))
+        return;
+    setenv("LD_PRELOAD", "libc_malloc_debug.so.0", true);
+    setenv("MALLOC_CHECK_", "3", true);
+}
 
 // A script's worker is the user's own interpreter, which loads the rest of it as a library.
 static void exec_interpreter(void) {
@@ -31,7 +49,8 @@ static void exec_self(void) {
     perror("cannot start a worker");
 }
 
-static _Noreturn void become_worker(bool is_script, int socket, int output, const Attr *options) {
+static _Noreturn void become_worker(const Implementation *implementation, int socket, int output,
+                                    const Attr *options) {
     // The three may lie on the very numbers that they are to move to.
     int sources[] = {open("/dev/null", O_RDONLY | O_CLOEXEC), output, output, socket};
     for (int i = 0; i <= WORKER_SOCKET; i++)
@@ -47,7 +66,8 @@ static _Noreturn void become_worker(bool is_script, int socket, int output, cons
     }
     // Threads that spin while their worker waits would starve every other lane.
     setenv("OMP_WAIT_POLICY", "passive", false);
-    if (is_script)
+    enable_heap_checks(implementation);
+    if (implementation->is_script)
         exec_interpreter();
     else
         exec_self();
@@ -65,7 +85,7 @@ static bool spawn(Remote *remote, const Attr *options) {
     }
     remote->process = fork_child();
     if (remote->process == 0)
-        become_worker(remote->implementation->is_script, sockets[1], output[1], options);
+        become_worker(remote->implementation, sockets[1], output[1], options);
     close(sockets[1]);
     close(output[1]);
     remote->channel = channel_open(sockets[0], output[0]);
@@ -93,6 +113,23 @@ void remote_stop(Remote *remote) {
 void remote_free(Remote *remote) {
     remote_stop(remote);
     arena_free(&remote->arena);
+    text_free(&remote->last_case);
+    text_free(&remote->case_before);
+}
+
+bool remote_is_cheap(const Remote *remote) {
+    return remote->start_seconds < CHEAP_SECONDS;
+}
+
+const char *remote_note_case(Remote *remote, const char *id, Arena *arena) {
+    if (strcmp(text_string(&remote->last_case), id) != 0) {
+        Text spare = remote->case_before;
+        remote->case_before = remote->last_case;
+        remote->last_case = spare;
+        text_clear(&remote->last_case);
+        text_add(&remote->last_case, id);
+    }
+    return arena_string(arena, remote->case_before.length ? remote->case_before.data : id);
 }
 
 static const char *take_output(Channel *channel, Arena *arena) {
@@ -151,6 +188,7 @@ void remote_start(Remote *remote, const Attr *options) {
     if (!implementation->plugin)
         setup.module = self_relative(arena, arena_format(arena, "ops/backends/%s", setup.module));
 
+    double start = clock_now();
     remote->greeting = (Greeting){.readiness = WORKER_UNAVAILABLE};
     if (!implementation->plugin && access(setup.module, F_OK) != 0)
         remote->greeting.message =
@@ -160,6 +198,7 @@ void remote_start(Remote *remote, const Attr *options) {
     else
         remote->greeting = (Greeting){
             WORKER_DEAD, arena_format(arena, "its process cannot start: %s", strerror(errno))};
+    remote->start_seconds += clock_now() - start;
     if (remote->greeting.readiness == WORKER_READY)
         return;
     if (!remote->greeting.message)
@@ -212,7 +251,7 @@ Exchange remote_call(Remote *remote, const Request *request, double timeout, Are
     if (exchange.reply.is_device_lost)
         exchange.ending = ENDING_CRASHED;
     exchange.printed = take_output(channel, arena);
-    if (exchange.ending != ENDING_REPLIED || exchange.reply.damage)
+    if (exchange.ending != ENDING_REPLIED || (exchange.reply.damage && remote_is_cheap(remote)))
         remote_stop(remote);
     return exchange;
 }

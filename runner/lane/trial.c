@@ -1,6 +1,7 @@
 #include "lane/trial.h"
 
 #include "lane/inputs.h"
+#include "lane/referee.h"
 #include "lane/verdict.h"
 
 enum { PRINTED_LINES = 12 };
@@ -37,7 +38,9 @@ static Finding lack_baseline(const Bout *bout) {
 
 static void execute_and_judge(Bout *bout, Entry **entries, int count) {
     const Entry *baseline = bout->baseline;
-    bool lacks_baseline = baseline && (baseline->finding.reason || !baseline->exchange.outputs);
+    bool has_referee = bout_has_referee(bout);
+    bool lacks_baseline =
+        baseline && (baseline->finding.reason || !(has_referee || baseline->exchange.outputs));
     for (int i = 0; i < count; i++) {
         Entry *entry = entries[i];
         entry_execute(bout, entry);
@@ -45,14 +48,20 @@ static void execute_and_judge(Bout *bout, Entry **entries, int count) {
             entry->finding = lack_baseline(bout);
     }
     judge_entries(bout, entries, count);
-    for (int i = 0; i < count; i++)
-        add_printed(bout, entries[i]);
+    for (int i = 0; i < count; i++) {
+        Entry *entry = entries[i];
+        if (has_referee && !entry->finding.reason && entry->exchange.outputs)
+            entry->finding = referee_judge(bout, entry);
+        add_printed(bout, entry);
+    }
 }
 
-static bool needs_replay(const Entry *entry) {
+// A crash has cost the worker already. For other failures, slow starts must not add up.
+static bool needs_replay(const Bout *bout, const Entry *entry) {
     Reason reason = entry->finding.reason;
     bool is_kernels_fault = reason_status(reason) == STATUS_FAIL || reason == REASON_CRASH;
-    return is_kernels_fault && !entry->exchange.was_fresh && !entry_is_xfail(entry, reason);
+    return is_kernels_fault && !entry->exchange.was_fresh && !entry_is_xfail(entry, reason) &&
+           (reason == REASON_CRASH || entry_worker_is_cheap(bout, entry));
 }
 
 // An earlier case may have damaged the worker's heap, so a failure is tried again in a new one.
@@ -69,8 +78,11 @@ static void replay(Bout *bout, Entry *entry) {
         *entry = alone;
     else if (reason_status(reason) == STATUS_PASS)
         add_remark(bout, &entry->finding,
-                   "alone in a new process it passed: it varies from run to run, or an earlier "
-                   "case damaged the process");
+                   arena_format(
+                       bout->arena,
+                       "alone in a new process it passed: it varies from run to run, or an earlier "
+                       "case damaged the process\njust before it ran %s",
+                       entry->exchange.previous));
     else
         add_remark(bout, &entry->finding,
                    arena_format(bout->arena, "alone in a new process it was %s: %s",
@@ -91,13 +103,13 @@ uint64_t run_trial(Bout *bout, Entry **entries, int count) {
         text_free(&why);
         return 0;
     }
-    if (bout->baseline && !bout->baseline->is_decided) {
+    if (bout->baseline && !bout->baseline->is_decided && !bout_has_referee(bout)) {
         entry_execute(bout, bout->baseline);
         add_printed(bout, bout->baseline);
     }
     execute_and_judge(bout, entries, count);
     for (int i = 0; i < count; i++)
-        if (needs_replay(entries[i]))
+        if (needs_replay(bout, entries[i]))
             replay(bout, entries[i]);
     return hash;
 }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "judge/judge.h"
+#include "lane/referee.h"
 
 // The checks of all entries that are judged together.
 typedef struct Docket {
@@ -55,7 +56,7 @@ static Comparisons plan_output(const Bout *bout, Entry *entry, int output, Docke
                    .tolerance = entry->settings.tolerances[output],
                    .signed_zero = problem->op->moves_data && !problem->step_count &&
                                   !problem->write_add[output]};
-    bool has_baseline = bout->test_case->baseline_kind != BASELINE_NONE;
+    bool has_baseline = bout->test_case->baseline_kind != BASELINE_NONE && !bout_has_referee(bout);
     if (has_baseline)
         planned.with_baseline = add_check(docket, arena, against_baseline(bout, check));
 
@@ -126,8 +127,9 @@ static Finding conclude(const Bout *bout, const Entry *entry, const Docket *dock
             add_failure(docket, planned->with_expected, &wrong);
         worst = fmax(worst, fmax(multiple_of(docket, planned->with_baseline),
                                  multiple_of(docket, planned->with_expected)));
-        const char *weakness =
-            problem->out[output] ? find_weakness(bout, entry, docket, planned) : NULL;
+        const char *weakness = problem->out[output] && !bout_has_referee(bout)
+                                   ? find_weakness(bout, entry, docket, planned)
+                                   : NULL;
         if (weakness)
             finding = finding_of(bout, REASON_WEAK, "%s: %s", problem->out[output]->name, weakness);
     }

@@ -26,11 +26,25 @@ const Implementation *roster_find(const Roster *roster, const char *name) {
     return NULL;
 }
 
+static bool has_kernel(const Implementation *plugin, const Operator *op, const char *suffix) {
+    char name[256];
+    snprintf(name, sizeof name, "%s%s", operator_kernel_name(op), suffix);
+    return strings_have(&plugin->kernels, name);
+}
+
 bool implementation_has(const Implementation *implementation, const Operator *op) {
     if (implementation->plugin)
-        return implementation->is_opaque || strings_have(&implementation->operators, op->name);
-    return implementation_is_reference(implementation) ||
-           words_have(op->implementations, implementation->name);
+        return implementation->is_opaque || has_kernel(implementation, op, "") ||
+               has_kernel(implementation, op, "_backward");
+    if (implementation_is_reference(implementation))
+        return !operator_is_custom(op);
+    return words_have(op->implementations, implementation->name);
+}
+
+bool implementation_checks(const Implementation *implementation, const Operator *op,
+                           bool backward) {
+    return implementation->is_script &&
+           has_kernel(implementation, op, backward ? "_backward_check" : "_check");
 }
 
 static const OptionDecl *find_option(const OptionDecl *options, const char *name) {

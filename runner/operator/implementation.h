@@ -30,7 +30,7 @@ typedef struct Implementation {
 
     // A plug-in: `module` is a whole path. Its options take any scalar or list of numbers.
     const char *plugin; // as the user named it
-    Strings operators;
+    Strings kernels;    // as it names them: "relu", "relu_backward"; of a script, every function
     Strings plugin_options;
     bool is_opaque; // what it needs to load is missing, so it may have any operator and option
 } Implementation;
@@ -55,6 +55,9 @@ static inline bool implementation_is_reference(const Implementation *implementat
 }
 
 bool implementation_has(const Implementation *implementation, const Operator *op);
+
+// Whether it is a script with a function that judges the operator's outputs in this direction.
+bool implementation_checks(const Implementation *implementation, const Operator *op, bool backward);
 
 // Its declaration of an option, or the common one, or NULL. A plug-in's own have none.
 const OptionDecl *implementation_option(const Implementation *implementation, const char *name);

@@ -40,3 +40,11 @@ Attr attr_default(Arena *arena, const AttrDecl *decl) {
     int64_t value = strcmp(decl->fallback, "true") == 0 ? 1 : strtoll(decl->fallback, NULL, 10);
     return attr_of_ints(arena, decl->name, &value, 1, false);
 }
+
+bool operator_is_custom(const Operator *op) {
+    return strncmp(op->name, CUSTOM_PREFIX, strlen(CUSTOM_PREFIX)) == 0;
+}
+
+const char *operator_kernel_name(const Operator *op) {
+    return op->name + (operator_is_custom(op) ? strlen(CUSTOM_PREFIX) : 0);
+}

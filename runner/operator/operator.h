@@ -93,6 +93,13 @@ extern const Family *const operator_families[];
 const Operator *operator_at(int index);
 const Operator *operator_find(const char *name);
 
+// An operator that only plug-ins have is named so. It has no shape rule and no reference.
+#define CUSTOM_PREFIX "custom."
+bool operator_is_custom(const Operator *op);
+
+// What its kernels are called: its name without that prefix.
+const char *operator_kernel_name(const Operator *op);
+
 // Whether going backward gives a gradient for this input.
 bool port_has_gradient(const PortDecl *port, Dtype dtype);
 

@@ -142,6 +142,10 @@ int64_t plan_count(Plan *plan, Diagnostics *diagnostics) {
     return walk_all(plan, diagnostics, false);
 }
 
+const Strings *plan_operators(const Plan *plan) {
+    return &plan->store.operators;
+}
+
 int64_t plan_size(const Plan *plan) {
     return plan->size;
 }

@@ -34,6 +34,9 @@ typedef struct Job {
 Plan *plan_load(const PlanRequest *request, Diagnostics *diagnostics);
 void plan_free(Plan *plan);
 
+// The operators that the specs name, whether or not their cases are selected.
+const Strings *plan_operators(const Plan *plan);
+
 // Walks every job to find the remaining errors, an id that names nothing among them, and gives
 // the number of results. Only a plan without errors may be asked for its jobs.
 int64_t plan_check(Plan *plan, Diagnostics *diagnostics);

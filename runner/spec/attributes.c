@@ -74,14 +74,13 @@ const Attr *attrs_read(Store *store, const Operator *op, const Node *map, Positi
     return list;
 }
 
-// A plug-in declares no type, so the value is of the narrowest one that takes it.
-static bool parse_undeclared(Arena *arena, const char *name, const Node *node, Attr *attr) {
-    static const AttrType types[] = {ATTR_INT,  ATTR_FLAG, ATTR_REAL,
-                                     ATTR_TEXT, ATTR_INTS, ATTR_REALS};
+AttrType attr_narrowest_type(const Node *node, Arena *arena) {
+    static const AttrType types[] = {ATTR_INT, ATTR_FLAG, ATTR_REAL, ATTR_TEXT, ATTR_INTS};
+    Attr attr;
     for (size_t i = 0; i < LENGTH(types); i++)
-        if (parse_attr(arena, &(AttrDecl){name, types[i]}, node, attr))
-            return true;
-    return false;
+        if (parse_attr(arena, &(AttrDecl){"", types[i]}, node, &attr))
+            return types[i];
+    return ATTR_REALS;
 }
 
 static bool parse_option(const Roster *roster, const char *name, const Node *node, Arena *arena,
@@ -93,7 +92,8 @@ static bool parse_option(const Roster *roster, const char *name, const Node *nod
             return true;
         is_undeclared |= !option && implementation_knows_option(roster->items[i], name);
     }
-    return is_undeclared && parse_undeclared(arena, name, node, attr);
+    return is_undeclared &&
+           parse_attr(arena, &(AttrDecl){name, attr_narrowest_type(node, arena)}, node, attr);
 }
 
 static const Attr *with_option(Store *store, const Attr *list, const Node *key, const Node *node,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "spec/attributes.h"
+#include "spec/custom.h"
 #include "spec/number.h"
 #include "spec/rules.h"
 
@@ -50,6 +51,11 @@ static void add_tags(Reader *reader, const Node *node, Table *seen) {
 static void read_baseline(Reader *reader) {
     const Node *name = reader->keys[KEY_BASELINE];
     Case *test_case = reader->test_case;
+    const Operator *op = test_case->problem.op;
+    if (operator_is_custom(op) && (!name || node_is_word(name, "reference")))
+        diagnostic_hint(REJECT(reader->store, name ? name : reader->keys[KEY_OP],
+                               "%s has no reference, so it needs a \"baseline\"", op->name),
+                        "name a plug-in that computes it, or write baseline: none");
     if (!name)
         return;
     const Implementation *baseline = roster_find(reader->store->roster, name->text);
@@ -58,10 +64,17 @@ static void read_baseline(Reader *reader) {
     } else if (!implementation_is_reference(baseline)) {
         test_case->baseline_kind = BASELINE_IMPLEMENTATION;
         test_case->baseline = baseline;
-        if (!implementation_has(baseline, test_case->problem.op))
+        if (!implementation_has(baseline, op) && !implementation_checks(baseline, op, false) &&
+            !implementation_checks(baseline, op, true))
             REJECT(reader->store, name, "%s cannot be the baseline, since it has no %s",
-                   baseline->name, test_case->problem.op->name);
+                   baseline->name, op->name);
     }
+}
+
+// A custom one has only its name until the body is read.
+static const Operator *find_operator(const char *name, Arena *arena) {
+    const Operator *op = operator_find(name);
+    return op ? op : arena_copy(arena, &(Operator){.name = name}, sizeof *op);
 }
 
 bool case_read_heading(Reader *reader) {
@@ -71,7 +84,7 @@ bool case_read_heading(Reader *reader) {
     substitute_keys(reader, KEY_OP, KEY_DESCRIPTION);
     if (store_errors(reader->store) > errors)
         return false;
-    reader->test_case->problem.op = operator_find(reader->keys[KEY_OP]->text);
+    reader->test_case->problem.op = find_operator(reader->keys[KEY_OP]->text, reader->arena);
     if (reader->keys[KEY_TAGS])
         add_tags(reader, reader->keys[KEY_TAGS], &(Table){0});
     read_baseline(reader);
@@ -101,6 +114,10 @@ bool case_read_body(Reader *reader) {
     test_case->link = node_text(keys[KEY_LINK]);
     reader->dtype = keys[KEY_DTYPE] ? dtype_parse(keys[KEY_DTYPE]->text) : OPSPEC_F32;
     problem->backward = node_is_word(keys[KEY_DIRECTION], "backward");
+    if (operator_is_custom(problem->op))
+        custom_declare(reader);
+    if (store_errors(store) > errors)
+        return false;
     if (problem->backward && !problem->op->backward)
         REJECT(store, keys[KEY_DIRECTION], "%s has no backward direction", problem->op->name);
     problem->attrs =

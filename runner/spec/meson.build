@@ -1,6 +1,7 @@
 spec_sources = files(
   'attributes.c',
   'case.c',
+  'custom.c',
   'evaluate.c',
   'expect.c',
   'expression.c',

@@ -1,5 +1,6 @@
 #include "spec/operands.h"
 
+#include "spec/custom.h"
 #include "spec/names.h"
 
 Draft *operands_add(Operands *operands, Role role, int slot, const PortDecl *port, const Node *node,
@@ -66,7 +67,8 @@ static void check_field(Operands *operands, const Draft *draft) {
 void operands_check_dtype(Operands *operands, const Draft *draft) {
     Reader *reader = operands->reader;
     const Tensor *tensor = &draft->operand.tensor;
-    check_field(operands, draft);
+    if (!operator_is_custom(reader->test_case->problem.op))
+        check_field(operands, draft);
     if (reader->test_case->invalid || draft->port->dtypes & tensor->dtype)
         return;
     Text why = {0};
@@ -190,7 +192,12 @@ void read_operands(Reader *reader, bool can_infer) {
         read_inputs(&operands);
     if (store_errors(reader->store) > errors || !can_infer)
         return;
-    infer_results(&operands);
+    if (operator_is_custom(reader->test_case->problem.op))
+        custom_read_results(&operands);
+    else
+        infer_results(&operands);
+    if (store_errors(reader->store) > errors)
+        return;
     bool was_valid = !reader->test_case->invalid;
     read_after_inputs(&operands);
     // An output's type can still make the case invalid, which empties the outputs.

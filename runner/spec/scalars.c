@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "spec/custom.h"
 #include "spec/names.h"
 #include "spec/number.h"
 #include "spec/regex.h"
@@ -68,8 +69,8 @@ static const char *check_operator(Store *store, const Node *node, bool is_step) 
     if (op) {
         diagnostic_hint(REJECT(store, node, "%s cannot be a fused step", op->name),
                         "a step is accumulate or an element-wise operator");
-    } else if (strncmp(node->text, "custom.", strlen("custom.")) == 0) {
-        REJECT(store, node, "a custom operator is not supported yet");
+    } else if (!is_step && strncasecmp(node->text, CUSTOM_PREFIX, strlen(CUSTOM_PREFIX)) == 0) {
+        return custom_check_name(store, node);
     } else {
         Suggestion suggestion = {.given = node->text};
         for (int i = 0; operator_at(i); i++)
@@ -83,6 +84,15 @@ static const char *check_operator(Store *store, const Node *node, bool is_step) 
             diagnostic_hint(error, "`opspec ops` lists them");
     }
     return NULL;
+}
+
+static const char *note_operator(Store *store, const char *name) {
+    void **place = name ? table_place_text(&store->noted, &store->arena, name) : NULL;
+    if (place && !*place) {
+        *place = store;
+        strings_add(&store->operators, &store->arena, name);
+    }
+    return name;
 }
 
 // Curly quotes around text would silently become a part of it.
@@ -131,8 +141,9 @@ const char *scalar_check(Store *store, Place place, const Node *node, const Form
     case SCALAR_LAYOUT:
         return check_layout(store, node);
     case SCALAR_OPERATOR:
+        return note_operator(store, check_operator(store, node, false));
     case SCALAR_STEP:
-        return check_operator(store, node, form->scalar == SCALAR_STEP);
+        return check_operator(store, node, true);
     case SCALAR_REGEX:
         return regex_compile(store, node) ? node->text : NULL;
     default:

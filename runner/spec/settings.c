@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "spec/attributes.h"
+#include "spec/custom.h"
 #include "spec/names.h"
 #include "spec/number.h"
 
@@ -64,6 +65,8 @@ static const Tolerance *read_tolerances(Reader *reader, const Node *node, bool s
         for (int j = 0; j < slots.count; j++)
             tolerances[slots.first + j] = own;
     }
+    if (operator_is_custom(reader->test_case->problem.op))
+        custom_settle_tolerances(reader, node, tolerances);
     return tolerances;
 }
 

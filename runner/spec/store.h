@@ -17,6 +17,9 @@ typedef struct Store {
     Table literals;              // long lists of values, by address and dtype
     Table regexes;               // by pattern
     Regex *last_regex;
+
+    Strings operators; // every one that a spec names
+    Table noted;       // the same, by name
 } Store;
 
 #define REJECT(store, node, ...) diagnose((store)->diagnostics, (node)->position, __VA_ARGS__)

@@ -49,6 +49,7 @@ static void code_signature(Codec codec, Signature *signature) {
     Strings *lists[] = {&signature->inputs, &signature->lists,   &signature->attrs,
                         &signature->flags,  &signature->changed, &signature->optional,
                         &signature->retyped};
+    CODE(codec, signature->duty);
     for (size_t i = 0; i < LENGTH(lists); i++)
         code_strings(codec, lists[i]);
 }

@@ -38,8 +38,15 @@ typedef struct StepCall {
     const Attr *attrs;
 } StepCall;
 
+typedef enum Duty {
+    DUTY_KERNEL,
+    DUTY_BASELINE, // its operands are widened, and only the values of its results count
+    DUTY_CHECK,    // likewise widened, it judges the outputs that come with the request
+} Duty;
+
 // What it takes to match a case to a function's parameters by name. Empty for compiled kernels.
 typedef struct Signature {
+    Duty duty;
     Strings inputs, lists; // that the operator declares; and those of them that are variadic
     Strings attrs, flags;  // likewise; and those of them that are true or false
     Strings changed;       // attributes that the case gives another value than their default

@@ -125,6 +125,7 @@ void call_to_json(const opspec_call *call, const Signature *signature, Text *jso
     add_tensors(call->dy, call->dy_count, json);
     add_tensors(call->out, call->out_count, json);
     add_steps(call->post, json);
+    text_format(json, ",%d", (int)signature->duty);
     add_strings(&signature->inputs, json);
     add_strings(&signature->lists, json);
     add_strings(&signature->attrs, json);

@@ -19,23 +19,29 @@ OPSPEC_EXPORT int opspec_host_serve(const Host *callbacks);
 // During a callback, the host says with this all that is not a status.
 OPSPEC_EXPORT void opspec_host_say(const char *key, const char *value);
 
+// During `load`, for a module whose tensors lie on a GPU. The arguments are opspec_device's.
+OPSPEC_EXPORT void opspec_host_use_device(void *(*allocate)(size_t), void (*deallocate)(void *),
+                                          void (*upload)(void *, const void *, size_t),
+                                          void (*download)(void *, const void *, size_t),
+                                          int (*synchronise)(char *));
+
 static struct {
     Host host;
+    opspec_device device;
     Arena lifetime;
     Strings symbols;
     opspec_module hooks;
     opspec_kernel kernel; // serves every operator
-    Text json, options, version, message, trace, kernel_name;
+    Text json, options, version, isa, hardware, message, trace, kernel_name;
 } hosted;
 
 void opspec_host_say(const char *key, const char *value) {
     static const struct {
         const char *key;
         Text *text;
-    } fields[] = {{"options", &hosted.options},
-                  {"version", &hosted.version},
-                  {"message", &hosted.message},
-                  {"trace", &hosted.trace},
+    } fields[] = {{"options", &hosted.options},   {"version", &hosted.version},
+                  {"isa", &hosted.isa},           {"hardware", &hosted.hardware},
+                  {"message", &hosted.message},   {"trace", &hosted.trace},
                   {"kernel", &hosted.kernel_name}};
     if (strcmp(key, "function") == 0)
         strings_add(&hosted.symbols, &hosted.lifetime,
@@ -43,6 +49,15 @@ void opspec_host_say(const char *key, const char *value) {
     for (size_t i = 0; i < LENGTH(fields); i++)
         if (strcmp(key, fields[i].key) == 0)
             text_add(fields[i].text, value);
+}
+
+void opspec_host_use_device(void *(*allocate)(size_t), void (*deallocate)(void *),
+                            void (*upload)(void *, const void *, size_t),
+                            void (*download)(void *, const void *, size_t),
+                            int (*synchronise)(char *)) {
+    hosted.device =
+        (opspec_device){OPSPEC_ABI, sizeof hosted.device, NULL, allocate, deallocate, upload,
+                        download,   synchronise};
 }
 
 static void clear_texts(void) {
@@ -57,6 +72,10 @@ static int start(opspec_startup *startup) {
     attrs_to_json(startup->options, &hosted.json);
     int status = hosted.host.start(hosted.json.data);
     snprintf(startup->version, sizeof startup->version, "%s", text_string(&hosted.version));
+    if (hosted.device.allocate) {
+        snprintf(startup->isa, sizeof startup->isa, "%s", text_string(&hosted.isa));
+        snprintf(startup->hardware, sizeof startup->hardware, "%s", text_string(&hosted.hardware));
+    }
     snprintf(startup->message, sizeof startup->message, "%s", text_string(&hosted.message));
     return status;
 }
@@ -84,7 +103,10 @@ void *exports_open(const char *path, Arena *arena, Greeting *greeting) {
         greeting->message = arena_string(arena, text_string(&hosted.message));
         return NULL;
     }
-    hosted.hooks = (opspec_module){.abi = OPSPEC_ABI, .size = sizeof hosted.hooks, .start = start};
+    hosted.hooks = (opspec_module){.abi = OPSPEC_ABI,
+                                   .size = sizeof hosted.hooks,
+                                   .start = start,
+                                   .device = hosted.device.allocate ? &hosted.device : NULL};
     // What a function copes with is read from its parameters, case by case.
     hosted.kernel = (opspec_kernel){.abi = OPSPEC_ABI,
                                     .size = sizeof hosted.kernel,

@@ -1,7 +1,9 @@
 #include "worker/worker.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -17,6 +19,8 @@ typedef struct Worker {
     Arena lifetime;
     Mapping *mappings; // one for each buffer of the widest call so far
     int mapping_count;
+    bool checks_heap;
+    int64_t cases_to_probe;
 
     // Of the request being served.
     Arena arena;
@@ -130,6 +134,18 @@ static void serve(Worker *worker) {
     worker->reply.is_device_lost = worker->binding.is_device_lost;
 }
 
+// Following the allocator's lists dies of damage to a free block while the guilty case is still
+// the current one. Where the lists are very long, only every so many cases pay for it.
+static void probe_heap(Worker *worker) {
+    enum { BLOCKS_A_CASE = 2000 };
+    if (!worker->checks_heap || worker->cases_to_probe-- > 0)
+        return;
+    struct mallinfo2 heap = mallinfo2();
+    worker->cases_to_probe = (int64_t)((heap.ordblks + heap.smblks) / BLOCKS_A_CASE);
+    void *volatile block = malloc(1); // which checks the top of the heap
+    free(block);
+}
+
 static void answer(Worker *worker) {
     fflush(stdout);
     code_reply(sender(worker->channel), &worker->reply);
@@ -176,10 +192,12 @@ int worker_main(void) {
 
     static Worker worker;
     worker.channel = channel_open(WORKER_SOCKET, -1);
+    worker.checks_heap = getenv("MALLOC_CHECK_");
     if (!greet(&worker))
         return 1;
     while (receive(&worker)) {
         serve(&worker);
+        probe_heap(&worker);
         answer(&worker);
     }
     return 0;

@@ -55,6 +55,8 @@ def test_the_cache_is_reused_until_an_included_file_changes(opspec):
         ("int broken(", "does not compile"),
         ("int nothing;", "defines no operator"),
         (RELU.replace("(relu", "(rleu"), 'did you mean "relu"?'),
+        (RELU.replace("(relu", "(rleu") + "OPSPEC_KERNEL(sum) { return 0; }", '"relu"?'),
+        (RELU.replace("(relu", "(all_my_own"), "no custom one of these specs"),
         (
             RELU.replace("#ifndef", "#undef OPSPEC_ABI\n#define OPSPEC_ABI 99\n#ifndef"),
             "ABI version 99",
@@ -67,6 +69,11 @@ def test_a_bad_plugin_stops_the_run(opspec, source, words):
     outcome = opspec.run_spec(SPEC, "--plugin", opspec.write("mine.c", source))
     assert (outcome.code, outcome.report) == (2, None)
     assert words in outcome.stderr
+
+
+def test_a_plugin_may_hold_custom_operators_for_other_specs(opspec):
+    plugin = opspec.write("mine.c", RELU + "OPSPEC_KERNEL(relu7) { return 0; }")
+    assert opspec.run_spec(SPEC, "--plugin", plugin).code == 0
 
 
 def test_a_plugin_cannot_take_a_builtin_name(opspec):

@@ -10,7 +10,9 @@ import pytest
 
 from cli import antics
 from cli.antics import PASS, case
-from harness import HANG_SECONDS
+from harness import BINARY, HANG_SECONDS
+
+IS_SANITIZED = BINARY.exists() and b"__asan_init" in BINARY.read_bytes()
 
 
 def processes_in(folder):
@@ -66,6 +68,14 @@ def test_a_failure_that_passes_alone_stays_a_failure_and_says_so(opspec):
     outcome = antics.run(opspec, case("spoil"), case(), case())
     assert outcome.verdicts == [PASS, ("error", "crash"), PASS]
     assert "alone in a new process it passed" in outcome.results[1]["message"]
+    assert "just before it ran spec.yaml::relu" in outcome.results[1]["message"]
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer's allocator takes the place of glibc's")
+@pytest.mark.parametrize("antic", ["overrun_scratch", "overrun_kept"])
+def test_damage_to_the_heap_is_pinned_on_the_guilty_case(opspec, antic):
+    outcome = antics.run(opspec, case(), case(antic), case(), case())
+    assert outcome.verdicts == [PASS, ("error", "crash"), PASS, PASS]
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,13 @@ static cJSON *scalar_schema(const Form *form) {
     if (form->scalar == SCALAR_LAYOUT)
         return text_like(arena_format(&arena, "%s nhwc nChw8c nChw16c", layout_names));
     const char *names = arena_format(&arena, "%s %s", names_of(form->scalar), choices);
+    if (form->scalar == SCALAR_OPERATOR) {
+        cJSON *kinds = cJSON_CreateArray();
+        cJSON_AddItemToArray(kinds, object_of("enum", array_of(names)));
+        cJSON_AddItemToArray(kinds, with(typed("string"), "pattern",
+                                         cJSON_CreateString("^custom[.][A-Za-z][A-Za-z0-9_]*$")));
+        return object_of("anyOf", kinds);
+    }
     // A plug-in may have any name.
     return form->scalar == SCALAR_IMPLEMENTATION ? text_like(names)
                                                  : object_of("enum", array_of(names));

@@ -18,7 +18,23 @@ static void hang(void) {
         pause();
 }
 
+static void harm_heap(const char *antic) {
+    enum { SIZE = 100, LARGE = 100000 };
+    static char *volatile kept;
+    if (strcmp(antic, "overrun_scratch") == 0) {
+        kept = malloc(SIZE);
+        ((volatile char *)kept)[SIZE] ^= 1; // NOLINT(clang-analyzer-core.uninitialized.Assign)
+        free(kept);
+    }
+    if (strcmp(antic, "overrun_kept") == 0) {
+        kept = malloc(LARGE);
+        for (int i = 0; i < SIZE; i++)
+            ((volatile char *)kept)[LARGE + i] = -1;
+    }
+}
+
 static void disturb_process(const char *antic) {
+    harm_heap(antic);
     if (strcmp(antic, "exit") == 0)
         exit(0);
     if (strcmp(antic, "abort") == 0) {

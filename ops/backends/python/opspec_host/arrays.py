@@ -41,8 +41,8 @@ _view_memory = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssi
 )
 
 
-def host_memory(tensor: Tensor) -> Any:
-    return _view_memory(tensor.address, tensor.size, _WRITABLE)
+def host_memory(address: int, size: int) -> Any:
+    return _view_memory(address, size, _WRITABLE)
 
 
 class Arrays(Protocol):
@@ -63,6 +63,9 @@ class Arrays(Protocol):
         """Where the array's first element lies."""
 
     def copy(self, source: Any, target: Any) -> None: ...
+
+    def convert(self, array: Any, dtype: Any) -> Any:
+        """A copy in another type."""
 
 
 @functools.cache
@@ -89,7 +92,8 @@ class NumpyArrays:
             return np.empty(tensor.shape, dtype)
         size = dtype.itemsize
         strides = [stride * size for stride in tensor.strides]
-        return np.ndarray(tensor.shape, dtype, host_memory(tensor), tensor.offset * size, strides)
+        memory = host_memory(tensor.address, tensor.size)
+        return np.ndarray(tensor.shape, dtype, memory, tensor.offset * size, strides)
 
     def accept(self, result: object, dtype: Any) -> Any | None:
         if isinstance(result, np.ndarray | np.generic):
@@ -104,3 +108,6 @@ class NumpyArrays:
 
     def copy(self, source: Any, target: Any) -> None:
         np.copyto(target, source)
+
+    def convert(self, array: Any, dtype: Any) -> Any:
+        return array.astype(dtype)

@@ -1,6 +1,15 @@
 """One case as the C worker describes it. The fields stand in runner/worker/call_json.c's order."""
 
+import enum
 from typing import Any, NamedTuple
+
+
+class Duty(enum.IntEnum):
+    """As in runner/wire/messages.h."""
+
+    KERNEL = 0
+    BASELINE = 1
+    CHECK = 2
 
 
 class Tensor(NamedTuple):
@@ -34,6 +43,7 @@ class Call(NamedTuple):
     post: list[tuple[str, dict[str, Any], list[Any] | None]]
 
     # The Signature of runner/wire/messages.h.
+    duty: int
     input_names: list[str]
     list_names: list[str]
     attr_names: list[str]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .arrays import Arrays
-from .call import Call, Tensor
+from .call import Call, Duty, Tensor
 from .errors import Refusal, Status
 from .results import store_results
 
@@ -62,7 +62,7 @@ class Function:
 
     def run(self, call: Call, report: dict[str, object]) -> None:
         named = self.parameters.named
-        arguments = self.inputs(call) | self.attributes(call)
+        arguments = self.by_name(call.inputs + call.dy, call.list_names) | self.attributes(call)
         extras = (named & EXTRAS).difference(arguments)
         self.check_parameters(call, arguments, extras)
         self.check_needs(call, extras)
@@ -71,6 +71,16 @@ class Function:
         result = self.function(**arguments)
         if not call.is_invalid:
             store_results(result, call, extras, self.arrays)
+
+    def check(self, call: Call) -> None:
+        """Runs it as a NAME_check."""
+        if call.post:
+            raise Refusal(Status.UNSUPPORTED, "it knows nothing of fused steps")
+        inputs = self.by_name(call.inputs + call.dy, call.list_names)
+        verdict = self.function(inputs, self.by_name(call.outputs, []), **self.attributes(call))
+        # Whoever writes `return np.allclose(...)` means it.
+        if verdict is not None and not verdict:
+            raise Refusal(Status.MISMATCH, f"{self.name} returned {verdict}")
 
     def lacks(self, name: str, why: str) -> Refusal:
         return Refusal(Status.UNSUPPORTED, f'{why}, and {self.name} does not name "{name}"')
@@ -82,14 +92,14 @@ class Function:
         rows, columns, values = (self.arrays.view(Tensor(*part)) for part in parts)
         return Sparse(layout, tuple(tensor.shape), rows, columns, values, is_sorted)
 
-    def inputs(self, call: Call) -> dict[str, Any]:
-        inputs: dict[str, Any] = {name: [] for name in call.list_names}
-        for tensor in call.inputs + call.dy:
-            if tensor and tensor.name.endswith("]"):
-                inputs.setdefault(tensor.port, []).append(self.array(tensor))
-            elif tensor:
-                inputs[tensor.name] = self.array(tensor)
-        return inputs
+    def by_name(self, tensors: list[Tensor | None], list_names: list[str]) -> dict[str, Any]:
+        arrays: dict[str, Any] = {name: [] for name in list_names}
+        for tensor in filter(None, tensors):
+            if tensor.name.endswith("]"):
+                arrays.setdefault(tensor.port, []).append(self.array(tensor))
+            else:
+                arrays[tensor.name] = self.array(tensor)
+        return arrays
 
     def attributes(self, call: Call) -> dict[str, Any]:
         attrs = dict.fromkeys(call.attr_names) | call.attrs
@@ -122,7 +132,8 @@ class Function:
         if "out" not in extras and any(op == "accumulate" for op, _, _ in call.post):
             raise self.lacks("out", "a step accumulates onto the output")
         for output in filter(None, call.outputs):
-            if output.write_add and not extras >= {"out", "write"}:
+            is_added_for_it = call.duty == Duty.BASELINE and not extras & {"out", "write"}
+            if output.write_add and not is_added_for_it and not extras >= {"out", "write"}:
                 missing = "write" if "out" in extras else "out"
                 raise self.lacks(missing, f"{output.name} is to be added to")
             if output.name in call.optional_outputs and extras & {"out", "outputs"} == {"out"}:

@@ -6,19 +6,23 @@ import inspect
 import os
 import sys
 from types import CodeType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .arrays import Arrays, NumpyArrays
-from .call import Call
+from .call import Call, Duty
 from .errors import Refusal, Status
 from .function import Function
+
+if TYPE_CHECKING:
+    from .torch_device import DeviceArrays
 
 
 class _FreshLoader(importlib.machinery.SourceFileLoader):
     """Cached bytecode outlives an edit of the same size within a second, and would be tested."""
 
     def get_code(self, fullname: str) -> CodeType:
-        return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
+        # Not optimised, whatever the environment says: a check function is made of assertions.
+        return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True, optimize=0)
 
 
 def _import(path: str) -> ModuleType:
@@ -66,11 +70,21 @@ def _arrays(module: ModuleType) -> Arrays:
     return TorchArrays()
 
 
+def _device(module: ModuleType) -> "DeviceArrays | None":
+    if _choice(module, "DEVICE", "cpu", "gpu") == "cpu":
+        return None
+    if _choice(module, "ARRAYS", "numpy", "torch") != "torch":
+        raise Refusal(Status.MISUSE, 'DEVICE = "gpu" needs ARRAYS = "torch"')
+    from .torch_device import DeviceArrays
+
+    return DeviceArrays()
+
+
 class Plugin:
     def __init__(self, path: str) -> None:
         self.module = module = _import(path)
-        self.arrays = _arrays(module)
-        self.is_on_gpu = _choice(module, "DEVICE", "cpu", "gpu") == "gpu"
+        self.device = _device(module)
+        self.arrays = self.device or _arrays(module)
         options = getattr(module, "OPTIONS", ())
         self.options = options.split() if isinstance(options, str) else list(map(str, options))
         self.functions = {
@@ -86,8 +100,10 @@ class Plugin:
     def start(self, options: dict[str, Any]) -> None:
         if hasattr(self.module, "start"):
             self.module.start(options)
-        if self.is_on_gpu:
-            raise Refusal(Status.UNSUPPORTED, "Python plug-ins cannot use a GPU yet")
 
     def run(self, call: Call, report: dict[str, object]) -> None:
-        self.functions[call.function].run(call, report)
+        function = self.functions[call.function]
+        if call.duty == Duty.CHECK:
+            function.check(call)
+        else:
+            function.run(call, report)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .arrays import Arrays
-from .call import Call, Tensor
+from .call import Call, Duty, Tensor
 from .errors import Refusal, Status
 
 
@@ -52,17 +52,39 @@ def _check_form(array: Any, target: Any, output: Tensor, call: Call, is_told: bo
         raise Refusal(Status.MISMATCH, f"{output.name}: {message}")
 
 
+def _accept(item: object, output: Tensor, call: Call, arrays: Arrays) -> Any:
+    array = arrays.accept(item, arrays.dtype(output.dtype))
+    if array is None:
+        message = f"{call.function} returned a {type(item).__name__}, not {arrays.noun}"
+        raise Refusal(Status.MISMATCH, f"{output.name}: {message}")
+    return array
+
+
+def _store_values(results: list[tuple[Tensor, Any]], call: Call, arrays: Arrays) -> None:
+    """For a baseline, whose results may be of any type that their output holds exactly."""
+    # All are copied first, since one may be a view of an input that another is to overwrite.
+    copies = [arrays.convert(array, arrays.dtype(output.dtype)) for output, array in results]
+    for (output, array), copy in zip(results, copies, strict=True):
+        target = arrays.view(output)
+        back = arrays.convert(copy, array.dtype)
+        is_kept = array.dtype == copy.dtype or ((back == array) | (array != array)).all()
+        _check_form(copy if is_kept else array, target, output, call, is_told=True)
+        arrays.copy(target + copy if output.write_add else copy, target)
+
+
 def store_results(result: object, call: Call, extras: frozenset[str], arrays: Arrays) -> None:
     """`extras` are those of `out`, `outputs` and their like that the function names."""
+    results = []
     for output, item in _pair(result, call):
         if item is None:
             _check_absent(output, call, extras)
-            continue
+        else:
+            results.append((output, _accept(item, output, call, arrays)))
+    if call.duty == Duty.BASELINE and "out" not in extras:
+        _store_values(results, call, arrays)
+        return
+    for output, array in results:
         target = arrays.view(output)
-        array = arrays.accept(item, target.dtype)
-        if array is None:
-            message = f"{call.function} returned a {type(item).__name__}, not {arrays.noun}"
-            raise Refusal(Status.MISMATCH, f"{output.name}: {message}")
         _check_form(array, target, output, call, "out" in extras or "outputs" in extras)
         # Copying would make it pass for a kernel that works in place.
         is_inplace = output.size and call.write_of(output) == "inplace"

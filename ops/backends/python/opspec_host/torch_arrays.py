@@ -21,7 +21,7 @@ class TorchArrays:
 
     def span(self, tensor: Tensor, dtype: torch.dtype) -> torch.Tensor:
         """All the memory that the tensor spans, as a vector."""
-        return torch.frombuffer(host_memory(tensor), dtype=dtype)
+        return torch.frombuffer(host_memory(tensor.address, tensor.size), dtype=dtype)
 
     def view(self, tensor: Tensor) -> Any:
         dtype = self.dtype(tensor.dtype)
@@ -47,3 +47,6 @@ class TorchArrays:
 
     def copy(self, source: Any, target: Any) -> None:
         target.detach().copy_(source)
+
+    def convert(self, array: Any, dtype: Any) -> Any:
+        return array.to(self.device, dtype, copy=True)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from .call import Call
+from .call import Call, Duty
 from .errors import Refusal, Status, describe, status_of, users_frames
 
 if TYPE_CHECKING:
@@ -63,11 +63,17 @@ class Worker:
         for name in self.plugin.functions:
             self.say("function", name)
         self.say("options", " ".join(self.plugin.options))
+        if self.plugin.device:
+            self.library.opspec_host_use_device(*self.plugin.device.hooks)
         return Status.OK
 
     def start(self, options: bytes) -> Status:
         try:
             self.plugin.start(_parse(options))
+            if self.plugin.device:
+                isa, hardware = self.plugin.device.start()
+                self.say("isa", isa)
+                self.say("hardware", hardware)
         except ModuleNotFoundError as error:
             self.say("message", _missing(error))
             return Status.FAILED
@@ -77,12 +83,15 @@ class Worker:
         self.say("version", self.plugin.version)
         return Status.OK
 
-    def run(self, call: bytes) -> Status:
+    def run(self, text: bytes) -> Status:
         report: dict[str, object] = {}
+        call = Call.parse(_parse(text))
         try:
-            self.plugin.run(Call.parse(_parse(call)), report)
+            self.plugin.run(call, report)
         except Exception as error:
-            return self.refuse(error)
+            status = self.refuse(error)
+            is_verdict = call.duty == Duty.CHECK and isinstance(error, AssertionError)
+            return Status.MISMATCH if is_verdict else status
         finally:
             if "kernel" in report:
                 self.say("kernel", str(report["kernel"]))

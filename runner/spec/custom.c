@@ -1,0 +1,167 @@
+#include "spec/custom.h"
+
+#include <ctype.h>
+
+#include "spec/attributes.h"
+#include "spec/tensors.h"
+
+enum { LONGEST_NAME = 100, MOST_NAMES = 256 };
+
+static bool is_identifier(const char *name) {
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) || name[length] == '_')
+        length++;
+    return isalpha((unsigned char)name[0]) && !name[length] && length <= LONGEST_NAME;
+}
+
+static void reject_name(Store *store, const Node *node, const char *noun) {
+    diagnostic_hint(REJECT(store, node, "%s cannot name %s", node_quote(node).text, noun),
+                    "a name is a letter, then letters, digits and _, at most %d in all",
+                    LONGEST_NAME);
+}
+
+const char *custom_check_name(Store *store, const Node *node) {
+    const char *name = node->text + strlen(CUSTOM_PREFIX);
+    if (is_identifier(name))
+        return arena_format(&store->arena, CUSTOM_PREFIX "%s", name);
+    reject_name(store, node, "a custom operator");
+    return NULL;
+}
+
+// Where a case may go backward, `dy` among its inputs and `dx` among its outputs are no ports.
+static bool names_gradient(const Reader *reader, CaseKey side, const char *name) {
+    const Node *direction = reader->template->keys[KEY_DIRECTION];
+    if (name[0] != 'd' ||
+        !(reader->test_case->problem.backward || (direction && direction->has_reference)))
+        return false;
+    return node_get(reader->keys[side == KEY_INPUTS ? KEY_OUTPUTS : KEY_INPUTS], name + 1);
+}
+
+static bool is_within_limit(Reader *reader, CaseKey key) {
+    bool is_within = node_entries(reader->keys[key]) <= MOST_NAMES;
+    if (!is_within)
+        REJECT(reader->store, reader->keys[key], "a custom operator has a limit of %d %s",
+               MOST_NAMES, case_keys[key].name);
+    return is_within;
+}
+
+static const PortDecl *declare_ports(Reader *reader, CaseKey side) {
+    const Node *map = reader->keys[side];
+    PortDecl *ports = ARENA_NEW(reader->arena, PortDecl, node_entries(map) + 1);
+    int count = 0;
+    for (int i = 0; i < node_entries(map); i++) {
+        const Node *key = node_key(map, i), *value = node_given(key + 1);
+        if (!value || names_gradient(reader, side, key->text))
+            continue;
+        if (!is_identifier(key->text))
+            reject_name(reader->store, key, "a tensor");
+        if (count && ports[count - 1].variadic)
+            REJECT(reader->store, key, "%s is a list, so it must come last", ports[count - 1].name);
+        ports[count++] = (PortDecl){key->text, "a list holds at least one tensor", DTYPES_ALL,
+                                    .variadic = value->kind == NODE_LIST,
+                                    .sparse = side == KEY_INPUTS && node_get(value, "sparse")};
+    }
+    if (!count)
+        diagnostic_hint(REJECT(reader->store, map ? map : reader->keys[KEY_OP],
+                               "a custom operator needs \"%s\"", case_keys[side].name),
+                        "write them in the kernel's order, as in %s: {%s: {shape: [2, 3]}}",
+                        case_keys[side].name, side == KEY_INPUTS ? "x" : "y");
+    return ports;
+}
+
+static const AttrDecl *declare_attrs(Reader *reader) {
+    const Node *map = reader->keys[KEY_ATTRS];
+    AttrDecl *attrs = ARENA_NEW(reader->arena, AttrDecl, node_entries(map) + 1);
+    int count = 0;
+    for (int i = 0; i < node_entries(map); i++) {
+        const Node *key = node_key(map, i), *value = node_given(key + 1);
+        if (value && node_get(reader->keys[KEY_INPUTS], key->text))
+            REJECT(reader->store, key, "%s names an input too", node_quote(key).text);
+        if (value)
+            attrs[count++] = (AttrDecl){key->text, attr_narrowest_type(value, reader->arena)};
+    }
+    return attrs;
+}
+
+// A plug-in may have a backward kernel, and an operator says so by having a reference for it.
+static void no_reference(Reference *reference) {
+    (void)reference;
+}
+
+void custom_declare(Reader *reader) {
+    Problem *problem = &reader->test_case->problem;
+    if (!is_within_limit(reader, KEY_INPUTS) || !is_within_limit(reader, KEY_OUTPUTS) ||
+        !is_within_limit(reader, KEY_ATTRS))
+        return;
+    Operator *op = arena_copy(reader->arena, problem->op, sizeof *op);
+    op->inputs = declare_ports(reader, KEY_INPUTS);
+    op->outputs = declare_ports(reader, KEY_OUTPUTS);
+    op->attrs = declare_attrs(reader);
+    op->backward = no_reference;
+    problem->op = op;
+    if (problem->backward && op->outputs[0].name && op->outputs[1].name)
+        REJECT(reader->store, reader->keys[KEY_OUTPUTS],
+               "going backward, a custom operator has one output, or one list of them");
+}
+
+// The input whose memory an output takes, or NULL.
+static const Tensor *find_host(Operands *operands, const Node *write) {
+    const Node *name = node_get(write, "inplace");
+    int input = name                             ? operands_find_input(operands, name)
+                : node_is_word(write, "inplace") ? 0
+                                                 : NOT_SHARED;
+    return input == NOT_SHARED ? NULL : &operands->drafts[input]->operand.tensor;
+}
+
+static void add_result(Operands *operands, const PortDecl *port, const Node *node) {
+    Reader *reader = operands->reader;
+    const Node *shape = node_get(node, "shape"), *write = node_get(node, "write");
+    const Tensor *host = find_host(operands, write);
+    Tensor result = {port->name, tensor_dtype(node, host ? host->dtype : reader->dtype)};
+    if (shape)
+        tensor_read_shape(reader, shape, &result.shape);
+    else if (host)
+        result.shape = host->shape;
+    else if (!node_get(write, "inplace"))
+        REJECT(reader->store, node, "%s needs a \"shape\", since a custom operator infers none",
+               port->name);
+    *ARENA_PUSH(reader->arena, operands->results, operands->result_count) = result;
+}
+
+void custom_read_results(Operands *operands) {
+    Reader *reader = operands->reader;
+    for (const PortDecl *port = reader->test_case->problem.op->outputs; port->name; port++) {
+        const Node *node = node_get(reader->keys[KEY_OUTPUTS], port->name);
+        if (!node_length(node))
+            REJECT(reader->store, node, "%s must hold at least one tensor", port->name);
+        for (int i = 0; i < node_length(node); i++)
+            add_result(operands, port, node_item(node, i));
+    }
+}
+
+static bool compares_values(const Reader *reader) {
+    const Case *test_case = reader->test_case;
+    const Node *expect = reader->keys[KEY_EXPECT], *error = node_get(expect, "error");
+    if (node_get(expect, "outputs"))
+        return true;
+    const Implementation *baseline = test_case->baseline;
+    return baseline && !baseline->is_opaque && (!error || node_is_word(error, "false")) &&
+           !implementation_checks(baseline, test_case->problem.op, test_case->problem.backward);
+}
+
+void custom_settle_tolerances(Reader *reader, const Node *node, Tolerance *tolerances) {
+    const Problem *problem = &reader->test_case->problem;
+    bool may_reject = compares_values(reader);
+    for (int i = 0; problem->out && i < problem->out_count; i++) {
+        if (!problem->out[i] || tolerances[i].kind != TOLERANCE_AUTO)
+            continue;
+        tolerances[i].kind = TOLERANCE_EXACT;
+        if (!may_reject || !dtype_info(problem->out[i]->dtype)->precision)
+            continue;
+        diagnostic_hint(REJECT(reader->store, node ? node : reader->keys[KEY_OP],
+                               "%s needs a tolerance, since no bound can be derived for %s",
+                               problem->out[i]->name, problem->op->name),
+                        "write tolerance: {l2: 1e-6}, or {atol, rtol}, {ulp} or exact");
+        may_reject = false;
+    }
+}
