@@ -46,7 +46,7 @@ opspec = executable(
   'opspec',
   cli_sources,
   c_args: '-DOPSPEC_IMPORTERS="@0@"'.format(', '.join(importers)),
-  dependencies: [lane_dep, pool_dep, worker_dep, reports_dep, ops_dep],
+  dependencies: [lane_dep, shrink_dep, pool_dep, worker_dep, reports_dep, ops_dep],
 )
 
 subdir('tests')

@@ -115,6 +115,8 @@ static void put_outcome(JsonReport *json, cJSON *record, const Result *result) {
     put(record, "status", string(json, status_name(result->status)));
     put(record, "reason", string(json, reason_name(result->reason)));
     put(record, "message", string(json, result->message));
+    if (result->diagnosis)
+        put(record, "diagnosis", string(json, result->diagnosis));
     put(record, "worst", real(result->worst));
     put(record, "trials", integer(result->trials));
     put(record, "seed", seed(result->seed));

@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
+
 enum { CHUNK_SIZE = 1 << 16 };
 
 // It uses descriptors and not stdio, whose buffers a forked process could flush a second time.
@@ -62,15 +64,6 @@ static int create_file(Output *output, const char **name) {
     return file;
 }
 
-static void make_parents(Output *output) {
-    char *path = arena_string(&output->arena, output->path);
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        check(output, access(path, F_OK) == 0 || mkdir(path, 0777) == 0 || errno == EEXIST);
-        *slash = '/';
-    }
-}
-
 // Standard output or error if that is what `status` describes, else -1.
 static int standard_stream(const struct stat *status) {
     for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
@@ -94,7 +87,7 @@ static void choose_destination(Output *output) {
             return;
         errno = EISDIR;
         if (check(output, output->path[strlen(output->path) - 1] != '/'))
-            make_parents(output);
+            check(output, make_parents(output->path));
         output->target = output->path;
     } else if (standard_stream(&status) >= 0) {
         output->file = fcntl(standard_stream(&status), F_DUPFD_CLOEXEC, 0);

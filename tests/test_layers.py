@@ -10,7 +10,8 @@ from harness import BINARY, ROOT
 
 # What each layer may include, besides whatever those may.
 ARROWS = {
-    "cli": {"reports", "pool", "lane", "worker"},
+    "cli": {"reports", "pool", "lane", "shrink", "worker"},
+    "shrink": {"lane"},
     "reports": {"result"},
     "pool": {"result", "wire"},
     "lane": {"judge", "plan", "wire"},

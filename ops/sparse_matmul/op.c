@@ -40,6 +40,7 @@ static const Operator sparse_matmul = {
     .implementations = "cpu onednn cuda cuda-emu cusparse torch torch-cuda",
     .example = "inputs:\n  a: {shape: [20, 33], sparse: {format: csr, density: 0.2}}\n"
                "  b: {shape: [33, 17]}\n",
+    .adds_products = true,
     .infer = infer,
     .forward = sparse_matmul_reference,
     .backward = sparse_matmul_reference,

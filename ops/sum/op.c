@@ -14,6 +14,7 @@ static const Operator sum = {
     .outputs = (const PortDecl[]){{"y", "Their sum, with the broadcast shape", DTYPES_REAL}, {0}},
     .implementations = "cpu onednn cuda cuda-emu cudnn torch torch-cuda onnxruntime",
     .example = "inputs:\n  x: [{shape: [2, 17, 5]}, {shape: [2, 17, 5]}, {shape: [2, 17, 5]}]\n",
+    .adds_products = true,
     .infer = infer,
     .forward = sum_forward,
     .backward = sum_backward,

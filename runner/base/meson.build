@@ -1,6 +1,7 @@
 base_sources = files(
   'arena.c',
   'diagnostics.c',
+  'files.c',
   'process.c',
   'self.c',
   'text.c',

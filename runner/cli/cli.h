@@ -29,6 +29,7 @@ int command_list(Session *session);
 int command_ops(Session *session);
 int command_impls(Session *session);
 int command_new(Session *session);
+int command_shrink(Session *session);
 int command_import(Session *session);
 
 // Adds the plug-ins to the roster, compiling those that are source files.

@@ -77,9 +77,9 @@ static const char *read_jobs(int *jobs, Given given) {
     return is_valid ? NULL : "a whole number from 1 to 1024";
 }
 
-static const char *read_timeout(Given given) {
+static const char *read_seconds(double *place, Given given) {
     char *unit;
-    double seconds = given.flags->timeout = strtod(given.value, &unit);
+    double seconds = *place = strtod(given.value, &unit);
     bool is_valid = seconds > 0 && isfinite(seconds) && (!*unit || strcasecmp(unit, "s") == 0);
     return is_valid ? NULL : "a number of seconds above 0";
 }
@@ -133,7 +133,7 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "cases to run at once (default: one a core)")                                                \
     X(gpu_jobs, FLAGS_RUNNING, "gpu-jobs", 0, "N", read_jobs(&flags->gpu_jobs, given),             \
       "of those, how many may be on a GPU at once (default 1)")                                    \
-    X(timeout, FLAGS_RUNNING, "timeout", 0, "SECONDS", read_timeout(given),                        \
+    X(timeout, FLAGS_RUNNING, "timeout", 0, "SECONDS", read_seconds(&flags->timeout, given),       \
       "the limit for one run, whatever a spec asks for (default 60)")                              \
     X(max_memory, FLAGS_RUNNING, "max-memory", 0, "SIZE", read_memory(given),                      \
       "memory for all cases at once (default: most of the machine's)")                             \
@@ -143,6 +143,8 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "write a JSON report")                                                                       \
     X(junit, FLAGS_REPORTING, "junit", 0, "FILE", set_path(&flags->junit, given),                  \
       "write a JUnit report")                                                                      \
+    X(dump, FLAGS_REPORTING, "dump", 0, "DIR", set_path(&flags->dump, given),                      \
+      "write each failure's tensors as .npy files")                                                \
     X(quiet, FLAGS_REPORTING, "quiet", 'q', NULL, set_verbosity(given, VERBOSITY_QUIET),           \
       "print only the last line of the summary")                                                   \
     X(verbose, FLAGS_REPORTING, "verbose", 'v', NULL, set_verbosity(given, VERBOSITY_VERBOSE),     \
@@ -151,12 +153,14 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "print JSON")                                                                                \
     X(output, FLAGS_OUTPUT, "output", 'o', "PATH", set_path(&flags->output, given),                \
       "where to write")                                                                            \
+    X(budget, FLAGS_SHRINKING, "budget", 0, "SECONDS", read_seconds(&flags->budget, given),        \
+      "stop searching after this long (default 60)")                                               \
     X(help, FLAGS_EVERYWHERE, "help", 'h', NULL, turn_on(&flags->wants_help),                      \
       "print this help")
 // clang-format on
 
 // Names that the format reserves, so that using one is not taken for a slip.
-static const char later_flags[] = "failed shard rules bench dump html markdown junit-level";
+static const char later_flags[] = "failed shard rules bench html markdown junit-level";
 
 typedef struct FlagDecl {
     unsigned groups;

@@ -14,6 +14,7 @@ enum {
     FLAGS_AS_JSON = 1 << 5,
     FLAGS_EVERYWHERE = 1 << 6,
     FLAGS_OUTPUT = 1 << 7,
+    FLAGS_SHRINKING = 1 << 8,
 };
 
 typedef struct Flags {
@@ -29,9 +30,10 @@ typedef struct Flags {
     int gpu_jobs;      // 0 if not given
     double timeout;    // 0 if not given
     double max_memory; // likewise
+    double budget;     // likewise
     bool fail_fast;
 
-    const char *json, *junit, *output;
+    const char *json, *junit, *dump, *output;
     Verbosity verbosity;
 
     bool count_only, as_json, wants_help;

@@ -26,11 +26,13 @@ static const Command commands[] = {
      "List the implementations, and which of them can run here"},
     {"new", "OP", 1, 1, FLAGS_PLUGIN, command_new,
      "Print a spec to start from, or with --plugin c|cu|py a kernel"},
+    {"shrink", "ID", 1, ANY_NUMBER, SPEC_FLAGS | FLAGS_RUNNING | FLAGS_OUTPUT | FLAGS_SHRINKING,
+     command_shrink, "Write the smallest spec that fails the same way"},
     {"import", "FORMAT DIR", 2, 2, FLAGS_OUTPUT, command_import,
      "Turn a folder of tests in another format (" OPSPEC_IMPORTERS ") into specs"},
 };
 
-static const char later_commands[] = "shrink merge diff";
+static const char later_commands[] = "merge diff";
 
 static void print_overview(FILE *stream) {
     fputs("opspec tests tensor kernels against specs written in YAML.\n\n"

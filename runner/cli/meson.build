@@ -4,6 +4,7 @@ cli_sources = files(
   'flags.c',
   'impls.c',
   'import.c',
+  'lanes.c',
   'list.c',
   'machine.c',
   'main.c',
@@ -12,5 +13,6 @@ cli_sources = files(
   'plugins.c',
   'run.c',
   'session.c',
+  'shrink.c',
   'starter.c',
 )

@@ -1,16 +1,11 @@
 #include <errno.h>
-#include <signal.h>
 
 #include "base/clock.h"
-#include "cli/cli.h"
+#include "cli/lanes.h"
 #include "cli/machine.h"
-#include "lane/lane.h"
 #include "pool/pool.h"
 
 enum { MOST_REPORTS = 3, LANES_A_GPU_JOB = 4 };
-
-// What --max-memory is by default, of what there is.
-static const double memory_share = 0.8;
 
 typedef struct Run {
     Session *session;
@@ -19,20 +14,6 @@ typedef struct Run {
     Report *reports[MOST_REPORTS];
     int report_count;
 } Run;
-
-static volatile sig_atomic_t interruption;
-
-static void note_interruption(int number) {
-    interruption = number;
-}
-
-static void catch_signals(void) {
-    struct sigaction action = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    // The reports are still wanted when the console's reader has gone.
-    signal(SIGPIPE, SIG_IGN);
-}
 
 static Results run_job(void *context, int64_t number, Arena *arena) {
     Run *run = context;
@@ -65,7 +46,7 @@ static void take_result(void *context, const Result *result) {
 }
 
 static bool should_stop(void *context) {
-    return interruption || has_failed_fast(context);
+    return interruption() || has_failed_fast(context);
 }
 
 static void tick(void *context) {
@@ -73,34 +54,6 @@ static void tick(void *context) {
     for (int i = 0; i < run->report_count; i++)
         if (run->reports[i]->tick)
             run->reports[i]->tick(run->reports[i]);
-}
-
-static void add_each(Text *command, const char *flag, const Strings *values) {
-    for (int i = 0; i < values->count; i++) {
-        text_format(command, " %s ", flag);
-        text_add_shell_word(command, values->items[i]);
-    }
-}
-
-static LaneConfig configure_lanes(Session *session, int lane_count) {
-    const Flags *flags = &session->flags;
-    Text command = {0}, carried = {0};
-    text_add_shell_word(&command, flags->program);
-    text_add(&command, " run");
-    add_each(&carried, "--plugin", &flags->plugins);
-    text_add(&carried, flags->emulate ? " --emulate" : "");
-    add_each(&carried, "--set", &flags->request.options);
-    if (flags->timeout > 0) {
-        text_add(&carried, " --timeout ");
-        text_add_real(&carried, flags->timeout);
-    }
-    double memory = flags->max_memory > 0 ? flags->max_memory : memory_share * machine_memory();
-    return (LaneConfig){.seed = flags->seed,
-                        .seed_count = flags->seed_count,
-                        .timeout = flags->timeout,
-                        .max_memory = memory / lane_count,
-                        .rerun_command = text_finish(&command, &session->arena),
-                        .rerun_flags = text_finish(&carried, &session->arena)};
 }
 
 static void check_required(Session *session) {
@@ -166,13 +119,13 @@ static void run_jobs(Run *run, int64_t result_count) {
         session->flags.lanes ? session->flags.lanes : default_lanes(session, cores, gpu_jobs);
     int64_t job_count = plan_size(session->plan);
     int lane_count = (int)MAX(1, MIN(asked, MIN(job_count, result_count)));
-    run->lane.config = configure_lanes(session, lane_count);
-    run->lane.crew.threads = MAX(1, cores / lane_count);
+    if (!configure_lane(session, lane_count, &run->lane))
+        return;
     run->reports[run->report_count++] =
         console_report_open(stdout, session->flags.verbosity, result_count);
 
     PoolWork work = {job_count, lane_count, run, run_job, lose_job, take_result, should_stop, tick};
-    if (!turns_open(&run->lane.gpu, gpu_jobs) || pool_run(&work) == POOL_FAILED)
+    if (pool_run(&work) == POOL_FAILED)
         diagnose(&session->diagnostics, COMMAND_LINE, "cannot start a process: %s",
                  strerror(errno));
     run->summary.complete = counts_total(&run->summary.counts) == result_count;
@@ -181,8 +134,8 @@ static void run_jobs(Run *run, int64_t result_count) {
 static int exit_code(const Run *run) {
     if (run->session->diagnostics.raised)
         return EXIT_BAD_INPUT;
-    if (interruption)
-        return EXIT_SIGNALLED + interruption;
+    if (interruption())
+        return EXIT_SIGNALLED + interruption();
     if (counts_failed(&run->summary.counts) || !run->summary.complete)
         return EXIT_FAILED;
     return summary_checked_enough(&run->summary) ? EXIT_PASSED : EXIT_NOTHING_CHECKED;

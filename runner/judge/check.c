@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "judge/allowance.h"
+#include "judge/evidence.h"
 #include "tensor/bits.h"
 #include "tensor/poison.h"
 
@@ -90,6 +91,8 @@ static void examine(Check *check, const Tile *tile, const Allowance *allowance,
         multiple = INFINITY;
     if (multiple > 1) {
         check->wrong++;
+        if (check->evidence)
+            check->evidence->is_wrong[sample->scalar] = true;
         check->unwritten += is_unwritten(check->actual, sample->scalar);
     }
     // Among elements that no multiple would pass, the largest error says the most.
@@ -179,6 +182,20 @@ static void narrow_overlap(Overlap *overlap, const Allowance *allowance, int64_t
     }
 }
 
+static void keep_evidence(Evidence *evidence, const Tile *tile, const Allowance *allowance) {
+    size_t size = (size_t)tile->count * sizeof(double);
+    memcpy(evidence->expected + tile->first, allowance->centre, size);
+    memcpy(evidence->below + tile->first, allowance->below, size);
+    memcpy(evidence->above + tile->first, allowance->above, size);
+}
+
+// In f32 and f64 a kernel's own errors are larger than the step, so its stores cannot be told.
+static bool watches_truncation(const Check *check) {
+    return check->tolerance.kind == TOLERANCE_AUTO && check->standard == STANDARD_REFERENCE &&
+           check->print_error == 0 &&
+           dtype_roundoff(check->actual->dtype) > dtype_roundoff(OPSPEC_F32);
+}
+
 void check_tile(Check *check, const Tile *tile) {
     if (tile->count == 0)
         return;
@@ -194,6 +211,11 @@ void check_tile(Check *check, const Tile *tile) {
         examine_all(check, tile, &allowance, actual, errors);
     if (check->tolerance.kind == TOLERANCE_L2)
         add_squares(check, &allowance, errors, tile->count);
+    if (watches_truncation(check))
+        truncation_add(&check->truncation, check->actual->dtype, allowance.centre, actual,
+                       tile->count);
+    if (check->evidence)
+        keep_evidence(check->evidence, tile, &allowance);
     narrow_overlap(&check->overlap, &allowance, tile->count);
     check->seen += tile->count;
 }
@@ -204,6 +226,8 @@ double check_relative_norm(const Check *check) {
 }
 
 double check_multiple(const Check *check) {
+    if (!check->wrong && truncation_found(&check->truncation))
+        return INFINITY;
     if (check->tolerance.kind != TOLERANCE_L2 || check->wrong)
         return check->worst.multiple;
     double norm = check_relative_norm(check);

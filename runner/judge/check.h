@@ -1,6 +1,7 @@
 // One comparison of one output, fed a tile at a time.
 #pragma once
 
+#include "judge/truncation.h"
 #include "operator/tile.h"
 #include "operator/tolerance.h"
 
@@ -28,6 +29,8 @@ typedef struct Overlap {
     bool is_constant; // all others equal it
 } Overlap;
 
+typedef struct Evidence Evidence;
+
 typedef struct Check {
     int output;
     const Tensor *actual;
@@ -38,11 +41,13 @@ typedef struct Check {
     Tolerance tolerance;
     double print_error; // how far one side may be off for having been printed
     bool signed_zero;
+    Evidence *evidence; // optional: gets every element
 
     // The findings, which start as 0.
     int64_t seen, wrong, unwritten; // scalars
     Worst worst;
     Overlap overlap;
+    Truncation truncation;
     long double error_squares, expected_squares; // for l2; f64 would overflow
 } Check;
 

@@ -80,14 +80,16 @@ static void describe_worst(const Check *check, Text *text) {
     text_format(text, "\n  actual    %-*s  (%s, %s)", width, actual.text, check->actual_name,
                 dtype_name(tensor->dtype));
     add_allowed(worst, text);
-    // One byte matches the poison by chance too often to say so of a few among many.
-    if (check->unwritten == check->wrong)
-        text_add(text, "\nevery wrong element was never written");
-    else if (check->unwritten && dtype_info(tensor->dtype)->size > 1)
-        text_format(text, "\n%" PRId64 " of them were never written", check->unwritten);
 }
 
 void check_describe(const Check *check, Text *text) {
+    const Truncation *truncation = &check->truncation;
+    if (truncation_found(truncation) && !check->wrong) {
+        text_format(text, "%s: %" PRId64 " of %" PRId64 " sampled values were cut off, not rounded",
+                    check->actual->name, truncation->counted - truncation->missed,
+                    truncation->counted);
+        return;
+    }
     if (check->wrong) {
         describe_worst(check, text);
         return;

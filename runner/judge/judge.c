@@ -30,9 +30,9 @@ Judgement judge(const Problem *problem, const Precision *precision, Check *check
     }
     Panel panel = {{take_tile}, checks, check_count};
     if (needs_reference && !reference_run(problem, precision, deadline, arena, &panel.sink))
-        return JUDGEMENT_TIMED_OUT;
+        return (Judgement){JUDGEMENT_TIMED_OUT};
     for (int i = 0; i < check_count; i++)
         if (checks[i].seen != tensor_scalars(checks[i].actual))
-            return JUDGEMENT_INCOMPLETE;
-    return JUDGEMENT_DONE;
+            return (Judgement){JUDGEMENT_INCOMPLETE};
+    return (Judgement){JUDGEMENT_DONE, panel.sink.longest_sum};
 }

@@ -3,10 +3,15 @@
 
 #include "judge/check.h"
 
-typedef enum Judgement {
+typedef enum JudgementEnding {
     JUDGEMENT_DONE,
     JUDGEMENT_TIMED_OUT,
     JUDGEMENT_INCOMPLETE, // the reference left elements out, so nothing can be said
+} JudgementEnding;
+
+typedef struct Judgement {
+    JudgementEnding ending;
+    int64_t longest_sum; // as in Sink
 } Judgement;
 
 Judgement judge(const Problem *problem, const Precision *precision, Check *checks, int check_count,

@@ -2,7 +2,13 @@ judge_sources = files(
   'allowance.c',
   'check.c',
   'describe.c',
+  'diagnose_places.c',
+  'diagnose_precision.c',
+  'diagnose_values.c',
+  'diagnosis.c',
+  'evidence.c',
   'judge.c',
+  'truncation.c',
 )
 judge_needs = [operator_dep]
 judge_dep = declare_dependency(

@@ -57,3 +57,8 @@ Remote *crew_worker(Crew *crew, const Implementation *implementation, const Attr
         remote_start(remote, process_wide);
     return remote;
 }
+
+void crew_free(Crew *crew) {
+    for (int i = 0; i < CREW_SIZE; i++)
+        dismiss(&crew->members[i]);
+}

@@ -22,3 +22,4 @@ typedef struct Crew {
 // It lasts until the next call, which may give its place to another.
 Remote *crew_worker(Crew *crew, const Implementation *implementation, const Attr *options,
                     Arena *arena);
+void crew_free(Crew *crew);

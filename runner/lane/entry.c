@@ -20,6 +20,10 @@ Finding finding_of(const Bout *bout, Reason reason, const char *format, ...) {
     return (Finding){reason, text_finish(&message, bout->arena), NAN};
 }
 
+void finding_add(const Bout *bout, Finding *finding, const char *line) {
+    finding->message = arena_format(bout->arena, "%s\n%s", finding->message, line);
+}
+
 double entry_timeout(const Bout *bout, const Entry *entry) {
     double asked = entry->settings.timeout, cap = bout->lane->config.timeout;
     if (asked > 0)

@@ -1,13 +1,16 @@
 // One implementation's part in a job, from its settings to its verdict.
 #pragma once
 
+#include "judge/check.h"
 #include "lane/lane.h"
+#include "lane/probe.h"
 
 // What one trial found. Its strings last as long as the job.
 typedef struct Finding {
     Reason reason; // REASON_NONE for a pass
     const char *message;
     double worst;
+    const Check *failed; // the first that did, or NULL; lasts as long as the trial's data
 } Finding;
 
 typedef struct Entry {
@@ -28,6 +31,8 @@ typedef struct Bout {
     Entry *baseline; // NULL unless it is another implementation than the reference
     Arena *arena;    // lasts as long as the job
     uint64_t seed;
+    const Probe *probe;  // NULL for a trial on the case's own data
+    int64_t longest_sum; // that the reference met in the last trial
     const char *id_stem; // as in Job
 } Bout;
 
@@ -49,3 +54,4 @@ double entry_timeout(const Bout *bout, const Entry *entry);
 bool entry_is_xfail(const Entry *entry, Reason reason);
 
 PRINTF_LIKE(3) Finding finding_of(const Bout *bout, Reason reason, const char *format, ...);
+void finding_add(const Bout *bout, Finding *finding, const char *line);

@@ -13,15 +13,18 @@ uint64_t tensor_hash(const Tensor *tensor, uint64_t hash) {
     return XXH3_64bits_withSeed(tensor->data, tensor_bytes(tensor), hash);
 }
 
-static bool make_operand(Case *test_case, int index, uint64_t seed, Arena *arena, Text *why) {
+static bool make_operand(Case *test_case, int index, uint64_t seed, const Probe *probe,
+                         Arena *arena, Text *why) {
     Operand *operand = &test_case->operands[index];
     Tensor *tensor = &operand->tensor;
     const Recipe *recipe = &test_case->recipes[index];
     if (!recipe_make(recipe, seed, tensor, arena, why))
         return false;
     const Operator *op = test_case->problem.op;
-    if (recipe->kind == RECIPE_OPERATOR && operand->role == ROLE_INPUT && op->expose &&
-        !test_case->invalid)
+    if (probe)
+        probe_fill(probe, test_case, operand, fill_key(seed, tensor->name));
+    else if (recipe->kind == RECIPE_OPERATOR && operand->role == ROLE_INPUT && op->expose &&
+             !test_case->invalid)
         op->expose(&test_case->problem, operand->slot, fill_key(seed, tensor->name));
     recipe_override(recipe, tensor);
     if (!tensor->sparse)
@@ -29,7 +32,8 @@ static bool make_operand(Case *test_case, int index, uint64_t seed, Arena *arena
     return true;
 }
 
-bool inputs_make(Case *test_case, uint64_t seed, Arena *arena, uint64_t *hash, Text *why) {
+bool inputs_make(Case *test_case, uint64_t seed, const Probe *probe, Arena *arena, uint64_t *hash,
+                 Text *why) {
     for (int i = 0; i < test_case->operand_count; i++)
         test_case->operands[i].tensor.data = NULL;
     *hash = 0;
@@ -42,7 +46,7 @@ bool inputs_make(Case *test_case, uint64_t seed, Arena *arena, uint64_t *hash, T
             Tensor *owner = &test_case->operands[operand->shares].tensor;
             operand->tensor.data = owner->data;
             operand->tensor.is_random = owner->is_random = false;
-        } else if (!make_operand(test_case, i, seed, arena, why)) {
+        } else if (!make_operand(test_case, i, seed, probe, arena, why)) {
             return false;
         }
         *hash = tensor_hash(&operand->tensor, *hash);

@@ -1,11 +1,12 @@
 // The data of a case for one seed.
 #pragma once
 
-#include "spec/case.h"
+#include "lane/probe.h"
 
 // Gives every input, and every output whose old contents count, its data, and hashes them.
-// False, with the reason, if a file cannot be read.
-bool inputs_make(Case *test_case, uint64_t seed, Arena *arena, uint64_t *hash, Text *why);
+// `probe` is NULL for the case's own data. False, with the reason, if a file cannot be read.
+bool inputs_make(Case *test_case, uint64_t seed, const Probe *probe, Arena *arena, uint64_t *hash,
+                 Text *why);
 
 // Continues `hash` over a tensor's data.
 uint64_t tensor_hash(const Tensor *tensor, uint64_t hash);

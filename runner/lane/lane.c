@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "lane/explain.h"
 #include "lane/inputs.h"
 #include "lane/trial.h"
 #include "lane/widen.h"
@@ -94,20 +95,48 @@ static void record_trial(const Bout *bout, Entry *entry, uint64_t input_hash) {
             result->output_hash = tensor_hash(&exchange->outputs[i], result->output_hash);
 }
 
-// The first seed that does not pass decides. A pass is weak only if it was on every seed.
-static void take_finding(const Bout *bout, Entry *entry, bool is_first, uint64_t input_hash) {
+static bool is_kernels_failure(Reason reason) {
+    return reason_status(reason) == STATUS_FAIL || reason == REASON_CRASH ||
+           reason == REASON_TIMEOUT;
+}
+
+// The first trial that does not pass decides. A pass is weak only if it was in every trial.
+static void take_finding(Bout *bout, Entry *entry, bool is_first, uint64_t input_hash) {
     Result *result = entry->result;
     const Finding *finding = &entry->finding;
     bool passed = reason_status(finding->reason) == STATUS_PASS;
     if (is_first || !passed)
         record_trial(bout, entry, input_hash);
     result->worst = passed ? fmax(result->worst, finding->worst) : finding->worst;
-    if (!passed) {
-        decide(entry);
-    } else if (is_first || !finding->reason) {
-        result->reason = finding->reason;
-        result->message = finding->message;
+    if (passed) {
+        if (is_first || !finding->reason) {
+            result->reason = finding->reason;
+            result->message = finding->message;
+        }
+        return;
     }
+    if (status_is_failure(reason_status(finding->reason)) &&
+        !entry_is_xfail(entry, finding->reason))
+        explain_failure(bout, entry);
+    decide(entry);
+    Witness *witness = bout->lane->witness;
+    if (witness && is_kernels_failure(finding->reason))
+        witness->see(witness, bout->test_case, entry->implementation, &entry->settings, result);
+}
+
+// Runs one trial on the entries that are still open to it. False if there are none.
+static bool try_entries(Bout *bout, Entry *entries, int count, Entry **open, bool is_first) {
+    int open_count = 0;
+    for (Entry *entry = entries; entry < entries + count; entry++)
+        if (!entry->is_decided &&
+            (!bout->probe || probe_applies(&entry->settings, &bout->test_case->problem)))
+            open[open_count++] = entry;
+    if (!open_count)
+        return false;
+    uint64_t input_hash = run_trial(bout, open, open_count);
+    for (int i = 0; i < open_count; i++)
+        take_finding(bout, open[i], is_first, input_hash);
+    return true;
 }
 
 static void run_seeds(Bout *bout, Entry *entries, int count) {
@@ -115,16 +144,11 @@ static void run_seeds(Bout *bout, Entry *entries, int count) {
     Entry **open = ARENA_NEW(bout->arena, Entry *, count);
     int64_t seeds = bout->test_case->has_seed ? 1 : config->seed_count;
     for (int64_t step = 0; step < seeds; step++) {
-        int open_count = 0;
-        for (int i = 0; i < count; i++)
-            if (!entries[i].is_decided)
-                open[open_count++] = &entries[i];
-        if (!open_count)
-            break;
         bout->seed = first_seed(config, bout->test_case) + (uint64_t)step;
-        uint64_t input_hash = run_trial(bout, open, open_count);
-        for (int i = 0; i < open_count; i++)
-            take_finding(bout, open[i], step == 0, input_hash);
+        if (!try_entries(bout, entries, count, open, step == 0))
+            break;
+        while ((bout->probe = probe_next(bout->probe, bout->test_case, bout->longest_sum)))
+            try_entries(bout, entries, count, open, false);
     }
     arena_reset(&bout->lane->data);
 }
@@ -170,4 +194,9 @@ Result *lane_run(Lane *lane, Job *job, Arena *arena) {
         add_rerun(&lane->config, &results[i], arena);
     }
     return results;
+}
+
+void lane_free(Lane *lane) {
+    crew_free(&lane->crew);
+    arena_free(&lane->data);
 }

@@ -1,9 +1,12 @@
 lane_sources = files(
   'crew.c',
+  'dump.c',
   'entry.c',
+  'explain.c',
   'inputs.c',
   'lane.c',
   'local.c',
+  'probe.c',
   'referee.c',
   'remote.c',
   'signature.c',

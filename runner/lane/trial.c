@@ -6,15 +6,11 @@
 
 enum { PRINTED_LINES = 12 };
 
-static void add_remark(const Bout *bout, Finding *finding, const char *remark) {
-    finding->message = arena_format(bout->arena, "%s\n%s", finding->message, remark);
-}
-
 static void add_printed(const Bout *bout, Entry *entry) {
     if (!status_is_failure(reason_status(entry->finding.reason)))
         return;
     if (entry->exchange.reply.trace)
-        add_remark(bout, &entry->finding, entry->exchange.reply.trace);
+        finding_add(bout, &entry->finding, entry->exchange.reply.trace);
     if (!entry->exchange.printed)
         return;
     Strings lines = strings_split(&bout->lane->data, entry->exchange.printed, "\n");
@@ -22,7 +18,7 @@ static void add_printed(const Bout *bout, Entry *entry) {
     text_add(&remark, lines.count > PRINTED_LINES ? "it printed, at the end:" : "it printed:");
     for (int i = MAX(lines.count - PRINTED_LINES, 0); i < lines.count; i++)
         text_format(&remark, "\n  | %s", lines.items[i]);
-    add_remark(bout, &entry->finding, text_finish(&remark, &bout->lane->data));
+    finding_add(bout, &entry->finding, text_finish(&remark, &bout->lane->data));
 }
 
 // An entry that is not to be judged because its baseline gave nothing. One that cannot run here
@@ -77,16 +73,17 @@ static void replay(Bout *bout, Entry *entry) {
     if (reason == entry->finding.reason)
         *entry = alone;
     else if (reason_status(reason) == STATUS_PASS)
-        add_remark(bout, &entry->finding,
-                   arena_format(
-                       bout->arena,
-                       "alone in a new process it passed: it varies from run to run, or an earlier "
-                       "case damaged the process\njust before it ran %s",
-                       entry->exchange.previous));
+        finding_add(
+            bout, &entry->finding,
+            arena_format(
+                bout->arena,
+                "alone in a new process it passed: it varies from run to run, or an earlier "
+                "case damaged the process\njust before it ran %s",
+                entry->exchange.previous));
     else
-        add_remark(bout, &entry->finding,
-                   arena_format(bout->arena, "alone in a new process it was %s: %s",
-                                reason_name(reason), alone.finding.message));
+        finding_add(bout, &entry->finding,
+                    arena_format(bout->arena, "alone in a new process it was %s: %s",
+                                 reason_name(reason), alone.finding.message));
 }
 
 uint64_t run_trial(Bout *bout, Entry **entries, int count) {
@@ -94,7 +91,7 @@ uint64_t run_trial(Bout *bout, Entry **entries, int count) {
     arena_reset(data);
     uint64_t hash;
     Text why = {0};
-    if (!inputs_make(bout->test_case, bout->seed, data, &hash, &why)) {
+    if (!inputs_make(bout->test_case, bout->seed, bout->probe, data, &hash, &why)) {
         for (int i = 0; i < count; i++) {
             entries[i]->exchange = (Exchange){0};
             entries[i]->finding =

@@ -116,15 +116,18 @@ static Finding conclude(const Bout *bout, const Entry *entry, const Docket *dock
     const Problem *problem = &bout->test_case->problem;
     Text mistaken = {0}, wrong = {0};
     Finding finding = {.worst = NAN};
+    const Check *failed = NULL;
     double worst = NAN;
     for (int output = 0; output < problem->out_count; output++) {
         const Comparisons *planned = &comparisons[output];
         if (has_failed(docket, planned->expected_with_baseline))
             add_failure(docket, planned->expected_with_baseline, &mistaken);
-        if (has_failed(docket, planned->with_baseline))
-            add_failure(docket, planned->with_baseline, &wrong);
-        else if (has_failed(docket, planned->with_expected))
-            add_failure(docket, planned->with_expected, &wrong);
+        int index = has_failed(docket, planned->with_baseline) ? planned->with_baseline
+                                                               : planned->with_expected;
+        if (has_failed(docket, index)) {
+            add_failure(docket, index, &wrong);
+            failed = failed ? failed : &docket->checks[index];
+        }
         worst = fmax(worst, fmax(multiple_of(docket, planned->with_baseline),
                                  multiple_of(docket, planned->with_expected)));
         const char *weakness = problem->out[output] && !bout_has_referee(bout)
@@ -136,6 +139,7 @@ static Finding conclude(const Bout *bout, const Entry *entry, const Docket *dock
     if (wrong.length)
         finding = finding_of(bout, REASON_MISMATCH, "%s", wrong.data);
     finding.worst = worst;
+    finding.failed = failed;
     if (mistaken.length)
         finding =
             finding_of(bout, REASON_BAD_EXPECTATION,
@@ -159,12 +163,13 @@ static void judge_together(Bout *bout, Entry **entries, int count) {
     }
     Judgement judgement = judge(problem, &entries[0]->settings.precision, docket.checks,
                                 docket.count, clock_now() + timeout, arena);
+    bout->longest_sum = judgement.longest_sum;
     for (int i = 0; i < count; i++) {
         Entry *entry = entries[i];
-        if (judgement == JUDGEMENT_TIMED_OUT)
+        if (judgement.ending == JUDGEMENT_TIMED_OUT)
             entry->finding =
                 finding_of(bout, REASON_TIMEOUT, "the reference needs more than %g s", timeout);
-        else if (judgement == JUDGEMENT_INCOMPLETE)
+        else if (judgement.ending == JUDGEMENT_INCOMPLETE)
             entry->finding = finding_of(bout, REASON_INTERNAL,
                                         "the reference of %s left elements out", problem->op->name);
         else if (!entry->finding.reason)

@@ -1,5 +1,7 @@
 #include "operator/model.h"
 
+#include "operator/operator.h"
+
 enum { DTYPES_WIDE = OPSPEC_F64 | OPSPEC_C128 };
 
 static Dtype dtypes_of(Tensor *const *tensors, int count) {
@@ -38,6 +40,38 @@ static void allow_sums(Model *model) {
     }
 }
 
+// A kernel may start a sum from what a step or `write: add` adds, which need not be whole.
+bool sums_can_be_exact(const Problem *problem, const Precision *precision) {
+    for (const Attr *attr = problem->attrs; attr; attr = attr->next)
+        if (attr->kind == OPSPEC_ATTR_REAL && attr->count && attr->reals[0] != 1)
+            return false;
+    for (int i = 0; i < problem->out_count; i++)
+        if (problem->write_add[i])
+            return false;
+    return problem->op->adds_products && !problem->step_count && precision->operands == 0 &&
+           precision->intermediates == 0 && precision->algorithm == ALGORITHM_PLAIN;
+}
+
+static bool is_whole(const Tensor *tensor) {
+    enum { BATCH = 64 };
+    double values[BATCH];
+    for (int64_t first = 0, scalars = tensor_scalars(tensor); first < scalars; first += BATCH) {
+        int64_t count = MIN(BATCH, scalars - first);
+        dtype_load(tensor->dtype, tensor->data, first, count, values);
+        for (int64_t i = 0; i < count; i++)
+            if (!(fabs(values[i]) <= 0x1p24 && values[i] == (int32_t)values[i]))
+                return false;
+    }
+    return true;
+}
+
+static bool all_whole(Tensor *const *tensors, int count) {
+    for (int i = 0; i < count; i++)
+        if (tensors[i] && !is_whole(tensors[i]))
+            return false;
+    return true;
+}
+
 Model model_for(const Problem *problem, const Precision *precision) {
     Dtype inputs =
         dtypes_of(problem->in, problem->in_count) | dtypes_of(problem->dy, problem->dy_count);
@@ -50,6 +84,9 @@ Model model_for(const Problem *problem, const Precision *precision) {
     model.declared = *precision;
     allow_narrow(&model, inputs);
     allow_sums(&model);
+    if (sums_can_be_exact(problem, precision) && all_whole(problem->in, problem->in_count) &&
+        all_whole(problem->dy, problem->dy_count))
+        model.exact_sums = 1 / model.sum_unit;
     return model;
 }
 

@@ -15,10 +15,16 @@ typedef struct Model {
     // The same for sums, which a spec may declare to be narrower.
     double sum_unit, sum_underflow, sum_largest;
 
+    double
+        exact_sums; // sums are exact in any order up to this magnitude; 0 unless on whole numbers
+
     Precision declared;
 } Model;
 
 Model model_for(const Problem *problem, const Precision *precision);
+
+// Whether the sums would be exact if the data were small whole numbers.
+bool sums_can_be_exact(const Problem *problem, const Precision *precision);
 
 // The relative error of an operand of this type once it is converted for the arithmetic.
 double model_operand_error(const Model *model, Dtype dtype);

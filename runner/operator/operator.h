@@ -67,6 +67,10 @@ struct Operator {
     const char *example;              // the `inputs` and `attrs` of a starter spec, as YAML
     bool moves_data;                  // it computes nothing, so the sign of a zero counts
 
+    // In both directions, each result is a sum of inputs or of products of two, with no other
+    // factor than its real attributes. On small whole numbers it is then exact, and is probed so.
+    bool adds_products;
+
     bool (*infer)(Inference *call);
 
     // Optional. Reworks the standard fill of input `slot`, which the spec left to the operator,

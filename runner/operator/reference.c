@@ -72,5 +72,6 @@ bool reference_run(const Problem *problem, const Precision *precision, double de
     if (reference.has_expired)
         return false;
     outlet_flush(&reference);
+    sink->longest_sum = reference.longest_sum;
     return true;
 }

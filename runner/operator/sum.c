@@ -18,6 +18,8 @@ static double largest_partial(const Sum *sum) {
 }
 
 double sum_rounding(const Model *model, const Sum *sum, int traits) {
+    if (sum->magnitude < model->exact_sums)
+        return 0;
     double count = (double)sum->count, unit = model->sum_unit;
     double partial = unit * largest_partial(sum);
     double adding = (count * partial + unit * sum->magnitude) * (traits & SUM_CHOPPED ? 2 : 1);

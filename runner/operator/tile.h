@@ -27,6 +27,7 @@ typedef struct Tile {
 
 typedef struct Sink {
     void (*take)(struct Sink *sink, const Tile *tile);
+    int64_t longest_sum; // set by the reference: the most terms that any of its sums had
 } Sink;
 
 // Computes every scalar of every output once, fused steps and `write: add` included. Scratch

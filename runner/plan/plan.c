@@ -30,7 +30,9 @@ Plan *plan_load(const PlanRequest *request, Diagnostics *diagnostics) {
     Plan *plan = malloc(sizeof *plan);
     if (!plan)
         out_of_memory();
-    *plan = (Plan){.store = {.diagnostics = diagnostics, .roster = request->roster},
+    *plan = (Plan){.store = {.diagnostics = diagnostics,
+                             .roster = request->roster,
+                             .piped_text = request->piped_text},
                    .request = *request,
                    .budget = MOST_WALKED};
     char here[PATH_MAX];

@@ -6,6 +6,7 @@
 typedef struct PlanRequest {
     Strings targets; // files, folders, result ids, and "-" for standard input
     const Roster *roster;
+    const char *piped_text; // optional: what "-" stands for, in place of standard input
 
     Strings impls; // --impl
     bool has_device;

@@ -72,8 +72,9 @@ typedef struct Result {
 
     Status status;
     Reason reason;
-    const char *message; // or NULL. Its first line can stand alone; the rest is detail
-    double worst;        // the smallest multiple of the tolerance that passes; not finite if none
+    const char *message;   // or NULL. Its first line can stand alone; the rest is detail
+    const char *diagnosis; // or NULL: the line of the message that reads a mismatch's pattern
+    double worst;          // the smallest multiple of the tolerance that passes; not finite if none
 
     int64_t trials; // runs of the kernel, over all seeds and repeats
     uint64_t seed;  // of the trial that failed, else of the first

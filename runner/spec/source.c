@@ -80,7 +80,11 @@ bool source_read(Store *store, const char *path, SourceText *result) {
     source->path = path;
     bool is_piped = strcmp(path, "-") == 0;
     Text bytes = {0};
-    const char *problem = is_piped ? read_all(STDIN_FILENO, &bytes) : read_file(path, &bytes);
+    const char *problem = NULL;
+    if (is_piped && store->piped_text)
+        text_add(&bytes, store->piped_text);
+    else
+        problem = is_piped ? read_all(STDIN_FILENO, &bytes) : read_file(path, &bytes);
     if (!problem)
         problem = convert_to_utf8(&bytes);
     if (problem) {

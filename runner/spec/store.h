@@ -10,6 +10,7 @@ typedef struct Store {
     Arena arena;
     Diagnostics *diagnostics;
     const Roster *roster;
+    const char *piped_text;     // NULL to read standard input
     const Attr *overrides;      // --set
     const char *current_folder; // with links resolved
 

@@ -5,6 +5,7 @@ tensor_sources = files(
   'layout.c',
   'layout_names.c',
   'npy.c',
+  'npy_write.c',
   'pack.c',
   'poison.c',
   'recipe.c',

@@ -18,3 +18,7 @@ bool npy_open(const char *path, NpyFile *file, Text *why);
 // Reads all elements into `tensor`, which has as many, converting them to its type. An element
 // that an integer type cannot hold is an error.
 bool npy_read(const NpyFile *file, Tensor *tensor, Text *why);
+
+// Writes a dense tensor. A type that NumPy lacks is widened to one that holds it exactly. False,
+// with errno set, if it cannot.
+bool npy_write(const char *path, const Tensor *tensor);

@@ -4,9 +4,10 @@ void code_result(Codec codec, Result *result) {
     // The numbers go with the struct; every pointer in it is then replaced.
     CODE(codec, *result);
     const char **strings[] = {
-        &result->id,    &result->variant,     &result->spec,   &result->case_name, &result->op,
-        &result->link,  &result->description, &result->impl,   &result->version,   &result->isa,
-        &result->rerun, &result->hardware,    &result->kernel, &result->message,
+        &result->id,      &result->variant, &result->spec,        &result->case_name,
+        &result->op,      &result->link,    &result->description, &result->impl,
+        &result->version, &result->isa,     &result->rerun,       &result->hardware,
+        &result->kernel,  &result->message, &result->diagnosis,
     };
     for (size_t i = 0; i < LENGTH(strings); i++)
         code_string(codec, strings[i]);

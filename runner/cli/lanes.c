@@ -1,0 +1,69 @@
+#include "cli/lanes.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#include "base/files.h"
+#include "cli/machine.h"
+
+// What --max-memory is by default, of what there is.
+static const double memory_share = 0.8;
+
+static volatile sig_atomic_t caught;
+
+static void note_interruption(int number) {
+    caught = number;
+}
+
+void catch_signals(void) {
+    struct sigaction action = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    // The reports are still wanted when the console's reader has gone.
+    signal(SIGPIPE, SIG_IGN);
+}
+
+int interruption(void) {
+    return caught;
+}
+
+static void add_each(Text *command, const char *flag, const Strings *values) {
+    for (int i = 0; i < values->count; i++) {
+        text_format(command, " %s ", flag);
+        text_add_shell_word(command, values->items[i]);
+    }
+}
+
+static LaneConfig read_config(Session *session, int lane_count) {
+    const Flags *flags = &session->flags;
+    Text command = {0}, carried = {0};
+    text_add_shell_word(&command, flags->program);
+    text_add(&command, " run");
+    add_each(&carried, "--plugin", &flags->plugins);
+    text_add(&carried, flags->emulate ? " --emulate" : "");
+    add_each(&carried, "--set", &flags->request.options);
+    if (flags->timeout > 0) {
+        text_add(&carried, " --timeout ");
+        text_add_real(&carried, flags->timeout);
+    }
+    double memory = flags->max_memory > 0 ? flags->max_memory : memory_share * machine_memory();
+    return (LaneConfig){.seed = flags->seed,
+                        .seed_count = flags->seed_count,
+                        .timeout = flags->timeout,
+                        .max_memory = memory / lane_count,
+                        .dump = flags->dump,
+                        .rerun_command = text_finish(&command, &session->arena),
+                        .rerun_flags = text_finish(&carried, &session->arena)};
+}
+
+bool configure_lane(Session *session, int lane_count, Lane *lane) {
+    const Flags *flags = &session->flags;
+    lane->config = read_config(session, lane_count);
+    lane->crew.threads = MAX(1, machine_cores() / lane_count);
+    if (flags->dump && !make_folders(flags->dump))
+        diagnose(&session->diagnostics, COMMAND_LINE, "cannot make %s: %s", flags->dump,
+                 strerror(errno));
+    if (!turns_open(&lane->gpu, MAX(1, flags->gpu_jobs)))
+        diagnose(&session->diagnostics, COMMAND_LINE, "cannot make a lock: %s", strerror(errno));
+    return !session->diagnostics.raised;
+}

@@ -1,0 +1,117 @@
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/lanes.h"
+#include "shrink/attempt.h"
+#include "shrink/spell.h"
+
+enum { DEFAULT_BUDGET = 60 };
+
+typedef struct Search {
+    Shrinker shrinker;
+    double deadline, last_shown;
+    bool shows_progress;
+} Search;
+
+static bool should_stop(Shrinker *shrinker) {
+    Search *search = (Search *)shrinker;
+    double now = clock_now();
+    if (search->shows_progress && now - search->last_shown > 0.1) {
+        fprintf(stderr, "\r\033[K%lld input elements after %lld tries, %.0f s left",
+                (long long)draft_size(&shrinker->best), (long long)shrinker->tries,
+                MAX(search->deadline - now, 0));
+        search->last_shown = now;
+    }
+    return interruption() || now > search->deadline;
+}
+
+static bool find_failure(Session *session, Shrinker *shrinker) {
+    for (int64_t number = 0; number < plan_size(session->plan) && !interruption(); number++) {
+        Job job;
+        bool has_failed = plan_job(session->plan, number, &shrinker->scratch, &job) &&
+                          shrinker_adopt(shrinker, &job);
+        arena_reset(&shrinker->scratch);
+        if (has_failed)
+            return true;
+    }
+    return false;
+}
+
+// One line on the failure, and what it was seen on.
+static void add_description(const Shrinker *shrinker, Arena *arena, Text *spec) {
+    const Result *failure = &shrinker->failure;
+    const char *facts[] = {failure->isa, failure->hardware, failure->kernel,
+                           "opspec " OPSPEC_VERSION};
+    Text line = {0};
+    text_format(&line, "%s on %s%s%s", reason_name(failure->reason),
+                shrinker->best.implementation->name, failure->version ? " " : "",
+                failure->version ? failure->version : "");
+    for (size_t i = 0; i < LENGTH(facts); i++)
+        if (facts[i])
+            text_format(&line, ", %s", facts[i]);
+    text_format(&line, ". %.*s", (int)strcspn(failure->message, "\n"), failure->message);
+    text_add(spec, "description: ");
+    spell_text(spec, text_finish(&line, arena));
+    text_add(spec, "\n");
+}
+
+static bool save(Session *session, const char *spec) {
+    const char *path = session->flags.output;
+    FILE *file = path ? fopen(path, "we") : stdout;
+    bool is_written = file && fputs(spec, file) >= 0;
+    if (file && path)
+        is_written &= fclose(file) == 0;
+    if (!is_written)
+        diagnose(&session->diagnostics, COMMAND_LINE, "cannot write %s: %s",
+                 path ? path : "the output", strerror(errno));
+    return is_written;
+}
+
+static int write_result(Session *session, Search *search, long long original_size) {
+    Shrinker *shrinker = &search->shrinker;
+    bool is_cut_short = should_stop(shrinker);
+    fputs(search->shows_progress ? "\r\033[K" : "", stderr);
+    Text body = {0}, spec = {0};
+    if (!shrinker_write(shrinker, &body)) {
+        fputs("opspec: written out as a spec, the case does not fail the same way. If its failure\n"
+              "comes and goes, try again, or add `expect: {repeatable: 20}` to it.\n",
+              stderr);
+        return EXIT_FAILED;
+    }
+    add_description(shrinker, &session->arena, &spec);
+    text_add(&spec, text_finish(&body, &session->arena));
+    if (!save(session, text_finish(&spec, &session->arena)))
+        return EXIT_BAD_INPUT;
+    fprintf(stderr, "from %lld input elements to %lld in %lld tries%s\n", original_size,
+            (long long)draft_size(&shrinker->best), (long long)shrinker->tries,
+            is_cut_short ? "; it was cut short, so it may shrink further" : "");
+    return EXIT_PASSED;
+}
+
+int command_shrink(Session *session) {
+    if (!session_load_plan(session))
+        return EXIT_BAD_INPUT;
+    plan_check(session->plan, &session->diagnostics);
+    Lane *lane = ARENA_NEW(&session->arena, Lane, 1);
+    if (session->diagnostics.raised || !configure_lane(session, 1, lane))
+        return EXIT_BAD_INPUT;
+    catch_signals();
+
+    Search search = {{lane, &session->roster, should_stop},
+                     .shows_progress = isatty(STDERR_FILENO)};
+    int code = EXIT_NOTHING_CHECKED;
+    if (find_failure(session, &search.shrinker)) {
+        long long size = draft_size(&search.shrinker.best);
+        lane->config.seed_count = 1;
+        search.deadline =
+            clock_now() + (session->flags.budget > 0 ? session->flags.budget : DEFAULT_BUDGET);
+        shrink(&search.shrinker);
+        code = write_result(session, &search, size);
+    } else if (!interruption()) {
+        fputs("opspec: no kernel failed, so there is nothing to shrink\n", stderr);
+    }
+    shrinker_free(&search.shrinker);
+    lane_free(lane);
+    return interruption() ? EXIT_SIGNALLED + interruption() : code;
+}

@@ -1,0 +1,146 @@
+#include <math.h>
+
+#include "judge/diagnosis.h"
+
+// A place is named only if scattered errors would fall within it less often than this.
+static const double chance = 1e-3;
+
+enum { SMALLEST_BLOCK = 4, LARGEST_BLOCK = 1024, WIDEST_BORDER = 3 };
+
+// Where along one axis the wrong elements lie.
+typedef struct Spread {
+    int64_t length, first, last;
+} Spread;
+
+typedef struct Survey {
+    const Shape *shape;
+    int64_t wrong; // elements
+    Spread axes[MAX_RANK], flat;
+    // How far from the edge a wrong element gets, counting the edges of the last 1, 2 or 3 axes.
+    int64_t depth[3];
+} Survey;
+
+static void widen(Spread *spread, int64_t index) {
+    spread->first = MIN(spread->first, index);
+    spread->last = MAX(spread->last, index);
+}
+
+static void add_wrong(Survey *survey, int64_t flat) {
+    const Shape *shape = survey->shape;
+    int64_t index[MAX_RANK], nearest = INT64_MAX;
+    shape_unflatten(shape, flat, index);
+    survey->wrong++;
+    widen(&survey->flat, flat);
+    for (int axis = shape->rank - 1, back = 0; axis >= 0; axis--, back++) {
+        widen(&survey->axes[axis], index[axis]);
+        nearest = MIN(nearest, 1 + MIN(index[axis], shape->sizes[axis] - 1 - index[axis]));
+        if (back < (int)LENGTH(survey->depth))
+            survey->depth[back] = MAX(survey->depth[back], nearest);
+    }
+}
+
+static Survey take_survey(const Evidence *evidence) {
+    const Tensor *output = evidence->check->actual;
+    int64_t count = tensor_count(output), parts = dtype_info(output->dtype)->parts;
+    Survey survey = {.shape = &output->shape, .flat = {count, count, -1}};
+    for (int axis = 0; axis < output->shape.rank; axis++)
+        survey.axes[axis] = (Spread){output->shape.sizes[axis], output->shape.sizes[axis], -1};
+    for (int64_t i = 0; i < count; i++)
+        if (evidence->is_wrong[i * parts] || evidence->is_wrong[(i + 1) * parts - 1])
+            add_wrong(&survey, i);
+    return survey;
+}
+
+// The likeliest reading so far: the one that leaves the smallest share of the tensor.
+typedef struct Reading {
+    const Survey *survey;
+    double share;
+    Text line;
+} Reading;
+
+// Takes a reading, for the caller to word, if it is tighter than the last and no accident.
+static bool improves(Reading *reading, double share) {
+    if (share >= reading->share || pow(share, (double)reading->survey->wrong) > chance)
+        return false;
+    reading->share = share;
+    text_clear(&reading->line);
+    return true;
+}
+
+// The smallest block that leaves all wrong elements in the remainder, or 0.
+static int64_t find_block(const Spread *spread) {
+    for (int64_t block = SMALLEST_BLOCK; block <= LARGEST_BLOCK && block < spread->length;
+         block *= 2) {
+        int64_t start = spread->length / block * block;
+        if (start <= spread->first)
+            return 4 * (spread->last - spread->first + 1) > spread->length - start ? block : 0;
+    }
+    return 0;
+}
+
+static void read_tail(Reading *reading, const Spread *spread, const char *where) {
+    int64_t block = find_block(spread);
+    if (!block)
+        return;
+    long long tail = spread->length % block;
+    // Every larger block that leaves the same remainder fits as well.
+    int64_t largest = MIN((spread->length - tail) & -(spread->length - tail), LARGEST_BLOCK);
+    if (!improves(reading, (double)tail / (double)spread->length))
+        return;
+    text_format(&reading->line, "wrong only in the last %lld %s: a tail after blocks of %lld", tail,
+                where, (long long)block);
+    if (largest > block)
+        text_format(&reading->line, " to %lld", (long long)largest);
+    text_add(&reading->line, "?");
+}
+
+static void read_range(Reading *reading, const Spread *spread, const char *where) {
+    long long first = spread->first, last = spread->last, length = spread->length;
+    double share = (double)(last - first + 1) / (double)length;
+    // A range in the middle is wherever a few scattered errors happen to be.
+    if ((first > 0 && last < length - 1 && first != last) || reading->survey->wrong < 3 ||
+        !improves(reading, share))
+        return;
+    if (first == last)
+        text_format(&reading->line, "wrong only at index %lld %s", first, where);
+    else if (first == 0)
+        text_format(&reading->line, "wrong only in the first %lld %s", last + 1, where);
+    else
+        text_format(&reading->line, "wrong only from index %lld %s on", first, where);
+}
+
+static void read_border(Reading *reading, int axis_count) {
+    const Shape *shape = reading->survey->shape;
+    int64_t depth = reading->survey->depth[axis_count - 1];
+    double inside = 1;
+    for (int axis = shape->rank - axis_count; axis < shape->rank; axis++)
+        inside *= (double)MAX(shape->sizes[axis] - 2 * depth, 0) / (double)shape->sizes[axis];
+    if (depth > WIDEST_BORDER || !improves(reading, 1 - inside))
+        return;
+    text_format(&reading->line, "wrong only on the border, %lld deep, of ", (long long)depth);
+    if (axis_count == 1)
+        text_add(&reading->line, "the last axis");
+    else
+        text_format(&reading->line, "the last %d axes", axis_count);
+}
+
+bool diagnose_places(const Evidence *evidence, Arena *arena, Text *line) {
+    Survey survey = take_survey(evidence);
+    int rank = survey.shape->rank;
+    // A range that leaves out next to nothing says nothing.
+    Reading reading = {&survey, .share = 0.95};
+    for (int axis = rank - 1; axis >= 0; axis--)
+        read_tail(&reading, &survey.axes[axis], arena_format(arena, "of axis %d", axis));
+    if (rank > 1)
+        read_tail(&reading, &survey.flat, "of all elements");
+    // A tail says why as well as where, so another reading must be much tighter to replace it.
+    if (reading.line.length)
+        reading.share /= 4;
+    for (int axis = 0; axis < rank; axis++)
+        read_range(&reading, &survey.axes[axis], arena_format(arena, "of axis %d", axis));
+    for (int count = 1; count <= MIN(rank, (int)LENGTH(survey.depth)); count++)
+        read_border(&reading, count);
+    bool has_reading = reading.line.length > 0;
+    text_add(line, text_finish(&reading.line, arena));
+    return has_reading;
+}

@@ -1,0 +1,170 @@
+#include <math.h>
+
+#include "judge/diagnosis.h"
+
+// With fewer wrong or fewer distinct values than this, a relation could be chance.
+enum { ENOUGH = 4, LONGEST_SHIFT = 2 };
+
+static double actual_at(const Evidence *evidence, int64_t i) {
+    return tensor_get(evidence->check->actual, i);
+}
+
+// How far a right kernel's stored value may lie from expected[i], give or take.
+static double leeway(const Evidence *evidence, int64_t i) {
+    return MAX(evidence->below[i], evidence->above[i]) +
+           dtype_spacing(evidence->check->actual->dtype, evidence->expected[i]) / 2;
+}
+
+// Counts the elements that bear a relation out, and tells whether they vary enough to matter.
+typedef struct Support {
+    double seen[ENOUGH];
+    int distinct;
+} Support;
+
+static void add_support(Support *support, double value) {
+    for (int i = 0; i < support->distinct; i++)
+        if (support->seen[i] == value)
+            return;
+    if (support->distinct < ENOUGH)
+        support->seen[support->distinct++] = value;
+}
+
+// Whether each element holds what belongs at source(i), wherever that is not negative.
+static bool is_moved(const Evidence *evidence, int64_t (*source)(const void *, int64_t),
+                     const void *move) {
+    Support support = {0};
+    for (int64_t i = 0; i < evidence->count; i++) {
+        int64_t from = source(move, i);
+        if (from < 0)
+            continue;
+        double actual = actual_at(evidence, i), wanted = evidence->expected[from];
+        if (actual != wanted && !(fabs(actual - wanted) <= leeway(evidence, from)))
+            return false;
+        if (evidence->is_wrong[i])
+            add_support(&support, actual);
+    }
+    return support.distinct == ENOUGH;
+}
+
+typedef struct Shift {
+    int64_t length, stride, by;
+} Shift;
+
+static int64_t shifted_source(const void *move, int64_t i) {
+    const Shift *shift = move;
+    int64_t from = i / shift->stride % shift->length + shift->by;
+    return from >= 0 && from < shift->length ? i + shift->by * shift->stride : -1;
+}
+
+static int64_t reversed_source(const void *move, int64_t i) {
+    const Shift *axis = move;
+    return i + (axis->length - 1 - 2 * (i / axis->stride % axis->length)) * axis->stride;
+}
+
+// Axes `first` and `first + 1` were written in each other's place, without changing the shape.
+typedef struct Swap {
+    int64_t first, second, stride;
+} Swap;
+
+static int64_t swapped_source(const void *move, int64_t i) {
+    const Swap *swap = move;
+    int64_t place = i / swap->stride % (swap->first * swap->second);
+    int64_t from = place % swap->first * swap->second + place / swap->first;
+    return i + (from - place) * swap->stride;
+}
+
+static bool diagnose_axis(const Evidence *evidence, const Shape *shape, int axis, Text *line) {
+    int64_t length = shape->sizes[axis], stride = shape_product(shape, axis + 1, shape->rank);
+    // With two elements, a shift could not be told from a reversal.
+    for (int64_t by = -LONGEST_SHIFT; by <= LONGEST_SHIFT; by++) {
+        if (by == 0 || !is_moved(evidence, shifted_source, &(Shift){length, stride, by}) ||
+            length < 3)
+            continue;
+        text_format(line,
+                    "shifted along axis %d: each element holds the value of the one %lld %s it",
+                    axis, (long long)(by < 0 ? -by : by), by < 0 ? "before" : "after");
+        return true;
+    }
+    if (is_moved(evidence, reversed_source, &(Shift){length, stride, 0})) {
+        text_format(line, "the right values, in reverse order along axis %d", axis);
+        return true;
+    }
+    if (axis + 1 == shape->rank)
+        return false;
+    int64_t next = shape->sizes[axis + 1];
+    if (is_moved(evidence, swapped_source, &(Swap){length, next, stride / next})) {
+        text_format(line, "the right values, transposed: axes %d and %d are swapped", axis,
+                    axis + 1);
+        return true;
+    }
+    if (stride > next && is_moved(evidence, swapped_source, &(Swap){length, stride, 1})) {
+        text_format(line, "the right values, transposed: axis %d is stored last", axis);
+        return true;
+    }
+    return false;
+}
+
+// The numbers that every element allows for a factor or an offset.
+typedef struct Span {
+    double low, high;
+} Span;
+
+static void narrow(Span *span, double centre, double width) {
+    span->low = fmax(span->low, centre - width);
+    span->high = fmin(span->high, centre + width);
+}
+
+// The number in the span that has the fewest digits.
+static double plainest(Span span) {
+    double middle = span.low / 2 + span.high / 2;
+    for (int digits = 1; digits < 9; digits++) {
+        double unit = pow(10, floor(log10(fabs(middle))) + 1 - digits);
+        double rounded = round(middle / unit) * unit;
+        if (rounded >= span.low && rounded <= span.high)
+            return rounded;
+    }
+    return middle;
+}
+
+static bool diagnose_scale(const Evidence *evidence, Text *line) {
+    Dtype dtype = evidence->check->actual->dtype;
+    Span factor = {-INFINITY, INFINITY}, offset = factor;
+    Support support = {0};
+    for (int64_t i = 0; i < evidence->count; i++) {
+        double actual = actual_at(evidence, i), wanted = evidence->expected[i];
+        double bound = MAX(evidence->below[i], evidence->above[i]);
+        if (!isfinite(actual) || !isfinite(wanted))
+            return false;
+        double rounding = dtype_spacing(dtype, actual) / 2;
+        narrow(&offset, actual - wanted, bound + rounding);
+        if (fabs(wanted) > 2 * bound)
+            narrow(&factor, actual / wanted,
+                   (2 * bound * fabs(actual / wanted) + rounding) / fabs(wanted));
+        else if (evidence->is_wrong[i] && wanted == 0)
+            factor.high = -INFINITY;
+        if (factor.low > factor.high && offset.low > offset.high)
+            return false;
+        if (evidence->is_wrong[i])
+            add_support(&support, wanted);
+    }
+    bool is_scaled = factor.low <= factor.high && isfinite(factor.low);
+    if (support.distinct < ENOUGH || is_scaled == (offset.low <= offset.high))
+        return false;
+    if (is_scaled && factor.low <= 0 && factor.high >= 0)
+        text_add(line, "every element is zero");
+    else if (is_scaled)
+        text_format(line, "scaled: every element is %.8g times the right value", plainest(factor));
+    else
+        text_format(line, "offset: every element is the right value plus %.8g", plainest(offset));
+    return true;
+}
+
+bool diagnose_values(const Evidence *evidence, Text *line) {
+    const Tensor *output = evidence->check->actual;
+    if (diagnose_scale(evidence, line))
+        return true;
+    for (int axis = 0; !(output->dtype & DTYPES_COMPLEX) && axis < output->shape.rank; axis++)
+        if (diagnose_axis(evidence, &output->shape, axis, line))
+            return true;
+    return false;
+}

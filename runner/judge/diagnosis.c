@@ -1,0 +1,33 @@
+#include "judge/diagnosis.h"
+
+// One byte matches the poison by chance too often to say so of a few among many.
+static bool diagnose_unwritten(const Evidence *evidence, Arena *arena, Text *line) {
+    const Check *check = evidence->check;
+    if (check->unwritten == check->wrong && check->wrong == evidence->count)
+        text_add(line, "the output was never written");
+    else if (check->unwritten == check->wrong)
+        text_add(line, "the wrong elements were never written");
+    else if (check->unwritten && dtype_info(check->actual->dtype)->size > 1)
+        text_format(line, "%lld of the wrong elements were never written",
+                    (long long)check->unwritten);
+    else
+        return false;
+    Text places = {0};
+    if (diagnose_places(evidence, arena, &places))
+        text_format(line, "; %s", places.data);
+    text_free(&places);
+    return true;
+}
+
+bool diagnose_mismatch(const Evidence *evidence, const Problem *problem, const Precision *declared,
+                       double deadline, Arena *arena, Text *line) {
+    if (truncation_found(&evidence->check->truncation)) {
+        text_format(line, "biased toward zero: the store to %s truncates instead of rounding",
+                    dtype_name(evidence->check->actual->dtype));
+        return true;
+    }
+    return evidence->check->wrong &&
+           (diagnose_unwritten(evidence, arena, line) || diagnose_values(evidence, line) ||
+            diagnose_places(evidence, arena, line) ||
+            diagnose_precision(evidence, problem, declared, deadline, arena, line));
+}

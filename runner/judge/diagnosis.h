@@ -1,0 +1,19 @@
+// Reads the pattern of a mismatch. Each of these appends one line and gives true only if the
+// evidence is clear: no guess is better than a wrong one.
+#pragma once
+
+#include "judge/evidence.h"
+
+// The first of the readings below that holds, after those of truncated and unwritten outputs.
+bool diagnose_mismatch(const Evidence *evidence, const Problem *problem, const Precision *declared,
+                       double deadline, Arena *arena, Text *line);
+
+// The wrong values are the right ones moved, scaled or offset.
+bool diagnose_values(const Evidence *evidence, Text *line);
+
+// They lie only in a tail, on a border, or in one channel or batch.
+bool diagnose_places(const Evidence *evidence, Arena *arena, Text *line);
+
+// They are small, everywhere, and within what some `precision` would allow.
+bool diagnose_precision(const Evidence *evidence, const Problem *problem, const Precision *declared,
+                        double deadline, Arena *arena, Text *line);

@@ -1,0 +1,23 @@
+// All that a failed check saw, element by element. Checks keep none of this while they judge, so
+// it costs a second pass of the reference, and only after a failure.
+#pragma once
+
+#include "judge/check.h"
+
+struct Evidence {
+    const Check *check;
+    int64_t count; // scalars in each array
+    double *expected, *below, *above;
+    bool *is_wrong;
+};
+
+// What evidence_gather() allocates for a scalar.
+enum { EVIDENCE_BYTES = 3 * sizeof(double) + sizeof(bool) };
+
+// Runs `failed` again. False if the deadline passes first.
+bool evidence_gather(const Problem *problem, const Precision *precision, const Check *failed,
+                     double deadline, Arena *arena, Evidence *evidence);
+
+// Whether `failed` would pass under another precision.
+bool passes_with(const Problem *problem, const Precision *precision, const Check *failed,
+                 double deadline, Arena *arena);

@@ -1,0 +1,37 @@
+#include "judge/truncation.h"
+
+#include <math.h>
+
+enum {
+    FEWEST = 128,
+    MOST = 2048,
+    MISSES_IN = 32, // a kernel's own errors move a few values across a step before it stores them
+};
+
+void truncation_add(Truncation *truncation, Dtype dtype, const double *expected,
+                    const double *actual, int64_t count) {
+    const DtypeInfo *info = dtype_info(dtype);
+    double smallest = ldexp(1, info->min_exponent);
+    for (int64_t i = 0; i < count; i++) {
+        bool is_ruled_out = truncation->missed > 8 + truncation->counted / MISSES_IN;
+        if (is_ruled_out || truncation->counted == MOST)
+            return;
+        double size = fabs(expected[i]);
+        if (!(size >= smallest && size < info->highest))
+            continue;
+        double step = dtype_spacing(dtype, size), steps = floor(size / step);
+        double fraction = size / step - steps;
+        if (fraction == 0)
+            continue;
+        truncation->counted++;
+        truncation->missed += actual[i] != copysign(steps * step, expected[i]);
+        truncation->bins[(int)(fraction * TRUNCATION_BINS)]++;
+    }
+}
+
+bool truncation_found(const Truncation *truncation) {
+    for (int bin = 0; bin < TRUNCATION_BINS; bin++)
+        if (truncation->bins[bin] * 2 * TRUNCATION_BINS < truncation->counted)
+            return false;
+    return truncation->counted >= FEWEST && truncation->missed * MISSES_IN <= truncation->counted;
+}

@@ -1,0 +1,93 @@
+#include "lane/dump.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+
+#include <xxhash.h>
+
+#include "base/files.h"
+
+typedef struct Dump {
+    const char *folder;
+    Arena *arena;
+    int error; // the first errno
+} Dump;
+
+// A name from a spec keeps only letters and digits, so it can never pick a path.
+static const char *plain_name(const char *name, Arena *arena) {
+    enum { LONGEST = 60 };
+    char *plain = ARENA_NEW(arena, char, LONGEST + 1), *end = plain;
+    for (; *name && end < plain + LONGEST; name++)
+        if (isalnum((unsigned char)*name))
+            *end++ = *name;
+        else if (end > plain && end[-1] != '_')
+            *end++ = '_';
+    if (end > plain && end[-1] == '_')
+        end[-1] = '\0';
+    return plain;
+}
+
+static void save(Dump *dump, const Tensor *tensor, const char *suffix) {
+    const char *path = arena_format(dump->arena, "%s/%s%s.npy", dump->folder,
+                                    plain_name(tensor->name, dump->arena), suffix);
+    if (!dump->error && !npy_write(path, tensor))
+        dump->error = errno;
+}
+
+static void save_input(Dump *dump, const Tensor *tensor, const char *suffix) {
+    const Sparse *sparse = tensor->sparse;
+    if (!sparse) {
+        save(dump, tensor, suffix);
+        return;
+    }
+    Shape entries = {1, {sparse->count}};
+    save(dump, &(Tensor){tensor->name, tensor->dtype, entries, tensor->data}, ".values");
+    save(dump, &(Tensor){tensor->name, OPSPEC_I32, entries, sparse->rows}, ".rows");
+    save(dump, &(Tensor){tensor->name, OPSPEC_I32, entries, sparse->columns}, ".columns");
+}
+
+static void save_evidence(Dump *dump, const Evidence *evidence) {
+    Tensor wide = *evidence->check->actual;
+    wide.dtype = wide.dtype & DTYPES_COMPLEX ? OPSPEC_C128 : OPSPEC_F64;
+    wide.data = evidence->expected;
+    save(dump, &wide, ".expected");
+
+    // Of an interval with unequal sides, the one that the actual value lies on.
+    double *bound = wide.data = ARENA_NEW(dump->arena, double, evidence->count);
+    for (int64_t i = 0; i < evidence->count; i++)
+        bound[i] = tensor_get(evidence->check->actual, i) < evidence->expected[i]
+                       ? evidence->below[i]
+                       : evidence->above[i];
+    save(dump, &wide, ".bound");
+
+    int64_t parts = dtype_info(wide.dtype)->parts;
+    bool *is_wrong = wide.data = ARENA_NEW(dump->arena, bool, evidence->count);
+    for (int64_t i = 0; i < evidence->count; i++)
+        is_wrong[i / parts] |= evidence->is_wrong[i];
+    wide.dtype = OPSPEC_BOOL;
+    save(dump, &wide, ".wrong");
+}
+
+void dump_failure(const char *parent, const Result *result, const Case *test_case,
+                  const Tensor *outputs, const Evidence *evidence, Arena *arena, Text *line) {
+    const char *label = arena_format(arena, "%s %s", result->impl, result->variant);
+    Dump dump = {arena_format(arena, "%s/%s-%016" PRIx64, parent, plain_name(label, arena),
+                              XXH3_64bits(result->id, strlen(result->id))),
+                 arena};
+    if (!make_folders(dump.folder))
+        dump.error = errno;
+    for (int i = 0; i < test_case->operand_count; i++) {
+        const Operand *operand = &test_case->operands[i];
+        if (operand->tensor.data)
+            save_input(&dump, &operand->tensor, operand->role == ROLE_OUTPUT ? ".before" : "");
+        if (operand->role == ROLE_OUTPUT && outputs)
+            save(&dump, &outputs[operand->slot], ".actual");
+    }
+    if (evidence)
+        save_evidence(&dump, evidence);
+    if (dump.error)
+        text_format(line, "cannot write its tensors to %s: %s", dump.folder, strerror(dump.error));
+    else
+        text_format(line, "tensors: %s", dump.folder);
+}

@@ -1,0 +1,88 @@
+#include "lane/probe.h"
+
+#include "operator/model.h"
+
+// Below this, the bound on random data is sharp enough to show all that a probe would.
+enum { SHORTEST_PROBED = 256 };
+
+static double sign(uint64_t draw, __attribute__((unused)) bool is_first) {
+    return draw & 1 ? -1 : 1;
+}
+
+static double one_to_three(uint64_t draw, __attribute__((unused)) bool is_first) {
+    return (double)(1 + draw % 3);
+}
+
+// TF32 holds 11 bits. The other operand is mostly zeros, to keep long sums within f32's 24.
+static double twelve_bits(uint64_t draw, bool is_first) {
+    if (is_first)
+        return sign(draw, true) * (double)(2049 | (draw & 2047));
+    return draw / 2 % 16 ? 0 : sign(draw, false);
+}
+
+static Dtype input_dtype(const Case *test_case) {
+    return dtype_info(test_case->operands[0].tensor.dtype)->scalar;
+}
+
+static bool is_float(const Case *test_case) {
+    return input_dtype(test_case) & DTYPES_FLOAT;
+}
+
+static bool is_half(const Case *test_case) {
+    return input_dtype(test_case) & (OPSPEC_F16 | OPSPEC_BF16);
+}
+
+static bool multiplies_f32(const Case *test_case) {
+    const Problem *problem = &test_case->problem;
+    return input_dtype(test_case) == OPSPEC_F32 && problem->in_count > 1 &&
+           !problem->op->inputs[0].variadic;
+}
+
+static const Probe probes[] = {
+    {"every value 1 or -1, where a lost term shows", is_float, sign},
+    {"values from 1 to 3, where narrow partial sums show", is_half, one_to_three},
+    {"odd numbers of 12 bits, where narrowed operands show", multiplies_f32, twelve_bits},
+};
+
+static bool leaves_data_to_operator(const Case *test_case) {
+    for (int i = 0; i < test_case->operand_count; i++)
+        if (test_case->recipes[i].kind != RECIPE_OPERATOR || test_case->recipes[i].override_count)
+            return false;
+    return true;
+}
+
+const Probe *probe_next(const Probe *previous, const Case *test_case, int64_t longest_sum) {
+    if (longest_sum < SHORTEST_PROBED || !leaves_data_to_operator(test_case))
+        return NULL;
+    for (const Probe *probe = previous ? previous + 1 : probes; probe < probes + LENGTH(probes);
+         probe++)
+        if (probe->suits(test_case))
+            return probe;
+    return NULL;
+}
+
+bool probe_applies(const Settings *settings, const Problem *problem) {
+    for (int i = 0; i < problem->out_count; i++)
+        if (problem->out[i] && settings->tolerances[i].kind != TOLERANCE_AUTO)
+            return false;
+    return !settings->expect.outputs && !settings->expect.error &&
+           sums_can_be_exact(problem, &settings->precision);
+}
+
+void probe_fill(const Probe *probe, const Case *test_case, Operand *operand, uint64_t key) {
+    enum { BATCH = 512, DRAWS = 4, BITS = 64 / DRAWS };
+    Tensor *tensor = &operand->tensor;
+    // Going backward, dy is a factor of every product.
+    bool is_first = test_case->problem.backward ? operand->role == ROLE_DY : operand->slot == 0;
+    double values[BATCH];
+    uint64_t bits = 0;
+    for (int64_t first = 0, scalars = tensor_scalars(tensor); first < scalars; first += BATCH) {
+        int64_t count = MIN(BATCH, scalars - first);
+        for (int64_t i = 0; i < count; i++) {
+            bits = i % DRAWS ? bits >> BITS : fill_random_bits(key, (uint64_t)(first + i));
+            values[i] = probe->value(bits % (1 << BITS), is_first);
+        }
+        dtype_store(tensor->dtype, tensor->data, first, count, values);
+    }
+    tensor->is_random = false;
+}

@@ -1,0 +1,22 @@
+// Exact probes: further trials on small whole numbers, where every order of adding gives the same
+// sum. They show what the bound of a long sum on random data has to let through.
+#pragma once
+
+#include "spec/case.h"
+
+typedef struct Probe {
+    const char *data; // for a failure's message
+    bool (*suits)(const Case *test_case);
+
+    // Element `draw` of an input; `is_first` for the first operand of the products.
+    double (*value)(uint64_t draw, bool is_first);
+} Probe;
+
+// The probe after `previous`, or the first, that suits a case whose longest sum had this many
+// terms. NULL if there is none.
+const Probe *probe_next(const Probe *previous, const Case *test_case, int64_t longest_sum);
+
+// Whether a kernel with these settings has to be exact on a probe.
+bool probe_applies(const Settings *settings, const Problem *problem);
+
+void probe_fill(const Probe *probe, const Case *test_case, Operand *operand, uint64_t key);

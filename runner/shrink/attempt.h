@@ -1,0 +1,44 @@
+// Runs drafts, and keeps the last that failed the way the original did.
+#pragma once
+
+#include "lane/lane.h"
+#include "shrink/draft.h"
+
+typedef struct Shrinker Shrinker;
+
+struct Shrinker {
+    // The caller sets these.
+    Lane *lane;
+    const Roster *roster;
+    bool (*should_stop)(Shrinker *shrinker); // asked before each try; may show progress
+
+    Draft best;
+    Result failure; // of `best`; only its reason, message, kernel and versions are kept
+    int64_t tries;
+    Arena kept;    // holds `best` and `failure`
+    Arena scratch; // for edits; reset by each try
+};
+
+// Runs a job, and takes its first failure as the one to shrink. False if it has none.
+bool shrinker_adopt(Shrinker *shrinker, Job *job);
+
+// A copy of the best draft and of its tensors' shapes, to change and then try.
+typedef struct Edit {
+    Draft draft;
+    Shape *shapes;
+    Crop crop;
+} Edit;
+
+Edit shrinker_edit(Shrinker *shrinker);
+
+// Whether the edited draft still fails the same way. If so it is now the best.
+bool shrinker_try(Shrinker *shrinker, const Edit *edit);
+
+// Appends the best draft as a spec, with the right outputs if they can be given. False unless that
+// very text fails the same way.
+bool shrinker_write(Shrinker *shrinker, Text *spec);
+
+void shrinker_free(Shrinker *shrinker);
+
+// Makes the best draft as small and plain as it can, until `should_stop` says to.
+void shrink(Shrinker *shrinker);

@@ -1,0 +1,130 @@
+#include "shrink/draft.h"
+
+#include "shrink/spell.h"
+
+static Tensor copy_tensor(const Tensor *from, Arena *arena) {
+    Tensor copy = *from;
+    copy.name = arena_string(arena, from->name);
+    copy.data = from->data ? arena_copy(arena, from->data, tensor_bytes(from)) : NULL;
+    if (from->sparse) {
+        size_t size = (size_t)from->sparse->count * sizeof(int32_t);
+        copy.sparse = arena_copy(arena, from->sparse, sizeof(Sparse));
+        copy.sparse->rows = arena_copy(arena, from->sparse->rows, size);
+        copy.sparse->columns = arena_copy(arena, from->sparse->columns, size);
+    }
+    return copy;
+}
+
+static Attr copy_attr(const Attr *attr, Arena *arena) {
+    const char *name = arena_string(arena, attr->name);
+    if (attr->text)
+        return attr_of_text(arena, name, attr->text);
+    return attr->ints ? attr_of_ints(arena, name, attr->ints, attr->count, attr->is_list)
+                      : attr_of_reals(arena, name, attr->reals, attr->count, attr->is_list);
+}
+
+static bool is_default(const Operator *op, const Attr *attr, Arena *arena) {
+    for (const AttrDecl *decl = op ? op->attrs : NULL; decl && decl->name; decl++) {
+        if (!decl->fallback || strcmp(decl->name, attr->name) != 0)
+            continue;
+        Attr usual = attr_default(arena, decl);
+        return usual.text ? strcmp(usual.text, attr->text) == 0 : usual.reals[0] == attr->reals[0];
+    }
+    return false;
+}
+
+// Leaves out those that have the default of `op`, if there is one.
+static const Attr *copy_attrs(const Attr *list, const Operator *op, Arena *arena) {
+    const Attr *copy = NULL;
+    for (; list; list = list->next)
+        if (!is_default(op, list, arena))
+            copy = attrs_with(arena, copy, copy_attr(list, arena));
+    return copy;
+}
+
+static const Tensor *copy_expected(const Problem *problem, const Expectation *expect,
+                                   Arena *arena) {
+    if (!expect->outputs)
+        return NULL;
+    Tensor *expected = ARENA_NEW(arena, Tensor, problem->out_count);
+    Text why = {0};
+    for (int i = 0; i < problem->out_count; i++) {
+        if (!expect->outputs[i])
+            continue;
+        expected[i] = (Tensor){"", problem->out[i]->dtype, problem->out[i]->shape};
+        if (!recipe_make(expect->outputs[i], 0, &expected[i], arena, &why))
+            expected[i].data = NULL;
+    }
+    text_free(&why);
+    return expected;
+}
+
+static const char *baseline_name(const Case *test_case) {
+    if (test_case->baseline_kind == BASELINE_IMPLEMENTATION)
+        return test_case->baseline->name;
+    return test_case->baseline_kind == BASELINE_NONE ? "none" : NULL;
+}
+
+Draft draft_of(const Case *test_case, const Implementation *implementation,
+               const Settings *settings, uint64_t seed, Arena *arena) {
+    const Problem *problem = &test_case->problem;
+    Draft draft = {.op = problem->op,
+                   .backward = problem->backward,
+                   .is_invalid = test_case->invalid != NULL,
+                   .attrs = copy_attrs(problem->attrs, problem->op, arena),
+                   .tensors = ARENA_NEW(arena, DraftTensor, test_case->operand_count),
+                   .tensor_count = test_case->operand_count,
+                   .steps = ARENA_NEW(arena, Step, problem->step_count),
+                   .step_count = problem->step_count,
+                   .implementation = implementation,
+                   .baseline = baseline_name(test_case),
+                   .options = copy_attrs(settings->options, NULL, arena),
+                   .timeout = settings->timeout,
+                   .judging = spell_judging(problem, settings, arena),
+                   .expecting = spell_expectation(&settings->expect, arena),
+                   .expected = copy_expected(problem, &settings->expect, arena),
+                   .seed = seed};
+    for (int i = 0; i < draft.tensor_count; i++) {
+        const Operand *operand = &test_case->operands[i];
+        draft.tensors[i] =
+            (DraftTensor){copy_tensor(&operand->tensor, arena),
+                          operand->role,
+                          operand->slot,
+                          spell_layout(&operand->layout, &operand->tensor.shape, arena),
+                          operand->shares,
+                          operand->write_add};
+    }
+    for (int i = 0; i < draft.step_count; i++) {
+        const Step *step = &problem->steps[i];
+        draft.steps[i] = (Step){step->op, copy_attrs(step->attrs, step->op, arena)};
+    }
+    return draft;
+}
+
+Draft draft_copy(const Draft *draft, Arena *arena) {
+    Draft copy = *draft;
+    copy.tensors =
+        arena_copy(arena, draft->tensors, (size_t)draft->tensor_count * sizeof(DraftTensor));
+    copy.steps = arena_copy(arena, draft->steps, (size_t)draft->step_count * sizeof(Step));
+    return copy;
+}
+
+bool draft_remove_tensor(Draft *draft, int index) {
+    for (int i = 0; i < draft->tensor_count; i++)
+        if (draft->tensors[i].shares == index)
+            return false;
+    draft->tensor_count--;
+    for (int i = index; i < draft->tensor_count; i++) {
+        draft->tensors[i] = draft->tensors[i + 1];
+        draft->tensors[i].shares -= draft->tensors[i].shares > index;
+    }
+    return true;
+}
+
+int64_t draft_size(const Draft *draft) {
+    int64_t size = 0;
+    for (int i = 0; i < draft->tensor_count; i++)
+        if (draft->tensors[i].tensor.data && draft->tensors[i].shares == NOT_SHARED)
+            size += tensor_count(&draft->tensors[i].tensor);
+    return size;
+}

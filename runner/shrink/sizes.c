@@ -1,0 +1,145 @@
+// Makes sizes smaller. Which of them must move together is not known, so equal numbers are tried
+// together, in shapes and attributes alike, and then in smaller groups.
+#include <stdlib.h>
+
+#include "shrink/passes.h"
+
+enum { MOST_SMALLER = 2 * 48 + 8, ANY = -1 };
+
+// Some of the places that hold one number.
+typedef struct Group {
+    int64_t value;
+    int from_back; // only at this axis or list position, counted from the end; or ANY
+    int holder;    // only in this tensor or, past the tensors, this attribute; or ANY
+} Group;
+
+static int replace_in(int64_t *numbers, int64_t count, int holder, const Group *group, int64_t to) {
+    int replaced = 0;
+    for (int64_t i = 0; i < count && (group->holder == ANY || group->holder == holder); i++) {
+        if (numbers[i] == group->value &&
+            (group->from_back == ANY || group->from_back == count - 1 - i)) {
+            numbers[i] = to;
+            replaced++;
+        }
+    }
+    return replaced;
+}
+
+// Inferred shapes follow by themselves, and an attribute that names axes is no size.
+static bool is_free_shape(const Draft *draft, const DraftTensor *tensor) {
+    return tensor->shares == NOT_SHARED && draft_writes_shape(draft, tensor);
+}
+
+static bool is_size_attr(const Attr *attr) {
+    return attr->ints && !words_have("axis axes perm", attr->name);
+}
+
+static int replace(Edit *edit, const Group *group, int64_t to, Arena *arena) {
+    Draft *draft = &edit->draft;
+    int replaced = 0, holder = 0;
+    for (; holder < draft->tensor_count; holder++)
+        if (is_free_shape(draft, &draft->tensors[holder]))
+            replaced += replace_in(edit->shapes[holder].sizes, edit->shapes[holder].rank, holder,
+                                   group, to);
+    for (const Attr *attr = draft->attrs; attr; attr = attr->next, holder++) {
+        if (!is_size_attr(attr))
+            continue;
+        int64_t *numbers = arena_copy(arena, attr->ints, (size_t)attr->count * sizeof *numbers);
+        replaced += replace_in(numbers, attr->count, holder, group, to);
+        draft->attrs =
+            attrs_with(arena, draft->attrs,
+                       attr_of_ints(arena, attr->name, numbers, attr->count, attr->is_list));
+    }
+    return replaced;
+}
+
+static int compare_numbers(const void *left, const void *right) {
+    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+// Rising. Faults follow vector widths, so it keeps the remainder after each power of two.
+static int list_smaller(int64_t value, int64_t *smaller) {
+    int count = 0;
+    smaller[count++] = 1;
+    for (int64_t block = 2; block < value && count < MOST_SMALLER - 4; block *= 2) {
+        smaller[count++] = block;
+        smaller[count++] = block + value % block;
+    }
+    smaller[count++] = value / 2;
+    smaller[count++] = value - value / 8 - 1;
+    smaller[count++] = value - 1;
+    qsort(smaller, (size_t)count, sizeof *smaller, compare_numbers);
+    return count;
+}
+
+static bool shrink_group(Shrinker *shrinker, const Group *group) {
+    int64_t smaller[MOST_SMALLER];
+    for (int i = 0, count = list_smaller(group->value, smaller); i < count; i++) {
+        if (smaller[i] < 1 || smaller[i] >= group->value || (i && smaller[i] == smaller[i - 1]))
+            continue;
+        for (Crop crop = CROP_KEEP_FRONT; crop <= CROP_KEEP_BACK; crop++) {
+            Edit edit = shrinker_edit(shrinker);
+            edit.crop = crop;
+            replace(&edit, group, smaller[i], &shrinker->scratch);
+            if (shrinker_try(shrinker, &edit))
+                return true;
+        }
+    }
+    return false;
+}
+
+static int count_places(Shrinker *shrinker, const Group *group) {
+    Edit edit = shrinker_edit(shrinker);
+    return replace(&edit, group, group->value, &shrinker->scratch);
+}
+
+static bool shrink_value(Shrinker *shrinker, int64_t value, int holder_count) {
+    int everywhere = count_places(shrinker, &(Group){value, ANY, ANY});
+    if (shrink_group(shrinker, &(Group){value, ANY, ANY}))
+        return true;
+    for (int from_back = 0; from_back < MAX_RANK; from_back++) {
+        int on_axis = count_places(shrinker, &(Group){value, from_back, ANY});
+        if (on_axis && on_axis < everywhere &&
+            shrink_group(shrinker, &(Group){value, from_back, ANY}))
+            return true;
+        for (int holder = 0; on_axis > 1 && holder < holder_count; holder++) {
+            Group alone = {value, from_back, holder};
+            if (count_places(shrinker, &alone) && shrink_group(shrinker, &alone))
+                return true;
+        }
+    }
+    return false;
+}
+
+static int64_t largest_below(int64_t limit, const int64_t *numbers, int64_t count,
+                             int64_t largest) {
+    for (int64_t i = 0; i < count; i++)
+        if (numbers[i] < limit)
+            largest = MAX(largest, numbers[i]);
+    return largest;
+}
+
+bool shrink_sizes(Shrinker *shrinker) {
+    bool has_shrunk = false;
+    for (int64_t limit = INT64_MAX; !shrinker->should_stop(shrinker);) {
+        const Draft *best = &shrinker->best;
+        int64_t value = 1;
+        int holders = 0;
+        for (; holders < best->tensor_count; holders++) {
+            const Shape *shape = &best->tensors[holders].tensor.shape;
+            if (is_free_shape(best, &best->tensors[holders]))
+                value = largest_below(limit, shape->sizes, shape->rank, value);
+        }
+        for (const Attr *attr = best->attrs; attr; attr = attr->next, holders++)
+            if (is_size_attr(attr))
+                value = largest_below(limit, attr->ints, attr->count, value);
+        if (value == 1)
+            break;
+        if (shrink_value(shrinker, value, holders))
+            has_shrunk = true;
+        else
+            limit = value;
+    }
+    return has_shrunk;
+}

@@ -1,0 +1,218 @@
+#include "shrink/spell.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "spec/regex.h"
+
+static bool is_layout(LayoutStatus status, const Layout *named, const Layout *layout,
+                      const Shape *shape) {
+    return status == LAYOUT_OK && named->any == layout->any && layout_equal(named, layout, shape);
+}
+
+// The axes from the longest stride to the shortest, and then the blocks.
+static const char *spell_tag(const Layout *layout, int rank, Arena *arena) {
+    Text tag = {0};
+    bool is_placed[MAX_RANK] = {false};
+    for (int place = 0; place < rank; place++) {
+        int outermost = -1;
+        for (int axis = 0; axis < rank; axis++)
+            if (!is_placed[axis] &&
+                (outermost < 0 || layout->strides[axis] > layout->strides[outermost]))
+                outermost = axis;
+        is_placed[outermost] = true;
+        bool is_blocked = false;
+        for (int block = 0; block < layout->block_count; block++)
+            is_blocked |= layout->block_axis[block] == outermost;
+        text_format(&tag, "%c", (is_blocked ? 'A' : 'a') + outermost);
+    }
+    for (int block = 0; block < layout->block_count; block++)
+        text_format(&tag, "%" PRId64 "%c", layout->block_size[block],
+                    'a' + layout->block_axis[block]);
+    return text_finish(&tag, arena);
+}
+
+const char *spell_layout(const Layout *layout, const Shape *shape, Arena *arena) {
+    Strings names = strings_split(arena, layout_names, " ");
+    const char *tag = spell_tag(layout, shape->rank, arena), *found = NULL;
+    strings_add(&names, arena, tag);
+    Layout named;
+    Text why = {0};
+    for (int i = 0; i < names.count && !found; i++)
+        if (is_layout(layout_named(names.items[i], shape, &named, &why), &named, layout, shape))
+            found = names.items[i];
+    bool is_view = layout->block_count ||
+                   is_layout(layout_view(tag, shape, &named, &why), &named, layout, shape);
+    text_free(&why);
+    if (found || is_view)
+        return found ? found : arena_format(arena, "{view: %s}", tag);
+    Shape strides = {.rank = shape->rank};
+    memcpy(strides.sizes, layout->strides, sizeof strides.sizes);
+    return arena_format(arena, "{strides: %s, offset: %" PRId64 "}", shape_text(&strides).text,
+                        layout->offset);
+}
+
+static void spell_real(Text *out, const char *before, double value) {
+    text_add(out, before);
+    text_add_real(out, value);
+}
+
+static void spell_tolerance(Text *out, const Tolerance *tolerance) {
+    if (tolerance->kind == TOLERANCE_EXACT) {
+        text_add(out, "exact");
+        return;
+    }
+    if (tolerance->kind == TOLERANCE_CLOSE) {
+        spell_real(out, "{atol: ", tolerance->atol);
+        spell_real(out, ", rtol: ", tolerance->rtol);
+    } else {
+        spell_real(out, tolerance->kind == TOLERANCE_ULP ? "{ulp: " : "{l2: ", tolerance->limit);
+    }
+    text_add(out, "}");
+}
+
+static void spell_roundoff(Text *entries, const char *key, double roundoff,
+                           const char *eleven_bits) {
+    static const Dtype formats[] = {OPSPEC_F64, OPSPEC_F32, OPSPEC_F16, OPSPEC_BF16};
+    for (size_t i = 0; i < LENGTH(formats); i++)
+        if (roundoff == dtype_roundoff(formats[i]))
+            text_format(entries, ", %s: %s", key,
+                        formats[i] == OPSPEC_F16 ? eleven_bits : dtype_name(formats[i]));
+}
+
+// Each of the `entries` starts with ", ".
+static void add_line(Text *out, const char *key, Text *entries) {
+    if (entries->length)
+        text_format(out, "%s: {%s}\n", key, entries->data + 2);
+    text_free(entries);
+}
+
+const char *spell_judging(const Problem *problem, const Settings *settings, Arena *arena) {
+    Text out = {0}, entries = {0};
+    for (int i = 0; i < problem->out_count; i++) {
+        // All tensors of a list share the tolerance of its name.
+        const char *name = problem->out[i] ? problem->out[i]->name : NULL;
+        if (!name || settings->tolerances[i].kind == TOLERANCE_AUTO ||
+            (strchr(name, '[') && !strstr(name, "[0]")))
+            continue;
+        text_format(&entries, ", %.*s: ", (int)strcspn(name, "["), name);
+        spell_tolerance(&entries, &settings->tolerances[i]);
+    }
+    add_line(&out, "tolerance", &entries);
+
+    const Precision *precision = &settings->precision;
+    spell_roundoff(&entries, "accumulate", precision->accumulate, "f16");
+    spell_roundoff(&entries, "operands", precision->operands, "tf32");
+    spell_roundoff(&entries, "intermediates", precision->intermediates, "f16");
+    if (precision->algorithm != ALGORITHM_PLAIN)
+        text_format(&entries, ", algorithm: %s",
+                    precision->algorithm == ALGORITHM_WINOGRAD ? "winograd" : "one_pass");
+    add_line(&out, "precision", &entries);
+    return text_finish(&out, arena);
+}
+
+static void spell_entry(Text *entries, const char *key, const char *text) {
+    if (!text)
+        return;
+    text_format(entries, ", %s: ", key);
+    spell_text(entries, text);
+}
+
+const char *spell_expectation(const Expectation *expect, Arena *arena) {
+    Text out = {0}, parts = {0};
+    const ExpectedError *error = expect->error;
+    if (error) {
+        spell_entry(&parts, "kind", error->kind == ERROR_ANY ? NULL : error_kind_name(error->kind));
+        spell_entry(&parts, "message", error->message);
+        spell_entry(&parts, "contains", error->contains);
+        spell_entry(&parts, "regex", error->regex ? regex_pattern(error->regex) : NULL);
+        text_add(&out, parts.length ? "" : "  error: true\n");
+        add_line(&out, "  error", &parts);
+    }
+    if (expect->repeats > 1)
+        text_format(&out, "  repeatable: %" PRId64 "\n", expect->repeats);
+    if (expect->print_error > 0)
+        text_format(&out, "  decimals: %.0f\n", -log10(2 * expect->print_error));
+    return text_finish(&out, arena);
+}
+
+void spell_text(Text *out, const char *text) {
+    size_t length = strlen(text);
+    bool is_plain = islower((unsigned char)*text) && !words_have("null true false nan inf", text) &&
+                    strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_-.") == length;
+    if (is_plain) {
+        text_add(out, text);
+        return;
+    }
+    Text escaped = {0};
+    for (const char *at = text; *at; at++) {
+        if (*at == '\n' || *at == '\t')
+            text_add(&escaped, *at == '\n' ? "\\n" : "\\t");
+        else
+            text_format(&escaped, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+    }
+    // The escapes of text_add_visible() are also YAML's.
+    text_add(out, *text == '$' ? "\"$" : "\"");
+    text_add_visible(out, text_string(&escaped), escaped.length);
+    text_add(out, "\"");
+    text_free(&escaped);
+}
+
+void spell_attrs(Text *out, const Attr *attrs) {
+    text_add(out, "{");
+    for (const Attr *attr = attrs; attr; attr = attr->next) {
+        text_add(out, attr == attrs ? "" : ", ");
+        spell_text(out, attr->name);
+        text_add(out, ": ");
+        if (attr->text)
+            spell_text(out, attr->text);
+        else
+            attr_add_value(out, attr);
+    }
+    text_add(out, "}");
+}
+
+static void spell_scalar(Text *out, Dtype dtype, double value, bool with_sign) {
+    char digits[32];
+    for (int precision = 1; precision <= 17; precision++) {
+        snprintf(digits, sizeof digits, "%.*g", precision, value);
+        if (dtype_round(dtype, strtod(digits, NULL)) == value || isnan(value))
+            break;
+    }
+    bool is_negative = signbit(value) && !isnan(value);
+    text_add(out, is_negative ? "-" : with_sign ? "+" : "");
+    if (value == 0)
+        text_add(out, is_negative ? "0.0" : "0");
+    else
+        text_add_real(out, fabs(strtod(digits, NULL)));
+}
+
+static void spell_element(Text *out, const Tensor *tensor, int64_t index) {
+    const DtypeInfo *info = dtype_info(tensor->dtype);
+    if (!info->precision) {
+        int64_t integer;
+        dtype_load_integers(tensor->dtype, tensor->data, index, 1, &integer);
+        text_format(out, tensor->dtype == OPSPEC_U64 ? "%" PRIu64 : "%" PRId64, integer);
+        return;
+    }
+    for (int part = 0; part < info->parts; part++)
+        spell_scalar(out, tensor->dtype, tensor_get(tensor, index * info->parts + part), part > 0);
+    text_add(out, info->parts > 1 ? "j" : "");
+}
+
+void spell_values(Text *out, const Tensor *tensor) {
+    enum { LINE_WIDTH = 92 };
+    text_add(out, "[");
+    const char *newline = memrchr(out->data, '\n', out->length);
+    size_t line_start = newline ? (size_t)(newline - out->data) : 0;
+    for (int64_t i = 0; i < tensor_count(tensor); i++) {
+        bool is_full = out->length - line_start > LINE_WIDTH;
+        if (is_full)
+            line_start = out->length;
+        text_add(out, !i ? "" : is_full ? ",\n      " : ", ");
+        spell_element(out, tensor, i);
+    }
+    text_add(out, "]");
+}

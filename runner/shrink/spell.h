@@ -1,0 +1,21 @@
+// The parts of a case, back in the words of a spec.
+#pragma once
+
+#include "spec/case.h"
+
+const char *spell_layout(const Layout *layout, const Shape *shape, Arena *arena);
+
+// Whole lines, for `tolerance` and `precision` where they are not the defaults.
+const char *spell_judging(const Problem *problem, const Settings *settings, Arena *arena);
+
+// Indented lines, for the entries of `expect` other than `outputs`.
+const char *spell_expectation(const Expectation *expect, Arena *arena);
+
+// Appends text as a YAML scalar that reads back the same, and is no reference.
+void spell_text(Text *out, const char *text);
+
+// Appends a map of attributes or options.
+void spell_attrs(Text *out, const Attr *attrs);
+
+// Appends a flat list of the values, with the fewest digits that keep them.
+void spell_values(Text *out, const Tensor *tensor);

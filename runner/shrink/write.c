@@ -1,0 +1,187 @@
+#include "shrink/write.h"
+
+#include <inttypes.h>
+
+#include "shrink/spell.h"
+
+typedef struct Writer {
+    const Draft *draft;
+    const Shape *shapes;
+    Detail detail;
+    Text *out;
+
+    // Outputs take their types, and gradients their layouts, from the inputs by default. So once
+    // any tensor differs from the rest, each must say its own.
+    bool mixes_types, has_layouts;
+} Writer;
+
+static bool is_contiguous(const DraftTensor *tensor) {
+    return strcmp(tensor->layout, "contiguous") == 0;
+}
+
+// Each of a tensor's keys starts with ", ", and this puts them in braces.
+static void add_braced(Text *out, Text *keys) {
+    text_format(out, "{%s}", keys->length ? keys->data + 2 : "");
+    text_free(keys);
+}
+
+static void add_sparse(const Writer *writer, const Sparse *sparse, Text *keys) {
+    text_format(keys, ", sparse: {format: %s, ", sparse->format == OPSPEC_CSR ? "csr" : "coo");
+    if (writer->detail == DETAIL_OUTLINE) {
+        text_add(keys, "density: 0}");
+        return;
+    }
+    text_add(keys, "indices: [");
+    for (int64_t i = 0; i < sparse->count; i++)
+        text_format(keys, "%s[%d, %d]", i ? ", " : "", sparse->rows[i], sparse->columns[i]);
+    text_add(keys, "]}");
+}
+
+static void add_sharing(const Writer *writer, const DraftTensor *tensor, Text *keys) {
+    text_add(keys, tensor->role == ROLE_OUTPUT ? ", write: {inplace: " : ", same_as: ");
+    spell_text(keys, writer->draft->tensors[tensor->shares].tensor.name);
+    text_add(keys, tensor->role == ROLE_OUTPUT ? "}" : "");
+}
+
+static void add_tensor(const Writer *writer, int index) {
+    const DraftTensor *described = &writer->draft->tensors[index];
+    const Tensor *tensor = &described->tensor;
+    Text keys = {0};
+    if (described->shares != NOT_SHARED) {
+        add_sharing(writer, described, &keys);
+        add_braced(writer->out, &keys);
+        return;
+    }
+    if (draft_writes_shape(writer->draft, described))
+        text_format(&keys, ", shape: %s", shape_text(&writer->shapes[index]).text);
+    if (writer->mixes_types)
+        text_format(&keys, ", dtype: %s", dtype_name(tensor->dtype));
+    bool is_gradient = writer->draft->backward && described->role == ROLE_OUTPUT;
+    if (!is_contiguous(described) || (is_gradient && writer->has_layouts))
+        text_format(&keys, ", layout: %s", described->layout);
+    if (described->write_add)
+        text_add(&keys, ", write: add");
+    if (tensor->sparse)
+        add_sparse(writer, tensor->sparse, &keys);
+    if (tensor->data && writer->detail == DETAIL_FULL) {
+        text_add(&keys, ", values: ");
+        spell_values(&keys, tensor);
+    }
+    add_braced(writer->out, &keys);
+}
+
+static size_t port_length(const char *name) {
+    return strcspn(name, "[");
+}
+
+// Whether the tensor is a later item of the same list as the one before it.
+static bool continues_list(const Draft *draft, int index) {
+    if (index == 0 || index == draft->tensor_count)
+        return false;
+    const char *name = draft->tensors[index].tensor.name;
+    return strncmp(name, draft->tensors[index - 1].tensor.name, port_length(name) + 1) == 0;
+}
+
+static void add_ports(const Writer *writer, const char *key, bool are_outputs) {
+    const Draft *draft = writer->draft;
+    text_format(writer->out, "%s:\n", key);
+    for (int i = 0; i < draft->tensor_count; i++) {
+        Role role = draft->tensors[i].role;
+        if (role == ROLE_STEP || (role == ROLE_OUTPUT) != are_outputs)
+            continue;
+        const char *name = draft->tensors[i].tensor.name;
+        if (!continues_list(draft, i))
+            text_format(writer->out, "  %.*s:", (int)port_length(name), name);
+        text_add(writer->out, name[port_length(name)] ? "\n    - " : " ");
+        add_tensor(writer, i);
+        text_add(writer->out, continues_list(draft, i + 1) ? "" : "\n");
+    }
+}
+
+// A lone `y` with nothing to say of it goes without saying.
+static void add_outputs(const Writer *writer) {
+    Text text = {0};
+    Writer aside = *writer;
+    aside.out = &text;
+    add_ports(&aside, "outputs", true);
+    const char *entry = strchr(text.data + strlen("outputs:"), ':');
+    if (entry && strcmp(entry, ": {}\n") != 0)
+        text_add(writer->out, text.data);
+    text_free(&text);
+}
+
+static void add_steps(const Writer *writer) {
+    const Draft *draft = writer->draft;
+    text_add(writer->out, draft->step_count ? "post:\n" : "");
+    for (int step = 0, next = 0; step < draft->step_count; step++) {
+        const Operator *op = draft->steps[step].op;
+        text_format(writer->out, "  - {op: %s", op ? op->name : "accumulate");
+        if (draft->steps[step].attrs) {
+            text_add(writer->out, ", attrs: ");
+            spell_attrs(writer->out, draft->steps[step].attrs);
+        }
+        if (op && op->inputs[1].name) {
+            while (draft->tensors[next].role != ROLE_STEP)
+                next++;
+            text_add(writer->out, ", b: ");
+            add_tensor(writer, next++);
+        }
+        text_add(writer->out, "}\n");
+    }
+}
+
+static void add_expected_outputs(const Draft *draft, Text *out) {
+    text_add(out, "  outputs:\n");
+    for (int i = 0; i < draft->tensor_count; i++) {
+        const DraftTensor *output = &draft->tensors[i];
+        if (output->role != ROLE_OUTPUT || !draft->expected[output->slot].data)
+            continue;
+        const char *name = output->tensor.name;
+        if (!continues_list(draft, i))
+            text_format(out, "    %.*s:", (int)port_length(name), name);
+        text_add(out, name[port_length(name)] ? "\n      - " : " ");
+        spell_values(out, &draft->expected[output->slot]);
+        text_add(out, continues_list(draft, i + 1) ? "" : "\n");
+    }
+}
+
+static void add_attrs(Text *out, const char *key, const Attr *attrs) {
+    if (!attrs)
+        return;
+    text_format(out, "%s: ", key);
+    spell_attrs(out, attrs);
+    text_add(out, "\n");
+}
+
+void draft_write(const Draft *draft, const Shape *shapes, Detail detail, Text *out) {
+    Writer writer = {draft, shapes, detail, out};
+    Dtype dtype = draft->tensors[0].tensor.dtype;
+    for (int i = 0; i < draft->tensor_count; i++) {
+        writer.mixes_types |= draft->tensors[i].tensor.dtype != dtype;
+        writer.has_layouts |= !is_contiguous(&draft->tensors[i]);
+    }
+    text_format(out, "op: %s\nimplementations: [", draft->op->name);
+    spell_text(out, draft->implementation->name);
+    text_format(out, "]\ndtype: %s\n%s", dtype_name(dtype),
+                draft->backward ? "direction: backward\n" : "");
+    if (draft->baseline) {
+        text_add(out, "baseline: ");
+        spell_text(out, draft->baseline);
+        text_add(out, "\n");
+    }
+    add_ports(&writer, "inputs", false);
+    add_outputs(&writer);
+    add_attrs(out, "attrs", draft->attrs);
+    add_steps(&writer);
+    add_attrs(out, "options", draft->options);
+    text_add(out, draft->judging);
+    if (draft->timeout > 0)
+        text_format(out, "timeout: %g\n", draft->timeout);
+    // The data are written out, but an emulated GPU's order of threads still follows the seed.
+    if (draft->implementation->emulated)
+        text_format(out, "seed: %" PRIu64 "\n", draft->seed);
+    if (draft->expected || *draft->expecting)
+        text_format(out, "expect:\n%s", draft->expecting);
+    if (draft->expected)
+        add_expected_outputs(draft, out);
+}

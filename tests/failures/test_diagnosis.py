@@ -1,0 +1,105 @@
+"""What a mismatch's message says of its pattern, and the trials that find one."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+PLUGIN = ("--plugin", Path(__file__).parent / "patterns.c", "--impl", "patterns")
+COPY = "{op: identity, inputs: {x: {shape: [3, 12, 43]}}}"
+
+
+def product(depth, rows=6, keys=""):
+    return f"{{op: matmul, inputs: {{a: {{shape: [{rows}, {depth}]}}, b: {{shape: [{depth}, 5]}}}}{keys}}}"
+
+
+def run(opspec, spec, pattern, *flags):
+    return opspec.run_spec(spec, *PLUGIN, "--set", f"pattern={pattern}", *flags).result
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line"),
+    [
+        ("tail", "wrong only in the last 11 of axis 2: a tail after blocks of 16 to 32?"),
+        ("border", "wrong only on the border, 1 deep, of the last 2 axes"),
+        ("plane", "wrong only at index 1 of axis 0"),
+        ("shift", "shifted along axis 2: each element holds the value of the one 1 before it"),
+        ("transpose", "the right values, transposed: axes 1 and 2 are swapped"),
+        ("scale", "scaled: every element is 0.125 times the right value"),
+        ("unwritten", "the wrong elements were never written; wrong only in the last 12 of all"),
+    ],
+)
+def test_a_clear_pattern_is_named(opspec, pattern, line):
+    result = run(opspec, COPY, pattern)
+    assert result["diagnosis"].startswith(line)
+    assert result["diagnosis"] in result["message"].splitlines()
+
+
+def test_scattered_errors_get_no_guess(opspec):
+    result = run(opspec, COPY, "scatter")
+    assert result["reason"] == "mismatch"
+    assert "diagnosis" not in result
+
+
+def test_the_precision_that_is_named_passes(opspec):
+    assert "precision: {operands: tf32}" in run(opspec, product(32), "tf32")["diagnosis"]
+    declared = product(32, keys=", precision: {operands: tf32}")
+    assert run(opspec, declared, "tf32")["status"] == "pass"
+
+
+@pytest.mark.parametrize(("pattern", "depth"), [("lost_term", 100_000), ("tf32", 8192)])
+def test_probes_find_what_a_long_sums_bound_lets_through(opspec, pattern, depth):
+    spec = product(depth, rows=2)
+    assert run(opspec, spec, "none")["trials"] == 3
+    assert "found by an exact probe" in run(opspec, spec, pattern)["message"]
+    written = spec.replace("]}", "], fill: {normal: [0, 1]}}")
+    unprobed = run(opspec, written, pattern)
+    assert (unprobed["status"], unprobed["trials"]) == ("pass", 1)
+
+
+def test_truncating_stores_are_found_inside_a_wide_bound(opspec):
+    plugin = opspec.write(
+        "cut.py",
+        """
+        import numpy as np
+        OPTIONS = ("cut",)
+        def softmax(x, *, axis, options):
+            wide = x.astype(np.float32)
+            e = np.exp(wide - wide.max(axis, keepdims=True))
+            y = e / e.sum(axis, keepdims=True)
+            if options["cut"]:
+                y = (y.view(np.uint32) & 0xFFFF0000).view(np.float32)
+            return y.astype(x.dtype)
+        """,
+    )
+    spec = """
+        op: softmax
+        dtype: bf16
+        matrix: {cut: [0, 1]}
+        options: {cut: $cut}
+        inputs: {x: {shape: [8, 100]}}
+    """
+    rounded, cut = opspec.run_spec(spec, "--plugin", plugin, "--impl", "cut").results
+    assert (rounded["status"], cut["reason"]) == ("pass", "mismatch")
+    assert cut["diagnosis"].startswith("biased toward zero")
+
+
+def test_a_dump_holds_what_was_compared(opspec):
+    spec = COPY.replace("{op", "{name: ../../up, op")
+    result = run(opspec, spec, "tail", "--dump", "some/dumps")
+    (folder,) = (opspec.folder / "some" / "dumps").iterdir()
+    assert f"tensors: some/dumps/{folder.name}" in result["message"]
+    x, actual, expected, bound, wrong = (
+        np.load(folder / f"{name}.npy")
+        for name in ["x", "y.actual", "y.expected", "y.bound", "y.wrong"]
+    )
+    assert (x.shape, x.dtype) == ((3, 12, 43), np.float32)
+    assert np.array_equal(expected, x)
+    assert np.array_equal(wrong, abs(actual - expected) > bound)
+    assert wrong[..., 32:].all() and not wrong[..., :32].any()
+
+
+def test_a_crash_dumps_its_inputs(opspec):
+    run(opspec, "{op: identity, inputs: {x: {values: [1, 2, 3, 4, 5]}}}", "crash", "--dump", "d")
+    (path,) = opspec.folder.glob("d/*/*")
+    assert np.load(path).tolist() == [1, 2, 3, 4, 5]

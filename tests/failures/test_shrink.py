@@ -1,0 +1,109 @@
+"""A shrunk spec is small, stands alone, and fails as the original did."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+
+from harness import ROOT
+
+PLUGIN = ("--plugin", Path(__file__).parent / "patterns.c")
+
+
+def shrink(opspec, spec, *flags):
+    """The shrunk spec's text, and its result when run from another folder."""
+    outcome = opspec("shrink", spec, "-o", "bug.yaml", *flags)
+    assert outcome.code == 0, outcome.output
+    text = (opspec.folder / "bug.yaml").read_text()
+    opspec.write("elsewhere/moved.yaml", text.encode())
+    plugins = [
+        word
+        for pair in zip(flags, flags[1:], strict=False)
+        if pair[0] == "--plugin"
+        for word in pair
+    ]
+    return text, opspec.run("moved.yaml", *plugins, cwd=opspec.folder / "elsewhere").result
+
+
+def copy_of(opspec, shape, pattern):
+    case = {"op": "identity", "inputs": {"x": {"shape": shape}}, "options": {"pattern": pattern}}
+    return opspec.write("spec.yaml", yaml.safe_dump(case))
+
+
+def test_a_tail_in_a_million_elements(opspec):
+    text, result = shrink(opspec, copy_of(opspec, [997, 1003], "tail"), *PLUGIN)
+    spec = yaml.safe_load(text)
+    assert len(spec["inputs"]["x"]["values"]) < 100
+    assert len(text.splitlines()) < 20
+    assert spec["expect"]["outputs"]["y"] == spec["inputs"]["x"]["values"]
+    assert (result["impl"], result["reason"]) == ("patterns", "mismatch")
+
+
+def test_a_fault_that_needs_one_value_keeps_it(opspec):
+    text, result = shrink(opspec, copy_of(opspec, [300, 300], "large"), *PLUGIN)
+    (value,) = yaml.safe_load(text)["inputs"]["x"]["values"]
+    assert value > 3.5 and value == round(value)
+    assert result["reason"] == "mismatch"
+
+
+def test_a_crash(opspec):
+    text, result = shrink(opspec, copy_of(opspec, [40, 1005], "crash"), *PLUGIN)
+    assert yaml.safe_load(text)["inputs"]["x"]["shape"] == [1, 5]
+    assert "SIGABRT" in result["message"]
+
+
+def test_a_file_becomes_values(opspec):
+    np.save(opspec.folder / "x.npy", np.array([[1, 2, 9.25], [0, 1, 2]], np.float32))
+    spec = "{op: identity, inputs: {x: {file: x.npy}}, options: {pattern: large}}"
+    text, result = shrink(opspec, opspec.write("spec.yaml", spec), *PLUGIN)
+    assert yaml.safe_load(text)["inputs"]["x"]["values"] == [9]
+    assert result["reason"] == "mismatch"
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "op: concat, attrs: {axis: 1}, direction: backward, tolerance: {atol: 1e-30},"
+        "inputs: {x: [{shape: [3, 17], layout: aB8b}, {shape: [3, 5], layout: view}]},"
+        "outputs: {y: {write: add}}",
+        "op: resize, attrs: {mode: linear, sizes: [2, 8, 19]}, tolerance: {rtol: 1e-30},"
+        "inputs: {x: {shape: [2, 8, 7], layout: channels_last}},"
+        "post: [{op: accumulate, scale: 0.5}, {op: add, b: {shape: [1, 8, 1]}}]",
+        "op: sparse_matmul, dtype: c64, tolerance: {l2: 1e-30},"
+        "inputs: {a: {shape: [9, 9], sparse: {format: csr, density: 0.5}}, b: {shape: [9, 4]}}",
+        "op: sum, dtype: f16, tolerance: {atol: 1e-30}, outputs: {y: {write: inplace}},"
+        "inputs: {x: [{shape: [50]}, {shape: [50]}, {same_as: 'x[1]'}]}",
+        "op: concat, attrs: {axis: 7}, inputs: {x: [{shape: [9]}, {shape: [9]}]},"
+        "expect: {error: {regex: '^\\d+ \"x\"', kind: other}}",
+    ],
+)
+def test_every_part_of_a_case_can_be_written_back(opspec, keys):
+    spec = opspec.write("spec.yaml", f"{{implementations: [cpu], {keys}}}")
+    before = opspec.run(spec).result
+    _, after = shrink(opspec, spec)
+    assert after["reason"] == before["reason"] and after["status"] == "fail"
+
+
+def test_a_planted_fault_keeps_the_layout_that_it_needs(opspec):
+    source = ROOT / "tests" / "faulty" / "relu.c"
+    spec = "{op: relu, inputs: {x: {shape: [20, 30], layout: transposed}}}"
+    flags = ("--plugin", source, "--impl", "plugin", "--set", "fault=strides-ignored")
+    named = opspec.write("plugin.c", f'#include "{source}"\n')
+    text, result = shrink(
+        opspec, opspec.write("spec.yaml", spec), "--plugin", opspec.folder / named, *flags[2:]
+    )
+    assert yaml.safe_load(text)["inputs"]["x"]["shape"] == [2, 2]
+    assert result["reason"] == "mismatch"
+
+
+def test_nothing_is_written_without_a_failure(opspec):
+    outcome = opspec("shrink", copy_of(opspec, [4], "none"), *PLUGIN, "-o", "bug.yaml")
+    assert outcome.code == 3
+    assert not (opspec.folder / "bug.yaml").exists()
+
+
+def test_a_spent_budget_still_gives_a_spec(opspec):
+    text, result = shrink(opspec, copy_of(opspec, [2, 19], "tail"), *PLUGIN, "--budget", "1e-9")
+    assert len(yaml.safe_load(text)["inputs"]["x"]["values"]) == 38
+    assert result["reason"] == "mismatch"
