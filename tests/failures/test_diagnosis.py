@@ -10,7 +10,8 @@ COPY = "{op: identity, inputs: {x: {shape: [3, 12, 43]}}}"
 
 
 def product(depth, rows=6, keys=""):
-    return f"{{op: matmul, inputs: {{a: {{shape: [{rows}, {depth}]}}, b: {{shape: [{depth}, 5]}}}}{keys}}}"
+    inputs = f"a: {{shape: [{rows}, {depth}]}}, b: {{shape: [{depth}, 5]}}"
+    return f"{{op: matmul, inputs: {{{inputs}}}{keys}}}"
 
 
 def run(opspec, spec, pattern, *flags):
