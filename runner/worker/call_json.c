@@ -125,7 +125,11 @@ void call_to_json(const opspec_call *call, const Signature *signature, Text *jso
     add_tensors(call->dy, call->dy_count, json);
     add_tensors(call->out, call->out_count, json);
     add_steps(call->post, json);
-    text_format(json, ",%d", (int)signature->duty);
+    const opspec_precision *precision = &call->precision;
+    text_add(json, ",[");
+    add_reals((double[]){precision->accumulate, precision->operands, precision->intermediates}, 3,
+              json);
+    text_format(json, "],%d", (int)signature->duty);
     add_strings(&signature->inputs, json);
     add_strings(&signature->lists, json);
     add_strings(&signature->attrs, json);

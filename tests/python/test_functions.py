@@ -141,12 +141,14 @@ def test_options_start_version_and_outputs(opspec):
         def start(options):
             global VERSION
             VERSION = f"1.{options['threads']}"
-        def relu(x, options, outputs, report):
+        def relu(x, options, outputs, precision, report):
+            assert precision == {"accumulate": 0, "operands": 2**-11, "intermediates": 0}
             [(name, shape, dtype)] = outputs
             report["kernel"] = f"{options['note']} {name} {shape}"
             return np.maximum(x, 0).astype(dtype)
     """
     case = relu(y={"dtype": "f16"}, options={"note": 'a"\\é', "threads": 3})
+    case["precision"] = {"operands": "tf32"}
     outcome = run(opspec, source, case)
     assert "mine 1.3: 1 pass" in outcome.stdout
     assert outcome.result["kernel"] == 'a"\\é y (3, 5)'

@@ -10,6 +10,7 @@ if __name__ == "__main__":
         print(sys.executable + " is older than Python 3.10; set OPSPEC_PYTHON")
         sys.exit(CANNOT_START)
 
+    sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))  # despite PYTHONSAFEPATH
     from opspec_host.worker import serve
 
     # Nothing is left to save, and a plug-in's threads must not hold the process.

@@ -74,10 +74,11 @@ def _numpy_dtype(dtype: str) -> np.dtype[Any]:
     if not name.startswith(("bfloat", "float8", "float4", "int4", "uint4")):
         return np.dtype(name)
     try:
-        return np.dtype(getattr(__import__("ml_dtypes"), name))
+        scalar: type[np.generic] = getattr(__import__("ml_dtypes"), name)
     except ModuleNotFoundError:
         message = f"{dtype} needs the module ml_dtypes, which {sys.executable} lacks"
         raise Refusal(Status.UNSUPPORTED, message) from None
+    return np.dtype(scalar)
 
 
 class NumpyArrays:

@@ -41,6 +41,7 @@ class Call(NamedTuple):
     dy: list[Tensor | None]
     outputs: list[Tensor | None]
     post: list[tuple[str, dict[str, Any], list[Any] | None]]
+    precision: list[float]  # as in opspec_precision
 
     # The Signature of runner/wire/messages.h.
     duty: int

@@ -36,7 +36,7 @@ class Parameters(NamedTuple):
     takes_all: bool  # it has **
 
 
-EXTRAS = frozenset({"out", "outputs", "write", "options", "post", "report"})
+EXTRAS = frozenset({"out", "outputs", "write", "options", "post", "precision", "report"})
 
 
 class Function:
@@ -141,6 +141,9 @@ class Function:
 
     def give_options(self, call: Call) -> dict[str, Any]:
         return call.options
+
+    def give_precision(self, call: Call) -> dict[str, float]:
+        return dict(zip(("accumulate", "operands", "intermediates"), call.precision, strict=True))
 
     def give_post(self, call: Call) -> list[dict[str, Any]]:
         return [

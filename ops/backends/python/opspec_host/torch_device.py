@@ -52,6 +52,7 @@ class DeviceArrays(TorchArrays):
             self.blocks[start].untyped_storage(),
             (address - start) // dtype.itemsize,
             (size // dtype.itemsize,),
+            (1,),
         )
 
     def span(self, tensor: Tensor, dtype: torch.dtype) -> torch.Tensor:
