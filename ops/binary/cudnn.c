@@ -28,3 +28,19 @@ static void combine(Task *task, cudnnOpTensorOp_t op, double sign) {
 CUDNN_KERNEL(add, OPSPEC_INPLACE) {
     combine(task, CUDNN_OP_TENSOR_ADD, 1);
 }
+
+CUDNN_KERNEL(sub, OPSPEC_INPLACE) {
+    combine(task, CUDNN_OP_TENSOR_ADD, -1);
+}
+
+CUDNN_KERNEL(mul, OPSPEC_INPLACE) {
+    combine(task, CUDNN_OP_TENSOR_MUL, 1);
+}
+
+CUDNN_KERNEL(min, OPSPEC_INPLACE) {
+    combine(task, CUDNN_OP_TENSOR_MIN, 1);
+}
+
+CUDNN_KERNEL(max, OPSPEC_INPLACE) {
+    combine(task, CUDNN_OP_TENSOR_MAX, 1);
+}

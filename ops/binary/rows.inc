@@ -15,7 +15,7 @@ BINARY(add, MAP_INTEGERS | MAP_ADDS,
 
 BINARY(sub, MAP_INTEGERS | MAP_ADDS,
        (.summary = "a - b, with broadcasting",
-        .implementations = ALL_PEERS, TAKES(DTYPES_REAL)),
+        .implementations = ALL_PEERS " cudnn", TAKES(DTYPES_REAL)),
        y = a - b;
        error = u * fabs(y);
        da = exactly(1);
@@ -24,7 +24,7 @@ BINARY(sub, MAP_INTEGERS | MAP_ADDS,
 
 BINARY(mul, MAP_INTEGERS,
        (.summary = "a * b, with broadcasting",
-        .implementations = ALL_PEERS, TAKES(DTYPES_REAL)),
+        .implementations = ALL_PEERS " cudnn", TAKES(DTYPES_REAL)),
        y = a * b;
        error = u * fabs(y);
        da = exactly(b);
@@ -63,7 +63,7 @@ BINARY(mod, MAP_INTEGERS | MAP_DIVIDES | MAP_SAWTOOTH,
 
 BINARY(min, MAP_EXACT | MAP_INTEGERS,
        (.summary = "The lesser of a and b, with broadcasting; NaN if either is",
-        .implementations = ALL_PEERS, .expose = expose_ties, TAKES(DTYPES_REAL)),
+        .implementations = ALL_PEERS " cudnn", .expose = expose_ties, TAKES(DTYPES_REAL)),
        y = isnan(a) ? a : lesser(a, b);
        da = share_of_greater(b, a);
        db = share_of_greater(a, b);
@@ -71,7 +71,7 @@ BINARY(min, MAP_EXACT | MAP_INTEGERS,
 
 BINARY(max, MAP_EXACT | MAP_INTEGERS,
        (.summary = "The greater of a and b, with broadcasting; NaN if either is",
-        .implementations = ALL_PEERS, .expose = expose_ties, TAKES(DTYPES_REAL)),
+        .implementations = ALL_PEERS " cudnn", .expose = expose_ties, TAKES(DTYPES_REAL)),
        y = isnan(a) ? a : greater(a, b);
        da = share_of_greater(a, b);
        db = share_of_greater(b, a);

@@ -145,7 +145,7 @@ static const Operator operators[] = {
         .inputs = layer_inputs,
         .outputs = layer_outputs,
         .attrs = layer_attrs,
-        .implementations = "",
+        .implementations = "cudnn",
         .example = "inputs:\n  x: {shape: [8, 131]}\n  scale: {shape: [131]}\n"
                    "  bias: {shape: [131]}\n",
         .infer = infer_layer,
@@ -157,7 +157,7 @@ static const Operator operators[] = {
         .inputs = (const PortDecl[]){{LAYER_X}, {LAYER_SCALE}, {0}},
         .outputs = only_y,
         .attrs = layer_attrs,
-        .implementations = "",
+        .implementations = "cudnn",
         .example = "inputs:\n  x: {shape: [8, 131]}\n  scale: {shape: [131]}\n",
         .infer = infer_layer,
         REFERENCE,
@@ -192,7 +192,7 @@ static const Operator operators[] = {
         .inputs = batch_inputs,
         .outputs = batch_outputs,
         .attrs = batch_attrs,
-        .implementations = "",
+        .implementations = "cudnn",
         .example = "inputs:\n  x: {shape: [2, 9, 5, 7]}\n  scale: {shape: [9]}\n"
                    "  bias: {shape: [9]}\n  mean: {shape: [9]}\n  var: {shape: [9]}\n",
         .infer = infer_batch,

@@ -39,16 +39,9 @@ static const double *grid_values(Task *task, View y) {
 }
 
 static View make_grid(Task *task, View y) {
-    opspec_tensor *grid = ARENA_NEW(&task->pass, opspec_tensor, 1);
-    int64_t height = y->shape[2], width = y->shape[3];
-    *grid = (opspec_tensor){.name = "the grid",
-                            .dtype = y->dtype,
-                            .rank = 4,
-                            .count = y->shape[0] * height * width * 2,
-                            .shape = {y->shape[0], height, width, 2},
-                            .strides = {height * width * 2, width * 2, 2, 1}};
-    const double *values = task->is_running ? NULL : grid_values(task, y);
-    grid->data = task_constant(task, grid->dtype, grid->count, values);
+    View grid = cudnn_scratch_grid(task, y);
+    if (!task->is_running)
+        task_upload(task, grid->data, grid->dtype, grid->count, grid_values(task, y));
     return grid;
 }
 

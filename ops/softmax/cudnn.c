@@ -13,8 +13,7 @@ static void softmax(Task *task, cudnnSoftmaxAlgorithm_t algorithm) {
     if (!task_require_valid(task))
         return;
     Described x = around_axis(task, call->in[0]);
-    Described y =
-        around_axis(task, call->backward ? view_scratch_like(task, call->dy[0]) : call->out[0]);
+    Described y = around_axis(task, view_forward_output(task));
     CUDNN_LAUNCH(task, cudnnSoftmaxForward, algorithm, CUDNN_SOFTMAX_MODE_CHANNEL, x.alpha,
                  x.descriptor, x.data, y.beta, y.descriptor, y.data);
     if (!call->backward)
@@ -24,10 +23,5 @@ static void softmax(Task *task, cudnnSoftmaxAlgorithm_t algorithm) {
                  y.descriptor, y.data, dy.descriptor, dy.data, dx.beta, dx.descriptor, dx.data);
 }
 
-CUDNN_KERNEL(softmax, 0) {
-    softmax(task, CUDNN_SOFTMAX_ACCURATE);
-}
-
-CUDNN_KERNEL(softmax_backward, 0) {
-    softmax(task, CUDNN_SOFTMAX_ACCURATE);
-}
+CUDNN_BOTH_WAYS(softmax, 0, softmax(task, CUDNN_SOFTMAX_ACCURATE))
+CUDNN_BOTH_WAYS(log_softmax, 0, softmax(task, CUDNN_SOFTMAX_LOG))

@@ -27,9 +27,10 @@ static void activate(Task *task, cudnnActivationMode_t mode, double coefficient)
     cudnnActivationDescriptor_t activation = new_Activation(task);
     (void)CUDNN_TRY(task, cudnnSetActivationDescriptor, activation, mode, CUDNN_PROPAGATE_NAN,
                     coefficient);
+    if (mode == CUDNN_ACTIVATION_SWISH)
+        (void)CUDNN_TRY(task, cudnnSetActivationDescriptorSwishBeta, activation, coefficient);
     Described x = cudnn_describe(task, call->in[0]);
-    Described y =
-        cudnn_describe(task, call->backward ? view_scratch_like(task, call->dy[0]) : call->out[0]);
+    Described y = cudnn_describe(task, view_forward_output(task));
     CUDNN_LAUNCH(task, cudnnActivationForward, activation, x.alpha, x.descriptor, x.data, y.beta,
                  y.descriptor, y.data);
     if (!call->backward)
@@ -39,12 +40,20 @@ static void activate(Task *task, cudnnActivationMode_t mode, double coefficient)
                  dy.descriptor, dy.data, x.descriptor, x.data, dx.beta, dx.descriptor, dx.data);
 }
 
-#define ACTIVATION(op, mode, coefficient)                                                          \
-    CUDNN_KERNEL(op, OPSPEC_INPLACE) {                                                             \
-        activate(task, mode, coefficient);                                                         \
-    }                                                                                              \
-    CUDNN_KERNEL(op##_backward, 0) {                                                               \
-        activate(task, mode, coefficient);                                                         \
-    }
+static double ceiling_of_clip(Task *task) {
+    const opspec_attr *low = opspec_find(task->call->attrs, "min");
+    const opspec_attr *high = opspec_find(task->call->attrs, "max");
+    bool is_clipped_relu = low && high && low->reals[0] == 0 && high->reals[0] > 0;
+    task_require(task, is_clipped_relu, "cuDNN clips only from 0 to a max above it");
+    return is_clipped_relu ? high->reals[0] : 0;
+}
 
-ACTIVATION(relu, CUDNN_ACTIVATION_RELU, 0)
+#define ACTIVATION(op, mode, coefficient)                                                          \
+    CUDNN_BOTH_WAYS(op, OPSPEC_INPLACE, activate(task, CUDNN_ACTIVATION_##mode, coefficient))
+
+ACTIVATION(relu, RELU, 0)
+ACTIVATION(tanh, TANH, 0)
+ACTIVATION(sigmoid, SIGMOID, 0)
+ACTIVATION(elu, ELU, opspec_real(task->call, "alpha"))
+ACTIVATION(swish, SWISH, opspec_real(task->call, "alpha"))
+ACTIVATION(clip, CLIPPED_RELU, ceiling_of_clip(task))

@@ -84,14 +84,14 @@ UNARY(cos, 0,
 
 UNARY(tanh, 0,
       (.summary = "The hyperbolic tangent",
-       .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = tanh(x);
       error = activation_error(setting, y, 1);
       dx = activation_slope(setting, 1 - y * y, 2 * fabs(y) * kept_error(setting, y));)
 
 UNARY(sigmoid, 0,
       (.summary = "1 / (1 + exp(-x))",
-       .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = logistic(x);
       error = activation_error(setting, y, 1);
       dx = activation_slope(setting, y * (1 - y), fabs(1 - 2 * y) * kept_error(setting, y));)
@@ -107,7 +107,7 @@ UNARY(leaky_relu, 0,
 UNARY(elu, 0,
       (.summary = "x, or alpha * (exp(x) - 1) below zero",
        ATTRS({"alpha", ATTR_REAL, "How far below zero it levels off", "1"}),
-       .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),
       double size = fabs(attr[0]), slope = attr[0] * exp(lesser(x, 0));
       y = x < 0 ? attr[0] * expm1(x) : x;
       error = x < 0 ? activation_error(setting, y, size) : 0;
@@ -160,7 +160,7 @@ UNARY(mish, 0,
 UNARY(swish, 0,
       (.summary = "x * sigmoid(alpha * x), also called SiLU",
        ATTRS({"alpha", ATTR_REAL, "The steepness of the sigmoid", "1"}),
-       .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),
       double z = attr[0] * x, gate = logistic(z);
       y = gated(x, gate);
       error = gated_error(setting, x, y);
@@ -189,7 +189,7 @@ UNARY(clip, MAP_EXACT | MAP_INTEGERS,
       (.summary = "x, limited to [min, max]; NaN stays NaN",
        ATTRS({"min", ATTR_REAL, "The lower limit; none if absent"},
              {"max", ATTR_REAL, "The upper limit, which wins if they cross; none if absent"}),
-       .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = limited(x, attr[0], attr[1]);
       dx = clip_slope(setting, x, attr[0], attr[1]);
       whole = setting->integer_type ? clip_whole(setting, n, attr[0], attr[1]) : 0;)

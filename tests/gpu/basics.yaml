@@ -14,9 +14,21 @@ cases:
     implementations: [cuda, cudnn]
     inputs: {x: {shape: [3, 131]}}
 
-  - op: add
+  - name: activations
+    op: $op
     implementations: [cudnn]
-    matrix: {direction: [forward]}
+    matrix: {op: [tanh, sigmoid, elu, swish]}
+    inputs: {x: {shape: [3, 131]}}
+
+  - op: clip
+    implementations: [cudnn]
+    inputs: {x: {shape: [3, 131]}}
+    attrs: {min: 0, max: 1}
+
+  - name: binary
+    op: $op
+    implementations: [cudnn]
+    matrix: {op: [add, sub, mul, min, max], direction: [forward]}
     inputs: {a: {shape: [5, 1, 1]}, b: {shape: [2, 5, 3, 7]}}
 
   - op: sum
@@ -34,9 +46,10 @@ cases:
     matrix: {direction: [forward]}
     inputs: {a: {shape: [70001]}, b: {shape: [70001]}}
 
-  - op: softmax
+  - name: softmax
+    op: $op
     implementations: [cudnn]
-    matrix: {axis: [1, -1]}
+    matrix: {op: [softmax, log_softmax], axis: [1, -1]}
     inputs: {x: {shape: [3, 5, 37]}}
     attrs: {axis: $axis}
 
@@ -67,3 +80,76 @@ cases:
     options: {deterministic: true}
     inputs: {a: {shape: [40, 400], sparse: {format: coo, density: 0.5}}, b: {shape: [400, 17]}}
     expect: {repeatable: 10}
+
+  - op: gemm
+    implementations: [cublas]
+    matrix: {c: [[], [19], [13, 1], [13, 19]]}
+    inputs: {a: {shape: [13, 35]}, b: {shape: [19, 35]}, c: {shape: $c}}
+    attrs: {transB: true, alpha: 0.5, beta: -2}
+
+  - op: conv
+    implementations: [cudnn]
+    inputs: {x: {shape: [2, 6, 9, 11]}, w: {shape: [8, 3, 3, 2]}, b: {shape: [8]}}
+    attrs: {group: 2, pads: [1, 0, 1, 0], strides: [2, 1]}
+
+  - name: conv-on-tensor-cores
+    op: conv
+    implementations: [cudnn]
+    matrix: {dtype: [f16]}
+    inputs:
+      x: {shape: [2, 16, 9, 11], layout: channels_last}
+      w: {shape: [32, 16, 3, 3], layout: channels_last}
+    outputs: {y: {layout: channels_last}}
+
+  - op: conv_transpose
+    implementations: [cudnn]
+    inputs: {x: {shape: [2, 5, 6]}, w: {shape: [5, 7, 3]}, b: {shape: [7]}}
+    attrs: {strides: [2], pads: [1, 1], output_padding: [1]}
+
+  - name: pooling
+    op: $op
+    implementations: [cudnn]
+    matrix: {op: [max_pool, average_pool]}
+    inputs: {x: {shape: [2, 5, 9, 12]}}
+    attrs: {kernel_shape: [3, 2], strides: [2, 2], pads: [1, 0, 1, 0]}
+
+  - op: global_average_pool
+    implementations: [cudnn]
+    inputs: {x: {shape: [2, 5, 7, 3]}}
+
+  - op: lrn
+    implementations: [cudnn]
+    inputs: {x: {shape: [2, 9, 5, 7]}}
+    attrs: {size: 5, alpha: 0.5}
+
+  - op: batch_norm
+    implementations: [cudnn]
+    matrix: {training: [true, false]}
+    exclude: [{training: false, direction: backward}]
+    inputs: {x: {shape: [4, 9, 5, 7]}, scale: &each {shape: [9]}, bias: *each, mean: *each, var: *each}
+    attrs: {training_mode: $training}
+
+  - name: row-norms
+    op: $op
+    implementations: [cudnn]
+    matrix: {op: [layer_norm, rms_norm], dtype: [f32]}
+    inputs: {x: {shape: [2, 8, 256]}, scale: {shape: [256]}}
+
+  - op: attention
+    implementations: [cudnn]
+    matrix: {dtype: [f16], causal: [false, true]}
+    inputs: {q: &heads {shape: [2, 4, 70, 64]}, k: *heads, v: *heads}
+    attrs: {is_causal: $causal}
+    rules:
+      - when: {impl: cudnn, isa: sm_75}
+        skip: Fused attention needs sm_80
+
+  - op: affine_grid
+    implementations: [cudnn]
+    inputs: {theta: {shape: [2, 2, 3]}}
+    attrs: {size: [2, 3, 9, 17], align_corners: true}
+
+  - op: grid_sample
+    implementations: [cudnn]
+    inputs: {x: {shape: [2, 5, 10, 12]}, grid: {shape: [2, 9, 11, 2]}}
+    attrs: {align_corners: true}

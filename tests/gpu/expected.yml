@@ -3,6 +3,16 @@
 # The result's `kernel`.
 plans:
   cudnn:
+    "op: conv, inputs: {x: {shape: [1, 2, 8, 8]}, w: {shape: [3, 2, 3, 3]}}": FWD_ALGO_IMPLICIT_PRECOMP_GEMM
+    "op: conv, precision: {operands: tf32}, inputs: {x: {shape: [1, 2, 8, 8]}, w: {shape: [3, 2, 3, 3]}}": TF32 FWD_ALGO_IMPLICIT_PRECOMP_GEMM
+    "op: conv, options: {kernel: winograd}, inputs: {x: {shape: [1, 2, 8, 8]}, w: {shape: [3, 2, 3, 3]}}": FWD_ALGO_WINOGRAD
+    "op: conv, direction: backward, options: {kernel: FILTER_ALGO_3}, inputs: {x: {shape: [1, 2, 8, 8]}, w: {shape: [3, 2, 3, 3]}}": BWD_DATA_ALGO_1 BWD_FILTER_ALGO_3
+    "op: conv, attrs: {strides: [2, 2], pads: [1, 1, 0, 0]}, inputs: {x: {shape: [1, 2, 8, 8]}, w: {shape: [3, 2, 3, 3]}}": FWD_ALGO_IMPLICIT_PRECOMP_GEMM
+    "op: conv, inputs: {x: {shape: [1, 2, 4, 4, 4], layout: channels_last}, w: {shape: [3, 2, 2, 2, 2], layout: channels_last}}": FWD_ALGO_IMPLICIT_PRECOMP_GEMM
+    "op: max_pool, options: {deterministic: true}, attrs: {kernel_shape: [2]}, inputs: {x: {shape: [1, 2, 8]}}": CUDNN_POOLING_MAX_DETERMINISTIC cudnnPoolingForward
+    "op: layer_norm, dtype: bf16, attrs: {axis: 1}, inputs: {x: {shape: [2, 4, 8]}, scale: {shape: [4, 8], dtype: f32}}, outputs: {mean: {}}": norm_forward
+    "op: attention, dtype: bf16, inputs: {q: {shape: [1, 4, 5, 16]}, k: {shape: [1, 2, 9, 16]}, v: {shape: [1, 2, 9, 16]}}, direction: backward, attrs: {is_causal: true, causal_align: bottom_right}": attention_forward attention_backward
+    "op: attention, dtype: bf16, inputs: {q: {shape: [1, 5, 64]}, k: {shape: [1, 9, 32]}, v: {shape: [1, 9, 32]}, mask: {shape: [5, 9]}}, attrs: {q_num_heads: 4, kv_num_heads: 2}, outputs: {lse: {}}": attention_forward
     "op: identity, inputs: {x: {shape: [], dtype: f16}}, outputs: {y: {dtype: f32}}": cudnnTransformTensor
     "op: relu, direction: backward, inputs: {x: {shape: [2, 3, 4, 5, 6], layout: view}}": cudnnActivationForward cudnnActivationBackward
     "op: softmax, attrs: {axis: 1}, inputs: {x: {shape: [2, 3, 4, 5], layout: channels_last}}": cudnnSoftmaxForward
@@ -22,6 +32,23 @@ plans:
 # A part of the message of an `unsupported` result.
 skips:
   cudnn:
+    "op: conv, attrs: {pads: [0, 0, 1, 1]}, inputs: {x: {shape: [1, 2, 8, 8]}, w: {shape: [3, 2, 3, 3]}}": gives 6 windows and not 7
+    "op: conv, direction: backward, options: {deterministic: true, kernel: ALGO_0}, inputs: {x: {shape: [1, 2, 8, 8]}, w: {shape: [3, 2, 3, 3]}}": no permitted algorithm
+    "op: conv, inputs: {x: {shape: [1, 2, 8]}, w: {shape: [3, 2, 3], layout: strided}}": contiguous or channels_last
+    "op: conv, dtype: f16, inputs: {x: {shape: [1, 2, 8]}, w: {shape: [3, 2, 3]}, b: {shape: [3]}}": "intermediates: f16"
+    "op: conv, expect: {error: true}, attrs: {kernel_shape: [2, 2]}, inputs: {x: {shape: [1, 2, 8, 8]}, w: {shape: [3, 2, 3, 3]}}": descriptors do not show this
+    "op: max_pool, attrs: {kernel_shape: [2], dilations: [2]}, inputs: {x: {shape: [1, 2, 8]}}": no dilations
+    "op: max_pool, attrs: {kernel_shape: [2]}, outputs: {indices: {}}, inputs: {x: {shape: [1, 2, 8]}}": does not give indices
+    "op: max_pool, attrs: {kernel_shape: [3], strides: [2], ceil_mode: true}, inputs: {x: {shape: [1, 2, 8]}}": gives 3 windows and not 4
+    "op: clip, attrs: {min: -1, max: 1}, inputs: {x: {shape: [1, 2, 8]}}": only from 0
+    "op: lrn, attrs: {size: 17}, inputs: {x: {shape: [1, 2, 8]}}": "cudnnSetLRNDescriptor: CUDNN_STATUS_BAD_PARAM"
+    "op: batch_norm, dtype: f16, inputs: {x: {shape: [2, 1]}, scale: {shape: [1]}, mean: {shape: [1]}, var: {shape: [1]}}": needs scale in f32
+    "op: rms_norm, inputs: {x: {shape: [2, 8]}, scale: {shape: [2, 8]}}": shape of the normalised axes
+    "op: rms_norm, inputs: {x: {shape: [2, 8], layout: unaligned}, scale: {shape: [8]}}": 16-byte boundary
+    "op: grid_sample, inputs: {x: {shape: [1, 1, 2, 2]}, grid: {shape: [1, 2, 2, 2]}}": corners aligned
+    "op: attention, dtype: bf16, inputs: {q: {shape: [1, 1, 5, 12]}, k: {shape: [1, 1, 5, 12]}, v: {shape: [1, 1, 5, 12]}}": multiples of 8
+    "op: attention, dtype: bf16, inputs: {q: {shape: [1, 1, 5, 16]}, k: {shape: [1, 1, 5, 16]}, v: {shape: [1, 1, 5, 16]}, mask: {shape: [5, 5], dtype: bool}}": does not take bool
+    "op: attention, dtype: bf16, inputs: {q: {shape: [1, 1, 5, 16]}, k: {shape: [1, 1, 5, 16]}, v: {shape: [1, 1, 5, 16]}}, direction: backward, options: {deterministic: true}": atomically
     "op: relu, inputs: {x: {shape: [2, 0]}}": "cudnnSetTensorNdDescriptor: CUDNN_STATUS_BAD_PARAM"
     "op: relu, inputs: {x: {shape: [2, 3], layout: {strides: [1, 1]}}}": negative or overlap
     "op: relu, inputs: {x: {shape: [3], layout: {strides: [-1], offset: 2}}}": negative or overlap
@@ -50,4 +77,9 @@ skips:
 # A part of the library's message for an invalid case.
 refusals:
   cudnn:
+    "op: conv, inputs: {x: {shape: [1, 2, 8]}, w: {shape: [3, 5, 3]}}": "cudnnGetConvolutionNdForwardOutputDim: CUDNN_STATUS_BAD_PARAM"
+    "op: conv, attrs: {strides: [0, 1]}, inputs: {x: {shape: [1, 2, 8, 8]}, w: {shape: [3, 2, 3, 3]}}": "cudnnSetConvolutionNdDescriptor: CUDNN_STATUS_BAD_PARAM"
+    "op: conv, attrs: {group: 0}, inputs: {x: {shape: [1, 2, 8, 8]}, w: {shape: [3, 2, 3, 3]}}": "cudnnSetConvolutionGroupCount: CUDNN_STATUS_BAD_PARAM"
+    "op: average_pool, attrs: {kernel_shape: [0]}, inputs: {x: {shape: [1, 2, 8]}}": "cudnnSetPoolingNdDescriptor: CUDNN_STATUS_BAD_PARAM"
+    "op: lrn, attrs: {size: 0}, inputs: {x: {shape: [1, 2, 8]}}": "cudnnSetLRNDescriptor: CUDNN_STATUS_BAD_PARAM"
     "op: spatial_transformer, attrs: {size: [4, -1]}, inputs: {x: {shape: [1, 1, 2, 2]}, theta: {shape: [1, 2, 3]}}": "cudnnSetTensorNdDescriptor: CUDNN_STATUS_BAD_PARAM"

@@ -1,7 +1,7 @@
 """What the adapters for NVIDIA's libraries do before they need a card, against the real libraries.
 
-cardless.c loads them with no handle. A case that they accept gets as far as its first launch, which
-the library refuses. No test here says anything of what a card computes.
+cardless.c loads them with no handle. A case that they accept gets as far as its first launch, and
+fails there. No test here says anything of what a card computes.
 """
 
 import re
@@ -13,7 +13,7 @@ from harness import BINARY, ROOT
 
 BASICS = ROOT / "tests/gpu/basics.yaml"
 LAUNCHED = ("fail", "unexpected_error")
-NO_HANDLE = re.compile(r"handle|CUBLAS_STATUS_NOT_INITIALIZED|cusparseSpMM_bufferSize")
+NO_HANDLE = re.compile(r"there is no handle|CUBLAS_STATUS_NOT_INITIALIZED|cusparseSpMM_bufferSize")
 
 
 def cardless(library):
@@ -53,10 +53,10 @@ def test_every_basic_case_reaches_its_launch(opspec, library):
         assert (result["status"], result["reason"]) == LAUNCHED, result
         assert NO_HANDLE.search(result["message"]), result
 
-    declared = re.findall(
-        r"^has (\w+)", re.sub(r"(?m)^ +", "", opspec("impls", *plugin[:2]).stdout), re.M
-    )
-    assert {result["op"] for result in results} == set(declared)
+    kernels = re.findall(r"^ +has (\w+)$", opspec("impls", *plugin[:2]).stdout, re.M)
+    suffixes = {"forward": "", "backward": "_backward"}
+    covered = {result["op"] + suffixes[result["params"]["direction"]] for result in results}
+    assert covered == set(kernels)
 
 
 @tables("plans")
@@ -86,13 +86,13 @@ def test_an_invalid_case_is_refused_in_the_librarys_words(opspec, library, table
 
 def test_a_launch_without_a_handle_never_passes_for_a_refusal(opspec):
     spec = """
-        op: add
-        inputs: {a: {shape: [2, 3]}, b: {shape: [2, 4]}}
+        op: sparse_matmul
+        inputs: {a: {shape: [2, 3], sparse: {format: csr, density: 1}}, b: {shape: [4, 5]}}
         expect: {error: {kind: invalid_argument}}
     """
-    outcome = opspec.run_spec(spec, *cardless("cudnn"))
+    outcome = opspec.run_spec(spec, *cardless("cusparse"))
     assert outcome.verdicts == [("fail", "wrong_error")]
-    assert "cudnnOpTensor: CUDNN_STATUS_BAD_PARAM" in outcome.result["message"]
+    assert "cusparseSpMM_bufferSize: CUSPARSE_STATUS_" in outcome.result["message"]
 
 
 @pytest.mark.parametrize("library", ["cudnn", "cublas", "cusparse"])

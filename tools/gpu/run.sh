@@ -110,7 +110,7 @@ run_faults() {
         stem=$(basename "$plugin" .so)
         stage "sound-$stem" 20 "faults/$stem.yaml" --plugin "$plugin" --impl "$stem" \
             --require "$stem" --seeds 5
-        for reason in mismatch memory nondeterministic crash; do
+        for reason in mismatch memory nondeterministic unexpected_error crash; do
             for name in $(./opspec list "faults/$stem.yaml" --impl reference --tag "$reason" 2>/dev/null |
                 sed 's/.*:://; s/[[@].*//' | uniq); do
                 catch_fault "$stem" "$name" "$reason"

@@ -18,3 +18,7 @@ void cublas_multiply(Task *task, double alpha, View a, View b, double beta, View
 
 // The gradients of y = alpha a b.
 void cublas_multiply_backward(Task *task, double alpha, View a, View b, View dy, View da, View db);
+
+// Writes alpha times one matrix to another, repeating along an axis that `from` lacks and summing
+// along one that `to` lacks. BLAS does that as a product with ones.
+void cublas_spread(Task *task, double alpha, View from, View to);

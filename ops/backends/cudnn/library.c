@@ -33,6 +33,11 @@ bool cudnn_check(Task *task, const char *function, cudnnStatus_t status) {
            task_fail(task, status_for(status), function, cudnnGetErrorString(status), detail);
 }
 
+bool cudnn_may_launch(Task *task, const char *function) {
+    return task->is_running &&
+           (task_has_card || task_fail(task, OPSPEC_FAILED, function, "there is no handle", ""));
+}
+
 cudnnDataType_t cudnn_type(Task *task, Dtype dtype) {
     switch (dtype) {
     case OPSPEC_F64:
@@ -61,8 +66,7 @@ const int *cudnn_ints(Task *task, int count, const int64_t *values) {
     return ints;
 }
 
-// The setter accepts negative and overlapping strides, which the calls are not documented to take.
-static void require_distinct_elements(Task *task, View tensor) {
+void cudnn_require_distinct_elements(Task *task, View tensor) {
     for (int axis = 0; axis < tensor->rank && tensor->count; axis++) {
         int64_t stride = tensor->strides[axis], reach_below = 0;
         for (int other = 0; other < tensor->rank; other++)
@@ -77,7 +81,7 @@ CUDNN_DESCRIPTOR(Tensor)
 
 Described cudnn_describe(Task *task, View tensor) {
     View wide = view_widen(task, tensor, 0, 4);
-    require_distinct_elements(task, wide);
+    cudnn_require_distinct_elements(task, wide);
     cudnnDataType_t type = cudnn_type(task, wide->dtype);
     const int *shape = cudnn_ints(task, wide->rank, wide->shape);
     const int *strides = cudnn_ints(task, wide->rank, wide->strides);

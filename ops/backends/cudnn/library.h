@@ -8,6 +8,15 @@
 // Nearly every call takes all real types, and can add to its output.
 #define CUDNN_KERNEL(op, more) NVIDIA_KERNEL(op, DTYPES_FLOAT, OPSPEC_WRITE_ADD | (more))
 
+// The kernels of both directions, where one expression serves for their bodies.
+#define CUDNN_BOTH_WAYS(op, more, body)                                                            \
+    CUDNN_KERNEL(op, more) {                                                                       \
+        body;                                                                                      \
+    }                                                                                              \
+    CUDNN_KERNEL(op##_backward, (more) & ~OPSPEC_INPLACE) {                                        \
+        body;                                                                                      \
+    }
+
 extern cudnnHandle_t cudnn_handle;
 
 bool cudnn_check(Task *task, const char *function, cudnnStatus_t status);
@@ -16,10 +25,17 @@ bool cudnn_check(Task *task, const char *function, cudnnStatus_t status);
 #define CUDNN_TRY(task, function, ...)                                                             \
     (task_ok(task) && cudnn_check(task, #function, function(__VA_ARGS__)))
 
+// True in a run, if there is a handle: some functions crash without one.
+bool cudnn_may_launch(Task *task, const char *function);
+
 // Calls a function that works on the card, with the handle first, and only in a run.
+#define CUDNN_RUN(task, function, ...)                                                             \
+    ((void)(cudnn_may_launch(task, #function) &&                                                   \
+            CUDNN_TRY(task, function, cudnn_handle, __VA_ARGS__)))
+
+// The same, and names the function in the result's `kernel`.
 #define CUDNN_LAUNCH(task, function, ...)                                                          \
-    (task_name(task, #function),                                                                   \
-     (void)((task)->is_running && CUDNN_TRY(task, function, cudnn_handle, __VA_ARGS__)))
+    (task_name(task, #function), CUDNN_RUN(task, function, __VA_ARGS__))
 
 // A descriptor of some kind, such as Tensor or Pooling, that the task owns.
 #define CUDNN_DESCRIPTOR(kind)                                                                     \
@@ -39,6 +55,9 @@ cudnnDataType_t cudnn_compute_type(Dtype dtype);
 
 // Numbers as the `int`s that cuDNN takes, which they must fit.
 const int *cudnn_ints(Task *task, int count, const int64_t *values);
+
+// The setter accepts negative and overlapping strides, which the calls are not documented to take.
+void cudnn_require_distinct_elements(Task *task, View tensor);
 
 // A tensor with its descriptor. With fewer than four axes it gets more in front.
 typedef struct Described {

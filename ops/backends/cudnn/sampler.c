@@ -19,11 +19,6 @@ static cudnnSpatialTransformerDescriptor_t transformer(Task *task, View grid, in
     return descriptor;
 }
 
-static void require_any_order(Task *task) {
-    task_require(task, !task_is_deterministic(task),
-                 "the gradient of cuDNN's spatial transformer is not deterministic");
-}
-
 View cudnn_scratch_grid(Task *task, View y) {
     return view_scratch(task, y->dtype, 4, (int64_t[]){y->shape[0], y->shape[2], y->shape[3], 2});
 }
@@ -36,7 +31,6 @@ void cudnn_make_grid(Task *task, View theta, View grid) {
 }
 
 void cudnn_make_grid_backward(Task *task, View dgrid, View dtheta) {
-    require_any_order(task);
     view_require_bare(task, dtheta);
     cudnnSpatialTransformerDescriptor_t descriptor = transformer(task, dgrid, 1);
     CUDNN_LAUNCH(task, cudnnSpatialTfGridGeneratorBackward, descriptor, dgrid->data, dtheta->data);
@@ -50,7 +44,7 @@ void cudnn_sample(Task *task, View x, View grid, View y) {
 }
 
 void cudnn_sample_backward(Task *task, View x, View grid, View dy, View dx, View dgrid) {
-    require_any_order(task);
+    task_require(task, !task_is_deterministic(task), "the sampler's gradient is not deterministic");
     view_require_contiguous(task, dgrid);
     Described in = cudnn_describe(task, x), from = cudnn_describe(task, dy);
     Described to = cudnn_describe(task, dx);

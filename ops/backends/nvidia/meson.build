@@ -1,6 +1,6 @@
 # NVIDIA's libraries: the header that shows one is there, and its back end's glue.
 nvidia_libraries = {
-  'cudnn': ['cudnn_graph.h', ['library.c', 'sampler.c']],
+  'cudnn': ['cudnn_graph.h', ['engine.c', 'graph.c', 'library.c', 'sampler.c', 'window.c']],
   'cublas': ['cublas_v2.h', ['library.c', 'product.c']],
   'cusparse': ['cusparse.h', ['library.c']],
 }

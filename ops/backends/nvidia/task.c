@@ -23,6 +23,14 @@ bool task_require_valid(Task *task) {
                         invalid ? invalid : "");
 }
 
+bool task_require_no_outputs(Task *task, int first, int last) {
+    const opspec_call *call = task->call;
+    for (int i = first; i <= last && i < call->out_count && !call->backward; i++)
+        if (call->out[i])
+            task_require(task, false, "the library does not give %s", call->out[i]->name);
+    return task_ok(task);
+}
+
 bool task_require_partial_results(Task *task, Dtype dtype) {
     const opspec_precision *declared = &task->call->precision;
     bool is_narrow = dtype & (OPSPEC_F16 | OPSPEC_BF16);
@@ -93,16 +101,13 @@ void *task_memory(Task *task, size_t bytes) {
     return *memory;
 }
 
-void *task_constant(Task *task, Dtype dtype, int64_t count, const double *values) {
+void task_upload(Task *task, void *memory, Dtype dtype, int64_t count, const double *values) {
+    if (!memory || !task_ok(task))
+        return;
     size_t bytes = (size_t)count * (size_t)dtype_info(dtype)->size;
-    void *memory = task_memory(task, bytes);
-    if (memory && task_ok(task) && !task->is_running) {
-        void *rounded = arena_bulk(&task->pass, bytes);
-        dtype_store(dtype, rounded, 0, count, values);
-        check_runtime(task, "cudaMemcpy",
-                      cudaMemcpy(memory, rounded, bytes, cudaMemcpyHostToDevice));
-    }
-    return memory;
+    void *rounded = arena_bulk(&task->pass, bytes);
+    dtype_store(dtype, rounded, 0, count, values);
+    check_runtime(task, "cudaMemcpy", cudaMemcpy(memory, rounded, bytes, cudaMemcpyHostToDevice));
 }
 
 const void *task_factor(Task *task, Dtype dtype, double value) {

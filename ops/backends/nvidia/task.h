@@ -62,6 +62,9 @@ PRINTF_LIKE(3) bool task_require(Task *task, bool holds, const char *format, ...
 // For a call that has no argument through which an invalid case could reach the library.
 bool task_require_valid(Task *task);
 
+// For a call that gives none of the operator's outputs from number `first` to `last`.
+bool task_require_no_outputs(Task *task, int first, int last);
+
 // Holds unless the case would have `dtype` store a partial result without declaring it.
 bool task_require_partial_results(Task *task, Dtype dtype);
 
@@ -90,8 +93,8 @@ void *task_note(Task *task, size_t bytes);
 // Memory on the card, kept as a note is. NULL without a card, and for no bytes.
 void *task_memory(Task *task, size_t bytes);
 
-// The same, filled while preparing with `count` values rounded to `dtype`. A run needs no `values`.
-void *task_constant(Task *task, Dtype dtype, int64_t count, const double *values);
+// Fills such memory with `count` values, rounded to `dtype`.
+void task_upload(Task *task, void *memory, Dtype dtype, int64_t count, const double *values);
 
 // A factor as the libraries read it beside tensors of `dtype`: in f32 for the narrower types.
 const void *task_factor(Task *task, Dtype dtype, double value);

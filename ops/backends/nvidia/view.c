@@ -52,6 +52,14 @@ View view_merge(Task *task, View tensor, int first, int end) {
     return view;
 }
 
+View view_split(Task *task, View tensor, int axis, int64_t parts) {
+    opspec_tensor *view = copy_of(task, view_widen(task, tensor, axis, tensor->rank + 1));
+    view->shape[axis] = parts;
+    view->shape[axis + 1] = tensor->shape[axis] / parts;
+    view->strides[axis] = view->shape[axis + 1] * tensor->strides[axis];
+    return view;
+}
+
 View view_swap(Task *task, View tensor, int axis, int other) {
     opspec_tensor *view = copy_of(task, tensor);
     view->shape[axis] = tensor->shape[other];
@@ -84,6 +92,22 @@ View view_scratch(Task *task, Dtype dtype, int rank, const int64_t *shape) {
         stride *= MAX(model.shape[axis], 1);
     }
     return view_scratch_like(task, &model);
+}
+
+View view_filled(Task *task, Dtype dtype, int rank, const int64_t *shape, double value) {
+    View view = view_scratch(task, dtype, rank, shape);
+    if (view->data && !task->is_running) {
+        double *values = ARENA_NEW(&task->pass, double, view->count + 1);
+        for (int64_t i = 0; i < view->count; i++)
+            values[i] = value;
+        task_upload(task, view->data, dtype, view->count, values);
+    }
+    return view;
+}
+
+View view_forward_output(Task *task) {
+    const opspec_call *call = task->call;
+    return call->backward ? view_scratch_like(task, call->dy[0]) : call->out[0];
 }
 
 View view_result(Task *task, View output, int rank, const int64_t *shape) {

@@ -10,11 +10,20 @@ View view_widen(Task *task, View tensor, int axis, int rank);
 // With the axes from `first` up to `end` as one; refuses a layout where they are not.
 View view_merge(Task *task, View tensor, int first, int end);
 
+// With one axis as two, of which the first has `parts` indices.
+View view_split(Task *task, View tensor, int axis, int64_t parts);
+
 View view_swap(Task *task, View tensor, int axis, int other);
 
 // New memory on the card: contiguous, or laid out as `model` is.
 View view_scratch(Task *task, Dtype dtype, int rank, const int64_t *shape);
 View view_scratch_like(Task *task, View model);
+
+// Contiguous scratch that holds `value` throughout.
+View view_filled(Task *task, Dtype dtype, int rank, const int64_t *shape, double value);
+
+// Where the forward pass writes: y; or going backward, scratch for the gradient to read.
+View view_forward_output(Task *task);
 
 // `output`; but an invalid case has none with elements, and gets scratch of the likeliest shape.
 View view_result(Task *task, View output, int rank, const int64_t *shape);

@@ -1,0 +1,151 @@
+#include "ops/backends/cudnn/graph.h"
+
+static const int64_t alignment = 16;
+
+typedef enum Storage { ON_THE_CARD, BY_VALUE, VIRTUAL } Storage;
+
+static Backend describe(Graph *graph, cudnnBackendDescriptorType_t type, const Setting *settings) {
+    return graph->task->is_running ? NULL : backend_make(graph->task, type, settings);
+}
+
+// Without `strides` it is contiguous.
+static Edge add_tensor(Graph *graph, Storage storage, cudnnDataType_t type, const int64_t *shape,
+                       const int64_t *strides, void *address) {
+    Arena *arena = &graph->task->pass;
+    GraphTensor *tensor = ARENA_NEW(arena, GraphTensor, 1);
+    tensor->type = type;
+    for (int64_t axis = GRAPH_RANK - 1, stride = 1; axis >= 0; stride *= shape[axis--]) {
+        tensor->shape[axis] = shape[axis];
+        tensor->strides[axis] = strides ? strides[axis] : stride;
+    }
+    int64_t id = ++graph->tensor_count;
+    bool is_virtual = storage == VIRTUAL, is_by_value = storage == BY_VALUE;
+    tensor->descriptor = describe(
+        graph, CUDNN_BACKEND_TENSOR_DESCRIPTOR,
+        (Setting[]){SETTING(TENSOR_DATA_TYPE, DATA_TYPE, &type),
+                    {GRAPH_RANK, CUDNN_ATTR_TENSOR_DIMENSIONS, CUDNN_TYPE_INT64, tensor->shape},
+                    {GRAPH_RANK, CUDNN_ATTR_TENSOR_STRIDES, CUDNN_TYPE_INT64, tensor->strides},
+                    SETTING(TENSOR_UNIQUE_ID, INT64, &id),
+                    SETTING(TENSOR_BYTE_ALIGNMENT, INT64, &alignment),
+                    SETTING(TENSOR_IS_VIRTUAL, BOOLEAN, is_virtual ? &is_virtual : NULL),
+                    SETTING(TENSOR_IS_BY_VALUE, BOOLEAN, is_by_value ? &is_by_value : NULL),
+                    {0}});
+    if (!is_virtual) {
+        *ARENA_PUSH(arena, graph->ids, graph->id_count) = id;
+        *ARENA_PUSH(arena, graph->addresses, graph->address_count) = address;
+    }
+    return tensor;
+}
+
+Edge graph_tensor(Graph *graph, View tensor) {
+    if (!tensor)
+        return NULL;
+    Task *task = graph->task;
+    task_require(task, (uintptr_t)tensor->data % alignment == 0,
+                 "cuDNN's graphs need %s on a 16-byte boundary", tensor->name);
+    cudnn_require_distinct_elements(task, tensor);
+    return add_tensor(graph, ON_THE_CARD, cudnn_type(task, tensor->dtype), tensor->shape,
+                      tensor->strides, tensor->data);
+}
+
+Edge graph_constant(Graph *graph, Dtype dtype, double value) {
+    char *room = ARENA_NEW(&graph->task->pass, char, 2 * alignment);
+    void *aligned = room + -(uintptr_t)room % alignment;
+    dtype_store(dtype, aligned, 0, 1, &value);
+    return add_tensor(graph, BY_VALUE, dtype == OPSPEC_I32 ? CUDNN_DATA_INT32 : CUDNN_DATA_FLOAT,
+                      (int64_t[]){1, 1, 1, 1}, NULL, aligned);
+}
+
+Edge graph_virtual(Graph *graph, cudnnDataType_t type, const int64_t *shape) {
+    return add_tensor(graph, VIRTUAL, type, shape, NULL, NULL);
+}
+
+void graph_add(Graph *graph, cudnnBackendDescriptorType_t type, const Setting *settings) {
+    Backend operation = describe(graph, type, settings);
+    *ARENA_PUSH(&graph->task->pass, graph->operations, graph->operation_count) = operation;
+}
+
+typedef struct Pointwise {
+    cudnnPointwiseMode_t mode;
+    cudnnDataType_t math;
+    Edge x, b, condition, y;
+    const int64_t *axis;
+} Pointwise;
+
+static Edge add_pointwise(Graph *graph, Pointwise op) {
+    static const float one = 1;
+    Edge y = op.y ? op.y : graph_virtual(graph, CUDNN_DATA_FLOAT, op.x->shape);
+    Backend function = describe(graph, CUDNN_BACKEND_POINTWISE_DESCRIPTOR,
+                                (Setting[]){SETTING(POINTWISE_MODE, POINTWISE_MODE, &op.mode),
+                                            SETTING(POINTWISE_MATH_PREC, DATA_TYPE, &op.math),
+                                            SETTING(POINTWISE_AXIS, INT64, op.axis),
+                                            {0}});
+    graph_add(graph, CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR,
+              (Setting[]){
+                  SETTING(OPERATION_POINTWISE_PW_DESCRIPTOR, BACKEND_DESCRIPTOR, (void *)&function),
+                  SETTING_EDGE(OPERATION_POINTWISE_XDESC, op.x),
+                  SETTING_EDGE(OPERATION_POINTWISE_YDESC, y),
+                  SETTING_EDGE(OPERATION_POINTWISE_BDESC, op.b),
+                  SETTING_EDGE(OPERATION_POINTWISE_TDESC, op.condition),
+                  SETTING(OPERATION_POINTWISE_ALPHA1, FLOAT, &one),
+                  SETTING(OPERATION_POINTWISE_ALPHA2, FLOAT, &one),
+                  {0}});
+    return y;
+}
+
+// Indices and comparisons are computed in the type of their result.
+Edge graph_pointwise(Graph *graph, cudnnPointwiseMode_t mode, Edge x, Edge b, Edge y) {
+    bool is_real = !y || (y->type != CUDNN_DATA_INT32 && y->type != CUDNN_DATA_BOOLEAN);
+    return add_pointwise(graph,
+                         (Pointwise){mode, is_real ? CUDNN_DATA_FLOAT : y->type, x, b, .y = y});
+}
+
+Edge graph_index(Graph *graph, Edge x, int64_t axis) {
+    Edge y = graph_virtual(graph, CUDNN_DATA_INT32, x->shape);
+    return add_pointwise(
+        graph, (Pointwise){CUDNN_POINTWISE_GEN_INDEX, CUDNN_DATA_FLOAT, x, .y = y, .axis = &axis});
+}
+
+Edge graph_select(Graph *graph, Edge holds, Edge x, Edge otherwise) {
+    return add_pointwise(
+        graph, (Pointwise){CUDNN_POINTWISE_BINARY_SELECT, CUDNN_DATA_FLOAT, x, otherwise, holds});
+}
+
+static const cudnnDataType_t sum_type = CUDNN_DATA_FLOAT;
+
+Edge graph_reduce(Graph *graph, cudnnReduceTensorOp_t op, Edge x, Edge y) {
+    Backend reduction =
+        describe(graph, CUDNN_BACKEND_REDUCTION_DESCRIPTOR,
+                 (Setting[]){SETTING(REDUCTION_COMP_TYPE, DATA_TYPE, &sum_type),
+                             SETTING(REDUCTION_OPERATOR, REDUCTION_OPERATOR_TYPE, &op),
+                             {0}});
+    graph_add(graph, CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR,
+              (Setting[]){SETTING(OPERATION_REDUCTION_DESC, BACKEND_DESCRIPTOR, (void *)&reduction),
+                          SETTING_EDGE(OPERATION_REDUCTION_XDESC, x),
+                          SETTING_EDGE(OPERATION_REDUCTION_YDESC, y),
+                          {0}});
+    return y;
+}
+
+Edge graph_matmul(Graph *graph, Edge a, Edge b, Edge y) {
+    Backend product = describe(graph, CUDNN_BACKEND_MATMUL_DESCRIPTOR,
+                               (Setting[]){SETTING(MATMUL_COMP_TYPE, DATA_TYPE, &sum_type), {0}});
+    graph_add(graph, CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR,
+              (Setting[]){SETTING_EDGE(OPERATION_MATMUL_ADESC, a),
+                          SETTING_EDGE(OPERATION_MATMUL_BDESC, b),
+                          SETTING_EDGE(OPERATION_MATMUL_CDESC, y),
+                          SETTING(OPERATION_MATMUL_DESC, BACKEND_DESCRIPTOR, (void *)&product),
+                          {0}});
+    return y;
+}
+
+Edge graph_transpose(Graph *graph, Edge x, cudnnDataType_t type) {
+    const int64_t *shape = x->shape, *strides = x->strides;
+    Edge y = add_tensor(graph, VIRTUAL, type, (int64_t[]){shape[0], shape[1], shape[3], shape[2]},
+                        (int64_t[]){strides[0], strides[1], strides[3], strides[2]}, NULL);
+    graph_add(graph, CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR,
+              (Setting[]){SETTING_EDGE(OPERATION_RESHAPE_XDESC, x),
+                          SETTING_EDGE(OPERATION_RESHAPE_YDESC, y),
+                          {0}});
+    return y;
+}
