@@ -126,36 +126,71 @@ static double plainest(Span span) {
     return middle;
 }
 
-static bool diagnose_scale(const Evidence *evidence, Text *line) {
+static bool is_open(Span span) {
+    return span.low <= span.high && isfinite(span.low);
+}
+
+// What one factor or one offset would have to be, to explain a row of elements.
+typedef struct Fit {
+    Span factor, offset;
+    Support support;
+} Fit;
+
+static Fit fit_row(const Evidence *evidence, int64_t first, int64_t length, int64_t stride) {
     Dtype dtype = evidence->check->actual->dtype;
-    Span factor = {-INFINITY, INFINITY}, offset = factor;
-    Support support = {0};
-    for (int64_t i = 0; i < evidence->count; i++) {
+    Fit fit = {{-INFINITY, INFINITY}, {-INFINITY, INFINITY}};
+    for (int64_t i = first; i < first + length * stride; i += stride) {
         double actual = actual_at(evidence, i), wanted = evidence->expected[i];
         double bound = MAX(evidence->below[i], evidence->above[i]);
-        if (!isfinite(actual) || !isfinite(wanted))
-            return false;
         double rounding = dtype_spacing(dtype, actual) / 2;
-        narrow(&offset, actual - wanted, bound + rounding);
+        narrow(&fit.offset, actual - wanted, bound + rounding);
         if (fabs(wanted) > 2 * bound)
-            narrow(&factor, actual / wanted,
+            narrow(&fit.factor, actual / wanted,
                    (2 * bound * fabs(actual / wanted) + rounding) / fabs(wanted));
         else if (evidence->is_wrong[i] && wanted == 0)
-            factor.high = -INFINITY;
-        if (factor.low > factor.high && offset.low > offset.high)
-            return false;
+            fit.factor.high = -INFINITY;
+        if (!isfinite(actual) || !isfinite(wanted) ||
+            (fit.factor.low > fit.factor.high && fit.offset.low > fit.offset.high))
+            return (Fit){{1, 0}, {1, 0}};
         if (evidence->is_wrong[i])
-            add_support(&support, wanted);
+            add_support(&fit.support, wanted);
     }
-    bool is_scaled = factor.low <= factor.high && isfinite(factor.low);
-    if (support.distinct < ENOUGH || is_scaled == (offset.low <= offset.high))
+    return fit;
+}
+
+static bool diagnose_scale(const Evidence *evidence, Text *line) {
+    Fit fit = fit_row(evidence, 0, evidence->count, 1);
+    bool is_scaled = is_open(fit.factor);
+    if (fit.support.distinct < ENOUGH || is_scaled == is_open(fit.offset))
         return false;
-    if (is_scaled && factor.low <= 0 && factor.high >= 0)
+    if (is_scaled && fit.factor.low <= 0 && fit.factor.high >= 0)
         text_add(line, "every element is zero");
     else if (is_scaled)
-        text_format(line, "scaled: every element is %.8g times the right value", plainest(factor));
+        text_format(line, "scaled: every element is %.8g times the right value",
+                    plainest(fit.factor));
     else
-        text_format(line, "offset: every element is the right value plus %.8g", plainest(offset));
+        text_format(line, "offset: every element is the right value plus %.8g",
+                    plainest(fit.offset));
+    return true;
+}
+
+// A wrong sum, mean or variance spoils each row in a way of its own.
+static bool diagnose_rows(const Evidence *evidence, const Shape *shape, int axis, Text *line) {
+    int64_t length = shape->sizes[axis], stride = shape_product(shape, axis + 1, shape->rank);
+    int64_t rows = evidence->count / length, telling = 0;
+    bool are_scaled = true, are_offset = true;
+    for (int64_t row = 0; row < rows && (are_scaled || are_offset); row++) {
+        Fit fit = fit_row(evidence, row / stride * length * stride + row % stride, length, stride);
+        are_scaled &=
+            fit.factor.low <= fit.factor.high && (fit.factor.low > 0 || !fit.support.distinct);
+        are_offset &= is_open(fit.offset);
+        telling += fit.support.distinct == ENOUGH;
+    }
+    // One wrong row among many is better told by its place.
+    if (are_scaled == are_offset || telling < 2)
+        return false;
+    text_format(line, "%s by row: along axis %d, each row is off by one %s of its own",
+                are_scaled ? "scaled" : "offset", axis, are_scaled ? "factor" : "addend");
     return true;
 }
 
@@ -164,7 +199,8 @@ bool diagnose_values(const Evidence *evidence, Text *line) {
     if (diagnose_scale(evidence, line))
         return true;
     for (int axis = 0; !(output->dtype & DTYPES_COMPLEX) && axis < output->shape.rank; axis++)
-        if (diagnose_axis(evidence, &output->shape, axis, line))
+        if (diagnose_axis(evidence, &output->shape, axis, line) ||
+            diagnose_rows(evidence, &output->shape, axis, line))
             return true;
     return false;
 }

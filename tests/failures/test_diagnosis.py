@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from harness import ROOT
+
 PLUGIN = ("--plugin", Path(__file__).parent / "patterns.c", "--impl", "patterns")
 COPY = "{op: identity, inputs: {x: {shape: [3, 12, 43]}}}"
 
@@ -104,3 +106,10 @@ def test_a_crash_dumps_its_inputs(opspec):
     run(opspec, "{op: identity, inputs: {x: {values: [1, 2, 3, 4, 5]}}}", "crash", "--dump", "d")
     (path,) = opspec.folder.glob("d/*/*")
     assert np.load(path).tolist() == [1, 2, 3, 4, 5]
+
+
+def test_a_wrong_denominator_scales_each_row(opspec):
+    plugin = ROOT / "examples" / "softmax" / "buggy.c"
+    spec = "{op: softmax, inputs: {x: {shape: [4, 67]}}}"
+    result = opspec.run_spec(spec, "--plugin", plugin, "--impl", "buggy").result
+    assert result["diagnosis"].startswith("scaled by row: along axis 1")
