@@ -55,6 +55,15 @@ cases:
     inputs: {x: {shape: [600001]}}
     outputs: {y: {write: add}}
 
+  # Neighbouring threads write neighbouring bytes.
+  - name: one-byte-types
+    op: identity
+    matrix:
+      x: &narrow [f32, f8e4m3fn, f8e5m2, f8e8m0, i8]
+      y: *narrow
+    inputs: {x: {shape: [301], dtype: $x, fill: {uniform: [1, 100]}}}
+    outputs: {y: {dtype: $y}}
+
   - name: sums-by-whole-blocks
     op: sum
     matrix:

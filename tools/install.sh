@@ -85,6 +85,7 @@ install_onednn() {
 optional_libraries() {
     if has_onednn; then echo onednn; fi
     if pkg-config --exists cmocka; then echo cmocka; fi
+    type -P nvcc c++ || true
 }
 
 # install_for_build [MORE_PACKAGES...]

@@ -1,8 +1,10 @@
-// The floating-point types of 8 and 4 bits, to and from f64.
+// The floating-point types of 8 and 4 bits, to and from f64. Valid in device code too.
 #pragma once
 
 #include <math.h>
 #include <stdint.h>
+
+#include <opspec/kernel.h>
 
 typedef struct Minifloat {
     int fraction_bits, min_exponent;
@@ -15,10 +17,10 @@ typedef struct Minifloat {
 #define E5M2 ((Minifloat){2, -14, 0x80, 0x7b, 0x7e})
 #define E2M1 ((Minifloat){1, 0, 0x8, 0x7, 0x8}) // it has no NaN; the custom is to store -0
 
-static inline double minifloat_decode(Minifloat format, unsigned bits) {
+OPSPEC_ANYWHERE static inline double minifloat_decode(Minifloat format, unsigned bits) {
     unsigned code = bits & (format.sign - 1), one = 1U << format.fraction_bits;
     int exponent = (int)(code >> format.fraction_bits);
-    double magnitude = ldexp(exponent ? one + code % one : code,
+    double magnitude = ldexp((double)(exponent ? one + code % one : code),
                              format.min_exponent - format.fraction_bits + exponent - !!exponent);
     if (code > format.highest)
         magnitude = code % one == 0 ? INFINITY : NAN;
@@ -26,12 +28,12 @@ static inline double minifloat_decode(Minifloat format, unsigned bits) {
 }
 
 // Rounds half to even. Past the largest value it gives infinity if there is one, else saturates.
-static inline uint8_t minifloat_encode(Minifloat format, double value) {
+OPSPEC_ANYWHERE static inline uint8_t minifloat_encode(Minifloat format, double value) {
     unsigned sign = signbit(value) ? format.sign : 0;
     if (isnan(value))
         return (uint8_t)(format.nan ^ sign);
     double magnitude = fmin(fabs(value), 0x1p20);
-    int exponent = ilogb(fmax(magnitude, ldexp(1, format.min_exponent)));
+    int exponent = ilogb(fmax(magnitude, ldexp(1.0, format.min_exponent)));
     unsigned code = (unsigned)((exponent - format.min_exponent) << format.fraction_bits) +
                     (unsigned)rint(ldexp(magnitude, format.fraction_bits - exponent));
     unsigned last = format.highest + (format.highest + 1 < format.nan);
@@ -39,12 +41,12 @@ static inline uint8_t minifloat_encode(Minifloat format, double value) {
 }
 
 // f8e8m0 is an exponent alone: it has no sign, no zero and no infinity.
-static inline double e8m0_decode(uint8_t bits) {
-    return bits == 0xff ? NAN : ldexp(1, bits - 127);
+OPSPEC_ANYWHERE static inline double e8m0_decode(uint8_t bits) {
+    return bits == 0xff ? NAN : ldexp(1.0, bits - 127);
 }
 
 // Ties go up, and it saturates at both ends.
-static inline uint8_t e8m0_encode(double value) {
+OPSPEC_ANYWHERE static inline uint8_t e8m0_encode(double value) {
     if (isnan(value))
         return 0xff;
     int exponent;

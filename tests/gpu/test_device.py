@@ -13,7 +13,9 @@ RELU = "{op: relu, inputs: {x: {values: [-1, 2]}}}"
 MINE = """
     #include "floor.h"
     OPSPEC_MODULE(.version = "7");
-    __global__ void rectify(const float *x, float *y) { y[threadIdx.x] = max(x[threadIdx.x], FLOOR); }
+    __global__ void rectify(const float *x, float *y) {
+        y[threadIdx.x] = max(x[threadIdx.x], FLOOR);
+    }
     OPSPEC_KERNEL(relu, .dtypes = OPSPEC_F32) {
         rectify<<<1, 2>>>((const float *)call->in[0]->data, (float *)call->out[0]->data);
         return OPSPEC_OK;

@@ -136,6 +136,8 @@ int cuda_run(opspec_call *call, void (*body)(Job &job)) {
     Dtype types = types_in(call);
     if ((types & DTYPES_COMPLEX) && (types & DTYPES_REAL))
         return opspec_unsupported(call, "real and complex tensors in one call");
+    if (types & ~KNOWN_TYPES)
+        return opspec_unsupported(call, "4-bit types");
 
     Job job = {call, types, arithmetic_for(types), OPSPEC_OK, nullptr};
     body(job);

@@ -7,6 +7,13 @@
 #include <math.h>
 
 #include "tensor/dtype.h"
+#include "tensor/minifloat.h"
+
+// What load() and store() know. Two threads could not write the halves of one byte.
+constexpr Dtype BYTE_TYPES =
+    OPSPEC_I8 | OPSPEC_U8 | OPSPEC_BOOL | OPSPEC_F8E4M3FN | OPSPEC_F8E5M2 | OPSPEC_F8E8M0;
+constexpr Dtype KNOWN_TYPES =
+    (BYTE_TYPES | DTYPES_FLOAT | DTYPES_INTEGER | DTYPES_COMPLEX) & ~DTYPES_4_BIT;
 
 // The switches over types are long, and every kernel has several.
 #define OUT_OF_LINE static __device__ __attribute__((noinline, unused))
@@ -29,7 +36,7 @@ __host__ __device__ inline int size_of(Dtype dtype) {
     return dtype & OPSPEC_C128                                           ? 16
            : dtype & (OPSPEC_F64 | OPSPEC_I64 | OPSPEC_U64 | OPSPEC_C64) ? 8
            : dtype & (OPSPEC_F32 | OPSPEC_I32 | OPSPEC_U32)              ? 4
-           : dtype & (OPSPEC_I8 | OPSPEC_U8 | OPSPEC_BOOL)               ? 1
+           : dtype & BYTE_TYPES                                          ? 1
                                                                          : 2;
 }
 
@@ -52,6 +59,9 @@ OUT_OF_LINE Number load(Dtype dtype, const void *data, int64_t at) {
     case OPSPEC_F32: return real_number(((const float *)data)[at]);
     case OPSPEC_F16: return real_number(__half2float(((const __half *)data)[at]));
     case OPSPEC_BF16: return real_number(__bfloat162float(((const __nv_bfloat16 *)data)[at]));
+    case OPSPEC_F8E4M3FN: return real_number(minifloat_decode(E4M3FN, ((const uint8_t *)data)[at]));
+    case OPSPEC_F8E5M2: return real_number(minifloat_decode(E5M2, ((const uint8_t *)data)[at]));
+    case OPSPEC_F8E8M0: return real_number(e8m0_decode(((const uint8_t *)data)[at]));
     case OPSPEC_I64: return signed_number(((const int64_t *)data)[at]);
     case OPSPEC_I32: return signed_number(((const int32_t *)data)[at]);
     case OPSPEC_I16: return signed_number(((const int16_t *)data)[at]);
@@ -92,6 +102,9 @@ OUT_OF_LINE void store(Dtype dtype, void *data, int64_t at, Number number) {
     case OPSPEC_F32: ((float *)data)[at] = (float)number.real; break;
     case OPSPEC_F16: ((__half *)data)[at] = __double2half(number.real); break;
     case OPSPEC_BF16: ((__nv_bfloat16 *)data)[at] = __double2bfloat16(number.real); break;
+    case OPSPEC_F8E4M3FN: ((uint8_t *)data)[at] = minifloat_encode(E4M3FN, number.real); break;
+    case OPSPEC_F8E5M2: ((uint8_t *)data)[at] = minifloat_encode(E5M2, number.real); break;
+    case OPSPEC_F8E8M0: ((uint8_t *)data)[at] = e8m0_encode(number.real); break;
     case OPSPEC_I64: case OPSPEC_U64: ((uint64_t *)data)[at] = (uint64_t)bits; break;
     case OPSPEC_I32: case OPSPEC_U32: ((uint32_t *)data)[at] = (uint32_t)bits; break;
     case OPSPEC_I16: case OPSPEC_U16: ((uint16_t *)data)[at] = (uint16_t)bits; break;

@@ -1,11 +1,17 @@
 // The emulator's errors, memory and 16-bit types.
-#include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 #include "base/arena.h"
 #include "ops/backends/cuda_emu/emulator.h"
 #include "tensor/dtype.h"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes)
+#endif
 
 static cudaError_t last_error, sticky_error;
 

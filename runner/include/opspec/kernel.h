@@ -282,7 +282,7 @@ static inline int64_t opspec_axis(opspec_call *call, const char *name,
     return axis < 0 ? axis + tensor->rank : axis;
 }
 
-/* These two can be called in device code too, on a copy of the tensor. */
+/* Marks a function that device code can call too, on a copy of the tensor. */
 #ifdef __device__
 #define OPSPEC_ANYWHERE __host__ __device__
 #else
