@@ -8,18 +8,27 @@ operator_folders = [
   'concat',
   'conv',
   'conversion',
+  'cum_sum',
+  'gather',
   'gemm',
   'grid_sample',
   'lrn',
   'matmul',
   'norm',
+  'pad',
   'pool',
+  'reduce',
   'resize',
   'rotary_embedding',
+  'scatter_elements',
+  'slice',
   'softmax',
   'sparse_matmul',
   'spatial_transformer',
+  'split',
   'sum',
+  'top_k',
+  'transpose',
   'unary',
   'where',
 ]
@@ -42,7 +51,9 @@ backend_folders = [
 # The further files of references that need them.
 reference_parts = {
   'attention': ['blend.c', 'blocks.c', 'weights.c'],
+  'gather': ['indexing.c'],
   'norm': ['statistics.c'],
+  'reduce': ['fold.c', 'walk.c'],
 }
 
 declaration_sources = []

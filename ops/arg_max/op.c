@@ -7,7 +7,7 @@ static bool infer(Inference *call) {
     if (!infer_axis(call, "axis", attrs_int(call->attrs, "axis"), x->rank, &axis))
         return false;
     if (x->sizes[axis] == 0)
-        return infer_invalid(call, "x", "axis %d is empty, so it has no greatest element", axis);
+        return infer_invalid(call, "x", "axis %d is empty, so it has no element to choose", axis);
     Shape shape = {0};
     for (int i = 0; i < x->rank; i++)
         if (i != axis || attrs_int(call->attrs, "keepdims"))
@@ -22,17 +22,19 @@ static const AttrDecl attrs[] = {
     {0},
 };
 
-static const Operator arg_max = {
-    .name = "arg_max",
-    .summary = "The index of the greatest element along one axis; NaN is greatest",
-    .inputs = (const PortDecl[]){{"x", "The values to search", DTYPES_REAL}, {0}},
-    .outputs = (const PortDecl[]){{"y", "The indices", OPSPEC_I64 | OPSPEC_I32, OPSPEC_I64}, {0}},
-    .attrs = attrs,
-    .implementations = "torch torch-cuda onnxruntime",
-    .example = "inputs:\n  x: {shape: [8, 131]}\nattrs: {axis: 1}\n",
-    .infer = infer,
-    .expose = arg_max_expose,
-    .forward = arg_max_forward,
-};
+static const PortDecl inputs[] = {{"x", "The values to search", DTYPES_REAL}, {0}};
+static const PortDecl outputs[] = {{"y", "The indices", OPSPEC_I64 | OPSPEC_I32, OPSPEC_I64}, {0}};
 
-const Family arg_max_family = {&arg_max, 1};
+#define SEARCH(op, extreme)                                                                        \
+    {                                                                                              \
+        .name = #op,                                                                               \
+        .summary = "The index of the " extreme " element along one axis; NaN is " extreme,         \
+        .inputs = inputs, .outputs = outputs, .attrs = attrs,                                      \
+        .implementations = "torch torch-cuda onnxruntime",                                         \
+        .example = "inputs:\n  x: {shape: [8, 131]}\nattrs: {axis: 1}\n", .infer = infer,          \
+        .expose = arg_max_expose, .forward = arg_max_forward,                                      \
+    }
+
+static const Operator searches[] = {SEARCH(arg_max, "greatest"), SEARCH(arg_min, "least")};
+
+const Family arg_max_family = {searches, LENGTH(searches)};

@@ -8,6 +8,7 @@ typedef struct Search {
     const Tensor *x;
     RowGrid grid;
     bool prefers_last;
+    int sign; // -1 for arg_min
     const Model *model;
 } Search;
 
@@ -15,14 +16,23 @@ static Search search_of(const Problem *problem) {
     const Tensor *x = problem->in[0];
     int axis = axis_from_front(attrs_int(problem->attrs, "axis"), x->shape.rank);
     return (Search){x, row_grid(&x->shape, axis, axis + 1),
-                    attrs_int(problem->attrs, "select_last_index")};
+                    attrs_int(problem->attrs, "select_last_index"),
+                    strcmp(problem->op->name, "arg_min") == 0 ? -1 : 1};
+}
+
+// NaN wins either search.
+static int compare(const Search *search, int64_t a, int64_t b) {
+    int order = choice_compare(search->x, a, b);
+    if (search->sign > 0 || isnan(tensor_get(search->x, order > 0 ? a : b)))
+        return order;
+    return -order;
 }
 
 static int64_t choose(const void *context, int64_t row) {
     const Search *search = context;
     int64_t start = row_start(&search->grid, row), step = search->grid.inner, best = 0;
     for (int64_t i = 1; i < search->grid.length; i++) {
-        int order = choice_compare(search->x, start + i * step, start + best * step);
+        int order = compare(search, start + i * step, start + best * step);
         if (order > 0 || (order == 0 && search->prefers_last))
             best = i;
     }
@@ -47,8 +57,13 @@ void arg_max_forward(Reference *reference) {
                                         search->prefers_last ? NULL : accepts, search});
 }
 
+static void shift_row(Tensor *x, const RowGrid *grid, int64_t start, double shift) {
+    for (int64_t i = 0, at = start; i < grid->length; i++, at += grid->inner)
+        tensor_set(x, at, tensor_get(x, at) + shift);
+}
+
 // A long row seldom has its greatest element at either end, or below zero. Of every four rows, one
-// has it last, one has it first, and one is all negative.
+// has it last, one has it first, and one is all negative. For arg_min it is the other way up.
 void arg_max_expose(const Problem *problem, int slot, uint64_t key) {
     Search search = search_of(problem);
     Tensor *x = problem->in[slot];
@@ -58,11 +73,12 @@ void arg_max_expose(const Problem *problem, int slot, uint64_t key) {
         int64_t kind = (row + turn) % 4, start = row_start(grid, row);
         if (kind == 3)
             continue;
-        double past = tensor_get(x, start + choose(&search, row) * grid->inner) + 1;
+        if (x->dtype & DTYPES_UNSIGNED && search.sign < 0)
+            shift_row(x, grid, start, 2); // makes room below the least
+        double past = tensor_get(x, start + choose(&search, row) * grid->inner) + search.sign;
         if (kind < 2)
             tensor_set(x, start + (kind == 0 ? grid->length - 1 : 0) * grid->inner, past);
         else if (!(x->dtype & DTYPES_UNSIGNED))
-            for (int64_t i = 0, at = start; i < grid->length; i++, at += grid->inner)
-                tensor_set(x, at, tensor_get(x, at) - past);
+            shift_row(x, grid, start, -past);
     }
 }

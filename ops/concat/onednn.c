@@ -1,37 +1,44 @@
-#include "ops/backends/onednn/task.h"
+#include "ops/concat/onednn.h"
 
-ONEDNN_KERNEL(concat) {
+void onednn_concat(Task *task, opspec_tensor *const *parts, int count) {
     opspec_call *call = task->call;
     opspec_tensor *y = call->out[0];
-    Desc *sources = ARENA_NEW(&task->arena, Desc, call->in_count);
-    for (int i = 0; i < call->in_count; i++) {
-        onednn_require(task, call->invalid || call->in[i]->dtype == call->in[0]->dtype,
+    Desc *sources = ARENA_NEW(&task->arena, Desc, count);
+    for (int i = 0; i < count; i++) {
+        onednn_require(task, call->invalid || parts[i]->dtype == parts[0]->dtype,
                        "oneDNN's concat takes inputs of one type");
-        sources[i] = onednn_desc(task, call->in[i]);
+        sources[i] = onednn_desc(task, parts[i]);
     }
-    int axis = onednn_axis(task, call->in[0]);
+    int axis = onednn_axis(task, parts[0]);
     Desc dst = call->invalid ? NULL : onednn_open_desc(task, y);
     dnnl_primitive_attr_t attr = onednn_attr(task, y, y->rank);
-    ONEDNN_STAGE(task, dnnl_concat_primitive_desc_create, dst, call->in_count, axis, sources, attr);
-    for (int i = 0; i < call->in_count; i++)
-        onednn_bind(task, DNNL_ARG_MULTIPLE_SRC + i, call->in[i]);
+    ONEDNN_STAGE(task, dnnl_concat_primitive_desc_create, dst, count, axis, sources, attr);
+    for (int i = 0; i < count; i++)
+        onednn_bind(task, DNNL_ARG_MULTIPLE_SRC + i, parts[i]);
     onednn_bind(task, DNNL_ARG_DST, y);
 }
 
-// The library has no primitive for it: frameworks reorder from a sub-memory for each input.
+// The library has no primitive for it: frameworks reorder from a sub-memory for each part.
+void onednn_split(Task *task, opspec_tensor *whole, opspec_tensor *const *shapes,
+                  opspec_tensor *const *parts, int count) {
+    if (!onednn_require(task, !task->call->invalid,
+                        "oneDNN has no call that checks a split's arguments"))
+        return;
+    int axis = onednn_axis(task, whole);
+    Desc desc = onednn_desc(task, whole);
+    dnnl_dims_t offsets = {0};
+    for (int i = 0; i < count; i++) {
+        if (parts[i])
+            onednn_reorder(task, whole, onednn_part_desc(task, desc, shapes[i], offsets), parts[i]);
+        offsets[axis] += shapes[i]->shape[axis];
+    }
+}
+
+ONEDNN_KERNEL(concat) {
+    onednn_concat(task, task->call->in, task->call->in_count);
+}
+
 ONEDNN_KERNEL(concat_backward) {
     opspec_call *call = task->call;
-    if (!onednn_require(task, !call->invalid, "oneDNN has no call that checks a split's arguments"))
-        return;
-    int axis = onednn_axis(task, call->in[0]);
-    Desc whole = onednn_desc(task, call->dy[0]);
-    dnnl_dims_t dims = {0}, offsets = {0};
-    for (int i = 0; i < call->in_count; i++) {
-        memcpy(dims, call->in[i]->shape, sizeof call->in[i]->shape);
-        dnnl_memory_desc_t part = NULL;
-        if (call->out[i] &&
-            ONEDNN_TRY(task, dnnl_memory_desc_create_submemory, &part, whole, dims, offsets))
-            onednn_reorder(task, call->dy[0], onednn_keep_desc(task, part), call->out[i]);
-        offsets[axis] += dims[axis];
-    }
+    onednn_split(task, call->dy[0], call->in, call->out, call->in_count);
 }

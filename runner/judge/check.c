@@ -5,6 +5,7 @@
 
 #include "judge/allowance.h"
 #include "judge/evidence.h"
+#include "operator/review.h"
 #include "tensor/bits.h"
 #include "tensor/poison.h"
 
@@ -41,13 +42,18 @@ static double rounded_multiple(Dtype dtype, const Sample *sample) {
     return is_inside ? fmin(multiple, 1) : fmax(multiple, 1 + DBL_EPSILON);
 }
 
+static bool is_accepted(const Tile *tile, const Tensor *answers, int64_t scalar, double answer) {
+    if (tile->review)
+        return review_accepts(tile->review, answers, scalar);
+    return tile->accepts && tile->accepts(tile->context, scalar, answer);
+}
+
 static bool is_right_choice(const Check *check, const Tile *tile, const Sample *sample) {
-    if (!tile->accepts || check->tolerance.kind != TOLERANCE_AUTO ||
-        check->standard == STANDARD_EXPECTED)
+    if (check->tolerance.kind != TOLERANCE_AUTO || check->standard == STANDARD_EXPECTED)
         return false;
-    return tile->accepts(tile->context, sample->scalar, sample->actual) &&
+    return is_accepted(tile, check->all_actual, sample->scalar, sample->actual) &&
            (check->standard == STANDARD_REFERENCE ||
-            tile->accepts(tile->context, sample->scalar, sample->expected));
+            is_accepted(tile, check->all_expected, sample->scalar, sample->expected));
 }
 
 // Past the range of a type without infinity, some kernels saturate and others store NaN. There is
@@ -69,6 +75,8 @@ static double find_multiple(const Check *check, const Tile *tile, bool rounds,
         return INFINITY;
     if (isnan(sample->below) || isnan(sample->above) || (rounds && is_past_the_type(dtype, sample)))
         return 0;
+    if (sample->error != 0 && is_right_choice(check, tile, sample))
+        return 0;
     if (isnan(actual) || isnan(expected))
         return isnan(actual) && isnan(expected) ? 0 : INFINITY;
     if (check->signed_zero && actual == 0 && signbit(actual) != signbit(expected) &&
@@ -76,8 +84,7 @@ static double find_multiple(const Check *check, const Tile *tile, bool rounds,
         return INFINITY;
     if (isinf(expected) || (isinf(actual) && !rounds))
         return actual == dtype_round(dtype, expected) ? 0 : INFINITY;
-    if (sample->error == 0 || check->tolerance.kind == TOLERANCE_L2 ||
-        is_right_choice(check, tile, sample))
+    if (sample->error == 0 || check->tolerance.kind == TOLERANCE_L2)
         return 0;
     if (rounds)
         return rounded_multiple(dtype, sample);

@@ -38,6 +38,7 @@ typedef struct Check {
     Standard standard;
     const Tensor *expected; // NULL for the reference
     const char *expected_name;
+    const Tensor *all_actual, *all_expected; // every output of each side, for a tile's `review`
     Tolerance tolerance;
     double print_error; // how far one side may be off for having been printed
     bool signed_zero;

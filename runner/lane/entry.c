@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "judge/judge.h"
+#include "lane/inputs.h"
 #include "lane/local.h"
 #include "lane/signature.h"
 #include "lane/widen.h"
@@ -79,6 +80,11 @@ static Finding apply_rules(Bout *bout, Entry *entry) {
     return find_readiness(bout, remote);
 }
 
+static Finding lack_expected_error(const Bout *bout, const char *invalid) {
+    return finding_of(bout, REASON_BAD_EXPECTATION,
+                      "no error is expected, but the case is invalid: %s", invalid);
+}
+
 void entry_admit(Bout *bout, Entry *entry) {
     const Case *test_case = bout->test_case;
     entry->finding = apply_rules(bout, entry);
@@ -91,9 +97,7 @@ void entry_admit(Bout *bout, Entry *entry) {
         entry->finding = finding_of(bout, REASON_UNSUPPORTED, "%s has no %s",
                                     entry->implementation->name, test_case->problem.op->name);
     else if (test_case->invalid && !entry->settings.expect.error)
-        entry->finding =
-            finding_of(bout, REASON_BAD_EXPECTATION,
-                       "no error is expected, but the case is invalid: %s", test_case->invalid);
+        entry->finding = lack_expected_error(bout, test_case->invalid);
 }
 
 // `judged` is NULL, or the outputs that the baseline is to check.
@@ -222,7 +226,7 @@ static Finding weigh(const Bout *bout, const Entry *entry, const Exchange *excha
         return finding_of(bout, reply->verdict, "%s", reply->message);
     if (reply->status != OPSPEC_OK)
         return weigh_refusal(bout, expected, reply);
-    const char *invalid = bout->test_case->invalid;
+    const char *invalid = expected ? case_fault(bout->test_case, &bout->lane->data) : NULL;
     if (expected)
         return finding_of(bout, REASON_MISSING_ERROR, "an error was expected, but the case ran%s%s",
                           invalid ? "\nit is invalid: " : "", invalid ? invalid : "");
@@ -247,6 +251,12 @@ static Finding weigh_repeat(const Bout *bout, const Entry *entry, const Exchange
 }
 
 void entry_execute(Bout *bout, Entry *entry) {
+    const char *invalid = case_fault(bout->test_case, &bout->lane->data);
+    if (invalid && !entry->settings.expect.error) {
+        entry->exchange = (Exchange){0};
+        entry->finding = lack_expected_error(bout, invalid);
+        return;
+    }
     entry->exchange = run_once(bout, entry, 1, &bout->lane->data);
     entry->finding = weigh(bout, entry, &entry->exchange);
     Arena scratch = {0};

@@ -54,6 +54,10 @@ bool inputs_make(Case *test_case, uint64_t seed, const Probe *probe, Arena *aren
     return true;
 }
 
+const char *case_fault(const Case *test_case, Arena *arena) {
+    return test_case->invalid ? test_case->invalid : problem_data_fault(&test_case->problem, arena);
+}
+
 double case_memory(const Case *test_case, int runs) {
     enum { BYTES_AN_ENTRY = 24 }; // a sparse entry's indices: drawn, kept, and in the worker
     double bytes = 0;

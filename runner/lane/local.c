@@ -1,6 +1,7 @@
 #include "lane/local.h"
 
 #include "base/clock.h"
+#include "lane/inputs.h"
 #include "operator/tile.h"
 
 typedef struct Store {
@@ -19,8 +20,9 @@ static void store_tile(Sink *sink, const Tile *tile) {
 Exchange local_call(const Case *test_case, const Precision *precision, double timeout,
                     Arena *arena) {
     Exchange exchange = {.was_fresh = true};
-    if (test_case->invalid) {
-        exchange.reply = (Reply){OPSPEC_INVALID_ARGUMENT, test_case->invalid};
+    const char *invalid = case_fault(test_case, arena);
+    if (invalid) {
+        exchange.reply = (Reply){OPSPEC_INVALID_ARGUMENT, invalid};
         return exchange;
     }
     const Problem *problem = &test_case->problem;

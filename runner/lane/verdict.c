@@ -28,13 +28,14 @@ static int add_check(Docket *docket, Arena *arena, Check check) {
 static Check against_baseline(const Bout *bout, Check check) {
     check.standard = bout->baseline ? STANDARD_BASELINE : STANDARD_REFERENCE;
     check.expected = bout->baseline ? &bout->baseline->exchange.outputs[check.output] : NULL;
+    check.all_expected = bout->baseline ? bout->baseline->exchange.outputs : NULL;
     check.expected_name = bout->baseline ? bout->baseline->implementation->name : "reference";
     return check;
 }
 
-static Tensor *make_expected(const Bout *bout, Entry *entry, int output) {
+static Tensor *make_expected(const Bout *bout, Entry *entry, int output, Tensor *expected) {
     Arena *arena = &bout->lane->data;
-    Tensor *expected = arena_copy(arena, bout->test_case->problem.out[output], sizeof *expected);
+    *expected = *bout->test_case->problem.out[output];
     Text why = {0};
     if (recipe_make(entry->settings.expect.outputs[output], bout->seed, expected, arena, &why))
         return expected;
@@ -43,7 +44,9 @@ static Tensor *make_expected(const Bout *bout, Entry *entry, int output) {
     return NULL;
 }
 
-static Comparisons plan_output(const Bout *bout, Entry *entry, int output, Docket *docket) {
+// `written` gathers the spec's values, a tensor an output.
+static Comparisons plan_output(const Bout *bout, Entry *entry, int output, Tensor *written,
+                               Docket *docket) {
     const Problem *problem = &bout->test_case->problem;
     const Expectation *expect = &entry->settings.expect;
     Arena *arena = &bout->lane->data;
@@ -53,6 +56,7 @@ static Comparisons plan_output(const Bout *bout, Entry *entry, int output, Docke
     Check check = {.output = output,
                    .actual = &entry->exchange.outputs[output],
                    .actual_name = entry->implementation->name,
+                   .all_actual = entry->exchange.outputs,
                    .tolerance = entry->settings.tolerances[output],
                    .signed_zero = problem->op->moves_data && !problem->step_count &&
                                   !problem->write_add[output]};
@@ -60,8 +64,9 @@ static Comparisons plan_output(const Bout *bout, Entry *entry, int output, Docke
     if (has_baseline)
         planned.with_baseline = add_check(docket, arena, against_baseline(bout, check));
 
-    const Tensor *expected =
-        expect->outputs && expect->outputs[output] ? make_expected(bout, entry, output) : NULL;
+    const Tensor *expected = expect->outputs && expect->outputs[output]
+                                 ? make_expected(bout, entry, output, &written[output])
+                                 : NULL;
     if (!expected)
         return planned;
     check.print_error = expect->print_error;
@@ -70,6 +75,7 @@ static Comparisons plan_output(const Bout *bout, Entry *entry, int output, Docke
     check.expected_name = "the spec";
     planned.with_expected = add_check(docket, arena, check);
     check.actual = expected;
+    check.all_actual = written;
     check.actual_name = "the spec";
     if (has_baseline)
         planned.expected_with_baseline = add_check(docket, arena, against_baseline(bout, check));
@@ -157,9 +163,10 @@ static void judge_together(Bout *bout, Entry **entries, int count) {
     double timeout = 0;
     for (int i = 0; i < count; i++) {
         timeout = MAX(timeout, entry_timeout(bout, entries[i]));
+        Tensor *written = ARENA_NEW(arena, Tensor, problem->out_count);
         for (int output = 0; output < problem->out_count; output++)
             planned[i * problem->out_count + output] =
-                plan_output(bout, entries[i], output, &docket);
+                plan_output(bout, entries[i], output, written, &docket);
     }
     Judgement judgement = judge(problem, &entries[0]->settings.precision, docket.checks,
                                 docket.count, clock_now() + timeout, arena);

@@ -19,6 +19,7 @@ typedef struct Draft {
     Dtype type; // that `integers` wrap in
     bool (*accepts)(const void *context, int64_t scalar, double answer);
     const void *context;
+    Review *review;
 
     _Alignas(32) double value[TILE_SIZE];
     double below[TILE_SIZE], above[TILE_SIZE];

@@ -12,6 +12,7 @@ operator_sources = files(
   'outlet.c',
   'product.c',
   'reference.c',
+  'review.c',
   'rework.c',
   'rows.c',
   'sampler.c',

@@ -119,6 +119,32 @@ bool move_gather(Move *move, Span span, const int64_t *from) {
     return transfer(move, span, (Sources){from, 0});
 }
 
+static int64_t add_offsets(int64_t a, int64_t b) {
+    return a == FILLER || b == FILLER ? FILLER : a + b;
+}
+
+void move_by_axes(Move *move, const Shape *shape, MoveOffset *offset, const void *context) {
+    int64_t total = shape_count(shape), from[CHUNK], index[MAX_RANK] = {0};
+    int last = shape->rank - 1;
+    int64_t length = last < 0 ? 1 : shape->sizes[last], column = 0, row = 0;
+    Shape rows = *shape;
+    rows.rank = MAX(last, 0);
+    for (Span span = {0}; span.to < total; span.to += span.count) {
+        span.count = MIN(total - span.to, CHUNK);
+        for (int64_t i = 0; i < span.count; i++) {
+            for (int axis = 0; column == 0 && axis < last; axis++)
+                row = add_offsets(axis ? row : 0, offset(context, axis, index[axis]));
+            from[i] = last < 0 ? 0 : add_offsets(row, offset(context, last, column));
+            if (++column == length) {
+                column = 0;
+                shape_next(&rows, index);
+            }
+        }
+        if (!move_gather(move, span, from))
+            return;
+    }
+}
+
 // A sum of one term is a copy, and so exact.
 static void emit_gradient(Reference *reference, int slot, const Sum *sums) {
     for (int64_t i = 0; i < tensor_scalars(reference->out[slot]); i++)

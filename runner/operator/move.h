@@ -30,3 +30,9 @@ bool move_copy(Move *move, Span span, int64_t from);
 bool move_gather(Move *move, Span span, const int64_t *from);
 
 enum { FILLER = -1 };
+
+// What one index of the output adds to the number of its source element, or FILLER.
+typedef int64_t MoveOffset(const void *context, int axis, int64_t index);
+
+// Covers the first output, seen as `shape`, from the first input, where each axis moves by itself.
+void move_by_axes(Move *move, const Shape *shape, MoveOffset *offset, const void *context);

@@ -28,6 +28,12 @@ const Operator *operator_find(const char *name) {
     return NULL;
 }
 
+const char *problem_data_fault(const Problem *problem, Arena *arena) {
+    const Operator *op = problem->op;
+    const char *why = op->refuse_data ? op->refuse_data(problem, arena) : NULL;
+    return why ? arena_format(arena, "%s: %s", op->name, why) : NULL;
+}
+
 bool port_has_gradient(const PortDecl *port, Dtype dtype) {
     return (dtype & (DTYPES_FLOAT | DTYPES_COMPLEX)) && !port->sparse && !port->no_gradient;
 }

@@ -77,6 +77,10 @@ struct Operator {
     // so that it exposes faults. Earlier inputs already have their data.
     void (*expose)(const Problem *problem, int slot, uint64_t key);
 
+    // Optional. Says why the data are invalid, as with an index out of range, or gives NULL. Such a
+    // case must expect an error, and no reference runs on it.
+    const char *(*refuse_data)(const Problem *problem, Arena *arena);
+
     void (*forward)(Reference *reference);
     void (*backward)(Reference *reference); // NULL if it has no gradient
 
@@ -103,6 +107,9 @@ bool operator_is_custom(const Operator *op);
 
 // What its kernels are called: its name without that prefix.
 const char *operator_kernel_name(const Operator *op);
+
+// What `refuse_data` says, after the operator's name; or NULL.
+const char *problem_data_fault(const Problem *problem, Arena *arena);
 
 // Whether going backward gives a gradient for this input.
 bool port_has_gradient(const PortDecl *port, Dtype dtype);

@@ -24,7 +24,8 @@ void outlet_flush(Reference *reference) {
                  draft->count,
                  draft->value,
                  .accepts = draft->accepts,
-                 .context = draft->context};
+                 .context = draft->context,
+                 .review = draft->review};
     if (draft->kind == DRAFT_INTEGER) {
         draft_saturate(draft, dtype);
         tile.integers = draft->integers;
@@ -41,7 +42,8 @@ static inline Draft *draft_for(Reference *reference, const Tile *run, int64_t fi
                                Dtype type) {
     Draft *draft = &reference->outlet->draft;
     if (draft->count > 0 && draft->count < TILE_SIZE && draft->output == run->output &&
-        draft->first + draft->count == first && draft->kind == kind && draft->type == type)
+        draft->first + draft->count == first && draft->kind == kind && draft->type == type &&
+        draft->review == run->review)
         return draft;
     outlet_flush(reference);
     draft->output = run->output;
@@ -50,6 +52,7 @@ static inline Draft *draft_for(Reference *reference, const Tile *run, int64_t fi
     draft->type = type;
     draft->accepts = run->accepts;
     draft->context = run->context;
+    draft->review = run->review;
     return draft;
 }
 

@@ -50,7 +50,7 @@ static bool has_results(const Problem *problem) {
 bool reference_run(const Problem *problem, const Precision *precision, double deadline,
                    Arena *arena, Sink *sink) {
     // An empty tensor's other axes can be huge, so no reference should have to loop over them.
-    if (!has_results(problem))
+    if (!has_results(problem) || problem_data_fault(problem, arena))
         return true;
 
     Outlet outlet;

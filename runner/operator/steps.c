@@ -202,6 +202,8 @@ void steps_apply(const Reference *reference, const Fused *steps, Draft *draft) {
         apply_step(reference, &steps[i], draft);
     if (adds)
         add_to_old(reference, draft);
-    if (step_count > 0 || adds)
-        draft->accepts = NULL; // it judges answers as they were before
+    if (step_count > 0 || adds) { // these judge answers as they were before
+        draft->accepts = NULL;
+        draft->review = NULL;
+    }
 }

@@ -6,6 +6,8 @@
 
 enum { TILE_SIZE = 1024 };
 
+typedef struct Review Review;
+
 typedef struct Tile {
     int output;           // its index in Problem.out
     int64_t first, count; // scalars in row-major order; at most TILE_SIZE
@@ -23,6 +25,8 @@ typedef struct Tile {
     // Optional, where the result is a choice: whether `answer` is as right as `value` at `scalar`.
     bool (*accepts)(const void *context, int64_t scalar, double answer);
     const void *context;
+
+    Review *review; // optional: the same, where it depends on the other answers
 } Tile;
 
 typedef struct Sink {
@@ -32,5 +36,6 @@ typedef struct Sink {
 
 // Computes every scalar of every output once, fused steps and `write: add` included. Scratch
 // memory comes from `arena`. False if it gave up because clock_now() passed `deadline`.
+// It computes nothing from data that the operator refuses.
 bool reference_run(const Problem *problem, const Precision *precision, double deadline,
                    Arena *arena, Sink *sink);

@@ -128,9 +128,9 @@ static bool enclosing_shape(const opspec_tensor *tensor, const char *tag, int64_
     return true;
 }
 
-static Desc corner_of(Task *task, Desc whole, const opspec_tensor *tensor) {
-    dnnl_dims_t dims = {0}, origin = {0};
-    memcpy(dims, tensor->shape, sizeof tensor->shape);
+Desc onednn_part_desc(Task *task, Desc whole, const opspec_tensor *part, const dnnl_dims_t origin) {
+    dnnl_dims_t dims = {1};
+    memcpy(dims, part->shape, sizeof dims[0] * (size_t)part->rank);
     dnnl_memory_desc_t desc = NULL;
     (void)ONEDNN_TRY(task, dnnl_memory_desc_create_submemory, &desc, whole, dims, origin);
     return onednn_keep_desc(task, desc);
@@ -151,7 +151,7 @@ static Desc blocked_desc(Task *task, const opspec_tensor *tensor) {
             continue;
         Desc whole = tagged_desc(task, tensor->rank, shape, tensor->dtype, (dnnl_format_tag_t)tag);
         bool is_view = memcmp(shape, tensor->shape, sizeof shape) != 0;
-        return is_view ? corner_of(task, whole, tensor) : whole;
+        return is_view ? onednn_part_desc(task, whole, tensor, (dnnl_dims_t){0}) : whole;
     }
     onednn_require(task, false, "oneDNN has no tag for the layout of %s", tensor->name);
     return NULL;

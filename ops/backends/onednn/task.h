@@ -91,6 +91,9 @@ Desc onednn_open_desc(Task *task, const opspec_tensor *tensor);
 // A shape and type with the layout left open.
 Desc onednn_any_desc(Task *task, int rank, const int64_t *shape, Dtype dtype);
 
+// The sub-memory of `whole` that has the shape of `part` and starts at `origin`.
+Desc onednn_part_desc(Task *task, Desc whole, const opspec_tensor *part, const dnnl_dims_t origin);
+
 // Hands the task a descriptor to free, and gives it back.
 Desc onednn_keep_desc(Task *task, dnnl_memory_desc_t desc);
 

@@ -27,7 +27,7 @@ typedef struct Bench {
     uint64_t seed, draws;
     Problem problem;
     Precision precision;
-    Tensor *in[MOST_TENSORS], *dy[1], *out[MOST_TENSORS];
+    Tensor *in[MOST_TENSORS], *dy[MOST_TENSORS], *out[MOST_TENSORS];
     bool write_add[MOST_TENSORS];
     Step steps[MOST_TENSORS];
     Collected results[MOST_TENSORS];
@@ -127,17 +127,18 @@ static inline void add_step(Bench *bench, const Operator *op, const Attr *attrs,
 // Runs the shape rule. Gives its message if it refuses, else NULL and an output with old contents.
 static inline const char *infer_forward(Bench *bench) {
     Problem *problem = &bench->problem;
-    Dtype fixed = problem->op->outputs[0].fixed;
     Tensor *y = ARENA_NEW(&bench->arena, Tensor, MOST_TENSORS);
-    *y = (Tensor){"y", fixed ? fixed : bench->in[0]->dtype};
+    y->name = "y";
     Inference call = {problem->attrs, bench->in, problem->in_count, y, 0, &bench->arena};
-    while (problem->op->outputs[call.out_count].name)
-        call.out_count++;
+    for (const PortDecl *port = problem->op->outputs; port->name; port++)
+        y[call.out_count++].dtype = port->fixed ? port->fixed : bench->in[0]->dtype;
     if (!problem->op->infer(&call))
         return text_finish(&call.why, &bench->arena);
-    fill_randomly(bench, y);
     memset(bench->out, 0, sizeof bench->out);
-    bench->out[0] = y;
+    const PortDecl *port = problem->op->outputs;
+    for (int i = 0; i < call.out_count; i++, port += !port->variadic)
+        if (!port->optional)
+            fill_randomly(bench, bench->out[i] = &call.out[i]);
     problem->out_count = call.out_count;
     problem->backward = false;
     problem->dy_count = 0;
@@ -154,9 +155,10 @@ static inline Tensor *go_forward(Bench *bench) {
 // Gives dy.
 static inline Tensor *go_backward(Bench *bench) {
     Problem *problem = &bench->problem;
-    bench->dy[0] = go_forward(bench);
+    go_forward(bench);
+    memcpy(bench->dy, bench->out, sizeof bench->dy);
     problem->backward = true;
-    problem->dy_count = 1;
+    problem->dy_count = problem->op->outputs->variadic ? problem->out_count : 1;
     problem->out_count = problem->in_count;
     const PortDecl *port = problem->op->inputs;
     for (int i = 0; i < problem->in_count; i++, port = port && !port->variadic ? port + 1 : port) {
@@ -193,10 +195,19 @@ static inline bool admits(Estimate e, double y) {
     return (float)(e.value - e.below) <= y && y <= (float)(e.value + e.above);
 }
 
+// The sum of dy * y over the first `count` outputs.
+static inline double weigh_results(const Bench *bench, int count) {
+    long double total = 0;
+    for (int output = 0; output < count; output++)
+        for (int64_t i = 0; i < tensor_scalars(bench->dy[output]); i++)
+            total += bench->results[output].estimates[i].value * tensor_get(bench->dy[output], i);
+    return (double)total;
+}
+
 // The gradients must predict how sum(dy * y) changes along a random direction of each input.
 static inline void check_gradients(Bench *bench) {
     const double step = 1e-6;
-    const Tensor *dy = go_backward(bench);
+    go_backward(bench);
     run(bench);
     Bench backward = *bench;
     go_forward(bench);
@@ -215,9 +226,8 @@ static inline void check_gradients(Bench *bench) {
         for (int side = -1; side <= 1; side += 2) {
             for (int64_t i = 0; i < tensor_scalars(x); i++)
                 tensor_set(x, i, original[i] + side * step * tensor_get(direction, i));
-            const Estimate *y = run(bench);
-            for (int64_t i = 0; i < tensor_scalars(dy); i++)
-                measured += side * y[i].value * tensor_get(dy, i) / (2 * step);
+            run(bench);
+            measured += side * weigh_results(bench, backward.problem.dy_count) / (2 * step);
         }
         memcpy(x->data, original, tensor_bytes(x));
         if (!(fabs(predicted - measured) <= leeway))

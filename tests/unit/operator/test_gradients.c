@@ -3,6 +3,7 @@
 #include "operator/map.h"
 #include "tests/unit/operator/harness.h"
 #include "tests/unit/operator/row_makers.h"
+#include "tests/unit/operator/selection_makers.h"
 
 enum { SEEDS = 200 };
 
@@ -164,6 +165,7 @@ static const struct {
     {"sparse_matmul", make_sparse_matmul},
     {"spatial_transformer", make_spatial_transformer},
     {"sum", make_sum},
+    SELECTION_MAKERS,
     {"where", make_map},
 };
 

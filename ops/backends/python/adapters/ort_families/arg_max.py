@@ -1,5 +1,0 @@
-from ort_adapter import Node
-
-NODES = [
-    Node("arg_max", "ArgMax"),
-]

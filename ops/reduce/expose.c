@@ -1,0 +1,126 @@
+#include <math.h>
+
+#include "ops/reduce/reduce.h"
+#include "ops/reduce/walk.h"
+#include "tensor/fill.h"
+
+// An element's place. Groups take turns at four kinds of data.
+typedef struct Place {
+    int kind;
+    bool is_first, is_last;
+    int64_t length;
+    Dtype dtype;
+    bool is_backward;
+    uint64_t key;
+    int64_t scalar;
+} Place;
+
+typedef double Rework(double x, const Place *place);
+
+static bool is_float(const Place *place) {
+    return dtype_info(place->dtype)->precision > 0;
+}
+
+// The extreme comes last, or first, or the whole group lies on the other side of zero.
+static double place_extreme(double x, const Place *place, double sign) {
+    bool is_peak = place->kind == 0 ? place->is_last : place->kind == 1 && place->is_first;
+    if (place->kind == 3)
+        return x;
+    if (place->dtype == OPSPEC_BOOL)
+        return is_peak == (sign > 0);
+    double far = is_float(place) ? 8 : 32;
+    double lift = place->dtype & DTYPES_UNSIGNED ? far : 0;
+    return x + lift + sign * far * (is_peak - (place->kind == 2));
+}
+
+static double for_max(double x, const Place *place) {
+    return place_extreme(x, place, 1);
+}
+
+static double for_min(double x, const Place *place) {
+    return place_extreme(x, place, -1);
+}
+
+// Factors stay so near 1 or -1 that no order of multiplying overflows. Integers would soon wrap
+// to 0, so all but three are 1 or -1.
+static double for_product(double x, const Place *place) {
+    bool flips = !(place->dtype & DTYPES_UNSIGNED) &&
+                 fill_random_bits(place->key, (uint64_t)place->scalar + 1) % 2;
+    double length = (double)place->length, size;
+    if (is_float(place)) {
+        size = 1 + fabs(x) / MAX(2 * sqrt(length), length / 16);
+        size = x < 0 ? 1 / size : size;
+    } else {
+        size = (place->is_first ? 2 + place->kind : 1) * (place->is_last ? 7 : 1);
+    }
+    return flips ? -size : size;
+}
+
+// Terms of one sign hide a dropped tail below the output's rounding, unless it is heavy.
+static double weigh_tail(double x, const Place *place, double weight) {
+    bool is_heavy = place->is_last && place->kind % 2 && is_float(place);
+    return is_heavy ? x + copysign(weight, x) : x;
+}
+
+static double for_l1(double x, const Place *place) {
+    return weigh_tail(x, place, MIN((double)place->length / 8, 4096));
+}
+
+static double for_l2(double x, const Place *place) {
+    return weigh_tail(x, place, sqrt((double)place->length) / 2);
+}
+
+// Far from zero, exp() overflows or vanishes unless the maximum is subtracted. A narrow y that
+// large says little of the gradient, so then the groups stay where they are.
+static double for_log_sum_exp(double x, const Place *place) {
+    if (!is_float(place))
+        return x;
+    double far = place->dtype == OPSPEC_F64 ? 768 : 112;
+    if (place->is_backward && dtype_info(place->dtype)->size < 4)
+        far = 0;
+    if (place->is_last && place->kind % 2 == 0)
+        x = x / 4 + 0.625 * (64 - __builtin_clzll((uint64_t)place->length));
+    return x + (place->kind == 0 ? far : 0) - (place->kind == 1 ? far : 0);
+}
+
+static Rework *rework_for(const Operator *op) {
+    static const struct {
+        const char *op;
+        Rework *rework;
+    } table[] = {
+        {"reduce_max", for_max}, {"reduce_min", for_min}, {"reduce_prod", for_product},
+        {"reduce_l1", for_l1},   {"reduce_l2", for_l2},   {"reduce_log_sum_exp", for_log_sum_exp},
+    };
+    for (size_t i = 0; i < LENGTH(table); i++)
+        if (strcmp(table[i].op, op->name) == 0)
+            return table[i].rework;
+    return NULL;
+}
+
+void reduce_expose(const Problem *problem, int slot, uint64_t key) {
+    Rework *rework = rework_for(problem->op);
+    Tensor *x = problem->in[slot];
+    Walk walk = walk_of(problem);
+    int64_t turn = (int64_t)(fill_random_bits(key, 0) % 4);
+    Stretch stretch = {0};
+    while (rework && walk_next(&walk, (Slabs){0, walk.slabs}, &stretch)) {
+        double values[TILE_SIZE];
+        dtype_load(x->dtype, x->data, stretch.first, stretch.count, values);
+        for (int64_t i = 0; i < stretch.count; i++) {
+            int64_t position = stretch.positions[i];
+            Place place = {(int)((stretch.groups[i] + turn) % 4),
+                           position == 0,
+                           position == walk.group_size - 1,
+                           walk.group_size,
+                           x->dtype,
+                           problem->backward,
+                           key,
+                           stretch.first + i};
+            values[i] = rework(values[i], &place);
+        }
+        dtype_store(x->dtype, x->data, stretch.first, stretch.count, values);
+    }
+    // Far from zero, a narrow type has few values left.
+    if (rework == for_log_sum_exp && dtype_info(x->dtype)->size < 4)
+        x->is_random = false;
+}

@@ -1,0 +1,52 @@
+#include "ops/backends/onednn/task.h"
+
+static bool is_folded(const opspec_call *call, int axis) {
+    const opspec_attr *axes = opspec_find(call->attrs, "axes");
+    if (!axes || axes->count == 0)
+        return !opspec_find(call->attrs, "noop_with_empty_axes")->ints[0];
+    for (int64_t i = 0; i < axes->count; i++)
+        if (axes->ints[i] == axis || axes->ints[i] == axis - call->in[0]->rank)
+            return true;
+    return false;
+}
+
+// The library reads the axes off the output, which always keeps them.
+static Desc kept_desc(Task *task) {
+    opspec_call *call = task->call;
+    opspec_tensor y = *call->out[0];
+    if (y.rank == call->in[0]->rank)
+        return onednn_open_desc(task, &y);
+    for (const opspec_step *step = call->post; step; step = step->next)
+        onednn_require(task, !step->b, "oneDNN broadcasts a step's operand to the kept axes");
+    for (int axis = 0; axis < call->in[0]->rank; axis++)
+        if (is_folded(call, axis))
+            y = onednn_widen(&y, axis, y.rank + 1);
+    return onednn_desc(task, &y);
+}
+
+static void reduce(Task *task, dnnl_alg_kind_t algorithm, float power) {
+    opspec_tensor *x = task->call->in[0], *y = task->call->out[0];
+    if (!onednn_require(task, !task->call->invalid, "oneDNN has no axes to get wrong"))
+        return;
+    onednn_require(task, x->count != y->count, "oneDNN must have something to reduce");
+    onednn_require(task, x->count > 0, "oneDNN does nothing with an empty input");
+    Desc src = onednn_desc(task, x), dst = kept_desc(task);
+    dnnl_primitive_attr_t attr = onednn_attr(task, y, x->rank);
+    ONEDNN_STAGE(task, dnnl_reduction_primitive_desc_create, algorithm, src, dst, power, 0, attr);
+    onednn_bind(task, DNNL_ARG_SRC, x);
+    onednn_bind(task, DNNL_ARG_DST, y);
+    onednn_bind_steps(task);
+}
+
+#define REDUCTION(op, algorithm, power)                                                            \
+    ONEDNN_KERNEL(op) {                                                                            \
+        reduce(task, algorithm, power);                                                            \
+    }
+
+REDUCTION(reduce_sum, dnnl_reduction_sum, 0)
+REDUCTION(reduce_mean, dnnl_reduction_mean, 0)
+REDUCTION(reduce_max, dnnl_reduction_max, 0)
+REDUCTION(reduce_min, dnnl_reduction_min, 0)
+REDUCTION(reduce_prod, dnnl_reduction_mul, 0)
+REDUCTION(reduce_l1, dnnl_reduction_norm_lp_sum, 1)
+REDUCTION(reduce_l2, dnnl_reduction_norm_lp_sum, 2)

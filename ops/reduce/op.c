@@ -1,0 +1,56 @@
+#include "operator/infer.h"
+#include "ops/reduce/reduce.h"
+
+void reduce_axes(const Attr *attrs, int rank, bool *is_folded) {
+    const Attr *axes = opspec_find(attrs, "axes");
+    int64_t count = axes ? axes->count : 0;
+    for (int axis = 0; axis < rank; axis++)
+        is_folded[axis] = count == 0 && !attrs_int(attrs, "noop_with_empty_axes");
+    for (int64_t i = 0; i < count; i++)
+        is_folded[axis_from_front(axes->ints[i], rank)] = true;
+}
+
+static bool infer(Inference *call) {
+    const Shape *x = &call->in[0]->shape;
+    int axes[MAX_RANK], count;
+    if (!infer_axes(call, "axes", x->rank, axes, &count))
+        return false;
+    bool is_folded[MAX_RANK];
+    reduce_axes(call->attrs, x->rank, is_folded);
+    Shape shape = {0};
+    for (int axis = 0; axis < x->rank; axis++)
+        if (!is_folded[axis] || attrs_int(call->attrs, "keepdims"))
+            shape.sizes[shape.rank++] = is_folded[axis] ? 1 : x->sizes[axis];
+    return infer_output(call, &shape);
+}
+
+static const AttrDecl attrs[] = {
+    {"axes", ATTR_INTS, "The axes to reduce; all of them if absent or empty"},
+    {"keepdims", ATTR_FLAG, "Keep those axes, with size 1", "true"},
+    {"noop_with_empty_axes", ATTR_FLAG, "Without axes reduce none, not all", "false"},
+    {0},
+};
+
+// `op` names its row in fold.c too.
+#define REDUCTION(op, what, dtypes, libraries)                                                     \
+    {                                                                                              \
+        .name = "reduce_" #op, .summary = what " along some axes",                                 \
+        .inputs = (const PortDecl[]){{"x", "The values to reduce", dtypes}, {0}},                  \
+        .outputs = (const PortDecl[]){{"y", "One value for each group", dtypes}, {0}},             \
+        .attrs = attrs, .implementations = libraries " torch torch-cuda onnxruntime",              \
+        .example = "inputs:\n  x: {shape: [8, 131, 5]}\nattrs: {axes: [1]}\n", .infer = infer,     \
+        .expose = reduce_expose, .forward = reduce_reference, .backward = reduce_reference,        \
+    }
+
+static const Operator reductions[] = {
+    REDUCTION(sum, "The sum", DTYPES_REAL, "onednn"),
+    REDUCTION(mean, "The mean", DTYPES_REAL, "onednn"),
+    REDUCTION(max, "The greatest value", DTYPES_REAL | OPSPEC_BOOL, "onednn"),
+    REDUCTION(min, "The least value", DTYPES_REAL | OPSPEC_BOOL, "onednn"),
+    REDUCTION(prod, "The product", DTYPES_REAL, "onednn"),
+    REDUCTION(l1, "The sum of abs(x)", DTYPES_REAL, "onednn"),
+    REDUCTION(l2, "The root of the sum of squares", DTYPES_REAL, "onednn"),
+    REDUCTION(log_sum_exp, "The logarithm of the sum of exp(x)", DTYPES_REAL, ""),
+};
+
+const Family reduce_family = {reductions, LENGTH(reductions)};

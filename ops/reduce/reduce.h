@@ -1,0 +1,9 @@
+#pragma once
+
+#include "operator/operator.h"
+
+// Which axes of x a valid case folds.
+void reduce_axes(const Attr *attrs, int rank, bool *is_folded);
+
+void reduce_expose(const Problem *problem, int slot, uint64_t key);
+void reduce_reference(Reference *reference);

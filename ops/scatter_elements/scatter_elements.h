@@ -1,0 +1,7 @@
+#pragma once
+
+#include "operator/operator.h"
+
+void scatter_elements_expose(const Problem *problem, int slot, uint64_t key);
+const char *scatter_elements_refuse(const Problem *problem, Arena *arena);
+void scatter_elements_reference(Reference *reference);

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "operator/operator.h"
+
+void split_reference(Reference *reference);

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "operator/operator.h"
+
+void top_k_expose(const Problem *problem, int slot, uint64_t key);
+void top_k_forward(Reference *reference);
+void top_k_backward(Reference *reference);
