@@ -141,6 +141,7 @@ static const Operator operators[] = {
         .implementations = "cudnn",
         .example = "inputs:\n  x: {shape: [2, 5, 9, 11]}\n  w: {shape: [17, 5, 3, 3]}\n"
                    "  b: {shape: [17]}\nattrs: {pads: [1, 1, 1, 1]}\n",
+        .adds_products = true,
         .infer = infer_conv,
         .forward = conv_forward,
         .backward = conv_backward,
@@ -154,6 +155,7 @@ static const Operator operators[] = {
         .implementations = "cudnn",
         .example = "inputs:\n  x: {shape: [2, 5, 6, 7]}\n  w: {shape: [5, 17, 4, 4]}\n"
                    "attrs: {strides: [2, 2], pads: [1, 1, 1, 1]}\n",
+        .adds_products = true,
         .infer = infer_conv_transpose,
         .forward = conv_transpose_forward,
         .backward = conv_transpose_backward,

@@ -23,6 +23,7 @@ static const Operator cum_sum = {
     .attrs = attrs,
     .implementations = "torch torch-cuda onnxruntime",
     .example = "inputs:\n  x: {shape: [8, 131]}\nattrs: {axis: 1}\n",
+    .adds_products = true,
     .infer = infer,
     .forward = cum_sum_reference,
     .backward = cum_sum_reference,

@@ -47,6 +47,7 @@ static const Operator gemm = {
     .implementations = "cublas",
     .example = "inputs:\n  a: {shape: [17, 65]}\n  b: {shape: [33, 65]}\n  c: {shape: [33]}\n"
                "attrs: {transB: true}\n",
+    .adds_products = true,
     .infer = infer,
     .forward = gemm_forward,
     .backward = gemm_backward,

@@ -32,7 +32,7 @@ static const AttrDecl attrs[] = {
 };
 
 // `op` names its row in fold.c too.
-#define REDUCTION(op, what, dtypes, libraries)                                                     \
+#define REDUCTION(op, what, dtypes, libraries, ...)                                                \
     {                                                                                              \
         .name = "reduce_" #op, .summary = what " along some axes",                                 \
         .inputs = (const PortDecl[]){{"x", "The values to reduce", dtypes}, {0}},                  \
@@ -40,10 +40,11 @@ static const AttrDecl attrs[] = {
         .attrs = attrs, .implementations = libraries " torch torch-cuda onnxruntime",              \
         .example = "inputs:\n  x: {shape: [8, 131, 5]}\nattrs: {axes: [1]}\n", .infer = infer,     \
         .expose = reduce_expose, .forward = reduce_reference, .backward = reduce_reference,        \
+        __VA_ARGS__                                                                                \
     }
 
 static const Operator reductions[] = {
-    REDUCTION(sum, "The sum", DTYPES_REAL, "onednn"),
+    REDUCTION(sum, "The sum", DTYPES_REAL, "onednn", .adds_products = true),
     REDUCTION(mean, "The mean", DTYPES_REAL, "onednn"),
     REDUCTION(max, "The greatest value", DTYPES_REAL | OPSPEC_BOOL, "onednn"),
     REDUCTION(min, "The least value", DTYPES_REAL | OPSPEC_BOOL, "onednn"),
