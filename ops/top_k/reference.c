@@ -29,7 +29,7 @@ static Ranking ranking_of(const Problem *problem) {
     RowGrid grid = row_grid(&x->shape, axis, axis + 1);
     return (Ranking){x,
                      grid,
-                     {grid.outer, attrs_int(problem->attrs, "k"), grid.inner},
+                     {grid.outer, attrs_int(problem->attrs, "k"), grid.inner, grid.run},
                      attrs_int(problem->attrs, "largest"),
                      attrs_int(problem->attrs, "sorted")};
 }
