@@ -12,7 +12,7 @@ from onnx import helper, numpy_helper
 SHIPPED = Path(onnx.__file__).parent / "backend/test/data"
 PYTHON = {"OPSPEC_PYTHON": sys.executable}
 
-FEWEST_NODE_TESTS = 60
+FEWEST_NODE_TESTS = 723  # of onnx 1.21
 
 
 def import_onnx(opspec, source):
@@ -58,8 +58,17 @@ def test_older_opsets_keep_their_meaning(opspec):
     write_test(old / "concat", "Concat", 1, [[[1]], [[2]]], [[1, 2]])
     write_test(old / "resize", "Resize", 10, [[0, 2], [2]], [0, 1, 2, 2], mode="linear")
     write_test(old / "upsample", "Upsample", 7, [[1, 2]], [1, 1, 1, 2, 2], scales=[2.5])
+    write_test(old / "pad", "Pad", 2, [[1]], [7, 1], pads=[1, 0], value=7.0)
+    write_test(old / "clip", "Clip", 6, [[-5, 5]], [-1, 5], min=-1.0)
+    write_test(old / "reduce", "ReduceSum", 11, [[[1, 2], [3, 4]]], [[3], [7]], axes=[1])
+    write_test(old / "grid", "GridSample", 16, [[[[[1, 3]]]], zeros[:, None, :1]], [[[[2]]]])
+    # Two values, 0 and 2, become -1 and 1 and then share one scale and one bias.
+    norm = {"num_groups": 1, "epsilon": 0.0}
+    write_test(
+        old / "norm", "GroupNormalization", 18, [[[[0], [2]]], [3], [1]], [[[-2], [4]]], **norm
+    )
     assert left_out(import_onnx(opspec, "old")) == {}
-    assert opspec.run("specs", "--impl", "reference").verdicts == [("pass", None)] * 5
+    assert opspec.run("specs", "--impl", "reference").verdicts == [("pass", None)] * 10
 
 
 def test_a_slightly_wrong_expectation_is_caught(opspec):
