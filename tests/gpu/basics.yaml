@@ -46,6 +46,15 @@ cases:
     matrix: {direction: [forward]}
     inputs: {a: {shape: [70001]}, b: {shape: [70001]}}
 
+  - name: reductions
+    op: $op
+    implementations: [cudnn]
+    matrix:
+      op: [reduce_sum, reduce_mean, reduce_max, reduce_min, reduce_prod, reduce_l1, reduce_l2]
+      direction: [forward]
+    inputs: {x: {shape: [3, 5, 4, 7]}}
+    attrs: {axes: [1, -1], keepdims: false}
+
   - name: softmax
     op: $op
     implementations: [cudnn]
@@ -132,14 +141,21 @@ cases:
   - name: row-norms
     op: $op
     implementations: [cudnn]
+    tags: [graph]
     matrix: {op: [layer_norm, rms_norm], dtype: [f32]}
     inputs: {x: {shape: [2, 8, 256]}, scale: {shape: [256]}}
 
   - op: attention
     implementations: [cudnn]
-    matrix: {dtype: [f16], causal: [false, true]}
-    inputs: {q: &heads {shape: [2, 4, 70, 64]}, k: *heads, v: *heads}
-    attrs: {is_causal: $causal}
+    tags: [graph]
+    matrix:
+      dtype: [f16]
+      kind:
+        - {name: plain, heads: 4, keys: 70, causal: false, align: top_left}
+        - {name: grouped, heads: 2, keys: 70, causal: true, align: top_left}
+        - {name: more-keys, heads: 4, keys: 131, causal: true, align: bottom_right}
+    inputs: {q: {shape: [2, 4, 70, 64]}, k: &keys {shape: [2, $kind.heads, $kind.keys, 64]}, v: *keys}
+    attrs: {is_causal: $kind.causal, causal_align: $kind.align}
     rules:
       - when: {impl: cudnn, isa: sm_75}
         skip: Fused attention needs sm_80

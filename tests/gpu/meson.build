@@ -17,3 +17,13 @@ if cmocka.found() and 'cublas' in nvidia_adapters
   )
   test('cublas/product', program, protocol: 'tap', env: ['CMOCKA_MESSAGE_OUTPUT=TAP'], timeout: 300)
 endif
+
+if 'cudnn' in nvidia_adapters
+  shared_module(
+    'cardless_sm_90',
+    'described_card.c',
+    name_prefix: '',
+    dependencies: nvidia_adapters['cudnn'],
+    build_rpath: ':'.join(cuda_library_dirs),
+  )
+endif

@@ -4,7 +4,10 @@ cardless.c loads them with no handle. A case that they accept gets as far as its
 fails there. No test here says anything of what a card computes.
 """
 
+import os
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 import yaml
@@ -82,6 +85,23 @@ def test_an_invalid_case_is_refused_in_the_librarys_words(opspec, library, table
     }
     for (case, _), result in run_table(opspec, library, expecting):
         assert result["status"] == "pass", (case, result["message"])
+
+
+def test_a_fused_engine_recognises_every_graph(opspec):
+    """cuDNN offers no engine unless a driver loads, and for that the toolkit's stub will do."""
+    plugin = cardless("sm_90")
+    nvcc = Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").resolve()
+    stub = next(nvcc.parent.parent.glob("targets/*/lib/stubs/libcuda.so"), None)
+    if not stub:
+        pytest.skip("the toolkit has no stub of the driver")
+    (opspec.folder / "libcuda.so.1").symlink_to(stub)
+    path = os.pathsep.join(filter(None, [str(opspec.folder), os.environ.get("LD_LIBRARY_PATH")]))
+    outcome = opspec.run(BASICS, "--tag", "graph", *plugin, "-j", 1, env={"LD_LIBRARY_PATH": path})
+    assert {result["op"] for result in outcome.results} == {"layer_norm", "rms_norm", "attention"}
+    for result in outcome.results:
+        assert NO_HANDLE.search(result["message"]), result
+        graphs = 2 if result["params"]["direction"] == "backward" else 1
+        assert result["kernel"].count(":engine") == graphs, result
 
 
 def test_a_launch_without_a_handle_never_passes_for_a_refusal(opspec):

@@ -3,6 +3,8 @@
 
 enum { MOST_CONFIGURATIONS = 32 };
 
+Backend cudnn_described_card;
+
 typedef struct Plan {
     Backend descriptor;
     int64_t workspace;
@@ -36,6 +38,11 @@ static int64_t get(Task *task, Backend descriptor, cudnnBackendAttributeName_t n
     return task_ok(task) ? MIN(count, room) : 0;
 }
 
+// For a setting that is left out where there is nothing to set it to.
+static const void *if_made(void **object) {
+    return *object ? (const void *)object : NULL;
+}
+
 static bool is_permitted(Task *task, Backend engine) {
     cudnnBackendNumericalNote_t notes[CUDNN_NUMERICAL_NOTE_TYPE_COUNT];
     int64_t count = get(task, engine, CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
@@ -50,7 +57,28 @@ static bool is_permitted(Task *task, Backend engine) {
     return task_ok(task);
 }
 
-// An engine that the heuristic offers may still refuse, once it compiles its kernel.
+// Whether to try another engine. A failure of the card or the driver would strike that one too.
+static bool leaves_hope(cudnnStatus_t status) {
+    return status != CUDNN_STATUS_SUCCESS &&
+           CUDNN_STATUS_CATEGORY(status) != CUDNN_STATUS_EXECUTION_FAILED;
+}
+
+// An engine that the heuristic offers may still refuse here, where it compiles its kernel.
+static cudnnStatus_t compile(Task *task, Backend configuration, Plan *plan) {
+    plan->descriptor =
+        create(task, CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR,
+               (Setting[]){SETTING(EXECUTION_PLAN_HANDLE, HANDLE, (void *)&cudnn_handle),
+                           SETTING(EXECUTION_PLAN_ENGINE_CONFIG, BACKEND_DESCRIPTOR,
+                                   (void *)&configuration),
+                           {0}});
+    cudnnStatus_t status =
+        task_ok(task) ? cudnnBackendFinalize(plan->descriptor) : CUDNN_STATUS_NOT_SUPPORTED;
+    if (status == CUDNN_STATUS_SUCCESS)
+        get(task, plan->descriptor, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1,
+            &plan->workspace);
+    return status;
+}
+
 static cudnnStatus_t try_configuration(Task *task, Backend configuration, const char *name,
                                        Plan *plan) {
     Backend engine = create(task, CUDNN_BACKEND_ENGINE_DESCRIPTOR, NULL);
@@ -60,20 +88,10 @@ static cudnnStatus_t try_configuration(Task *task, Backend configuration, const 
     get(task, engine, CUDNN_ATTR_ENGINE_GLOBAL_INDEX, CUDNN_TYPE_INT64, 1, &index);
     if (!is_permitted(task, engine))
         return CUDNN_STATUS_NOT_SUPPORTED;
-    Backend descriptor =
-        create(task, CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR,
-               (Setting[]){SETTING(EXECUTION_PLAN_HANDLE, HANDLE, (void *)&cudnn_handle),
-                           SETTING(EXECUTION_PLAN_ENGINE_CONFIG, BACKEND_DESCRIPTOR,
-                                   (void *)&configuration),
-                           {0}});
     cudnnStatus_t status =
-        task_ok(task) ? cudnnBackendFinalize(descriptor) : CUDNN_STATUS_NOT_SUPPORTED;
-    if (status == CUDNN_STATUS_SUCCESS) {
-        plan->descriptor = descriptor;
-        get(task, descriptor, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1,
-            &plan->workspace);
+        task_has_card ? compile(task, configuration, plan) : CUDNN_STATUS_SUCCESS;
+    if (status == CUDNN_STATUS_SUCCESS)
         task_name(task, arena_format(&task->pass, "%s:engine%lld", name, (long long)index));
-    }
     return status;
 }
 
@@ -81,9 +99,11 @@ static cudnnStatus_t try_heuristic(Task *task, Backend operations, cudnnBackendH
                                    const char *name, Plan *plan) {
     Backend heuristic = create(
         task, CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR,
-        (Setting[]){SETTING(ENGINEHEUR_OPERATION_GRAPH, BACKEND_DESCRIPTOR, (void *)&operations),
-                    SETTING(ENGINEHEUR_MODE, HEUR_MODE, &mode),
-                    {0}});
+        (Setting[]){
+            SETTING(ENGINEHEUR_OPERATION_GRAPH, BACKEND_DESCRIPTOR, (void *)&operations),
+            SETTING(ENGINEHEUR_DEVICEPROP, BACKEND_DESCRIPTOR, if_made(&cudnn_described_card)),
+            SETTING(ENGINEHEUR_MODE, HEUR_MODE, &mode),
+            {0}});
     cudnnStatus_t status =
         task_ok(task) ? cudnnBackendFinalize(heuristic) : CUDNN_STATUS_NOT_SUPPORTED;
     if (status != CUDNN_STATUS_SUCCESS)
@@ -94,25 +114,25 @@ static cudnnStatus_t try_heuristic(Task *task, Backend operations, cudnnBackendH
     int64_t count = get(task, heuristic, CUDNN_ATTR_ENGINEHEUR_RESULTS,
                         CUDNN_TYPE_BACKEND_DESCRIPTOR, MOST_CONFIGURATIONS, (void *)configurations);
     status = CUDNN_STATUS_NOT_SUPPORTED;
-    for (int64_t i = 0; i < count && status != CUDNN_STATUS_SUCCESS; i++)
+    for (int64_t i = 0; i < count && leaves_hope(status); i++)
         status = try_configuration(task, configurations[i], name, plan);
     return status;
 }
 
 static void make_plan(Graph *graph, const char *name, Plan *plan) {
     Task *task = graph->task;
-    if (!task_has_card) {
+    if (!task_has_card && !cudnn_described_card) {
         task_name(task, name);
         return;
     }
-    Backend operations =
-        backend_make(task, CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR,
-                     (Setting[]){{graph->operation_count, CUDNN_ATTR_OPERATIONGRAPH_OPS,
-                                  CUDNN_TYPE_BACKEND_DESCRIPTOR, (void *)graph->operations},
-                                 SETTING(OPERATIONGRAPH_HANDLE, HANDLE, (void *)&cudnn_handle),
-                                 {0}});
+    Backend operations = backend_make(
+        task, CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR,
+        (Setting[]){{graph->operation_count, CUDNN_ATTR_OPERATIONGRAPH_OPS,
+                     CUDNN_TYPE_BACKEND_DESCRIPTOR, (void *)graph->operations},
+                    SETTING(OPERATIONGRAPH_HANDLE, HANDLE, if_made((void *)&cudnn_handle)),
+                    {0}});
     cudnnStatus_t status = try_heuristic(task, operations, CUDNN_HEUR_MODE_A, name, plan);
-    if (status != CUDNN_STATUS_SUCCESS)
+    if (leaves_hope(status))
         status = try_heuristic(task, operations, CUDNN_HEUR_MODE_FALLBACK, name, plan);
     cudnn_check(task, "no permitted engine takes the graph", status);
 }

@@ -54,6 +54,9 @@ static inline const Backend *graph_descriptor_of(Edge edge) {
 
 // --- Descriptors and plans, which the task owns (engine.c) ---
 
+// With no handle, engines are still sought for this card if it is set, but never compiled.
+extern Backend cudnn_described_card;
+
 // One that is finalised, unless the task was refused.
 Backend backend_make(Task *task, cudnnBackendDescriptorType_t type, const Setting *settings);
 

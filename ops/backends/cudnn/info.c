@@ -10,6 +10,6 @@ const Implementation cudnn_implementation = {
     .summary = "cuDNN",
     .device = DEVICE_GPU,
     .module = "nvidia/cudnn.so",
-    .how_to_get = "install the CUDA Toolkit and cuDNN 9, and build again",
+    .how_to_get = "install the CUDA Toolkit and cuDNN 9.8 or later, and build again",
     .options = options,
 };

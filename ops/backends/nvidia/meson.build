@@ -1,8 +1,8 @@
-# NVIDIA's libraries: the header that shows one is there, and its back end's glue.
+# NVIDIA's libraries: a header and the newest name that is needed of it, and its back end's glue.
 nvidia_libraries = {
-  'cudnn': ['cudnn_graph.h', ['engine.c', 'graph.c', 'library.c', 'sampler.c', 'window.c']],
-  'cublas': ['cublas_v2.h', ['library.c', 'product.c']],
-  'cusparse': ['cusparse.h', ['library.c']],
+  'cudnn': [['cudnn.h', 'CUDNN_ATTR_ENGINEHEUR_DEVICEPROP'], ['engine.c', 'graph.c', 'library.c', 'sampler.c', 'window.c']],
+  'cublas': [['cublas_v2.h', 'cublasGemmStridedBatchedEx_64'], ['library.c', 'product.c']],
+  'cusparse': [['cusparse.h', 'CUSPARSE_SPMM_CSR_ALG3'], ['library.c']],
 }
 
 # Each one's adapters without its module.c, so that tests can load them where there is no card.
@@ -11,7 +11,8 @@ nvidia_adapters = {}
 foreach name, entry : nvidia_libraries
   feature = get_option(name).require(cuda_device_dep.found(), error_message: 'it needs the CUDA Toolkit')
   library = cc.find_library(name, dirs: cuda_library_dirs, required: feature)
-  if not library.found() or not cc.has_header(entry[0], args: cuda_include_args, required: feature)
+  header = entry[0]
+  if not library.found() or not cc.has_header_symbol(header[0], header[1], args: cuda_include_args, required: feature)
     summary(name, false, bool_yn: true, section: 'Back ends')
     continue
   endif
