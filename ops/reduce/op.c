@@ -44,13 +44,13 @@ static const AttrDecl attrs[] = {
     }
 
 static const Operator reductions[] = {
-    REDUCTION(sum, "The sum", DTYPES_REAL, "onednn", .adds_products = true),
-    REDUCTION(mean, "The mean", DTYPES_REAL, "onednn"),
-    REDUCTION(max, "The greatest value", DTYPES_REAL | OPSPEC_BOOL, "onednn"),
-    REDUCTION(min, "The least value", DTYPES_REAL | OPSPEC_BOOL, "onednn"),
-    REDUCTION(prod, "The product", DTYPES_REAL, "onednn"),
-    REDUCTION(l1, "The sum of abs(x)", DTYPES_REAL, "onednn"),
-    REDUCTION(l2, "The root of the sum of squares", DTYPES_REAL, "onednn"),
+    REDUCTION(sum, "The sum", DTYPES_REAL, "onednn cudnn", .adds_products = true),
+    REDUCTION(mean, "The mean", DTYPES_REAL, "onednn cudnn"),
+    REDUCTION(max, "The greatest value", DTYPES_REAL | OPSPEC_BOOL, "onednn cudnn"),
+    REDUCTION(min, "The least value", DTYPES_REAL | OPSPEC_BOOL, "onednn cudnn"),
+    REDUCTION(prod, "The product", DTYPES_REAL, "onednn cudnn"),
+    REDUCTION(l1, "The sum of abs(x)", DTYPES_REAL, "onednn cudnn"),
+    REDUCTION(l2, "The root of the sum of squares", DTYPES_REAL, "onednn cudnn"),
     REDUCTION(log_sum_exp, "The logarithm of the sum of exp(x)", DTYPES_REAL, ""),
 };
 

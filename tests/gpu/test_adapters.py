@@ -23,7 +23,7 @@ def cardless(library):
     plugin = BINARY.parent / f"tests/gpu/cardless_{library}.so"
     if not plugin.exists():
         pytest.skip(f"this build has no {library}")
-    return "--plugin", plugin, "--impl", plugin.stem
+    return "--plugin", plugin, "--impl", plugin.stem, "-j", 1
 
 
 def run_table(opspec, library, table):
@@ -96,7 +96,7 @@ def test_a_fused_engine_recognises_every_graph(opspec):
         pytest.skip("the toolkit has no stub of the driver")
     (opspec.folder / "libcuda.so.1").symlink_to(stub)
     path = os.pathsep.join(filter(None, [str(opspec.folder), os.environ.get("LD_LIBRARY_PATH")]))
-    outcome = opspec.run(BASICS, "--tag", "graph", *plugin, "-j", 1, env={"LD_LIBRARY_PATH": path})
+    outcome = opspec.run(BASICS, "--tag", "graph", *plugin, env={"LD_LIBRARY_PATH": path})
     assert {result["op"] for result in outcome.results} == {"layer_norm", "rms_norm", "attention"}
     for result in outcome.results:
         assert NO_HANDLE.search(result["message"]), result

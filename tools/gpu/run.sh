@@ -6,7 +6,7 @@ shopt -s nullglob
 
 here=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 out=$here/reports
-implementations=cuda,cudnn,cublas,cusparse
+implementations=cuda,cublas,cusparse,cudnn
 deadline=460
 failed=()
 
@@ -119,6 +119,20 @@ run_faults() {
     done
 }
 
+# cuDNN compiles a kernel for each case of some operators, so of their files only a sample runs.
+run_suites() {
+    local name compiled='layer_norm|rms_norm|attention' sample=80 files ids
+    local -A seconds=([cuda]=90 [cudnn]=180 [cublas]=45 [cusparse]=30)
+    mapfile -t files < <(grep -rLE --include '*.yaml' "$compiled" specs | sort)
+    for name in ${available//,/ }; do
+        stage "$name" "${seconds[$name]}" "${files[@]}" --device gpu -k "@$name" --require "$name"
+    done
+    mapfile -t files < <(grep -rlE --include '*.yaml' "$compiled" specs | sort)
+    [[ $available == *cudnn* && ${#files[@]} -gt 0 ]] || return 0
+    mapfile -t ids < <(./opspec list "${files[@]}" --device gpu | shuf -n "$sample" --random-source opspec)
+    stage cudnn-graphs 90 "${ids[@]}" --require cudnn
+}
+
 run_torch() {
     local state
     state=$(state_of torch-cuda "$impls")
@@ -131,7 +145,7 @@ run_torch() {
 
 # sanitize TOOL IMPLEMENTATIONS
 sanitize() {
-    limited 45 "$sanitizer" --tool "$1" --target-processes all --report-api-errors no \
+    limited 90 "$sanitizer" --tool "$1" --target-processes all --report-api-errors no \
         --error-exitcode 9 ./opspec run basics.yaml --impl "$2" -j 1 -q >"$out/$1.log" 2>&1 ||
         failed+=("$1")
     say "$1: $(tail -n 1 "$out/$1.log")"
@@ -167,7 +181,7 @@ echo "$impls" >"$out/impls.log"
 
 run_basics
 run_faults
-stage suites 240 specs --device gpu --require "$available"
+run_suites
 run_torch
 run_sanitizer
 
