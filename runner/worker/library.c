@@ -31,7 +31,11 @@ Strings exports_list(void *module, Arena *arena) {
         address += map->l_addr;
     const char *table = (const char *)address; // NOLINT(performance-no-int-to-ptr)
     Strings names = {0};
-    for (const char *name = table; name < table + size; name += strlen(name) + 1)
-        strings_add(&names, arena, name);
+    for (const char *entry = table; entry < table + size; entry += strlen(entry) + 1) {
+        // A name that ends another is stored only there, and ASan makes such a one for each.
+        for (const char *name = entry; (name = strstr(name, "opspec_")); name++)
+            if (!strings_have(&names, name))
+                strings_add(&names, arena, name);
+    }
     return names;
 }

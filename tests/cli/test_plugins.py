@@ -100,3 +100,15 @@ def test_what_a_kernel_does_not_declare_is_unsupported(opspec, keys, words):
     outcome = opspec.run_spec(spec, "--plugin", opspec.write("mine.c", RELU), "--impl", "mine")
     assert outcome.verdicts == [("skip", "unsupported")]
     assert words in outcome.result["message"]
+
+
+def test_a_kernel_is_found_when_its_symbol_ends_another(opspec):
+    """The linker then stores the name only inside the longer one."""
+    source = """
+        #include <opspec/kernel.h>
+        int longer_opspec_kernel_relu;
+        OPSPEC_KERNEL(relu, .dtypes = OPSPEC_F32) { return opspec_unsupported(call, "found"); }
+    """
+    plugin = opspec.write("mine.c", source)
+    spec = "{op: relu, inputs: {x: {shape: [1]}}}"
+    assert opspec.run_spec(spec, "--plugin", plugin, "--impl", "mine").result["message"] == "found"
