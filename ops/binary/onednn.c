@@ -12,18 +12,76 @@ static void binary_forward(Task *task) {
     opspec_call *call = task->call;
     int rank = MAX(call->in[0]->rank, call->in[1]->rank);
     opspec_tensor a = onednn_widen(call->in[0], 0, rank), b = onednn_widen(call->in[1], 0, rank);
-    opspec_tensor *y = call->out[0];
+    opspec_tensor y = onednn_bool_as(*call->out[0], OPSPEC_U8);
     dnnl_alg_kind_t algorithm = onednn_binary(task, call->op);
     Desc src0 = onednn_desc(task, &a), src1 = onednn_open_desc(task, &b);
-    Desc dst = call->invalid ? likeliest_output(task, &a, &b) : onednn_open_desc(task, y);
-    dnnl_primitive_attr_t attr = onednn_attr(task, y, rank);
+    Desc dst = call->invalid ? likeliest_output(task, &a, &b) : onednn_open_desc(task, &y);
+    dnnl_primitive_attr_t attr = onednn_attr(task, &y, rank);
     ONEDNN_STAGE(task, dnnl_binary_primitive_desc_create, algorithm, src0, src1, dst, attr);
     onednn_bind(task, DNNL_ARG_SRC_0, call->in[0]);
     onednn_bind(task, DNNL_ARG_SRC_1, call->in[1]);
+    onednn_bind(task, DNNL_ARG_DST, call->out[0]);
+    onednn_bind_steps(task);
+}
+
+#define BINARY(op)                                                                                 \
+    ONEDNN_KERNEL(op) {                                                                            \
+        binary_forward(task);                                                                      \
+    }
+
+BINARY(add)
+BINARY(equal)
+BINARY(greater)
+BINARY(less)
+BINARY(max)
+BINARY(min)
+BINARY(mul)
+BINARY(sub)
+
+ONEDNN_KERNEL(div) {
+    opspec_call *call = task->call;
+    Dtype types = call->in[0]->dtype | call->in[1]->dtype | call->out[0]->dtype;
+    onednn_require(task, types & ~(Dtype)DTYPES_INTEGER, "oneDNN has no division that truncates");
+    binary_forward(task);
+}
+
+static Desc slope_desc(Task *task, const opspec_tensor *slope) {
+    opspec_tensor wide = onednn_widen(slope, 0, task->call->in[0]->rank);
+    return onednn_open_desc(task, &wide);
+}
+
+ONEDNN_KERNEL(prelu) {
+    opspec_tensor *x = task->call->in[0], *slope = task->call->in[1], *y = task->call->out[0];
+    Desc src = onednn_desc(task, x), weights = slope_desc(task, slope);
+    Desc dst = task->call->invalid ? src : onednn_open_desc(task, y);
+    dnnl_primitive_attr_t attr = onednn_attr(task, y, x->rank);
+    ONEDNN_STAGE(task, dnnl_prelu_forward_primitive_desc_create, dnnl_forward_inference, src,
+                 weights, dst, attr);
+    onednn_bind(task, DNNL_ARG_SRC, x);
+    onednn_bind(task, DNNL_ARG_WEIGHTS, slope);
     onednn_bind(task, DNNL_ARG_DST, y);
     onednn_bind_steps(task);
 }
 
-ONEDNN_KERNEL(add) {
-    binary_forward(task);
+ONEDNN_KERNEL(prelu_backward) {
+    opspec_call *call = task->call;
+    opspec_tensor *x = call->in[0], *slope = call->in[1], *dx = call->out[0],
+                  *dslope = call->out[1];
+    if (!onednn_require(task, dx && dslope && !dslope->write_add,
+                        "oneDNN overwrites both gradients"))
+        return;
+    Desc src = onednn_desc(task, x), weights = slope_desc(task, slope);
+    Desc diff_src = onednn_open_desc(task, dx), diff_weights = slope_desc(task, dslope);
+    Desc diff_dst = onednn_open_desc(task, call->dy[0]);
+    dnnl_primitive_attr_t attr = onednn_attr(task, dx, x->rank);
+    ONEDNN_HELPER_STAGE(task, dnnl_prelu_forward_primitive_desc_create, dnnl_forward_training, src,
+                        weights, src, NULL);
+    const_dnnl_primitive_desc_t hint = onednn_pd(task);
+    ONEDNN_STAGE(task, dnnl_prelu_backward_primitive_desc_create, src, weights, diff_src,
+                 diff_weights, diff_dst, hint, attr);
+    onednn_bind(task, DNNL_ARG_SRC, x);
+    onednn_bind(task, DNNL_ARG_WEIGHTS, slope);
+    onednn_bind(task, DNNL_ARG_DIFF_DST, call->dy[0]);
+    onednn_bind(task, DNNL_ARG_DIFF_SRC, dx);
+    onednn_bind(task, DNNL_ARG_DIFF_WEIGHTS, dslope);
 }

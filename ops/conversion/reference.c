@@ -38,8 +38,8 @@ static Estimate to_power_of_two(const Cast *cast, double value) {
     double power = value == 0 ? 0 : ldexp(goes_up ? 1 : 0.5, exponent);
     if (cast->saturates || (value >= info->lowest && value <= info->highest))
         return exactly(dtype_round(cast->to, power));
-    // ONNX does not say whether the range is tested before rounding or after.
-    return within(NAN, power == dtype_round(cast->to, power) ? UNKNOWN : 0);
+    // ONNX's table has NaN. Its reference implementation rounds first, and saturates below.
+    return within(NAN, power <= info->highest ? UNKNOWN : 0);
 }
 
 static Estimate to_real(const Cast *cast, double value) {

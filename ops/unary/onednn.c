@@ -10,9 +10,22 @@ ONEDNN_KERNEL(identity_backward) {
     onednn_reorder(task, dy, onednn_desc(task, dy), task->call->out[0]);
 }
 
+// The library calls the types that an algorithm lacks invalid, not unimplemented.
+static Eltwise eltwise_for(Task *task) {
+    Eltwise eltwise = onednn_eltwise(task, task->call->op, task->call->attrs);
+    Dtype dtype = task->call->in[0]->dtype;
+    bool takes_integers =
+        eltwise.algorithm == dnnl_eltwise_relu || eltwise.algorithm == dnnl_eltwise_linear;
+    bool is_lacking = eltwise.algorithm == dnnl_eltwise_round
+                          ? dtype != OPSPEC_F32
+                          : dtype & DTYPES_INTEGER && !takes_integers;
+    onednn_require(task, !is_lacking, "oneDNN has no %s of %s", task->call->op, dtype_name(dtype));
+    return eltwise;
+}
+
 static void eltwise_forward(Task *task) {
     opspec_tensor *x = task->call->in[0], *y = task->call->out[0];
-    Eltwise eltwise = onednn_eltwise(task, task->call->op);
+    Eltwise eltwise = eltwise_for(task);
     Desc src = onednn_desc(task, x), dst = onednn_open_desc(task, y);
     dnnl_primitive_attr_t attr = onednn_attr(task, y, y->rank);
     ONEDNN_STAGE(task, dnnl_eltwise_forward_primitive_desc_create, dnnl_forward_inference,
@@ -24,7 +37,7 @@ static void eltwise_forward(Task *task) {
 
 static void eltwise_backward(Task *task) {
     opspec_tensor *x = task->call->in[0], *dy = task->call->dy[0], *dx = task->call->out[0];
-    Eltwise eltwise = onednn_eltwise(task, task->call->op);
+    Eltwise eltwise = eltwise_for(task);
     Desc src = onednn_desc(task, x);
     Desc diff_dst = onednn_open_desc(task, dy), diff_src = onednn_open_desc(task, dx);
     dnnl_primitive_attr_t attr = onednn_attr(task, dx, dx->rank);
@@ -38,10 +51,33 @@ static void eltwise_backward(Task *task) {
     onednn_bind(task, DNNL_ARG_DIFF_SRC, dx);
 }
 
-ONEDNN_KERNEL(relu) {
-    eltwise_forward(task);
-}
+#define ELTWISE(op)                                                                                \
+    ONEDNN_KERNEL(op) {                                                                            \
+        eltwise_forward(task);                                                                     \
+    }                                                                                              \
+    ONEDNN_KERNEL(op##_backward) {                                                                 \
+        eltwise_backward(task);                                                                    \
+    }
 
-ONEDNN_KERNEL(relu_backward) {
-    eltwise_backward(task);
+ELTWISE(abs)
+ELTWISE(clip)
+ELTWISE(elu)
+ELTWISE(exp)
+ELTWISE(gelu)
+ELTWISE(hard_sigmoid)
+ELTWISE(hard_swish)
+ELTWISE(leaky_relu)
+ELTWISE(log)
+ELTWISE(mish)
+ELTWISE(neg)
+ELTWISE(reciprocal)
+ELTWISE(relu)
+ELTWISE(sigmoid)
+ELTWISE(softplus)
+ELTWISE(sqrt)
+ELTWISE(swish)
+ELTWISE(tanh)
+
+ONEDNN_KERNEL(round) {
+    eltwise_forward(task);
 }

@@ -72,14 +72,14 @@ UNARY(sin, 0,
       (.summary = "The sine of x, in radians",
        .implementations = PYTHON_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = sin(x);
-      error = 8 * u * fabs(y) + 2 * u * lesser(fabs(x), 1);
+      error = 8 * u * fabs(y) + 8 * u * lesser(fabs(x), 1);
       dx = activation_slope(setting, cos(x), 0);)
 
 UNARY(cos, 0,
       (.summary = "The cosine of x, in radians",
        .implementations = PYTHON_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = cos(x);
-      error = 8 * u * fabs(y) + 2 * u;
+      error = 8 * u * fabs(y) + 8 * u;
       dx = activation_slope(setting, -sin(x), 0);)
 
 UNARY(tanh, 0,

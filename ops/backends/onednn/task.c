@@ -79,8 +79,7 @@ void onednn_bind_memory(Task *task, int arg, dnnl_memory_t memory) {
             (dnnl_exec_arg_t){arg, memory};
 }
 
-static dnnl_memory_t bind_new_memory(Task *task, int arg, const opspec_tensor *tensor) {
-    Desc desc = onednn_arg_desc(task, arg);
+dnnl_memory_t onednn_bind_as(Task *task, int arg, const opspec_tensor *tensor, Desc desc) {
     dnnl_memory_t memory = NULL;
     if (tensor && tensor->sparse) {
 #if ONEDNN_AT_LEAST(9)
@@ -95,6 +94,10 @@ static dnnl_memory_t bind_new_memory(Task *task, int arg, const opspec_tensor *t
         *ARENA_PUSH(&task->arena, task->bindings, task->binding_count) = (Binding){memory, tensor};
     onednn_bind_memory(task, arg, memory);
     return memory;
+}
+
+static dnnl_memory_t bind_new_memory(Task *task, int arg, const opspec_tensor *tensor) {
+    return onednn_bind_as(task, arg, tensor, onednn_arg_desc(task, arg));
 }
 
 dnnl_memory_t onednn_bind_scratch(Task *task, int arg) {

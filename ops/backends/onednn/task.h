@@ -102,6 +102,12 @@ dnnl_data_type_t onednn_type(Task *task, Dtype dtype);
 // The same memory with axes of size 1 inserted before `axis`, until it has `rank` axes.
 opspec_tensor onednn_widen(const opspec_tensor *tensor, int axis, int rank);
 
+// The library has no bool, so it takes one for an 8-bit integer.
+static inline opspec_tensor onednn_bool_as(opspec_tensor tensor, Dtype dtype) {
+    tensor.dtype = tensor.dtype == OPSPEC_BOOL ? dtype : tensor.dtype;
+    return tensor;
+}
+
 // Gives a tensor whose layout was left open the one that a primitive picked.
 void onednn_adopt_layout(Task *task, opspec_tensor *tensor, Desc desc);
 
@@ -120,7 +126,7 @@ typedef struct Eltwise {
 } Eltwise;
 
 // Both refuse an operator that the library lacks.
-Eltwise onednn_eltwise(Task *task, const char *op);
+Eltwise onednn_eltwise(Task *task, const char *op, const opspec_attr *attrs);
 dnnl_alg_kind_t onednn_binary(Task *task, const char *op);
 
 // --- Stages (task.c) ---
@@ -149,6 +155,10 @@ Desc onednn_arg_desc(const Task *task, int arg);
 void onednn_bind(Task *task, int arg, opspec_tensor *tensor);
 dnnl_memory_t onednn_bind_scratch(Task *task, int arg);
 void onednn_bind_memory(Task *task, int arg, dnnl_memory_t memory);
+
+// Binds an argument that the stage has no descriptor of, such as a scale. With no tensor, the
+// memory is the task's own.
+dnnl_memory_t onednn_bind_as(Task *task, int arg, const opspec_tensor *tensor, Desc desc);
 
 // A whole reorder stage, from the part `from_desc` of `from`.
 void onednn_reorder(Task *task, opspec_tensor *from, Desc from_desc, opspec_tensor *to);

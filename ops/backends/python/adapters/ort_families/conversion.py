@@ -1,0 +1,32 @@
+import numpy as np
+from families import require
+from onnx import TensorProto, helper
+from ort_adapter import Call, Node
+
+PRECISIONS = {
+    "f64": TensorProto.DOUBLE,
+    "f32": TensorProto.FLOAT,
+    "f16": TensorProto.FLOAT16,
+    "bf16": TensorProto.BFLOAT16,
+}
+
+
+def _number_types(call: Call) -> None:
+    dtype = np.dtype(call.outputs[0].dtype if call.outputs[0] else np.float32)
+    for name in ("to", "output_dtype"):
+        if call.attrs.get(name):
+            call.attrs[name] = helper.np_dtype_to_tensor_dtype(dtype)
+    if not dtype.name.startswith("float8"):
+        call.attrs.pop("saturate", None)  # it means nothing, and the library refuses it
+    if call.attrs.get("to") != TensorProto.FLOAT8E8M0:
+        call.attrs.pop("round_mode", None)
+    if call.attrs.get("precision"):
+        require(call.attrs["precision"] in PRECISIONS, "ONNX divides in floating point")
+        call.attrs["precision"] = PRECISIONS[call.attrs["precision"]]
+
+
+NODES = [
+    Node("cast", "Cast", adjust=_number_types),
+    Node("quantize_linear", "QuantizeLinear", "x scale zero_point?", adjust=_number_types),
+    Node("dequantize_linear", "DequantizeLinear", "x scale zero_point?", adjust=_number_types),
+]
