@@ -21,7 +21,9 @@ cases:
         xfail: {reason: It rounds down or writes nothing, strict: false}
       - when: {impl: onednn, version: "<3.14", from: [i32, i8, u8], to: f4e2m1}
         xfail: {reason: It writes nothing, as: [mismatch, memory], strict: false}
-      - when: {impl: onnxruntime, version: "<1.27", from: [i4, u4], to: [i4, u4]}
+      - when: {impl: onnxruntime, version: "<1.27", from: i4, to: i4}
+        skip: It corrupts the heap
+      - when: {impl: onnxruntime, version: "<1.27", from: u4, to: u4}
         skip: It corrupts the heap
 
   - name: special-values

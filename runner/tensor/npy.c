@@ -2,10 +2,12 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "tensor/pack.h"
+#include "tensor/poison.h"
 
 enum { LONGEST_HEADER = 1 << 16 };
 
@@ -198,6 +200,15 @@ static bool convert(const Tensor *from, Tensor *to, Text *why) {
     return true;
 }
 
+// A faithful copy of the NaN that marks an output as unwritten would be taken for no copy at all.
+static void replace_poison(Tensor *tensor) {
+    if (!(tensor->dtype & (DTYPES_FLOAT | DTYPES_COMPLEX)))
+        return;
+    for (int64_t i = 0, scalars = tensor_scalars(tensor); i < scalars; i++)
+        if (is_unwritten(tensor, i))
+            tensor_set(tensor, i, NAN);
+}
+
 bool npy_read(const NpyFile *file, Tensor *tensor, Text *why) {
     if (!file->dtype && file->item_size != dtype_info(tensor->dtype)->size) {
         text_format(why, "its untyped elements have %d bytes, which does not fit %s",
@@ -211,5 +222,7 @@ bool npy_read(const NpyFile *file, Tensor *tensor, Text *why) {
     bool is_read = read_elements(file, &stored, &arena, why) && check_one_to_a_byte(&stored, why) &&
                    (same_type || convert(&stored, tensor, why));
     arena_free(&arena);
+    if (is_read)
+        replace_poison(tensor);
     return is_read;
 }

@@ -216,8 +216,8 @@ cases:
     expect: {outputs: {y: [2]}}
     rules: [{when: *onnxruntime, xfail: It fails}]
 
-  - name: cast-between-4-bit-integers
+  - name: cast-of-4-bits-to-themselves
     op: cast
     inputs: {x: {shape: [1030], dtype: i4}}
-    attrs: {to: u4}
+    attrs: {to: i4}
     rules: [{when: *onnxruntime, skip: It corrupts the heap}]

@@ -1,5 +1,7 @@
 """The unary and binary operators, and where."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch.nn import functional
@@ -19,7 +21,7 @@ def test_plain_functions(draw):
     yield Example(op, {"x": x}, {"y": getattr(np, op)(x)})
 
 
-@agrees
+@partial(agrees, seeds=12)
 def test_activations(draw):
     x = 4 * draw.array(draw.shape(ranks=(1, 2)))
     alpha, beta = draw.rng.uniform(-2, 2, 2).tolist()
@@ -43,7 +45,7 @@ def test_activations(draw):
         yield from by_torch(draw, op, function, {"x": x}, attrs)
 
 
-@agrees
+@partial(agrees, seeds=12)
 def test_binary_functions(draw):
     shape = draw.shape()
     a, b = (draw.array(draw.part_of(shape)) for _ in "ab")
@@ -63,7 +65,7 @@ def test_binary_functions(draw):
     yield from by_torch(draw, "where", lambda condition, a, b: a.where(condition, b), inputs)
 
 
-@agrees
+@partial(agrees, seeds=20)
 def test_integer_functions(draw):
     shape, dtype = draw.shape(ranks=(1, 2)), draw.choice(INTEGERS)
     a, b = draw.array(shape, dtype), draw.array(shape, dtype) >> draw.integer(0, 6) | 1
