@@ -14,8 +14,8 @@ static int64_t span_from(View tensor, int first) {
 
 View view_widen(Task *task, View tensor, int axis, int rank) {
     int extra = rank - tensor->rank;
-    if (extra <= 0 ||
-        !task_require(task, rank <= OPSPEC_MAX_RANK, "%s has too many axes", tensor->name))
+    task_require(task, rank <= OPSPEC_MAX_RANK, "%s has too many axes", tensor->name);
+    if (extra <= 0 || rank > OPSPEC_MAX_RANK)
         return tensor;
     opspec_tensor *view = copy_of(task, tensor);
     view->rank = rank;
