@@ -6,15 +6,15 @@
 
 #include <opspec/kernel.h>
 
-enum { KERNEL_WINDOW_AXES = 3 };
+enum { KERNEL_WINDOW_AXES = 3, KERNEL_WINDOW_ROOM = 12 }; // oneDNN's functions want such arrays
 
 typedef struct KernelWindow {
     int rank;
-    int64_t sizes[KERNEL_WINDOW_AXES], strides[KERNEL_WINDOW_AXES], dilations[KERNEL_WINDOW_AXES];
+    int64_t sizes[KERNEL_WINDOW_ROOM], strides[KERNEL_WINDOW_ROOM], dilations[KERNEL_WINDOW_ROOM];
 
     // As stated, or as `auto_pad` and `output_shape` imply.
-    int64_t before[KERNEL_WINDOW_AXES], after[KERNEL_WINDOW_AXES];
-    int64_t needed[KERNEL_WINDOW_AXES]; // from the image's end to the last window's; any sign
+    int64_t before[KERNEL_WINDOW_ROOM], after[KERNEL_WINDOW_ROOM];
+    int64_t needed[KERNEL_WINDOW_ROOM]; // from the image's end to the last window's; any sign
 } KernelWindow;
 
 static inline int64_t kernel_window_item(const opspec_call *call, const char *name, int index,

@@ -146,7 +146,7 @@ typedef struct Surface {
     Patch patch;
     double least, most;
     double lowest[SAMPLER_AXES], highest[SAMPLER_AXES]; // of the slopes
-    bool is_unknown; // whether a kernel meets NaN or infinity depends on its position or formula
+    bool is_unknown; // meeting NaN or infinity, or overflowing, depends on the kernel
 } Surface;
 
 static inline Surface surface_at(const Image *image, const double *plane, const Sample *sample) {
@@ -168,9 +168,7 @@ static inline Surface surface_at(const Image *image, const double *plane, const 
             surface.lowest[axis] = lesser(surface.lowest[axis], patch.slope[axis] - change);
             surface.highest[axis] = greater(surface.highest[axis], patch.slope[axis] + change);
         }
-        surface.is_unknown |=
-            !is_finite(patch.bulk) || (image->rule->interpolation == INTERPOLATE_CUBIC &&
-                                       patch.magnitude > image->model->largest);
+        surface.is_unknown |= !(patch.bulk < image->model->largest / 2);
     }
     bool is_copied = image->rule->interpolation == INTERPOLATE_NEAREST;
     surface.is_unknown &= !(sample->is_sure && (is_copied || isnan(surface.patch.bulk)));
@@ -288,7 +286,7 @@ static void add_slopes(const Image *image, const Surface *surface, double dy, Su
             estimate_widen(slope, image->unit * (image->roundings * size + cancelled)), dy);
         Sum *sum = &position[axis];
         sum_add_sized(sum, term.value, is_finite(term.value) ? size * fabs(dy) : 0);
-        if (surface->is_unknown || isinf(dy) || size > image->model->largest) {
+        if (surface->is_unknown || isinf(dy)) {
             sum_set_unknown(sum);
         } else if (is_finite(term.value)) {
             sum->below += term.below;

@@ -12,6 +12,14 @@ cases:
       a: {shape: [1024, 1024]}
       b: {shape: [1024, 1024]}
 
+  - op: conv
+    attrs: {pads: [1, 1, 1, 1]}
+    inputs:
+      x: {shape: [8, 64, 56, 56], layout: any}
+      w: {shape: [64, 64, 3, 3], layout: any}
+    outputs:
+      y: {layout: any}
+
   - op: softmax
     inputs:
       x: {shape: [4096, 4096]}

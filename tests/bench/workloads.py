@@ -53,6 +53,7 @@ WORKLOADS = [
     small("torch", "torch"),
     large("resize", "resampling", LINEAR, "mb8ic64ih112iw112oh224ow224"),
     large("matmul", "matmul", "--stag=ab --wtag=ab --dtag=ab", "1024x1024:1024x1024"),
+    large("conv", "conv", "--dir=FWD_I", "mb8ic64ih56oc64oh56kh3ph1"),
     large("softmax", "softmax", "--dir=FWD_I --stag=abx --axis=1", "4096x4096"),
     large("relu", "eltwise", "--dir=FWD_I --alg=relu --alpha=0 --beta=0", "67108864"),
 ]

@@ -118,3 +118,71 @@ def test_spatial_transformer(draw):
     for dtype in [np.float64, np.float32]:
         inputs = {"x": draw.array(shape, dtype), "theta": theta.astype(dtype)}
         yield from by_torch(draw, "spatial_transformer", transform, inputs, {"size": size})
+
+
+@agrees
+def test_cubic_and_antialiased_resize(draw):
+    x = draw.array([draw.choice([4, 8]), draw.choice([4, 8, 16])])
+    for transform in TRANSFORMS:
+        mode = draw.choice(["linear", "cubic", "cubic"])
+        attrs = {
+            "mode": mode,
+            "antialias": mode == "linear" or draw.flag(),
+            "cubic_coeff_a": draw.choice([-0.5, -0.75]),
+            "exclude_outside": draw.flag(),
+            "coordinate_transformation_mode": transform,
+            "scales": [draw.choice([0.5, 0.5625, 1.3125, 2]) for _ in range(2)],
+        }
+        if transform == "tf_crop_and_resize":
+            attrs |= {"roi": [-0.25, 0.125, 0.75, 1.25], "extrapolation_value": 2.5}
+        example = onnx_resize(by_onnx_reference, x, attrs)
+        example.keys["tolerance"] = {"atol": 1e-5}  # the peer has some of its weights in f32
+        yield example
+
+
+@agrees
+def test_cubic_and_antialiased_resize_and_their_gradients(draw):
+    shape, size = (draw.shape(ranks=(2, 2), sizes=(2, 20)) for _ in range(2))
+    mode, antialias = draw.choice([("cubic", False), ("cubic", True), ("linear", True)])
+    attrs = {"mode": mode, "sizes": [1, 2, *size], "antialias": antialias}
+    if antialias:
+        attrs |= {"exclude_outside": True, "cubic_coeff_a": -0.5}
+
+    def resize(x):
+        return functional.interpolate(x, size, mode=f"bi{mode}", antialias=antialias)
+
+    for dtype in [np.float64, np.float32]:
+        yield from by_torch(draw, "resize", resize, {"x": draw.array([1, 2, *shape], dtype)}, attrs)
+
+
+@agrees
+def test_grid_sample(draw):
+    rank, corners = draw.integer(2, 3), draw.flag()
+    mode = draw.choice(["linear", "nearest", "cubic"][: 5 - rank])
+    padding = draw.choice(["zeros", "border", "reflection"])
+    attrs = {"mode": mode, "padding_mode": padding, "align_corners": corners}
+    shape, size = (draw.shape(ranks=(rank, rank), sizes=(1, 7)) for _ in range(2))
+
+    def sample(x, grid):
+        name = mode if mode == "nearest" else f"bi{mode}"
+        return functional.grid_sample(x, grid, name, padding, corners)
+
+    for dtype in [np.float64, np.float32]:
+        inputs = {
+            "x": draw.array([2, 3, *shape], dtype),
+            "grid": draw.array([2, *size, rank], dtype),
+        }
+        yield from by_torch(draw, "grid_sample", sample, inputs, attrs)
+
+
+@agrees
+def test_affine_grid(draw):
+    rank, corners = draw.integer(2, 3), draw.flag()
+    size = [2, 1, *draw.shape(ranks=(rank, rank), sizes=(1 + corners, 9))]
+
+    def grid(theta):
+        return functional.affine_grid(theta, size, corners)
+
+    theta = draw.array([2, rank, rank + 1], draw.choice([np.float64, np.float32]))
+    attrs = {"size": size, "align_corners": corners}
+    yield from by_torch(draw, "affine_grid", grid, {"theta": theta}, attrs)

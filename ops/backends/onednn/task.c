@@ -122,6 +122,34 @@ void onednn_bind(Task *task, int arg, opspec_tensor *tensor) {
     bind_new_memory(task, arg, tensor);
 }
 
+void onednn_bind_number(Task *task, int arg, float value) {
+    Desc desc = onednn_desc(task, &(opspec_tensor){.dtype = OPSPEC_F32, .count = 1});
+    dnnl_memory_t memory = NULL;
+    void *number = arena_copy(&task->arena, &value, sizeof value);
+    if (ONEDNN_TRY(task, dnnl_memory_create, &memory, desc, onednn_engine, number))
+        *ARENA_PUSH(&task->arena, task->bindings, task->binding_count) = (Binding){memory};
+    onednn_bind_memory(task, arg, memory);
+}
+
+void onednn_bind_reordered(Task *task, int arg, opspec_tensor *tensor, Desc desc) {
+    bool is_written = is_output(task->call, tensor);
+    Desc picked = onednn_arg_desc(task, arg);
+    dnnl_memory_t own = onednn_bind_scratch(task, arg);
+    Stage *user = task->stage;
+    if (!ONEDNN_TRY(task, dnnl_reorder_primitive_desc_create, onednn_add_stage(task),
+                    is_written ? picked : desc, onednn_engine, is_written ? desc : picked,
+                    onednn_engine, NULL))
+        return;
+    onednn_bind_memory(task, is_written ? DNNL_ARG_FROM : DNNL_ARG_TO, own);
+    bind_new_memory(task, is_written ? DNNL_ARG_TO : DNNL_ARG_FROM, tensor);
+    if (is_written)
+        return;
+    task->stage->next = task->first; // it must run before the stage that reads it
+    task->first = task->stage;
+    task->stage = user;
+    user->next = NULL;
+}
+
 void onednn_reorder(Task *task, opspec_tensor *from, Desc from_desc, opspec_tensor *to) {
     Desc to_desc = onednn_desc(task, to);
     dnnl_primitive_attr_t attr = onednn_attr(task, to, to->rank);

@@ -160,5 +160,12 @@ void onednn_bind_memory(Task *task, int arg, dnnl_memory_t memory);
 // memory is the task's own.
 dnnl_memory_t onednn_bind_as(Task *task, int arg, const opspec_tensor *tensor, Desc desc);
 
+// Binds one f32, such as a scale.
+void onednn_bind_number(Task *task, int arg, float value);
+
+// Binds memory of the task's own, which a reorder fills from `tensor`, or copies to it if it is an
+// output. `desc` is the tensor's. After an output, the reorder is the latest stage.
+void onednn_bind_reordered(Task *task, int arg, opspec_tensor *tensor, Desc desc);
+
 // A whole reorder stage, from the part `from_desc` of `from`.
 void onednn_reorder(Task *task, opspec_tensor *from, Desc from_desc, opspec_tensor *to);

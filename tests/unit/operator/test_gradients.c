@@ -4,6 +4,7 @@
 #include "tests/unit/operator/harness.h"
 #include "tests/unit/operator/row_makers.h"
 #include "tests/unit/operator/selection_makers.h"
+#include "tests/unit/operator/window_makers.h"
 
 enum { SEEDS = 200 };
 
@@ -97,7 +98,10 @@ static void make_resize(Bench *bench) {
     else
         set_reals(bench, "scales", (size_t)shape.rank, scales);
     set_reals(bench, "roi", 2 * (size_t)shape.rank, roi);
-    set_text(bench, "mode", draw(bench, 0, 1) ? "linear" : "nearest");
+    draw_choice(bench, "mode");
+    if (strcmp(attrs_text(bench->problem.attrs, "mode"), "nearest") != 0)
+        set_int(bench, "antialias", draw(bench, 0, 1));
+    set_int(bench, "exclude_outside", draw(bench, 0, 1));
     draw_choice(bench, "coordinate_transformation_mode");
     draw_choice(bench, "nearest_mode");
 }
@@ -167,6 +171,7 @@ static const struct {
     {"sum", make_sum},
     SELECTION_MAKERS,
     {"where", make_map},
+    WINDOW_MAKERS,
 };
 
 static Maker *maker_for(const Operator *op) {
