@@ -31,6 +31,14 @@ cases:
       - {when: {impl: onednn}, options: {isa: avx2, kernel: ref}}
       - {when: *affected, xfail: The gradient goes to input 6}
 
+  # The sizes are the same, so dx is dy.
+  - name: long-linear-gradient
+    op: resize
+    direction: backward
+    inputs: {x: {shape: [1, 1, 5003]}}
+    attrs: {mode: linear, sizes: [1, 1, 5003]}
+    rules: [{when: *affected, xfail: Hundreds of elements are plainly wrong}]
+
   - name: matmul-of-nothing
     op: matmul
     inputs: {a: {shape: [1, 0]}, b: {shape: [0, 1]}}

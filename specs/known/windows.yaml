@@ -61,14 +61,6 @@ cases:
       - {when: *onednn, xfail: &starts-finite It starts from the lowest finite number}
       - {when: *onnxruntime, xfail: *starts-finite}
 
-  # The sizes are the same, so dx is dy.
-  - name: long-linear-gradient
-    op: resize
-    direction: backward
-    inputs: {x: {shape: [1, 1, 5003]}}
-    attrs: {mode: linear, sizes: [1, 1, 5003]}
-    rules: [{when: *onednn, xfail: It loses or doubles elements of dy}]
-
   - name: same-with-a-long-stride
     op: conv_transpose
     inputs: {x: {values: [[[1, 2]]]}, w: {values: [[[1]]]}}

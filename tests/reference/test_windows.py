@@ -127,10 +127,6 @@ def test_pools(draw):
     yield from by_torch(draw, "global_average_pool", whole_mean, inputs)
 
 
-def statuses(opspec, examples):
-    return [status for status, _ in run_examples(opspec, examples).verdicts]
-
-
 def test_only_a_tie_gives_max_pool_a_choice(opspec):
     x, y, attrs = np.array([[[5.0, 1, 5]]]), np.array([[[5.0]]]), {"kernel_shape": [3]}
     examples = [
@@ -146,7 +142,8 @@ def test_only_a_tie_gives_max_pool_a_choice(opspec):
         )
         for dx in [[0, 0, 5], [2.5, 0, 2.5], [0, 5, 0], [6, 0, -1]]
     ]
-    assert statuses(opspec, examples) == ["pass", "pass", "error", "error"] * 2
+    refused = [reason == "bad_expectation" for _, reason in run_examples(opspec, examples).verdicts]
+    assert refused == [False, False, True, True] * 2
 
 
 WINOGRAD = '''
@@ -179,7 +176,7 @@ def test_winograd_passes_only_if_declared_and_right(opspec, factor, precision, c
     (opspec.folder / "tiles.py").write_text(WINOGRAD % factor)
     spec = f"""
         op: conv
-        matrix: {{c: [1, 3, 64], fill: [{{normal: [0, 1]}}, {{uniform: [0, 1]}}, {{cycle: [0.1, 30, 0]}}]}}
+        matrix: {{c: [1, 3, 64], fill: [{{normal: [0, 1]}}, {{uniform: [0, 2]}}, {{cycle: [0.1, 30, 0]}}]}}
         precision: {precision}
         inputs: {{x: {{shape: [2, $c, 18, 18], fill: $fill}}, w: {{shape: [8, $c, 3, 3]}}}}
         """
