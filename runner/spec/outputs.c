@@ -124,6 +124,8 @@ static void read_output(Operands *operands, Draft *draft, const Node *write, boo
     operand->is_retyped = operand->tensor.dtype != natural;
     operands_check_dtype(operands, draft);
     operand->write_add = node_is_word(write, "add");
+    if (operand->write_add && operand->tensor.dtype == OPSPEC_BOOL)
+        REJECT(reader->store, write, "%s is bool, which cannot be added to", operand->tensor.name);
     operand->is_seeded = operand->write_add || (operands->accumulates && operand->slot == 0);
     tensor_refuse_keys(reader, node, "same_as sparse", "is for inputs");
     if (!operand->is_seeded)

@@ -15,3 +15,4 @@ cases:
   - expect: {outputs: {y: [1, 2, 3, 4, 5, 6]}, error: true}
   - expect: {decimals: 4, repeatable: 0}
   - {tolerance: {ulp: 1, atol: 1}, timeout: 0, seed: -1, options: {threads: 0}}
+  - {op: identity, outputs: {y: {dtype: bool, write: add}}}
