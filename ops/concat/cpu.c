@@ -21,12 +21,14 @@ CPU_KERNEL(concat, DTYPES_ALL) {
     bool one_type = true;
     for (int i = 1; i < call->in_count; i++)
         one_type &= call->in[i]->dtype == call->in[0]->dtype;
+    // What is still to be added to must not saturate yet.
+    bool is_final = !call->post && !call->out[0]->write_add;
     Values y = {0};
     int64_t start = 0;
     for (int i = 0; i < call->in_count; i++) {
         Values x = cpu_read(job, call->in[i]);
         if (!one_type)
-            cpu_convert(&x, call->out[0]->dtype);
+            cpu_convert(&x, is_final ? call->out[0]->dtype : cpu_type_of_sums(job));
         if (i == 0)
             y = cpu_zeros(job, &x, cpu_shape(call->out[0]));
         if (x.integer_type != y.integer_type) {

@@ -71,9 +71,29 @@ static void accumulate(const Reference *reference, double scale, Draft *draft) {
     }
 }
 
+// The types of the inputs that are neither indices nor conditions, as a set.
+static Dtype data_dtypes(const Problem *problem) {
+    Dtype dtypes = 0;
+    const PortDecl *port = problem->op->inputs;
+    for (int i = 0; i < problem->in_count; i++, port += !port->variadic)
+        dtypes |= problem->in[i] && !port->fixed ? problem->in[i]->dtype : 0;
+    return dtypes;
+}
+
+// The type that further arithmetic on the draft wraps in, or 0 if that is real. A computed draft's
+// type takes account of all inputs, but a moved one has only that of the input that it came from.
+static Dtype integer_type_after(const Reference *reference, const Draft *draft) {
+    const Problem *problem = reference->problem;
+    if (draft->kind != DRAFT_INTEGER)
+        return 0;
+    Dtype moved = problem->op->moves_data ? data_dtypes(problem) : 0;
+    return integer_type_for(draft->type | moved | step_dtypes(problem) |
+                            problem->out[draft->output]->dtype);
+}
+
 static void add_to_old(const Reference *reference, Draft *draft) {
     const Tensor *output = reference->out[draft->output];
-    Dtype type = draft->kind == DRAFT_INTEGER ? integer_type_for(draft->type | output->dtype) : 0;
+    Dtype type = integer_type_after(reference, draft);
     if (!type) {
         accumulate(reference, 1, draft);
         return;
@@ -184,8 +204,7 @@ static void map_reals(const Reference *reference, const Fused *step, Draft *draf
 
 static void apply_step(const Reference *reference, const Fused *step, Draft *draft) {
     const MapRule *rule = step->mapper.rule;
-    Dtype others = reference->out[0]->dtype | step_dtypes(reference->problem);
-    Dtype type = draft->kind == DRAFT_INTEGER ? integer_type_for(draft->type | others) : 0;
+    Dtype type = integer_type_after(reference, draft);
     if (!rule)
         accumulate(reference, step->scale, draft);
     else if (type && rule->flags & MAP_INTEGERS)

@@ -79,7 +79,10 @@ void cpu_to_reals(Values *values);
 // Integers saturate to an integer `dtype` and stay exact. For any other, they become real.
 void cpu_convert(Values *values, Dtype dtype);
 
-// sum += term, element by element. Integers wrap in the call's one type, or else in 64 bits.
+// What the call's integers wrap in: its one type, or else 64 bits. Beside reals it is f64.
+Dtype cpu_type_of_sums(Job *job);
+
+// sum += term, element by element.
 void cpu_add_values(Job *job, Values *sum, Values term);
 void cpu_relu_values(Values *values);
 

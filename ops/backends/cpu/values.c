@@ -125,8 +125,8 @@ void cpu_convert(Values *values, Dtype dtype) {
     values->integer_type = dtype;
 }
 
-static Dtype type_of_sums(Job *job) {
-    if (job->types & ~(Dtype)DTYPES_INTEGER)
+Dtype cpu_type_of_sums(Job *job) {
+    if (job->types & ~(Dtype)(DTYPES_INTEGER | OPSPEC_BOOL))
         return OPSPEC_F64;
     if (__builtin_popcount(job->types) == 1)
         return job->types;
@@ -142,7 +142,7 @@ static int64_t wrap(Dtype dtype, uint64_t bits) {
 }
 
 void cpu_add_values(Job *job, Values *sum, Values term) {
-    Dtype dtype = sum->integer_type && term.integer_type ? type_of_sums(job) : OPSPEC_F64;
+    Dtype dtype = sum->integer_type && term.integer_type ? cpu_type_of_sums(job) : OPSPEC_F64;
     cpu_convert(sum, dtype);
     cpu_convert(&term, dtype);
     for (int64_t i = 0, count = cpu_cell_count(sum); i < count; i++) {
