@@ -253,6 +253,10 @@ cases:
     rules:
       - when: {impl: onnxruntime, version: "<1.27", dtype: [f64, f32, f16]}
         xfail: {reason: It turns -0 into 0, strict: false}
+      - when: {impl: onednn, version: "<3.14", dtype: [i32, bf16]}
+        xfail: {reason: It goes through f32 and some processors flush bf16 subnormals, strict: false}
+      - when: {impl: onednn, version: "<3.14", dtype: i4}
+        xfail: {reason: It takes 4-bit types but gets them wrong, as: [mismatch, memory], strict: false}
 
   - name: attention-mask
     inputs:

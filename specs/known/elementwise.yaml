@@ -55,6 +55,13 @@ cases:
     expect: {outputs: {y: [false]}}
     rules: [{when: *onednn, xfail: It computes in f32}]
 
+  - name: where-of-4-bit-integers
+    op: where
+    dtype: i4
+    inputs: {condition: {values: [true, false]}, a: {values: [1, 2]}, b: {values: [3, 4]}}
+    expect: {outputs: {y: [1, 4]}}
+    rules: [{when: *onednn, xfail: {reason: It takes the type but gets it wrong, as: [mismatch, memory]}}]
+
   - name: prelu-gradient-of-nothing
     op: prelu
     direction: backward

@@ -1,6 +1,5 @@
 import torch
 from families import require
-from families import require
 from torch import Tensor
 from torch.nn import functional
 from torch_adapter import differentiable, forward_only
