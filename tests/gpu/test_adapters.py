@@ -4,6 +4,7 @@ cardless.c loads them with no handle. A case that they accept gets as far as its
 fails there. No test here says anything of what a card computes.
 """
 
+import json
 import os
 import re
 import shutil
@@ -15,8 +16,10 @@ import yaml
 from harness import BINARY, ROOT
 
 BASICS = ROOT / "tests/gpu/basics.yaml"
-LAUNCHED = ("fail", "unexpected_error")
-NO_HANDLE = re.compile(r"there is no handle|CUBLAS_STATUS_NOT_INITIALIZED|cusparseSpMM_bufferSize")
+
+# Expected, so that a worker is not replaced after every case.
+NO_HANDLE = "there is no handle|CUBLAS_STATUS_NOT_INITIALIZED|cusparseSpMM_bufferSize"
+REACHES_LAUNCH = {"error": {"kind": "other", "regex": NO_HANDLE}}
 
 
 def cardless(library):
@@ -26,11 +29,21 @@ def cardless(library):
     return "--plugin", plugin, "--impl", plugin.stem, "-j", 1
 
 
-def run_table(opspec, library, table):
-    """Each case of a table with its result and what is expected of it."""
-    cases = [f"- {{name: case{i}, {case}}}" for i, case in enumerate(table)]
+def run_table(opspec, library, table, expect=lambda _: ""):
+    """Each case of a table with its entry and its result. `expect` gives more keys for an entry."""
+    cases = [f"- {{name: c{i}, {case}{expect(table[case])}}}" for i, case in enumerate(table)]
     outcome = opspec.run_spec("\n".join(["cases:", *cases]), *cardless(library))
     return zip(table.items(), outcome.results, strict=True)
+
+
+def launch_basics(opspec, library, *arguments, **options):
+    """The results of a library's basic cases, each of which must get as far as its launch."""
+    spec = yaml.safe_load(BASICS.read_text())
+    cases = [case for case in spec["cases"] if library in case["implementations"]]
+    spec["cases"] = [case | {"expect": REACHES_LAUNCH} for case in cases]
+    outcome = opspec.run_spec(json.dumps(spec), *arguments, **options)
+    assert set(outcome.verdicts) == {("pass", None)}, outcome.output
+    return outcome.results
 
 
 def tables(name):
@@ -44,18 +57,7 @@ def tables(name):
 @pytest.mark.parametrize("library", ["cudnn", "cublas", "cusparse"])
 def test_every_basic_case_reaches_its_launch(opspec, library):
     plugin = cardless(library)
-    listed = opspec("list", BASICS, "-k", f"@{library}").stdout.split()
-    wanted = {line.split("::")[1].split("@")[0] for line in listed}
-    results = [
-        result
-        for result in opspec.run(BASICS, *plugin).results
-        if result["id"].split("::")[1].split("@")[0] in wanted
-    ]
-    assert len(results) == len(wanted) > 0
-    for result in results:
-        assert (result["status"], result["reason"]) == LAUNCHED, result
-        assert NO_HANDLE.search(result["message"]), result
-
+    results = launch_basics(opspec, library, *plugin)
     kernels = re.findall(r"^ +has (\w+)$", opspec("impls", *plugin[:2]).stdout, re.M)
     suffixes = {"forward": "", "backward": "_backward"}
     covered = {result["op"] + suffixes[result["params"]["direction"]] for result in results}
@@ -64,9 +66,9 @@ def test_every_basic_case_reaches_its_launch(opspec, library):
 
 @tables("plans")
 def test_a_case_gets_its_calls_and_algorithm(opspec, library, table):
-    for (case, kernel), result in run_table(opspec, library, table):
-        assert (result["status"], result["reason"]) == LAUNCHED, (case, result["message"])
-        assert NO_HANDLE.search(result["message"]), (case, result["message"])
+    results = run_table(opspec, library, table, lambda _: f", expect: {json.dumps(REACHES_LAUNCH)}")
+    for (case, kernel), result in results:
+        assert result["status"] == "pass", (case, result["message"])
         assert result["kernel"] == kernel, case
 
 
@@ -79,11 +81,8 @@ def test_what_a_library_lacks_is_skipped_with_the_reason(opspec, library, table)
 
 @tables("refusals")
 def test_an_invalid_case_is_refused_in_the_librarys_words(opspec, library, table):
-    expecting = {
-        f"{case}, expect: {{error: {{kind: invalid_argument, contains: '{words}'}}}}": words
-        for case, words in table.items()
-    }
-    for (case, _), result in run_table(opspec, library, expecting):
+    expect = ", expect: {{error: {{kind: invalid_argument, contains: '{}'}}}}".format
+    for (case, _), result in run_table(opspec, library, table, expect):
         assert result["status"] == "pass", (case, result["message"])
 
 
@@ -96,10 +95,11 @@ def test_a_fused_engine_recognises_every_graph(opspec):
         pytest.skip("the toolkit has no stub of the driver")
     (opspec.folder / "libcuda.so.1").symlink_to(stub)
     path = os.pathsep.join(filter(None, [str(opspec.folder), os.environ.get("LD_LIBRARY_PATH")]))
-    outcome = opspec.run(BASICS, "--tag", "graph", *plugin, env={"LD_LIBRARY_PATH": path})
-    assert {result["op"] for result in outcome.results} == {"layer_norm", "rms_norm", "attention"}
-    for result in outcome.results:
-        assert NO_HANDLE.search(result["message"]), result
+    results = launch_basics(
+        opspec, "cudnn", "--tag", "graph", *plugin, env={"LD_LIBRARY_PATH": path}
+    )
+    assert {result["op"] for result in results} == {"layer_norm", "rms_norm", "attention"}
+    for result in results:
         graphs = 2 if result["params"]["direction"] == "backward" else 1
         assert result["kernel"].count(":engine") == graphs, result
 
