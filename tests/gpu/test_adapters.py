@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -58,7 +59,8 @@ def tables(name):
 def test_every_basic_case_reaches_its_launch(opspec, library):
     plugin = cardless(library)
     results = launch_basics(opspec, library, *plugin)
-    kernels = re.findall(r"^ +has (\w+)$", opspec("impls", *plugin[:2]).stdout, re.M)
+    symbols = subprocess.check_output(["nm", "--dynamic", plugin[1]], text=True)
+    kernels = re.findall(r" opspec_kernel_(\w+)$", symbols, re.M)
     suffixes = {"forward": "", "backward": "_backward"}
     covered = {result["op"] + suffixes[result["params"]["direction"]] for result in results}
     assert covered == set(kernels)
