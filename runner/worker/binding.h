@@ -11,13 +11,20 @@ typedef struct Binding {
     int buffer_count;
     bool is_device_lost;
 
-    // For the reply, from a kernel that an interpreter runs.
+    // As in Reply.
     Reason verdict;
     const char *trace;
 } Binding;
 
 static inline Binding *binding_of(opspec_call *call) {
     return (Binding *)((char *)call - offsetof(Binding, call));
+}
+
+// The call, for opspec_failed(), after trouble that is not the kernel's own refusal of the case
+// and so cannot be the error that a spec expects.
+static inline opspec_call *binding_mishap(Binding *binding) {
+    binding->verdict = REASON_UNEXPECTED_ERROR;
+    return &binding->call;
 }
 
 // Describes the tensors, which have no memory yet.

@@ -24,7 +24,7 @@ int mirror_wait(Binding *binding, int status) {
         return opspec_failed(&binding->call, "crashed on the GPU: %s", message);
     // A kernel that refused has usually seen the same error, and says more about it.
     if (outcome != OPSPEC_OK && status == OPSPEC_OK)
-        return opspec_failed(&binding->call, "%s", message);
+        return opspec_failed(binding_mishap(binding), "%s", message);
     return status;
 }
 
@@ -35,8 +35,9 @@ int mirror_upload(Binding *binding) {
         if (!buffer->owner) {
             buffer->mirror = device->allocate(region_size(buffer));
             if (!buffer->mirror)
-                return opspec_failed(&binding->call, "the GPU has no room for %s (%zu bytes)",
-                                     buffer->view.name, region_size(buffer));
+                return opspec_failed(binding_mishap(binding),
+                                     "the GPU has no room for %s (%zu bytes)", buffer->view.name,
+                                     region_size(buffer));
             device->upload(buffer->mirror, buffer->memory.start, region_size(buffer));
         }
         char *mirror = buffer->owner ? buffer->owner->mirror : buffer->mirror;

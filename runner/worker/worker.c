@@ -55,7 +55,8 @@ static int prepare(Worker *worker, const opspec_kernel *kernel) {
         return status;
     const char *misfit = binding_adopt_layouts(binding);
     if (misfit)
-        return opspec_failed(&binding->call, "prepare gave %s an impossible layout", misfit);
+        return opspec_failed(binding_mishap(binding), "prepare gave %s an impossible layout",
+                             misfit);
     for (int i = 0; i < binding->buffer_count; i++) {
         if (i == worker->mapping_count)
             *ARENA_PUSH(&worker->lifetime, worker->mappings, worker->mapping_count) = (Mapping){0};

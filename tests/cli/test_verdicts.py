@@ -30,6 +30,23 @@ def test_expected_errors(opspec, antic, error, verdict):
 
 
 @pytest.mark.parametrize(
+    ("trouble", "words"),
+    [("memory", "no room"), ("layout", "impossible layout"), ("launch", "launch was refused")],
+)
+def test_only_the_kernels_own_refusal_is_an_expected_error(opspec, trouble, words):
+    spec = """
+        op: relu
+        inputs: {x: {shape: [4]}}
+        outputs: {y: {layout: any}}
+        expect: {error: true}
+    """
+    flags = ("--plugin", antics.PLUGIN.with_name("bystander.c"), "--impl", "bystander")
+    outcome = opspec.run_spec(spec, *flags, "--set", f"trouble={trouble}")
+    assert outcome.verdicts == [("fail", "unexpected_error")], outcome.output
+    assert words in outcome.result["message"]
+
+
+@pytest.mark.parametrize(
     ("antic", "xfail", "verdict", "code"),
     [
         ("off", "known", ("xfail", "mismatch"), 0),
