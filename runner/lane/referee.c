@@ -2,25 +2,10 @@
 
 #include <math.h>
 
-#include "tensor/poison.h"
-
 bool bout_has_referee(const Bout *bout) {
     const Problem *problem = &bout->test_case->problem;
     return bout->baseline &&
            implementation_checks(bout->baseline->implementation, problem->op, problem->backward);
-}
-
-// A check may overlook an element. Only a float's poison cannot be a right answer too.
-static const Tensor *find_unwritten(const Tensor *outputs, int count) {
-    for (const Tensor *output = outputs; output < outputs + count; output++) {
-        const DtypeInfo *type = output->data ? dtype_info(output->dtype) : NULL;
-        if (!type || !type->precision || type->size < 2)
-            continue;
-        for (int64_t i = 0, scalars = tensor_scalars(output); i < scalars; i++)
-            if (is_unwritten(output, i))
-                return output;
-    }
-    return NULL;
 }
 
 static bool passes_zeros(Bout *bout, const Tensor *outputs, int count) {
@@ -39,11 +24,6 @@ static bool passes_zeros(Bout *bout, const Tensor *outputs, int count) {
 Finding referee_judge(Bout *bout, const Entry *entry) {
     const Tensor *outputs = entry->exchange.outputs;
     int count = bout->test_case->problem.out_count;
-    const Tensor *unwritten = find_unwritten(outputs, count);
-    if (unwritten)
-        return finding_of(bout, REASON_MISMATCH, "%s: some elements were never written",
-                          unwritten->name);
-
     Reply reply = entry_check(bout, outputs).reply;
     const char *name = bout->baseline->implementation->name;
     const char *gap = reply.trace ? "\n" : "", *trace = reply.trace ? reply.trace : "";

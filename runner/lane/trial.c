@@ -3,6 +3,7 @@
 #include "lane/inputs.h"
 #include "lane/referee.h"
 #include "lane/verdict.h"
+#include "tensor/poison.h"
 
 enum { PRINTED_LINES = 12 };
 
@@ -19,6 +20,20 @@ static void add_printed(const Bout *bout, Entry *entry) {
     for (int i = MAX(lines.count - PRINTED_LINES, 0); i < lines.count; i++)
         text_format(&remark, "\n  | %s", lines.items[i]);
     finding_add(bout, &entry->finding, text_finish(&remark, &bout->lane->data));
+}
+
+// For outputs that no comparison goes over element by element.
+static void demand_written(const Bout *bout, Entry *entry) {
+    const Tensor *outputs = entry->exchange.outputs;
+    if (!outputs || reason_status(entry->finding.reason) != STATUS_PASS)
+        return;
+    for (int i = 0; i < bout->test_case->problem.out_count; i++) {
+        if (outputs[i].data && has_unwritten(&outputs[i])) {
+            entry->finding = finding_of(bout, REASON_MISMATCH,
+                                        "%s: some elements were never written", outputs[i].name);
+            return;
+        }
+    }
 }
 
 // An entry that is not to be judged because its baseline gave nothing. One that cannot run here
@@ -46,6 +61,8 @@ static void execute_and_judge(Bout *bout, Entry **entries, int count) {
     judge_entries(bout, entries, count);
     for (int i = 0; i < count; i++) {
         Entry *entry = entries[i];
+        if (has_referee || bout->test_case->baseline_kind == BASELINE_NONE)
+            demand_written(bout, entry);
         if (has_referee && !entry->finding.reason && entry->exchange.outputs)
             entry->finding = referee_judge(bout, entry);
         add_printed(bout, entry);
@@ -102,6 +119,7 @@ uint64_t run_trial(Bout *bout, Entry **entries, int count) {
     }
     if (bout->baseline && !bout->baseline->is_decided && !bout_has_referee(bout)) {
         entry_execute(bout, bout->baseline);
+        demand_written(bout, bout->baseline);
         add_printed(bout, bout->baseline);
     }
     execute_and_judge(bout, entries, count);

@@ -45,3 +45,13 @@ bool is_unwritten(const Tensor *output, int64_t scalar) {
     int size = dtype_info(dtype)->size;
     return memcmp((const char *)output->data + scalar * size, &bits, (size_t)size) == 0;
 }
+
+bool has_unwritten(const Tensor *output) {
+    const DtypeInfo *info = dtype_info(output->dtype);
+    if (output->dtype != OPSPEC_BOOL && (!info->precision || info->size < 2))
+        return false;
+    for (int64_t i = 0, scalars = tensor_scalars(output); i < scalars; i++)
+        if (is_unwritten(output, i))
+            return true;
+    return false;
+}

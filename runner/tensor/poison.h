@@ -12,3 +12,6 @@ Element poison_element(Poison poison, Dtype dtype);
 
 // Whether a scalar of an output still holds the bits that it started with.
 bool is_unwritten(const Tensor *output, int64_t scalar);
+
+// Whether any does, where those bits cannot be a right answer: in bool, and floats of over a byte.
+bool has_unwritten(const Tensor *output);

@@ -85,6 +85,7 @@ def test_rules_see_the_version(opspec, version, verdict):
         ("off", {"expect": {"outputs": {"y": [0.123456, 0, 3]}}}, MISMATCH),
         ("none", {"expect": {"outputs": {"y": [1, 0, 3]}}, "baseline": "none"}, MISMATCH),
         ("off", {"baseline": "none"}, ("pass", "weak")),
+        ("idle", {"baseline": "none"}, MISMATCH),
         ("off", {"baseline": "antics"}, ("pass", "weak")),
         ("off", {"baseline": "cpu"}, MISMATCH),
         ("none", {"baseline": "cpu"}, PASS),
@@ -104,6 +105,7 @@ def test_what_an_output_is_compared_with(opspec, antic, keys, verdict):
     [
         ("abort", ("error", "baseline")),
         ("refuse", ("error", "baseline")),
+        ("idle", ("error", "baseline")),
         ("decline", ("skip", "unsupported")),
     ],
 )

@@ -87,6 +87,8 @@ OPSPEC_KERNEL(relu, .dtypes = OPSPEC_F32, .takes = OPSPEC_STRIDED | OPSPEC_BLOCK
         return opspec_unsupported(call, "not today");
     if (strcmp(antic, "bare_code") == 0)
         return 1;
+    if (strcmp(antic, "idle") == 0)
+        return OPSPEC_OK;
     if (strcmp(antic, "misspell") == 0)
         opspec_real(call, "alpha");
 
