@@ -145,6 +145,7 @@ static void run_seeds(Bout *bout, Entry *entries, int count) {
     int64_t seeds = bout->test_case->has_seed ? 1 : config->seed_count;
     for (int64_t step = 0; step < seeds; step++) {
         bout->seed = first_seed(config, bout->test_case) + (uint64_t)step;
+        bout->longest_sum = 0;
         if (!try_entries(bout, entries, count, open, step == 0))
             break;
         while ((bout->probe = probe_next(bout->probe, bout->test_case, bout->longest_sum)))

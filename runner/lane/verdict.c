@@ -170,7 +170,7 @@ static void judge_together(Bout *bout, Entry **entries, int count) {
     }
     Judgement judgement = judge(problem, &entries[0]->settings.precision, docket.checks,
                                 docket.count, clock_now() + timeout, arena);
-    bout->longest_sum = judgement.longest_sum;
+    bout->longest_sum = MAX(bout->longest_sum, judgement.longest_sum);
     for (int i = 0; i < count; i++) {
         Entry *entry = entries[i];
         if (judgement.ending == JUDGEMENT_TIMED_OUT)

@@ -114,6 +114,20 @@ def test_a_baseline_without_a_result(opspec, antic, verdict):
     assert opspec.run_spec(spec, "--plugin", antics.PLUGIN).verdicts == [verdict]
 
 
+def test_one_implementations_tolerance_does_not_cost_another_its_probes(opspec):
+    spec = """
+        op: sparse_matmul
+        inputs:
+          a: {shape: [2, 1024], sparse: {format: csr, density: 0.5}}
+          b: {shape: [1024, 2]}
+        baseline: cpu
+        rules: [{when: {impl: reference}, tolerance: {atol: 1}, precision: {accumulate: f16}}]
+    """
+    alone = opspec.run_spec(spec, "--impl", "cpu").result
+    together = opspec.run_spec(spec, "--impl", "cpu,reference").results[0]
+    assert together["trials"] == alone["trials"] > 1
+
+
 def test_seeds_name_the_first_that_fails_and_rerun_repeats_it(opspec):
     alone = (antics.run(opspec, case("sometimes"), flags=("--seed", seed)) for seed in range(100))
     first = next(seed for seed, outcome in enumerate(alone) if outcome.code)
