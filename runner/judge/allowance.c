@@ -45,8 +45,9 @@ static double spread(const Check *check, const Tile *tile, int64_t i) {
     if (check_is_unrounded(check))
         return below + above;
     Dtype dtype = check->actual->dtype;
-    double high = dtype_round(dtype, tile->value[i] + above);
-    double low = dtype_round(dtype, tile->value[i] - below);
+    const DtypeInfo *info = dtype_info(dtype); // an infinite end would let every value pass
+    double high = fmin(dtype_round(dtype, tile->value[i] + above), info->highest);
+    double low = fmax(dtype_round(dtype, tile->value[i] - below), info->lowest);
     return fmax(below + above, high - low);
 }
 

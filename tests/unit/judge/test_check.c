@@ -132,6 +132,12 @@ TEST(a_baseline_gets_twice_the_bound_and_a_step_only_at_a_tie) {
     assert_false(agrees_with_baseline(OPSPEC_U8, 3, 2, 2.4, 1e-6));
 }
 
+TEST(an_interval_that_reaches_past_the_range_does_not_allow_everything) {
+    assert_true(agrees_with_baseline(OPSPEC_F16, 65504, 65504, 65519, 2));
+    assert_false(agrees_with_baseline(OPSPEC_F16, 0, 65504, 65519, 2));
+    assert_false(agrees_with_baseline(OPSPEC_F16, 0, -65504, -65519, 2));
+}
+
 static bool is_weak(double first, double second, double bound) {
     double values[] = {first, second}, bounds[] = {bound, bound};
     Check check = {.actual = &(Tensor){"y", OPSPEC_F64, {1, {2}}, values}};
@@ -159,6 +165,7 @@ int main(void) {
         cmocka_unit_test(wide_integers_are_compared_exactly),
         cmocka_unit_test(stated_tolerances_ignore_the_bound),
         cmocka_unit_test(a_baseline_gets_twice_the_bound_and_a_step_only_at_a_tie),
+        cmocka_unit_test(an_interval_that_reaches_past_the_range_does_not_allow_everything),
         cmocka_unit_test(weak_means_that_zeros_or_a_constant_would_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
