@@ -8,7 +8,7 @@ cases:
 
   - name: one-axis
     matrix:
-      length: [1, 2, 5, 8, 17]
+      length: [1, 2, 3, 5, 8, 17, 33]
       kernel: [1, 2, 3, 5]
       stride: [1, 2, 3]
       dilation: [1, 2]

@@ -36,21 +36,20 @@ def test_resize_in_every_mode(draw):
             "mode": draw.choice(["nearest", "linear"]),
             "nearest_mode": draw.choice(NEAREST_MODES),
             "coordinate_transformation_mode": transform,
-            "exclude_outside": draw.flag(),
         }
         if transform == "tf_crop_and_resize":
             starts = [draw.choice([-0.25, 0, 0.375]) for _ in axes]
             attrs["roi"] = starts + [draw.choice([0.25, 0.75, 1, 1.25]) for _ in axes]
             attrs["extrapolation_value"] = 2.5
-        if attrs["mode"] == "nearest":
-            attrs["exclude_outside"] = False  # the peer would give 0 past the last element
         if draw.flag():
             attrs["sizes"] = [draw.integer(4, 13) for _ in axes]
             policies = ["stretch", "not_larger", "not_smaller"]
             attrs["keep_aspect_ratio_policy"] = draw.choice(policies)
         else:
             attrs["scales"] = [draw.choice([0.5, 0.5625, 1, 1.3125, 2, 3]) for _ in axes]
-        yield onnx_resize(by_onnx_reference, x, attrs)
+        example = onnx_resize(by_onnx_reference, x, attrs)
+        attrs["exclude_outside"] = draw.flag()  # it changes nothing here, but trips the peer
+        yield example
 
 
 @agrees

@@ -176,9 +176,11 @@ def test_winograd_passes_only_if_declared_and_right(opspec, factor, precision, c
     (opspec.folder / "tiles.py").write_text(WINOGRAD % factor)
     spec = f"""
         op: conv
-        matrix: {{c: [1, 3, 64], fill: [{{normal: [0, 1]}}, {{uniform: [0, 2]}}, {{cycle: [0.1, 30, 0]}}]}}
+        matrix:
+          c: [1, 3, 64]
+          fill: [{{normal: [0, 1]}}, {{uniform: [0, 2]}}, {{cycle: [0.1, 30, 0]}}]
         precision: {precision}
         inputs: {{x: {{shape: [2, $c, 18, 18], fill: $fill}}, w: {{shape: [8, $c, 3, 3]}}}}
         """
-    outcome = opspec.run_spec(spec, "--plugin", "tiles.py", "--impl", "tiles")
+    outcome = opspec.run_spec(spec, "--plugin", "tiles.py", "--impl", "tiles", "--fail-fast")
     assert outcome.code == code, outcome.output
