@@ -1,4 +1,5 @@
 op: add
+tags: [quick]
 cases:
   - name: known-answer
     inputs: {a: {values: [[1, 2, 3], [4, 5, 6]]}, b: {values: [[10], [-20]]}}

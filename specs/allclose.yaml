@@ -1,4 +1,5 @@
 op: allclose
+tags: [quick]
 cases:
   - name: known-answers
     matrix:

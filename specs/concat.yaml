@@ -1,4 +1,5 @@
 op: concat
+tags: [quick]
 cases:
   - name: known-answer
     inputs: {x: [{values: [[1], [2]]}, {values: [[3, 4], [5, 6]]}]}

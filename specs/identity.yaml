@@ -1,5 +1,6 @@
 # Copies, changes of layout and conversions between types.
 op: identity
+tags: [quick]
 cases:
   - name: known-answers
     matrix:

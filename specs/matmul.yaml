@@ -1,4 +1,5 @@
 op: matmul
+tags: [quick]
 cases:
   - name: known-answer
     inputs: {a: {values: [[1, 2, 3], [4, 5, 6]]}, b: {values: [[1, 0], [-1, 2], [0.5, 10]]}}

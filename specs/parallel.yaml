@@ -1,5 +1,6 @@
 # What only a parallel kernel can get wrong.
 implementations: [cpu, cuda]
+tags: [quick]
 cases:
   - name: sparse-kernels
     op: sparse_matmul

@@ -1,4 +1,5 @@
 op: relu
+tags: [quick]
 cases:
   - name: known-answer
     inputs: {x: {values: [-.inf, -2, -1e-30, 0, 1e-30, 3, .inf]}}

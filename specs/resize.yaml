@@ -1,4 +1,5 @@
 op: resize
+tags: [quick]
 attrs: {nearest_mode: round_prefer_ceil}
 rules:
   # cuDNN's sampler takes positions from -1 to 1 in the tensors' type. On an axis of length I each

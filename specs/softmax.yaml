@@ -1,4 +1,5 @@
 op: softmax
+tags: [quick]
 cases:
   - name: known-answers
     inputs: {x: {values: [[0, 0, 0, 0], [1000, 1000, -.inf, -.inf], [-1000, -2000, -2000, -2000]]}}

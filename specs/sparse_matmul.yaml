@@ -1,4 +1,5 @@
 op: sparse_matmul
+tags: [quick]
 cases:
   # The two entries at [1, 2] add up.
   - name: known-answer

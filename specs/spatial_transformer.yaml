@@ -1,4 +1,5 @@
 op: spatial_transformer
+tags: [quick]
 rules:
   # cuDNN keeps the grid in the tensors' type.
   - when: {impl: cudnn, dtype: f16}

@@ -1,4 +1,5 @@
 op: sum
+tags: [quick]
 cases:
   - name: known-answer
     inputs: {x: [{values: [1, 2, 3]}, {values: [10, 20, 30]}, {values: [0.5, -22, 0]}]}

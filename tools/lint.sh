@@ -18,12 +18,17 @@ lint_compiler() {
     if in_ci; then compile build; else compile build-lint -Dwerror=true -Ddebug=false; fi
 }
 
+# Of ops/, only what the build compiles: a back end that is off has no headers here.
+built_sources() {
+    ninja -C "$1" -t inputs all | sed -n 's|^\.\./\(ops/.*\.c\)$|\1|p' | tr '\n' '\0'
+}
+
 # Compiler warnings are gcc's business. Without carets, clang does not count those that it hid.
 # Plug-ins are not part of the build, hence the -I.
 lint_clang_tidy() {
     local folder=build-lint
     if in_ci; then folder=build; fi
-    sources -name '*.c' |
+    { built_sources "$folder" && sources -name '*.c' ! -path './ops/*'; } |
         xargs -0 -n 8 -P "$(nproc)" clang-tidy --quiet -p "$folder" --extra-arg=-w \
             --extra-arg=-fno-caret-diagnostics --extra-arg="-I$PWD/runner/include"
 }

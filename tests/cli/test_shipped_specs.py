@@ -9,10 +9,13 @@ from harness import ROOT
 
 REQUIRED = os.environ.get("OPSPEC_REQUIRE", "").split(",")
 
+# The sanitizers are for opspec's own code, which the quick cases reach as well.
+SOME = ("--tag", "quick") if "ASAN_OPTIONS" in os.environ else ()
+
 
 def test_the_shipped_specs_pass(opspec):
     required = ",".join(sorted({"cpu", *REQUIRED} - {""}))
-    outcome = opspec.run("specs", "--require", required, cwd=ROOT)
+    outcome = opspec.run("specs", *SOME, "--require", required, cwd=ROOT)
     assert outcome.code == 0, outcome.output
     assert outcome.report["summary"]["pass"] > 1000
 

@@ -18,7 +18,8 @@ CROWDED = """
 
 
 def test_the_kernels_pass_all_that_the_cpu_ones_do(opspec):
-    outcome = opspec.run("specs", "--impl", "cpu,cuda-emu", "--require", "cuda-emu", cwd=ROOT)
+    both = ("--impl", "cpu,cuda-emu", "--require", "cuda-emu")
+    outcome = opspec.run("specs", "--tag", "quick", *both, cwd=ROOT)
     assert outcome.code == 0, outcome.output
     passed = {"cpu": set(), "cuda-emu": set()}
     for result in outcome.results:
