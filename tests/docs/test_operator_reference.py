@@ -25,8 +25,8 @@ backward, an operator takes `dy` too, and gives `d` plus the name of each real, 
 
 ## Who implements what
 
-`reference` has every operator. `cuda-emu` has what `cuda` has, and `torch-cuda` what `torch` has. An
-implementation may still lack a direction, a type or an attribute: see
+`reference` has every operator. `cuda-emu` has what `cuda` has, and `torch-cuda` what `torch` has.
+An implementation may still lack a direction, a type or an attribute: see
 [implementations](implementations.md) and [GPUs](gpu.md).
 """
 
