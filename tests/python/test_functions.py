@@ -224,7 +224,7 @@ def test_torch_tensors_have_the_specs_strides_and_guards(opspec, device):
         import torch
         from opspec_host.torch_device import DeviceArrays
         DeviceArrays.device = "cpu"
-        DeviceArrays.start = lambda self: ("sm_0", "a stand-in")
+        DeviceArrays.start = lambda self, card: ("sm_0", "a stand-in")
         torch.cuda.synchronize = lambda: None
 
         ARRAYS, DEVICE, OPTIONS = "torch", "{device}", ("code",)
@@ -249,3 +249,24 @@ def test_torch_tensors_have_the_specs_strides_and_guards(opspec, device):
     )
     assert outcome.verdicts == [PASS] * 4 + [UNSUPPORTED] + [("fail", "memory")] * 2
     assert outcome.results[0]["kernel"] == "torch.bfloat16 (1, 3)"
+
+
+def test_the_option_gpu_picks_the_card_before_the_module_starts(opspec):
+    source = """
+        import torch
+        from torch import cuda
+        picked = []
+        cuda.set_device = picked.append
+        cuda.is_available, cuda.device_count = lambda: True, lambda: 2
+        cuda.get_device_capability, cuda.get_device_name = lambda: (0, 0), lambda: "a stand-in"
+
+        ARRAYS, DEVICE = "torch", "gpu"
+        def start(options): raise OSError(f"picked {picked}")
+        def relu(x): return x
+    """
+    outcome = run(opspec, source, relu(options={"gpu": 1}), relu(options={"gpu": 2}))
+    assert outcome.verdicts == [("skip", "unavailable")] * 2
+    assert messages(outcome) == [
+        "picked [1]",
+        "there is no card 2: PyTorch finds 2, counted from 0",
+    ]

@@ -13,8 +13,6 @@ OPTIONS = torch_adapter.OPTIONS
 
 
 def start(options: Options) -> None:
-    if not torch.cuda.is_available():
-        raise RuntimeError(f"PyTorch {VERSION} finds no CUDA device")
     # PyTorch refuses deterministic matrix products unless cuBLAS has a fixed workspace.
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     # By default these trade precision for speed.

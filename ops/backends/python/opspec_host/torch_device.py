@@ -31,10 +31,15 @@ class DeviceArrays(TorchArrays):
             ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(self.synchronise),
         )
 
-    def start(self) -> tuple[str, str]:
-        """Gives the instruction set and the name of the card."""
+    def start(self, card: int) -> tuple[str, str]:
+        """Makes the card the current one, and gives its instruction set and its name."""
         if not torch.cuda.is_available():
             raise Refusal(Status.UNSUPPORTED, f"PyTorch {torch.__version__} finds no CUDA device")
+        count = torch.cuda.device_count()
+        if not 0 <= card < count:
+            message = f"there is no card {card}: PyTorch finds {count}, counted from 0"
+            raise Refusal(Status.UNSUPPORTED, message)
+        torch.cuda.set_device(card)
         major, minor = torch.cuda.get_device_capability()
         return f"sm_{major}{minor}", torch.cuda.get_device_name()
 

@@ -67,13 +67,14 @@ class Worker:
             self.library.opspec_host_use_device(*self.plugin.device.hooks)
         return Status.OK
 
-    def start(self, options: bytes) -> Status:
+    def start(self, text: bytes) -> Status:
+        options = _parse(text)
         try:
-            self.plugin.start(_parse(options))
             if self.plugin.device:
-                isa, hardware = self.plugin.device.start()
+                isa, hardware = self.plugin.device.start(options.get("gpu", 0))
                 self.say("isa", isa)
                 self.say("hardware", hardware)
+            self.plugin.start(options)
         except ModuleNotFoundError as error:
             self.say("message", _missing(error))
             return Status.FAILED
