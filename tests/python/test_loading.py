@@ -47,6 +47,11 @@ def test_what_is_missing_makes_it_unavailable(opspec, source, python, words):
     assert words in outcome.results[1]["message"]
 
 
+def test_a_variable_named_start_is_no_hook(opspec):
+    plugin = opspec.write("mine.py", "import time\nstart = time.time()\n" + RELU)
+    assert opspec.run_spec(SPEC, "--plugin", plugin).verdicts == [PASS, PASS]
+
+
 def test_listing_needs_no_python_for_the_builtin_implementations(opspec):
     python = opspec.folder / opspec.write("python", "#!/bin/sh\ntouch started\n")
     python.chmod(0o755)

@@ -98,7 +98,7 @@ class Plugin:
         return str(getattr(self.module, "VERSION", ""))
 
     def start(self, options: dict[str, Any]) -> None:
-        if hasattr(self.module, "start"):
+        if callable(getattr(self.module, "start", None)):  # not `start = time.time()`
             self.module.start(options)
 
     def run(self, call: Call, report: dict[str, object]) -> None:
