@@ -24,13 +24,27 @@ SCALE_C = """
         return OPSPEC_OK;
     }
 """
+SCALE_CU = """
+    #include <opspec/kernel.h>
+    __global__ void multiply(const float *x, float *y, float by) {
+        int i = blockIdx.x * blockDim.x + threadIdx.x;
+        y[i] = x[i] * by;
+    }
+    OPSPEC_KERNEL(scale, .dtypes = OPSPEC_F32) {
+        const opspec_tensor *x = call->in[0], *y = call->out[0];
+        multiply<<<x->shape[0], x->shape[1]>>>((const float *)x->data, (float *)y->data,
+                                               opspec_real(call, "by"));
+        return OPSPEC_OK;
+    }
+"""
 
 
 def run(opspec, spec, mine, base, name="mine.py"):
     header = "import numpy as np\n"
     mine = header * name.endswith(".py") + textwrap.dedent(mine)
     base = opspec.write("base.py", header + textwrap.dedent(base))
-    return opspec.run_spec(spec, "--plugin", opspec.write(name, mine), "--plugin", base, "-j", "1")
+    plugins = ("--plugin", opspec.write(name, mine), "--plugin", base)
+    return opspec.run_spec(spec, *plugins, "--emulate", "-j", "1")
 
 
 def test_a_baseline_computes_in_f64_and_is_not_rounded(opspec):
@@ -63,10 +77,12 @@ def test_auto_against_such_a_baseline_still_finds_one_wrong_step(opspec):
     assert run(opspec, spec, mine, "def relu(x): return x.clip(0)").verdicts == [MISMATCH]
 
 
-@pytest.mark.parametrize(("name", "source"), [("mine.py", SCALE_PY), ("mine.c", SCALE_C)])
-def test_a_custom_operator_is_held_to_its_baseline(opspec, name, source):
+@pytest.mark.parametrize("name", ["mine.py", "mine.c", "mine.cu"])
+def test_a_custom_operator_is_held_to_its_baseline(opspec, name):
+    source = {"mine.py": SCALE_PY, "mine.c": SCALE_C, "mine.cu": SCALE_CU}[name]
     outcome = run(opspec, SCALE, source, SCALE_PY, name)
     assert (outcome.verdicts, outcome.result["op"]) == ([PASS], "custom.scale")
+    assert outcome.result["emulated"] == (name == "mine.cu")
     assert run(opspec, SCALE, source, SCALE_PY + " * 1.000001", name).verdicts == [MISMATCH]
 
 
@@ -120,6 +136,8 @@ def test_a_custom_operator_in_every_form(opspec):
         ("assert (y == x).all(), 'not the same'", "mismatch", "not the same\nAssertionError"),
         ("return np.allclose(y, x)", "mismatch", "scale_check returned False"),
         ("assert np.isfinite(y).all()", "weak", "zeros would have passed"),
+        ("return (y == by * x.astype('f')).all()", None, None),
+        ("return False, 'why'", "baseline", "returned a tuple, not a bool or None"),
         ("y[9]", "baseline", "IndexError"),
     ],
 )

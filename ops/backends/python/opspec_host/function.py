@@ -78,8 +78,13 @@ class Function:
             raise Refusal(Status.UNSUPPORTED, "it knows nothing of fused steps")
         inputs = self.by_name(call.inputs + call.dy, call.list_names)
         verdict = self.function(inputs, self.by_name(call.outputs, []), **self.attributes(call))
-        # Whoever writes `return np.allclose(...)` means it.
-        if verdict is not None and not verdict:
+        if verdict is None:
+            return
+        # Whoever writes `return np.allclose(...)` means it, but `return False, "why"` is true.
+        if not (isinstance(verdict, bool) or "bool" in str(getattr(verdict, "dtype", ""))):
+            kind = type(verdict).__name__
+            raise Refusal(Status.MISUSE, f"{self.name} returned a {kind}, not a bool or None")
+        if not verdict:
             raise Refusal(Status.MISMATCH, f"{self.name} returned {verdict}")
 
     def lacks(self, name: str, why: str) -> Refusal:
