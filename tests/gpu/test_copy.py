@@ -79,3 +79,17 @@ def test_the_copy(tree):
     check_that_it_is_small_and_whole(tree / "build-gpu")
     check_that_no_card_is_exit_3(tree)
     check_that_a_missing_library_is_named_and_sought_in_pythons_packages(tree)
+
+
+def test_a_run_that_finds_no_fault_to_catch_fails_and_keeps_no_old_report(tmp_path):
+    shutil.copy(ROOT / "tools/gpu/run.sh", tmp_path / "run")
+    yes_man = tmp_path / "opspec"
+    yes_man.write_text("#!/bin/sh\nif [ $1 = impls ]; then printf 'cuda \\n available'; fi\n")
+    yes_man.chmod(0o755)
+    (tmp_path / "packed").touch()
+    old = tmp_path / "reports/cudnn.xml"
+    old.parent.mkdir()
+    old.touch()
+    outcome = run("bash", "run", cwd=tmp_path)
+    assert (outcome.returncode, old.exists()) == (1, False)
+    assert re.search("FAILED after .*: faults", outcome.stderr), outcome.stderr

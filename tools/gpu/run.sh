@@ -67,7 +67,8 @@ check_machine() {
 # limited SECONDS COMMAND... interrupts it after that long, or at the deadline.
 limited() {
     local left=$((deadline - SECONDS))
-    ((left > 0)) && timeout --foreground -s INT -k 5 "$(($1 < left ? $1 : left))" "${@:2}"
+    ((left > 0)) || return 124
+    timeout --foreground -s INT -k 5 "$(($1 < left ? $1 : left))" "${@:2}"
 }
 
 # stage NAME SECONDS ARGUMENT... is one `opspec run`, with reports of that name.
@@ -105,7 +106,7 @@ catch_fault() {
 
 # A fault has a case of its own name, tagged with the reason that must catch it.
 run_faults() {
-    local plugin stem reason name
+    local plugin stem reason name planted=0
     for plugin in faults/*.so; do
         stem=$(basename "$plugin" .so)
         stage "sound-$stem" 20 "faults/$stem.yaml" --plugin "$plugin" --impl "$stem" \
@@ -114,14 +115,21 @@ run_faults() {
             for name in $(./opspec list "faults/$stem.yaml" --impl reference --tag "$reason" 2>/dev/null |
                 sed 's/.*:://; s/[[@].*//' | uniq); do
                 catch_fault "$stem" "$name" "$reason"
+                planted=$((planted + 1))
             done
         done
     done
+    if ((!planted)); then
+        say "no planted fault was found"
+        failed+=(faults)
+    fi
 }
 
 # cuDNN compiles a kernel for each case of some operators, so of their files only a sample runs.
 run_suites() {
-    local name compiled='layer_norm|rms_norm|attention' sample=80 files ids
+    local name sample=80 files ids
+    # As a value of `op` or an item of a list, and not in a case's name or a comment.
+    local compiled='^[^#]*(op:|[[,]|^ *-) *(layer_norm|rms_norm|attention) *($|[],}#])'
     local -A seconds=([cuda]=90 [cudnn]=180 [cublas]=45 [cusparse]=30)
     mapfile -t files < <(grep -rLE --include '*.yaml' "$compiled" specs | sort)
     for name in ${available//,/ }; do
@@ -176,7 +184,8 @@ available=
 find_libraries
 check_machine
 mkdir -p "$out" || exit 2
-rm -f "$out"/{basics,faulty-*}.json # these are read back, so an earlier run's must not stand in
+# An earlier run's reports must not stand in for a stage that is left out, or that has no time left.
+rm -f "$out"/{basics,sound-*,faulty-*,cuda,cublas,cusparse,cudnn,cudnn-graphs,torch-cuda}.{json,xml}
 echo "$impls" >"$out/impls.log"
 
 run_basics
