@@ -144,6 +144,8 @@ static void add_implementation(Terminal *terminal, const ImplSummary *impl) {
     add_counts(&terminal->text, &impl->counts);
     text_add(&terminal->text, "\n");
     terminal_add_block(terminal, INDENT, impl->unavailable);
+    if (!counts_checked(&impl->counts))
+        terminal_add_block(terminal, INDENT, impl->unsupported);
 }
 
 static void add_verdict(Terminal *terminal, const Summary *summary) {
@@ -152,6 +154,9 @@ static void add_verdict(Terminal *terminal, const Summary *summary) {
     text_add(&terminal->text, ": ");
     Text caveats = {0};
     verdict_add_caveats(&caveats, summary);
+    // The built-in implementations' passes would otherwise read as the plug-in's.
+    if (verdict_is_pass(summary))
+        verdict_add_unchecked(&caveats, summary, &summary->plugins);
     if (caveats.length) {
         terminal_add_line(terminal, text_string(&caveats));
         text_add(&terminal->text, "; ");

@@ -12,19 +12,23 @@ const char *verdict_name(const Summary *summary) {
     return summary->complete ? "NOT CHECKED" : "INCOMPLETE";
 }
 
+bool verdict_add_unchecked(Text *text, const Summary *summary, const Strings *names) {
+    int missing = 0;
+    for (int i = 0; i < names->count; i++) {
+        if (summary_checked_on(summary, names->items[i]))
+            continue;
+        text_add(text, missing++ ? ", " : "nothing was checked on ");
+        text_add(text, names->items[i]);
+    }
+    return missing > 0;
+}
+
 void verdict_add_caveats(Text *text, const Summary *summary) {
     if (!summary->complete) {
         text_add(text, "the run stopped early");
         return;
     }
-    int missing = 0;
-    for (int i = 0; i < summary->required.count; i++) {
-        if (summary_checked_on(summary, summary->required.items[i]))
-            continue;
-        text_add(text, missing++ ? ", " : "nothing was checked on ");
-        text_add(text, summary->required.items[i]);
-    }
-    if (missing)
+    if (verdict_add_unchecked(text, summary, &summary->required))
         text_add(text, ", which --require names");
     else if (!counts_checked(&summary->counts))
         text_add(text, "nothing was checked");

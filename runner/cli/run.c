@@ -131,6 +131,16 @@ static void run_jobs(Run *run, int64_t result_count) {
     run->summary.complete = counts_total(&run->summary.counts) == result_count;
 }
 
+static Strings plugins_under_test(Session *session) {
+    Strings names = {0};
+    for (int i = 0; i < session->roster.count; i++) {
+        const Implementation *candidate = session->roster.items[i];
+        if (candidate->plugin && !plan_compares_with(session->plan, candidate))
+            strings_add(&names, &session->arena, candidate->name);
+    }
+    return names;
+}
+
 static int exit_code(const Run *run) {
     if (run->session->diagnostics.raised)
         return EXIT_BAD_INPUT;
@@ -155,7 +165,8 @@ int command_run(Session *session) {
 
     Run *run = ARENA_NEW(&session->arena, Run, 1);
     run->session = session;
-    run->summary = (Summary){.seed = flags->seed, .required = flags->required};
+    run->summary = (Summary){
+        .seed = flags->seed, .required = flags->required, .plugins = plugins_under_test(session)};
     open_file_report(run, flags->json, json_report_open);
     open_file_report(run, flags->junit, junit_report_open);
     catch_signals(); // only now, so that Ctrl-C ends the wait for a FIFO's reader

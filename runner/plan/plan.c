@@ -72,7 +72,14 @@ bool plan_uses(const Plan *plan, const Implementation *implementation) {
     return false;
 }
 
+bool plan_compares_with(const Plan *plan, const Implementation *implementation) {
+    return strings_have(&plan->baselines, implementation->name);
+}
+
 static void note_uses(Plan *plan, const Job *job) {
+    const Implementation *baseline = job->test_case.baseline;
+    if (baseline && !plan_compares_with(plan, baseline))
+        strings_add(&plan->baselines, &plan->store.arena, baseline->name);
     for (int i = 0; i < job->impl_count; i++)
         if (!plan_uses(plan, job->impls[i]))
             *ARENA_PUSH(&plan->store.arena, plan->used.items, plan->used.count) = job->impls[i];

@@ -45,6 +45,9 @@ int64_t plan_check(Plan *plan, Diagnostics *diagnostics);
 // Whether any job of a checked plan has this implementation.
 bool plan_uses(const Plan *plan, const Implementation *implementation);
 
+// Whether any job of a checked plan has it as its baseline.
+bool plan_compares_with(const Plan *plan, const Implementation *implementation);
+
 // The number of results, without walking the matrices that are plain products.
 int64_t plan_count(Plan *plan, Diagnostics *diagnostics);
 

@@ -29,7 +29,8 @@ struct Plan {
     int64_t size;
     int64_t budget; // the combinations that may still be walked
 
-    Roster used; // by the jobs that have been walked
+    Roster used;       // by the jobs that have been walked
+    Strings baselines; // the names of theirs
 
     Diagnostics late_errors; // of plan_job(), which a checked plan never has
     Text id;                 // scratch

@@ -32,6 +32,8 @@ void summary_add(Summary *summary, const Result *result) {
     keep_first(&impl->hardware, result->hardware, arena);
     if (result->reason == REASON_UNAVAILABLE)
         keep_first(&impl->unavailable, result->message, arena);
+    if (result->reason == REASON_UNSUPPORTED)
+        keep_first(&impl->unsupported, result->message, arena);
     count_in(&summary->counts, result);
     count_in(&impl->counts, result);
 }

@@ -13,6 +13,7 @@ typedef struct ImplSummary {
     const char *version, *hardware; // or NULL
     bool emulated;
     const char *unavailable; // why it was, if any result says so
+    const char *unsupported; // why the first such result was
     Counts counts;
 } ImplSummary;
 
@@ -22,6 +23,7 @@ typedef struct Summary {
     bool complete; // false if interrupted, or stopped early by --fail-fast
     double seconds;
     Strings required; // --require
+    Strings plugins;  // those under test, and not baselines
 
     Counts counts;
     ImplSummary *impls; // in order of first result

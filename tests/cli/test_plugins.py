@@ -112,3 +112,25 @@ def test_a_kernel_is_found_when_its_symbol_ends_another(opspec):
     plugin = opspec.write("mine.c", source)
     spec = "{op: relu, inputs: {x: {shape: [1]}}}"
     assert opspec.run_spec(spec, "--plugin", plugin, "--impl", "mine").result["message"] == "found"
+
+
+@pytest.mark.parametrize(
+    ("keys", "last_line", "reason"),
+    [
+        ("op: relu", "PASSED: 2 pass in", ""),
+        ("op: relu, baseline: mine", "PASSED: 1 pass in", ""),
+        ("op: identity", "PASSED: nothing was checked on mine; 1 pass in", ""),
+        (
+            "op: relu, dtype: f64",
+            "PASSED: nothing was checked on mine; 1 pass, 1 skip",
+            "mine: 1 skip (1 unsupported)\n    the kernel does not take f64\n",
+        ),
+    ],
+)
+def test_the_last_line_names_a_plugin_that_checked_nothing(opspec, keys, last_line, reason):
+    outcome = opspec.run_spec(
+        SPEC.replace("op: relu", keys), "--plugin", opspec.write("mine.c", RELU)
+    )
+    assert outcome.code == 0
+    assert outcome.stdout.splitlines()[-1].startswith(last_line)
+    assert reason in outcome.stdout
