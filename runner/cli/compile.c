@@ -30,8 +30,8 @@ static void add_source(Text *command, const char *source, Arena *arena) {
 
 // The variables go in unquoted, as in make, so that each can hold several words.
 static void add_compiler(Text *command, const char *source, Arena *arena) {
-    text_format(command, "%s -O2 -g -march=native -fPIC %s -I", from_environment("CC", "cc"),
-                from_environment("CFLAGS", ""));
+    text_format(command, "%s -O2 -g -march=native -Werror=return-type -fPIC %s -I",
+                from_environment("CC", "cc"), from_environment("CFLAGS", ""));
     text_add_shell_word(command, self_relative(arena, "runner/include"));
     add_source(command, source, arena);
 }

@@ -24,6 +24,12 @@ static void refuse_empty(Session *session, const Implementation *plugin) {
                                : "each needs an OPSPEC_KERNEL(name, ...) from <opspec/kernel.h>");
 }
 
+static void refuse_unloadable(Session *session, const Implementation *plugin, const char *why) {
+    Diagnostic *error = refuse(session, plugin, why);
+    if (!plugin->is_script && strstr(why, "undefined symbol"))
+        diagnostic_hint(error, "#include its source, or name its object or library in LDFLAGS");
+}
+
 static const Implementation *find_builder(const Session *session, const char *extension) {
     for (int i = 0; i < session->roster.count; i++) {
         const Implementation *builder = session->roster.items[i];
@@ -59,7 +65,7 @@ static void read_contents(Session *session, Implementation *plugin) {
         plugin->device = DEVICE_GPU;
     plugin->emulated = greeting->emulated;
     if (greeting->readiness == WORKER_UNLOADABLE || greeting->readiness == WORKER_DEAD)
-        refuse(session, plugin, greeting->message);
+        refuse_unloadable(session, plugin, greeting->message);
     else if (!greeting->kernels.count && plugin->is_script &&
              greeting->readiness == WORKER_UNAVAILABLE)
         plugin->is_opaque = true;

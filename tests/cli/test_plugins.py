@@ -62,6 +62,8 @@ def test_the_cache_is_reused_until_an_included_file_changes(opspec):
             "ABI version 99",
         ),
         ("float lost(void);\n#define FLOOR lost()\n" + RELU, "undefined symbol: lost"),
+        ("float lost(void);\n#define FLOOR lost()\n" + RELU, "in LDFLAGS"),
+        (RELU.replace("return OPSPEC_OK;", ""), "return-type"),
         (RELU + "__attribute__((constructor)) void die(void) { __builtin_abort(); }", "SIGABRT"),
     ],
 )

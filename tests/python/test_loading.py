@@ -121,3 +121,12 @@ def test_a_worker_that_starts_slowly_is_not_replaced_for_every_failure(opspec):
     outcome = run_antics(opspec, *["out[0] = 5", "x[0] = 5"] * 50, source=source)
     assert outcome.verdicts == [("fail", "mismatch"), ("fail", "memory")] * 50
     assert len((opspec.folder / "starts").read_text()) <= 5
+
+
+@pytest.mark.parametrize("uses_torch", [False, True])
+def test_torch_code_that_gets_arrays_is_told_how_to_get_tensors(opspec, uses_torch):
+    opspec.write("torch.py", "")  # found before the real one, which takes seconds to import
+    source = "import torch\n" * uses_torch + "def relu(x): return x.clamp(min=0)\n"
+    outcome = opspec.run_spec(SPEC, "--plugin", opspec.write("mine.py", source), "--impl", "mine")
+    assert outcome.verdicts == [("fail", "unexpected_error")]
+    assert ('ARRAYS = "torch"' in outcome.result["message"]) == uses_torch

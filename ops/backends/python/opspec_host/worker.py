@@ -104,8 +104,16 @@ class Worker:
         self.say("message", str(error) or type(error).__name__)
         if status != Status.UNSUPPORTED and not isinstance(error, Refusal):
             frames = users_frames(error, self.path)
-            self.say("trace", f"{type(error).__name__} raised at\n{frames}" if frames else "")
+            trace = f"{type(error).__name__} raised at\n{frames}" if frames else ""
+            self.say("trace", f"{trace}\n{_advice(error)}".strip())
         return status
+
+
+def _advice(error: Exception) -> str:
+    is_mix_up = isinstance(error, TypeError | AttributeError) and "numpy.ndarray" in str(error)
+    if is_mix_up and "torch" in sys.modules:
+        return 'for PyTorch tensors in place of NumPy arrays, set ARRAYS = "torch" in the module'
+    return ""
 
 
 def _missing(error: ModuleNotFoundError) -> str:
