@@ -121,13 +121,17 @@ static Finding conclude(const Bout *bout, const Entry *entry, const Docket *dock
                         const Comparisons *comparisons) {
     const Problem *problem = &bout->test_case->problem;
     Text mistaken = {0}, wrong = {0};
+    bool may_be_rounded = false;
     Finding finding = {.worst = NAN};
     const Check *failed = NULL;
     double worst = NAN;
     for (int output = 0; output < problem->out_count; output++) {
         const Comparisons *planned = &comparisons[output];
-        if (has_failed(docket, planned->expected_with_baseline))
+        if (has_failed(docket, planned->expected_with_baseline)) {
             add_failure(docket, planned->expected_with_baseline, &mistaken);
+            may_be_rounded |= entry->settings.expect.print_error == 0 &&
+                              (problem->out[output]->dtype & DTYPES_FLOAT);
+        }
         int index = has_failed(docket, planned->with_baseline) ? planned->with_baseline
                                                                : planned->with_expected;
         if (has_failed(docket, index)) {
@@ -146,6 +150,8 @@ static Finding conclude(const Bout *bout, const Entry *entry, const Docket *dock
         finding = finding_of(bout, REASON_MISMATCH, "%s", wrong.data);
     finding.worst = worst;
     finding.failed = failed;
+    if (may_be_rounded)
+        text_add(&mistaken, "\nif they were rounded for printing, put decimals: N under expect");
     if (mistaken.length)
         finding =
             finding_of(bout, REASON_BAD_EXPECTATION,

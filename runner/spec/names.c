@@ -13,6 +13,21 @@ void reject_key(Store *store, const Node *key, const Suggestion *suggestion) {
     slip_explain(REJECT(store, key, "unknown key %s", node_quote(key).text), key, suggestion);
 }
 
+void reject_key_of(Store *store, const Form *map, const Node *key) {
+    Diagnostic *error = REJECT(store, key, "unknown key %s", node_quote(key).text);
+    Text known = {0};
+    for (const Key *other = map->keys; other && other->name; other++)
+        text_format(&known, " %s", other->name);
+    if (map->item)
+        diagnostic_hint(error, "write %s", map->what);
+    else
+        diagnostic_hint(error, "the keys here are:%s", text_string(&known));
+    text_free(&known);
+    Suggestion suggestion = {.given = key->text};
+    keys_suggest(map->keys, &suggestion);
+    slip_explain(error, key, &suggestion);
+}
+
 // Without a likely slip, the hint lists the `known` names. Frees them.
 static void reject_name(Store *store, const Operator *op, const char *noun, const Node *key,
                         Text *known, Suggestion *suggestion) {

@@ -25,3 +25,6 @@ const Operator *operator_spelt(const char *name);
 
 void keys_suggest(const Key *keys, Suggestion *suggestion);
 void reject_key(Store *store, const Node *key, const Suggestion *suggestion);
+
+// Without a likely slip, the hint says what the map takes.
+void reject_key_of(Store *store, const Form *map, const Node *key);

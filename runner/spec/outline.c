@@ -170,7 +170,6 @@ static const Form *port_form(Outline *outline, const Form *map, const Node *key)
 // NULL and an error if the map does not take the key.
 static const Form *entry_form(Outline *outline, const Form *map, const Node *key) {
     const AttrDecl *decl;
-    Suggestion suggestion = {.given = key->text};
     switch (map->names) {
     case NAMES_ANY:
         return map->entry;
@@ -185,8 +184,7 @@ static const Form *entry_form(Outline *outline, const Form *map, const Node *key
     case NAMES_OPTIONS:
         return option_named(outline->store, key, outline->scratch);
     default:
-        keys_suggest(map->keys, &suggestion);
-        reject_key(outline->store, key, &suggestion);
+        reject_key_of(outline->store, map, key);
         return NULL;
     }
 }

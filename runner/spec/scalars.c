@@ -10,6 +10,11 @@
 #include "spec/slips.h"
 #include "spec/version.h"
 
+static bool looks_computed(const char *text) {
+    return (isalpha((unsigned char)text[0]) && !words_have("true false", text)) ||
+           strpbrk(text, "$*");
+}
+
 void reject_misfit(Store *store, Place place, const Node *node, const Form *form) {
     Arena scratch = {0};
     Diagnostic *error =
@@ -17,6 +22,8 @@ void reject_misfit(Store *store, Place place, const Node *node, const Form *form
                place.key, form_describe(form, &scratch), node_quote(node).text);
     arena_free(&scratch);
     Suggestion suggestion = {.given = node_text(node)};
+    if (suggestion.given && form->scalar == SCALAR_INTEGER && looks_computed(suggestion.given))
+        diagnostic_hint(error, "an axis n of the matrix is written $n, and arithmetic $(2 * n)");
     if (suggestion.given && form->choices)
         suggest_words(&suggestion, form->choices);
     slip_explain(error, node, &suggestion);
@@ -55,8 +62,9 @@ static const char *check_layout(Store *store, const Node *node) {
         return name;
     Suggestion suggestion = {.given = node->text};
     suggest_words(&suggestion, layout_names);
-    slip_explain(REJECT(store, node, "unknown layout %s", node_quote(node).text), node,
-                 &suggestion);
+    Diagnostic *error = REJECT(store, node, "unknown layout %s", node_quote(node).text);
+    diagnostic_hint(error, "write a tag such as nhwc, or one of: %s", layout_names);
+    slip_explain(error, node, &suggestion);
     return NULL;
 }
 
@@ -81,7 +89,8 @@ static const char *check_operator(Store *store, const Node *node, bool is_step) 
         if (suggestion.best[0] || slip_in_node(node))
             slip_explain(error, node, &suggestion);
         else
-            diagnostic_hint(error, "`opspec ops` lists them");
+            diagnostic_hint(error, "`opspec ops` lists them%s",
+                            is_step ? "" : "; one of your own is custom.NAME");
     }
     return NULL;
 }

@@ -100,17 +100,34 @@ static void read_document(SpecReader *reader, const Node *top, const char *folde
     document_check_demands(&document);
 }
 
+// Any other list is an axis's, and is passed over.
+static void refuse_bare_cases(Store *store, const Node *list) {
+    const Node *first = node_length(list) ? list->items : NULL;
+    if (node_find(first, "op") && node_find(first, "inputs"))
+        diagnostic_hint(REJECT(store, first, "a list of cases must stand under \"cases\""),
+                        "start the file with the line \"cases:\"");
+}
+
+static void read_documents(SpecReader *reader, const char *path, const Node *documents) {
+    Store *store = reader->store;
+    if (documents->count == 1 && documents->items[0].kind == NODE_LIST) {
+        refuse_bare_cases(store, documents->items);
+        return;
+    }
+    const char *folder = strcmp(path, "-") ? path_folder(store, path) : store->current_folder;
+    for (int i = 0; i < documents->count; i++)
+        read_document(reader, &documents->items[i], folder);
+}
+
 void spec_read(Store *store, const char *path, Spec *spec) {
     *spec = (Spec){.path = path};
     long errors = store_errors(store);
     Node documents;
-    // A file that holds only a list is an axis's.
-    if (tree_read(store, path, &documents) &&
-        !(documents.count == 1 && documents.items[0].kind == NODE_LIST)) {
-        const char *folder = strcmp(path, "-") ? path_folder(store, path) : store->current_folder;
-        SpecReader reader = {.store = store, .spec = spec};
-        for (int i = 0; i < documents.count; i++)
-            read_document(&reader, &documents.items[i], folder);
-    }
+    const char *ending = strrchr(path, '.');
+    if (ending && words_have(".c .cu .py .so", ending))
+        diagnostic_hint(diagnose(store->diagnostics, (Position){0}, "%s is not a spec", path),
+                        "put --plugin before a kernel's file");
+    else if (tree_read(store, path, &documents))
+        read_documents(&(SpecReader){.store = store, .spec = spec}, path, &documents);
     spec->is_broken = store_errors(store) > errors;
 }

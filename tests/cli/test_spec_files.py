@@ -135,3 +135,9 @@ def test_the_manuals_examples_pass(opspec):
         opspec.write(f"examples/{number}.yaml", example)
     outcome = opspec("run", "examples", "--impl", "cpu")
     assert outcome.code == 0, outcome.output
+
+
+def test_a_kernel_among_the_specs_is_pointed_to_its_flag(opspec):
+    message = refusal(opspec, opspec.write("mine.py", "def relu(x):\n    return x\n"))
+    assert "mine.py is not a spec" in message
+    assert "--plugin" in message

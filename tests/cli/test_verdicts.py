@@ -178,3 +178,15 @@ def test_checking_nothing_is_no_pass(opspec):
     assert antics.run(opspec, case(), flags=("-k", "no such id")).code == 3
     assert antics.run(opspec, case(), flags=("--require", "cpu")).code == 3
     assert antics.run(opspec, case(), flags=("--require", "antics")).code == 0
+
+
+@pytest.mark.parametrize(
+    ("dtype", "more", "is_advised"),
+    [("f32", "", True), ("f32", "decimals: 4", False), ("i32", "", False)],
+)
+def test_wrong_expected_reals_point_to_decimals(opspec, dtype, more, is_advised):
+    expect = f"expect: {{outputs: {{y: [2]}}, {more}}}"
+    spec = f"{{op: relu, dtype: {dtype}, inputs: {{x: {{values: [1]}}}}, {expect}}}"
+    outcome = opspec.run_spec(spec, "--impl", "cpu")
+    assert outcome.verdicts == [("error", "bad_expectation")]
+    assert ("decimals: N" in outcome.result["message"]) == is_advised

@@ -1,0 +1,2 @@
+- op: relu
+  inputs: {x: {shape: [2]}}
