@@ -96,3 +96,10 @@ def test_a_deadlock_is_a_crash_and_the_next_case_gets_a_new_worker(opspec):
     assert outcome.verdicts == [("error", "crash"), ("pass", None)], outcome.output
     assert "warps crashed on the GPU: cudaErrorLaunchTimeout" in outcome.results[0]["message"]
     assert "--emulate" in outcome.results[0]["rerun"]
+
+
+def test_vector_types_keep_their_elements_in_order(opspec):
+    spec = "{op: identity, inputs: {x: {values: [1, -2, 3.5, 40]}}}"
+    plugin = Path(__file__).parent / "plugins/vectors.cu"
+    outcome = opspec.run_spec(spec, "--plugin", plugin, "--emulate", "--impl", "vectors")
+    assert outcome.verdicts == [("pass", None)], outcome.output

@@ -28,12 +28,17 @@ struct dim3 : uint3 {
     }
 };
 
-struct alignas(8) float2 {
-    float x, y;
-};
-struct alignas(16) float4 {
-    float x, y, z, w;
-};
+// clang-format off
+#define EMULATOR_VECTORS(name, T)                                                                  \
+    struct alignas(2 * sizeof(T)) name##2 { T x, y; };                                             \
+    struct alignas(16) name##4 { T x, y, z, w; };                                                  \
+    inline name##2 make_##name##2(T x, T y) { return {x, y}; }                                     \
+    inline name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
+EMULATOR_VECTORS(float, float)
+EMULATOR_VECTORS(double, double)
+EMULATOR_VECTORS(int, int)
+EMULATOR_VECTORS(uint, unsigned)
+// clang-format on
 
 template <typename T> cudaError_t cudaMalloc(T **memory, size_t bytes) {
     return cudaMalloc((void **)memory, bytes);
@@ -135,6 +140,9 @@ template <typename T> T __ldg(const T *address) { return *address; }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __float_as_int(float value) { return __builtin_bit_cast(int, value); }
 inline float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }
+inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigned, value); }
+inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
+inline float __fdividef(float a, float b) { return a / b; }
 inline double __dadd_rn(double a, double b) { return a + b; }
 inline double __dmul_rn(double a, double b) { return a * b; }
 inline float rsqrtf(float value) { return 1 / sqrtf(value); }
