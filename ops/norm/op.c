@@ -145,7 +145,7 @@ static const Operator operators[] = {
         .inputs = layer_inputs,
         .outputs = layer_outputs,
         .attrs = layer_attrs,
-        .implementations = "cudnn",
+        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [8, 131]}\n  scale: {shape: [131]}\n"
                    "  bias: {shape: [131]}\n",
         .infer = infer_layer,
@@ -157,7 +157,7 @@ static const Operator operators[] = {
         .inputs = (const PortDecl[]){{LAYER_X}, {LAYER_SCALE}, {0}},
         .outputs = only_y,
         .attrs = layer_attrs,
-        .implementations = "cudnn",
+        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [8, 131]}\n  scale: {shape: [131]}\n",
         .infer = infer_layer,
         REFERENCE,
@@ -168,7 +168,7 @@ static const Operator operators[] = {
         .inputs = channel_inputs,
         .outputs = only_y,
         .attrs = group_attrs,
-        .implementations = "",
+        .implementations = "onednn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [2, 12, 5, 7]}\n  scale: {shape: [12]}\n"
                    "  bias: {shape: [12]}\nattrs: {num_groups: 4}\n",
         .infer = infer_group,
@@ -180,7 +180,7 @@ static const Operator operators[] = {
         .inputs = channel_inputs,
         .outputs = only_y,
         .attrs = (const AttrDecl[]){{EPSILON}, {0}},
-        .implementations = "",
+        .implementations = "onednn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [2, 9, 5, 7]}\n  scale: {shape: [9]}\n"
                    "  bias: {shape: [9]}\n",
         .infer = infer_instance,
@@ -192,7 +192,7 @@ static const Operator operators[] = {
         .inputs = batch_inputs,
         .outputs = batch_outputs,
         .attrs = batch_attrs,
-        .implementations = "cudnn",
+        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [2, 9, 5, 7]}\n  scale: {shape: [9]}\n"
                    "  bias: {shape: [9]}\n  mean: {shape: [9]}\n  var: {shape: [9]}\n",
         .infer = infer_batch,

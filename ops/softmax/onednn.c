@@ -48,3 +48,11 @@ ONEDNN_KERNEL(softmax) {
 ONEDNN_KERNEL(softmax_backward) {
     softmax_backward(task, dnnl_softmax_accurate);
 }
+
+ONEDNN_KERNEL(log_softmax) {
+    softmax_forward(task, dnnl_softmax_log);
+}
+
+ONEDNN_KERNEL(log_softmax_backward) {
+    softmax_backward(task, dnnl_softmax_log);
+}

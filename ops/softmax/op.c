@@ -33,7 +33,7 @@ static const Operator operators[] = {
         .outputs =
             (const PortDecl[]){{"y", "The logarithms of the probabilities", DTYPES_REAL}, {0}},
         .attrs = attrs,
-        .implementations = "cudnn",
+        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = example,
         .infer = infer,
         .expose = softmax_expose,

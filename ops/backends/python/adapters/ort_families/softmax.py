@@ -9,4 +9,5 @@ def _last_axis_before_13(call: Call) -> None:
 
 NODES = [
     Node("softmax", "Softmax", adjust=_last_axis_before_13),
+    Node("log_softmax", "LogSoftmax", adjust=_last_axis_before_13),
 ]

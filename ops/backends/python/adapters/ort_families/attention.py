@@ -1,0 +1,24 @@
+from families import require
+from ort_adapter import Call, Node
+
+from ort_families.norm import TYPE_NUMBERS
+
+
+def _attention(call: Call) -> None:
+    align, precision = call.attrs.pop("causal_align"), call.attrs["softmax_precision"]
+    require(align == "top_left" or not call.attrs["is_causal"], "it aligns at the top left")
+    require(call.outputs[-1] is None, "ONNX has no lse")
+    require(precision is None or precision in TYPE_NUMBERS, "that is no type to compute in")
+    call.attrs["softmax_precision"] = precision and TYPE_NUMBERS[precision]
+
+
+NODES = [
+    Node(
+        "attention",
+        "Attention",
+        "q k v mask? past_key? past_value? nonpad_kv_seqlen?",
+        since=23,
+        adjust=_attention,
+    ),
+    Node("rotary_embedding", "RotaryEmbedding", "x cos sin positions?", since=23),
+]
