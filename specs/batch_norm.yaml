@@ -5,6 +5,12 @@ matrix:
 direction: $direction
 attrs: {training_mode: $training}
 inputs: {scale: &each {shape: [$channels]}, bias: *each, mean: *each, var: *each}
+rules:
+  # It rounds the batch's statistics to the parameters' type before it uses them.
+  - when: {impl: torch, training: true, dtype: f16}
+    precision: {intermediates: f16}
+  - when: {impl: torch, training: true, dtype: bf16}
+    precision: {intermediates: bf16}
 cases:
   - name: known-answers
     tags: [quick]
@@ -37,6 +43,10 @@ cases:
       dtype: [f32, f16, bf16]
     dtype: $dtype
     inputs: {x: {shape: [3, $channels, $n]}}
+
+  - name: batch-sizes
+    matrix: {batch: {from: 1, to: 17}, channels: [1, 3, 8, 17], width: [1, 4, 9]}
+    inputs: {x: {shape: [$batch, $channels, 2, $width]}}
 
   - name: running-statistics
     tags: [quick]

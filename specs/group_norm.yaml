@@ -6,6 +6,13 @@ rules:
   # It expands ONNX's definition, which takes the variance in one pass.
   - when: {impl: onnxruntime, op: group_norm}
     precision: {algorithm: one_pass}
+  # It rounds the statistics, and each sample's gradients, to the parameters' type.
+  - when: {impl: torch, op: instance_norm, dtype: f16}
+    precision: {intermediates: f16}
+  - when: {impl: torch, op: instance_norm, dtype: bf16}
+    precision: {intermediates: bf16}
+  - when: {impl: torch, layout: channels_last}
+    precision: {algorithm: one_pass}
 cases:
   - name: known-answers
     tags: [quick]
@@ -51,6 +58,19 @@ cases:
       dtype: [f64, f32, f16, bf16]
     dtype: $dtype
     inputs: {x: {shape: [2, $channels, $n]}, scale: {shape: [$channels]}, bias: {shape: [$channels]}}
+
+  - name: instance-channels
+    op: instance_norm
+    matrix: {batch: [1, 3], channels: {from: 1, to: 35}, width: [1, 4, 8, 11]}
+    inputs:
+      x: {shape: [$batch, $channels, 2, $width]}
+      scale: {shape: [$channels]}
+      bias: {shape: [$channels]}
+
+  - name: group-sizes
+    matrix: {groups: [1, 2, 5], each: {from: 1, to: 19}, width: [1, 4, 8, 11]}
+    inputs: {x: {shape: [2, $(groups * each), 2, $width]}, scale: *channels, bias: *channels}
+    attrs: {num_groups: $groups}
 
   - name: ranks
     matrix:

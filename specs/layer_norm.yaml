@@ -11,6 +11,11 @@ rules:
     xfail:
       reason: The gradient of rms_norm has the wrong terms
       strict: false
+  # It adds up dscale and dbias row by row in the type of x.
+  - when: {impl: torch, op: layer_norm, direction: backward, dtype: f16}
+    precision: {intermediates: f16}
+  - when: {impl: torch, op: layer_norm, direction: backward, dtype: bf16}
+    precision: {intermediates: bf16}
 cases:
   - name: known-answers
     tags: [quick]
@@ -51,6 +56,20 @@ cases:
     op: layer_norm
     dtype: $dtype
     inputs: {x: {shape: [$rows, $n]}, scale: {shape: [$n]}, bias: {shape: [$n]}}
+
+  - name: row-counts
+    matrix:
+      norm: null
+      rows: {from: 1, to: 35}
+      n: [3, 4, 7, 8, 9, 15, 16, 17, 31, 32, 33, 64, 65]
+    op: layer_norm
+    inputs: {x: {shape: [$rows, $n]}, scale: {shape: [$n]}, bias: {shape: [$n]}}
+
+  - name: rms-row-counts
+    matrix: {norm: null, direction: null, rows: {from: 1, to: 35}, n: [3, 8, 15, 16, 17, 33, 64]}
+    op: rms_norm
+    direction: forward
+    inputs: {x: {shape: [$rows, $n]}, scale: {shape: [$n]}}
 
   - name: statistics
     tags: [quick]
@@ -160,3 +179,6 @@ cases:
     dtype: $dtype
     inputs: {x: {shape: [1, $net.tokens, $net.width]}, scale: {shape: [$net.width]}}
     attrs: {epsilon: $net.epsilon}
+    rules:
+      - when: {impl: torch, op: layer_norm, direction: backward, dtype: bf16, net: [bert-base, vit-large]}
+        precision: {accumulate: bf16}

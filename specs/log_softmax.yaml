@@ -27,6 +27,10 @@ cases:
     inputs: {x: {shape: [2, $n, $inner]}}
     attrs: {axis: 1}
 
+  - name: row-counts
+    matrix: {rows: {from: 1, to: 19}, n: [2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65]}
+    inputs: {x: {shape: [$rows, $n]}}
+
   - name: vocabularies
     matrix:
       n: [1000, 30522, 50257]

@@ -32,8 +32,8 @@ cases:
     attrs: {alpha: $alpha, beta: $beta, bias: $bias}
 
   - name: plane-tails
-    matrix: {n: {from: 1, to: 35}}
-    inputs: {x: {shape: [2, 16, 1, $n]}}
+    matrix: {n: {from: 1, to: 35}, channels: [3, 5, 8, 16, 21]}
+    inputs: {x: {shape: [2, $channels, 1, $n]}}
 
   - name: layouts
     matrix:

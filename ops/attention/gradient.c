@@ -93,10 +93,12 @@ static void scale_ds(const Block *block, const Backward *backward) {
     }
 }
 
-static void emit_token(Reference *reference, const Blend *blend, int64_t row, int slot,
+static void emit_token(const Block *block, const Blend *blend, int64_t row, int slot,
                        int64_t first) {
-    // ds may be rounded, and be made from a rounded p.
-    double roundings = slot == IN_V || slot == IN_PAST_VALUE ? 1 : 2;
+    Reference *reference = block->reference;
+    // ds may be rounded, and be made from a rounded p. Each head of a group may store its share.
+    double roundings = (slot == IN_V || slot == IN_PAST_VALUE ? 1 : 2) +
+                       (slot != IN_Q && block->q.heads > block->fresh[0].heads);
     for (int64_t i = 0; i < blend->columns; i++)
         reference_put(
             reference, slot, first + i,
@@ -131,7 +133,7 @@ static void take_block(const Block *block, void *context) {
     blend_add(reference, &backward->dq, ds, backward->ds_errors, block->cache[0]);
     for (int64_t row = 0; row < block->rows; row++) {
         backward->dq.count = block->about[row].seen;
-        emit_token(reference, &backward->dq, row, IN_Q,
+        emit_token(block, &backward->dq, row, IN_Q,
                    heads_offset(&block->q, block->sample, block->head, block->first_query + row));
     }
 }
@@ -149,8 +151,7 @@ static void end_head(const Block *block, void *context) {
         for (int64_t key = 0; key < block->keys; key++) {
             const Heads *heads = key < past ? &block->past[i] : &block->fresh[i];
             int64_t token = key < past ? key : key - past;
-            emit_token(block->reference, &backward->dcache[i], key,
-                       (key < past ? IN_PAST_KEY : IN_K) + i,
+            emit_token(block, &backward->dcache[i], key, (key < past ? IN_PAST_KEY : IN_K) + i,
                        heads_offset(heads, block->sample, block->kv_head, token));
         }
     }

@@ -44,6 +44,12 @@ cases:
         - {name: heads, k: [2, 3, 5, 8], v: [2, 3, 5, 8]}
         - {name: values, k: [2, 4, 5, 8], v: [2, 4, 6, 8]}
     inputs: {q: {shape: [2, 4, 3, 8]}, k: {shape: $wrong.k}, v: {shape: $wrong.v}}
+    rules:
+      - when: {impl: torch, version: "<2.14", wrong: values}
+        xfail:
+          reason: It does not compare the lengths of k and v
+          as: [missing_error]
+          strict: false
 
   - name: attention-mask-too-long
     op: attention
