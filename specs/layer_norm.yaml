@@ -56,6 +56,11 @@ cases:
     op: layer_norm
     dtype: $dtype
     inputs: {x: {shape: [$rows, $n]}, scale: {shape: [$n]}, bias: {shape: [$n]}}
+    rules:
+      - when: {impl: torch, direction: backward, rows: 17, dtype: f16}
+        precision: {accumulate: f16, intermediates: f16}
+      - when: {impl: torch, direction: backward, rows: 17, dtype: bf16}
+        precision: {accumulate: bf16, intermediates: bf16}
 
   - name: row-counts
     matrix:
@@ -181,4 +186,4 @@ cases:
     attrs: {epsilon: $net.epsilon}
     rules:
       - when: {impl: torch, op: layer_norm, direction: backward, dtype: bf16, net: [bert-base, vit-large]}
-        precision: {accumulate: bf16}
+        precision: {accumulate: bf16, intermediates: bf16}

@@ -10,11 +10,6 @@ typedef struct Backward {
     Gradient dmask;
 } Backward;
 
-// Whether NaN and infinity get through a weight of 0 depends on which keys a kernel skips.
-static Estimate unless_special(Estimate estimate) {
-    return is_finite(estimate.value) ? estimate : within(estimate.value, UNKNOWN);
-}
-
 // Tiled kernels take the mean as dy . y, from a stored y. This is what that may add to its error.
 static double stored_mean_error(const Block *block, const Backward *backward, int64_t row) {
     Reference *reference = block->reference;
@@ -58,6 +53,8 @@ static void find_ds(const Block *block, const Backward *backward, int64_t row) {
     for (int64_t i = first; i < end; i++) {
         double gap = ds[i] - mean,
                gap_error = error[i] + mean_error + rounding * (fabs(ds[i]) + fabs(mean));
+        if (fabs(ds[i]) + fabs(mean) > model->largest)
+            gap_error = INFINITY;
         ds[i] = p[i] * gap;
         error[i] = p_error[i] * fabs(gap) + (p[i] + p_error[i]) * gap_error;
     }
@@ -99,10 +96,16 @@ static void emit_token(const Block *block, const Blend *blend, int64_t row, int 
     // ds may be rounded, and be made from a rounded p. Each head of a group may store its share.
     double roundings = (slot == IN_V || slot == IN_PAST_VALUE ? 1 : 2) +
                        (slot != IN_Q && block->q.heads > block->fresh[0].heads);
-    for (int64_t i = 0; i < blend->columns; i++)
-        reference_put(
-            reference, slot, first + i,
-            unless_special(blend_estimate(reference, blend, row * blend->columns + i, roundings)));
+    // The scale may come last.
+    double largest = reference->model.largest * (block->scale ? lesser(fabs(block->scale), 1) : 1);
+    for (int64_t i = 0; i < blend->columns; i++) {
+        int64_t index = row * blend->columns + i;
+        Estimate estimate = blend_estimate(reference, blend, index, roundings);
+        // Whether NaN and infinity get through a weight of 0 depends on which keys a kernel skips.
+        bool is_unknown = !is_finite(estimate.value) || blend->magnitude[index] > largest;
+        reference_put(reference, slot, first + i,
+                      is_unknown ? within(estimate.value, UNKNOWN) : estimate);
+    }
 }
 
 static void take_block(const Block *block, void *context) {

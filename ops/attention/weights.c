@@ -100,7 +100,7 @@ static void mask_scores(const Block *block, const Scores *scores) {
             scores->error[j] += rounding * (fabs(score) + (added ? fabs(scores->value[j]) : 0));
         scores->value[j] = is_masked ? -INFINITY : score;
         scores->about->is_unknown |= scores->error[j] < 0;
-        scores->about->seen += scores->value[j] != -INFINITY;
+        scores->about->seen += !is_masked;
     }
 }
 
@@ -158,7 +158,8 @@ static void normalise(const Block *block, const Scores *scores) {
         scores->error[j] = is_vague ? 1 : error;
     }
     QueryRow *about = scores->about;
-    about->is_unknown |= about->seen == 0 || fabs(peak) > model->largest / 2;
+    about->is_unknown |= about->seen == 0 || fabs(peak) > model->largest / 2 ||
+                         (is_vague && reference->problem->backward);
     double lse_error = inherited * room + shared + 128 * model->unit + model->narrow;
     about->lse =
         within(about->seen ? lse : -INFINITY, about->is_unknown || is_vague ? UNKNOWN : lse_error);

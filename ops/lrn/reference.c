@@ -72,7 +72,11 @@ static void backward_row(Reference *reference, const Row *row, void *context) {
             double term = slope * x[j] * channel->factor;
             double error = channel->factor_error + channel->base_error + 8 * lrn->rounding;
             double bound = fabs(term) * (error + model->narrow) + fabs(slope) * model->underflow;
-            bool is_unknown = channel->factor_error < 0 || isinf(channel->base) || isinf(dy[j]);
+            double reach = factor_reach(dy[j]) * factor_reach(x[j]) * factor_reach(x[c]) *
+                           factor_reach(2 * lrn->beta * channel->factor) *
+                           factor_reach(lrn->weight) * factor_reach(1 / channel->base);
+            bool is_unknown = channel->factor_error < 0 || isinf(channel->base) ||
+                              reach * (double)(last - first + 1) > model->largest;
             sum_add_estimate(&sum, within(term, is_unknown ? UNKNOWN : bound));
         }
         double own = dy[c] * lrn->channels[c].factor;

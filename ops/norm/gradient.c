@@ -16,6 +16,7 @@ typedef struct Backward {
     ScaleSum *dscale;
     Sum *dbias;
     double rounding; // of the few steps that make one term
+    double largest;
 } Backward;
 
 static inline double size_of(const Statistics *found, double x) {
@@ -41,7 +42,7 @@ static void add_to_scale(const Backward *backward, const Statistics *found, cons
                    fabs(weighted) * found->rstd_error;
     to->drift += drift;
     to->drift_squares += drift * drift;
-    if (found->is_unknown)
+    if (found->is_unknown || size / lesser(found->rstd, 1) > backward->largest)
         sum_set_unknown(&to->sum);
     else if (is_finite(size))
         to->sum.below = to->sum.above = to->sum.below + backward->rounding * size;
@@ -79,18 +80,23 @@ static Pulls find_pulls(Reference *reference, const Backward *backward, const St
         return (Pulls){exactly(0), exactly(0)};
     const double *x = row->in[0], *dy = row->in[1];
     Sum plain = {0}, weighted = {0};
+    double reach = 0;
     for (int64_t i = 0; i < row->length; i++) {
         double g = dy[i] * backward->scale[i], term = g * (x[i] - found->mean) * found->rstd;
         sum_add(&plain, g);
         sum_add_sized(&weighted, term, is_finite(term) ? fabs(g) * size_of(found, x[i]) : 0);
-        if (isinf(g) || isinf(x[i]))
-            sum_set_unknown(&weighted);
+        reach += factor_reach(dy[i]) * factor_reach(backward->scale[i]) *
+                 factor_reach(fabs(x[i]) + fabs(found->mean));
     }
+    if (reach * pow(factor_reach(found->rstd), 3) * (double)row->length > backward->largest)
+        sum_set_unknown(&weighted);
     Pulls pulls = {exactly(0), mean_of(reference, &weighted, backward->rounding)};
     if (backward->norm.is_centred)
         pulls.shift = mean_of(reference, &plain, backward->rounding);
     double drift = fabs(pulls.shift.value) * found->rstd * found->mean_error +
                    fabs(pulls.stretch.value) * found->rstd_error;
+    // The cube of rstd may underflow.
+    drift += fabs(pulls.stretch.value) * lesser(reference->model.flush / pow(found->rstd, 3), 1);
     if (is_finite(drift))
         pulls.stretch = estimate_widen(pulls.stretch, drift * (1 + found->rstd_error));
     return pulls;
@@ -109,9 +115,8 @@ static void backward_row(Reference *reference, const Row *row, void *context) {
     double rstd_high = found.rstd * (1 + found.rstd_error);
     double rounding = 2 * backward->rounding + 4 * model->unit;
     bool is_given = backward->norm.is_given;
-    bool is_unknown = found.is_unknown || estimate_is_unknown(pulls.shift) ||
-                      estimate_is_unknown(pulls.stretch) ||
-                      (!is_given && pow(found.rstd, 3) > model->largest);
+    bool is_unknown =
+        found.is_unknown || estimate_is_unknown(pulls.shift) || estimate_is_unknown(pulls.stretch);
     for (int64_t i = 0; i < row->length; i++) {
         double g = dy[i] * backward->scale[i], z = 0, z_error = 0, size = 0;
         if (!is_given) {
@@ -124,7 +129,8 @@ static void backward_row(Reference *reference, const Row *row, void *context) {
                        z_error * fabs(stretch) + rounding * reach + model->flush;
         row->value[i] = found.rstd * (g - shift - z * stretch);
         row->bound[i] = rstd_high * error + fabs(row->value[i]) * found.rstd_error;
-        if (is_unknown || reach * greater(found.rstd, 1) > model->largest)
+        double product = factor_reach(dy[i]) * factor_reach(backward->scale[i]);
+        if (is_unknown || greater(reach, product) * factor_reach(found.rstd) > model->largest)
             row->bound[i] = UNKNOWN;
     }
 }
@@ -152,6 +158,7 @@ void norm_backward(Reference *reference) {
     const Tensor *bias = backward.norm.bias.tensor;
     backward.scale =
         REFERENCE_SCRATCH(reference, double, tensor_count(x) ? backward.norm.length : 0);
+    backward.largest = model->largest;
     backward.dscale = ARENA_NEW(reference->arena, ScaleSum, tensor_count(scale));
     backward.dbias = ARENA_NEW(reference->arena, Sum, bias ? tensor_count(bias) : 0);
     backward.rounding =

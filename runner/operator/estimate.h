@@ -27,6 +27,11 @@ static inline double greater(double a, double b) {
     return a > b ? a : b;
 }
 
+// However a kernel groups the factors of a product, no part of it exceeds the product of these.
+static inline double factor_reach(double x) {
+    return greater(fabs(x), 1);
+}
+
 static inline Estimate exactly(double value) {
     return (Estimate){value, 0, 0};
 }

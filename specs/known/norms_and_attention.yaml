@@ -27,6 +27,12 @@ cases:
       - when: *onednn
         xfail: {reason: It writes past y, as: [mismatch, memory, crash], strict: false}
 
+  - name: log-softmax-of-nan
+    op: log_softmax
+    inputs: {x: {values: [[1, .nan, 2]]}}
+    expect: {outputs: {y: [.nan, .nan, .nan]}}
+    rules: [{when: *onednn, xfail: {reason: NaN does not reach the rest of the row, strict: false}}]
+
   - name: lrn-spreads-nan
     op: lrn
     inputs: {x: {shape: [1, 8, 3, 3], fill: {constant: 1}, set: [{at: [0, 0, 0, 0], value: .nan}]}}

@@ -60,7 +60,10 @@ def test_an_optional_output_exists_when_it_is_named_or_expected(opspec):
         (f"{small}, outputs: {{inv_std_dev: null}}", "variance"),
         (f"{small}, expect: {{outputs: {{mean: [2]}}}}", "none"),
         (f"{small}, outputs: {{inv_std_dev: {{layout: strided}}}}", "none"),
-        (f"{small}, attrs: {{epsilon: 3}}, expect: {{outputs: {{inv_std_dev: [0.5]}}}}", "variance"),
+        (
+            f"{small}, attrs: {{epsilon: 3}}, expect: {{outputs: {{inv_std_dev: [0.5]}}}}",
+            "variance",
+        ),
     ]
     assert run_cases(opspec, cases) == [PASS, PASS, PASS, PASS, MISMATCH]
 

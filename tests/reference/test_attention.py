@@ -10,7 +10,9 @@ def test_attention_against_the_fused_kernel(draw):
     dtype = draw.choice([np.float64, *NARROW])
     shared, group, size = draw.integer(1, 2), draw.integer(1, 3), draw.choice([3, 8, 64])
     queries, keys = draw.choice([1, 5, 70]), draw.choice([1, 9, 150])
-    shapes = {"q": [2, shared * group, queries, size]} | dict.fromkeys("kv", (2, shared, keys, size))
+    shapes = {"q": [2, shared * group, queries, size]} | dict.fromkeys(
+        "kv", (2, shared, keys, size)
+    )
     inputs = {name: draw.array(shape, dtype) for name, shape in shapes.items()}
     attrs = {"is_causal": draw.flag()} | ({"scale": 0.3} if draw.flag() else {})
 
@@ -40,7 +42,9 @@ def stages(attrs, q, k, v, mask=None, past_key=None, past_value=None, nonpad_kv_
     count = keys if nonpad_kv_seqlen is None else nonpad_kv_seqlen.view(-1, 1, 1, 1)
     query, key = torch.arange(q.shape[2]).view(-1, 1), torch.arange(keys)
     lead = past if attrs["causal_align"] == "top_left" else count - q.shape[2]
-    scores = scores.masked_fill((key >= count) | (key > query + lead) & attrs["is_causal"], -torch.inf)
+    scores = scores.masked_fill(
+        (key >= count) | (key > query + lead) & attrs["is_causal"], -torch.inf
+    )
     weights = scores.softmax(-1)
     y = weights @ v.repeat_interleave(group, 1)
     return {

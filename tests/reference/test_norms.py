@@ -41,7 +41,9 @@ def test_layer_norm_and_rms_norm_with_broadcast_parameters(draw):
     yield from by_torch(draw, "rms_norm", rms_norm, inputs, attrs)
     inputs = inputs | {"bias": draw.array(draw.part_of(shape))}
     yield from by_torch(draw, "layer_norm", layer_norm, inputs, attrs)
-    _, mean, rstd = torch.native_layer_norm(to_torch(inputs["x"]), over, None, None, attrs["epsilon"])
+    _, mean, rstd = torch.native_layer_norm(
+        to_torch(inputs["x"]), over, None, None, attrs["epsilon"]
+    )
     outputs = {"mean": from_torch(mean), "inv_std_dev": from_torch(rstd)}
     yield Example("layer_norm", inputs, outputs, attrs)
 
@@ -84,7 +86,12 @@ def test_batch_norm(draw):
 @agrees
 def test_lrn(draw):
     shape = draw.shape(ranks=(4, 4), long=40)
-    attrs = {"size": draw.integer(1, 7), "alpha": 0.5, "beta": draw.choice([0.75, 1.5]), "bias": 2.0}
+    attrs = {
+        "size": draw.integer(1, 7),
+        "alpha": 0.5,
+        "beta": draw.choice([0.75, 1.5]),
+        "bias": 2.0,
+    }
 
     # PyTorch's even windows lean the other way.
     def lrn(x):
