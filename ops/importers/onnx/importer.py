@@ -26,8 +26,6 @@ def _import_test(folder: Path, name: Path, catalogue: Catalogue, destination: Pa
         _say(f"left out {name}: {reason}")
         return False
     write_spec(destination / name, cases)
-    for output in cases[0].unchecked:
-        _say(f"in part {name}: {cases[0].op} has no output {output}")
     return True
 
 

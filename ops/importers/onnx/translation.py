@@ -34,14 +34,11 @@ DTYPES = {
 # Attributes whose number is one of ONNX's types, or 0 for none.
 TYPE_ATTRIBUTES = {"to", "output_dtype", "stash_type", "precision", "softmax_precision"}
 
-# An operator may lack these: they repeat what the tensors say, or shape an unchecked output.
-DISPENSABLE = {"kernel_shape", "output_dtype", "qk_matmul_output_mode"}
+# An operator may lack these: they repeat what the tensors say.
+DISPENSABLE = {"kernel_shape", "output_dtype"}
 
 # Inputs for which ONNX takes an empty tensor as none.
 ABSENT_IF_EMPTY = {"roi", "scales", "sizes"}
-
-# Outputs that are matched by name, and left unchecked if the operator has none of that name.
-BY_NAME_ONLY = {"qk_matmul_output"}
 
 
 @dataclass
@@ -51,7 +48,6 @@ class Case:
     inputs: Tensors = field(default_factory=dict)
     outputs: Tensors = field(default_factory=dict)
     attrs: dict[str, Any] = field(default_factory=dict)
-    unchecked: list[str] = field(default_factory=list)  # ONNX's outputs that have no place
 
 
 def _key(name: str) -> str:
@@ -151,16 +147,7 @@ def _attributes(op: str, node: Node, declared: dict[str, Declaration]) -> dict[s
 
 
 def _add_outputs(case: Case, node: Node, ports: list[Declaration]) -> None:
-    in_order = []
-    for position, array in enumerate(node.outputs):
-        name = node.output_name(position)
-        if name not in BY_NAME_ONLY:
-            in_order.append(array)
-        elif port := _by_key(ports).get(_key(name)):
-            case.outputs |= _place(case.op, "output", [port], [array])
-        elif array is not None:
-            case.unchecked.append(name)
-    case.outputs = _place(case.op, "output", ports, in_order) | case.outputs
+    case.outputs = _place(case.op, "output", ports, node.outputs)
     if not case.outputs:
         raise LeftOut("it expects no output")
 
