@@ -30,6 +30,8 @@ static void reduce(Task *task, dnnl_alg_kind_t algorithm, float power) {
         return;
     onednn_require(task, x->count != y->count, "oneDNN must have something to reduce");
     onednn_require(task, x->count > 0, "oneDNN does nothing with an empty input");
+    onednn_require(task, power == 0 || !(x->dtype & DTYPES_INTEGER),
+                   "oneDNN has no norms of integers");
     Desc src = onednn_desc(task, x), dst = kept_desc(task);
     dnnl_primitive_attr_t attr = onednn_attr(task, y, x->rank);
     ONEDNN_STAGE(task, dnnl_reduction_primitive_desc_create, algorithm, src, dst, power, 0, attr);

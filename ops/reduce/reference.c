@@ -80,6 +80,9 @@ static void emit_results(const Reduction *reduction) {
     for (int64_t i = 0; i < group_count(reduction); i++) {
         Estimate y = reduction->groups[i].result;
         int64_t scalar = first_group(reduction) + i;
+        if (!reduction->fold->selects && !is_finite(y.value) && dtype_is_whole(dtype) &&
+            !reduction->walk.group_size)
+            y = within(y.value, UNKNOWN); // ONNX leaves it undefined where the type has no infinity
         if (reduction->fold->selects)
             reference_emit(reference, (Tile){0, scalar, 1, &y.value});
         else

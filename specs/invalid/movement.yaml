@@ -36,6 +36,9 @@ cases:
         - {name: axis, axis: 2, split: [1, 1]}
         - {name: no-parts, num_outputs: 0}
     attrs: $attrs
+    rules:
+      - when: {impl: onnxruntime, version: "<1.27", attrs: no-parts}
+        xfail: {reason: It takes no parts to mean one, as: [missing_error, crash], strict: false}
 
   - name: gather-axis
     op: gather

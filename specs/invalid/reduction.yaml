@@ -8,6 +8,9 @@ cases:
       axes: [[2], [-3], [1, -1]]
     op: $op
     attrs: {axes: $axes}
+    rules:
+      - when: {impl: onnxruntime, version: "<1.27", axes: 1x-1}
+        xfail: {reason: It takes an axis that is named twice, as: [missing_error]}
 
   - name: axis
     matrix:

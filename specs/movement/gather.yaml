@@ -33,6 +33,9 @@ cases:
     direction: $direction
     inputs: {x: {shape: [4, 9, 5]}, indices: {shape: $indices, dtype: $index}}
     attrs: {axis: $axis}
+    rules:
+      # PyTorch adds gradients up in the tensor's type.
+      - {when: {impl: [torch, torch-cuda], dtype: bf16, direction: backward}, precision: {accumulate: bf16}}
 
   - name: types
     matrix:

@@ -25,6 +25,16 @@ cases:
     direction: $direction
     inputs: {x: {shape: [1, 2, 5, 5]}}
     attrs: {pads: [$before, $after], axes: [$axis], constant_value: -1.5}
+    rules:
+      - when: {impl: onnxruntime, version: "<1.27", mode: reflect}
+        where: before > 4 or after > 4 or before < 0 and after > 4 + before or after < 0 and before > 4 + after
+        xfail: &overreaches
+          reason: It repeats an axis only once, and then reads other memory or refuses
+          as: [mismatch, unexpected_error, crash]
+          strict: false
+      - when: {impl: onnxruntime, version: "<1.27", mode: wrap}
+        where: before > 5 or after < 0 and before > 5 + after
+        xfail: *overreaches
 
   - name: tails
     matrix:
@@ -49,6 +59,10 @@ cases:
     direction: $direction
     inputs: {x: {shape: $size.x}}
     attrs: {pads: $size.pads}
+    rules:
+      # PyTorch adds gradients up in the tensor's type.
+      - {when: {impl: [torch, torch-cuda], dtype: bf16, direction: backward}, precision: {accumulate: bf16}}
+      - {when: {impl: onnxruntime, version: "<1.27", mode: [reflect, wrap], size: one-element}, xfail: *overreaches}
 
   - name: types
     matrix:

@@ -73,6 +73,9 @@ cases:
       indices: {shape: [9, 18]}
       updates: {shape: [9, 18], fill: special}
     attrs: {axis: $axis}
+    rules:
+      - when: {impl: onnxruntime, version: "<1.27", reduction: [max, min]}
+        xfail: {reason: It passes over NaN, strict: false}
 
   - name: layouts
     matrix:

@@ -15,6 +15,9 @@ cases:
       axis: [0, 1]
     inputs: {x: {shape: [7, 7]}}
     attrs: {starts: [$start], ends: [$end], steps: [$step], axes: [$axis]}
+    rules:
+      - when: {impl: onnxruntime, version: "<1.27", end: 9223372036854775807, step: [-1, -3]}
+        xfail: It takes the largest end to mean the front
 
   - name: tails
     tags: [quick]
@@ -47,6 +50,9 @@ cases:
     dtype: $dtype
     inputs: {x: {shape: [4, 22], fill: special}}
     attrs: {starts: [1, 2], ends: [4, 20], steps: [1, $step]}
+    rules:
+      - when: {impl: onednn, version: "<3.14", dtype: [f16, bf16, f8e4m3fn, f8e5m2]}
+        xfail: {reason: Its simple reorder turns -0 into 0, strict: false}
 
   - name: empty
     matrix: {axis: [0, 1], step: [1, -1]}

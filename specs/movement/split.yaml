@@ -43,6 +43,9 @@ cases:
     dtype: $dtype
     inputs: {x: {shape: [10, 10], fill: special}}
     attrs: {axis: $axis, split: [2, 0, 8]}
+    rules:
+      - when: {impl: onednn, version: "<3.14", dtype: [f16, bf16, f8e4m3fn, f8e5m2]}
+        xfail: {reason: Its simple reorder turns -0 into 0, strict: false}
 
   - name: layouts
     matrix:

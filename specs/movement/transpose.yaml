@@ -37,6 +37,9 @@ cases:
     dtype: $dtype
     inputs: {x: {shape: [4, 6, 18], fill: special}}
     attrs: {perm: $perm}
+    rules:
+      - when: {impl: onednn, version: "<3.14", dtype: [f16, bf16, f8e4m3fn, f8e5m2]}
+        xfail: {reason: Its simple reorder turns -0 into 0, strict: false}
 
   - name: layouts
     matrix:

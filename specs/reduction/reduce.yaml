@@ -2,6 +2,18 @@
 op: $op
 matrix:
   op: [reduce_sum, reduce_mean, reduce_max, reduce_min, reduce_prod, reduce_l1, reduce_l2, reduce_log_sum_exp]
+rules:
+  # PyTorch keeps partial products, and each stage of logsumexp, in the tensor's type.
+  - {when: {impl: &torch [torch, torch-cuda], op: reduce_prod, dtype: f16}, precision: {accumulate: f16}}
+  - {when: {impl: *torch, op: reduce_prod, dtype: bf16}, precision: {accumulate: bf16}}
+  - {when: {impl: *torch, op: reduce_log_sum_exp, dtype: f16}, precision: {intermediates: f16}}
+  - {when: {impl: *torch, op: reduce_log_sum_exp, dtype: bf16}, precision: {intermediates: bf16}}
+  - when: {impl: onnxruntime, version: "<1.27", op: reduce_log_sum_exp, dtype: [i64, i32]}
+    xfail: {reason: It truncates each exponential to an integer, strict: false}
+  - when: {impl: onnxruntime, version: "<1.27", op: &extremes [reduce_max, reduce_min], case: special-values}
+    xfail: &drops-nan {reason: It passes over NaN, strict: false}
+  - when: {impl: onednn, version: "<3.14", op: *extremes, case: special-values}
+    xfail: *drops-nan
 cases:
   - name: known-answers
     tags: [quick]
@@ -130,6 +142,9 @@ cases:
     dtype: $dtype
     inputs: {x: {shape: [2, 0, 3]}}
     attrs: {axes: $axes, keepdims: $keepdims}
+    rules:
+      - when: {impl: onnxruntime, version: "<1.27", op: *extremes, dtype: i32, axes: [[1], [1, 2], []]}
+        xfail: {reason: It gives 0 for an empty set of integers, strict: false}
 
   - name: one-special-value
     matrix:
@@ -140,6 +155,11 @@ cases:
     direction: $direction
     inputs: {x: {shape: [19, 19], set: [{at: [$at, $at], value: $value}]}}
     attrs: {axes: [$axis]}
+    rules:
+      - {when: {impl: onednn, version: "<3.14", op: *extremes, value: .nan}, xfail: *drops-nan}
+      - {when: {impl: onnxruntime, version: "<1.27", op: *extremes, value: .nan}, xfail: *drops-nan}
+      - when: {impl: onnxruntime, version: "<1.27", op: reduce_log_sum_exp, value: -.inf, at: 0}
+        xfail: {reason: A leading minus infinity spoils its maximum, strict: false}
 
   - name: special-values
     matrix:
@@ -155,6 +175,10 @@ cases:
       axis: [0, 1]
     inputs: {x: {shape: [3, 19], fill: {constant: $value}}}
     attrs: {axes: [$axis]}
+    rules:
+      - when: {impl: onednn, version: "<3.14", op: reduce_max, value: -.inf}
+        xfail: &starts-finite It starts from the furthest finite number
+      - {when: {impl: onednn, version: "<3.14", op: reduce_min, value: .inf}, xfail: *starts-finite}
 
   - name: ties-and-zeros
     description: Equal extremes share a gradient; zeros are kinks of the norms and hide a product

@@ -50,6 +50,9 @@ cases:
       axis: [0, 1]
     inputs: {x: {shape: [19, 19], set: [{at: [$at, $at], value: $value}]}}
     attrs: {axis: $axis}
+    rules:
+      - when: {impl: onnxruntime, version: "<1.27", value: .nan, at: [8, -1]}
+        xfail: {reason: It passes over NaN, strict: false}
 
   - name: wide-integers
     description: Neighbours that f64 cannot tell apart

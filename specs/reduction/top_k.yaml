@@ -59,11 +59,17 @@ cases:
       largest: [true, false]
     inputs: {x: {shape: [2, 19], set: [{at: [0, 0], value: $value}, {at: [1, 9], value: $value}]}}
     attrs: {k: $k, largest: $largest}
+    rules:
+      - when: {impl: onnxruntime, version: "<1.27", value: .nan}
+        xfail: {reason: It gives NaN no place in its order, strict: false}
 
   - name: empty
     matrix: {size: [{name: no-k, x: [3, 5], k: 0}, {name: no-rows, x: [0, 5], k: 2}]}
     inputs: {x: {shape: $size.x}}
     attrs: {k: $size.k}
+    rules:
+      - when: {impl: onnxruntime, version: "<1.27", size: no-rows}
+        xfail: {reason: It divides by the number of rows, as: [crash], strict: false}
 
   - name: networks
     matrix:
