@@ -117,6 +117,8 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "run .cu plug-ins on the CPU, under emulation")                                              \
     X(keyword, FLAGS_SELECTING, "keyword", 'k', "TEXT", add_text(&flags->request.keywords, given), \
       "keep the results whose id contains this")                                                   \
+    X(exclude, FLAGS_SELECTING, "exclude", 0, "TEXT", add_text(&flags->request.excluded, given), \
+      "drop the results whose id contains this") \
     X(tag, FLAGS_SELECTING, "tag", 0, "TAG", add_text(&flags->request.tags, given),                \
       "keep the cases that have this tag")                                                         \
     X(count, FLAGS_COUNT, "count", 0, NULL, turn_on(&flags->count_only),                           \

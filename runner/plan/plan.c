@@ -119,7 +119,7 @@ static bool is_uniform(const Plan *plan, const Segment *segment) {
     const Picks *picks = &segment->picks;
     if (picks->count && picks->items[picks->count - 1].combination != EVERY_COMBINATION)
         return false;
-    return !plan->request.keywords.count &&
+    return !plan->request.keywords.count && !plan->request.excluded.count &&
            (segment->numbers || (!template->exclusion_count && !template->where.condition));
 }
 

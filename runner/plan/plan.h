@@ -12,6 +12,7 @@ typedef struct PlanRequest {
     bool has_device;
     Device device;
     Strings keywords; // -k: an id must contain one of them
+    Strings excluded; // --exclude: and none of these
     Strings tags;     // --tag: a case must have one of them
     Strings options;  // --set, each as "name=value"
 } PlanRequest;

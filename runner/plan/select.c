@@ -98,17 +98,22 @@ static bool has_tag(const PlanRequest *request, const Case *test_case) {
     return !request->tags.count;
 }
 
+static bool contains_any(const char *id, const Strings *texts) {
+    for (int i = 0; i < texts->count; i++)
+        if (strstr(id, texts->items[i]))
+            return true;
+    return false;
+}
+
 static bool is_wanted(const PlanRequest *request, const Job *job,
                       const Implementation *implementation, Arena *arena) {
     if (request->has_device && implementation->device != request->device)
         return false;
-    if (!request->keywords.count)
+    if (!request->keywords.count && !request->excluded.count)
         return true;
     const char *id = job_result_id(job, implementation, arena);
-    for (int i = 0; i < request->keywords.count; i++)
-        if (strstr(id, request->keywords.items[i]))
-            return true;
-    return false;
+    return (!request->keywords.count || contains_any(id, &request->keywords)) &&
+           !contains_any(id, &request->excluded);
 }
 
 Outcome job_select(Plan *plan, Segment *segment, int64_t index, Arena *arena, Reader *reader,

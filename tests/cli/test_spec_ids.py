@@ -167,11 +167,14 @@ def test_an_id_finds_a_file_with_an_odd_name(opspec, name):
         ("s.yaml --device gpu", "a[n=1]@cuda a[n=2]@cuda b[n=1]@cuda"),
         ("s.yaml --tag quick --impl reference", "a[n=1]@reference a[n=2]@reference"),
         ("s.yaml -k n=2]@c -k b[n=1]@o", "a[n=2]@cpu a[n=2]@cuda b[n=1]@onednn"),
+        ("s.yaml --impl cpu --exclude n=2", "a[n=1]@cpu b[n=1]@cpu"),
+        ("s.yaml -k @c --exclude cuda --exclude ::b", "a[n=1]@cpu a[n=2]@cpu"),
     ],
 )
 def test_selection(opspec, arguments, expected):
     opspec.write("s.yaml", SUITE)
     assert listed(opspec, *arguments.split()) == [f"s.yaml::{id_}" for id_ in expected.split()]
+    assert opspec("list", *arguments.split(), "--count").stdout == f"{len(expected.split())}\n"
 
 
 def test_the_baseline_is_not_run_against_itself_unasked(opspec):
