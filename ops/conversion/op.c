@@ -84,7 +84,7 @@ static bool infer_dequantize(Inference *call) {
     {"axis", ATTR_INT, "The axis along which scales differ", "1"}, \
     {"block_size", ATTR_INT, "How many neighbours on it share a scale; 0 for one scale an index", "0"}
 #define SCALE_AND_ZERO_POINT \
-    {"scale", "One step: a number, a vector along axis, or one for each block", SCALES}, \
+    {"scale", "One step: a number, a vector along axis, or one for each block", SCALES, .nonzero = true}, \
     {"zero_point", "What stands for zero, with the shape of scale", QUANTIZED, .optional = true}
 #define RESULT(help, types) (const PortDecl[]){{"y", help, types, .settled = true}, {0}}
 // clang-format on

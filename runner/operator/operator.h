@@ -32,6 +32,7 @@ typedef struct PortDecl {
     bool sparse;      // a sparse matrix, always
     bool settled;     // an output whose type is the shape rule's, and no other
     bool no_gradient; // an input without one although it is real and dense
+    bool nonzero;     // an input that makes no sense as 0, so that `shrink` puts no zeros in it
 } PortDecl;
 
 // The shape rule's question and answer.

@@ -32,14 +32,27 @@ typedef struct Span {
 
 typedef enum Effect { EFFECT_NONE, EFFECT_KEPT, EFFECT_LOST } Effect;
 
+static bool must_stay_nonzero(const Draft *draft, const DraftTensor *tensor) {
+    if (tensor->role != ROLE_INPUT)
+        return false;
+    for (const PortDecl *port = draft->op->inputs; port->name; port++)
+        if (port->nonzero && strcmp(port->name, tensor->tensor.name) == 0)
+            return true;
+    return false;
+}
+
 static Effect try_span(Shrinker *shrinker, Span span, double (*simplify)(double)) {
     Edit edit = shrinker_edit(shrinker);
     Tensor *tensor = &edit.draft.tensors[span.tensor].tensor;
     const void *before = tensor->data;
     tensor->data = arena_copy(&shrinker->scratch, before, tensor_bytes(tensor));
-    for (int64_t i = span.first; i < span.first + span.count; i++)
-        if (dtype_info(tensor->dtype)->precision || simplify == to_zero)
-            tensor_set(tensor, i, simplify(tensor_get(tensor, i)));
+    bool nonzero = must_stay_nonzero(&edit.draft, &edit.draft.tensors[span.tensor]);
+    for (int64_t i = span.first; i < span.first + span.count; i++) {
+        double plainer = simplify(tensor_get(tensor, i));
+        if ((dtype_info(tensor->dtype)->precision || simplify == to_zero) &&
+            (plainer != 0 || !nonzero))
+            tensor_set(tensor, i, plainer);
+    }
     if (memcmp(before, tensor->data, tensor_bytes(tensor)) == 0) {
         arena_reset(&shrinker->scratch);
         return EFFECT_NONE;

@@ -47,6 +47,16 @@ def test_a_fault_that_needs_one_value_keeps_it(opspec):
     assert result["reason"] == "mismatch"
 
 
+def test_a_scale_does_not_become_zero(opspec):
+    kernel = "def quantize_linear(x, scale):\n    return x.clip(0, 255).round().astype('u1')\n"
+    opspec.write("unscaled.py", kernel)
+    spec = "op: quantize_linear\ninputs: {x: {values: [9, 30]}, scale: {shape: [], values: [0.26]}}"
+    flags = ("--plugin", opspec.folder / "unscaled.py", "--impl", "unscaled")
+    text, result = shrink(opspec, opspec.write("spec.yaml", spec), *flags)
+    assert yaml.safe_load(text)["inputs"]["scale"]["values"] == [0.25]
+    assert result["reason"] == "mismatch"
+
+
 def test_a_crash(opspec):
     text, result = shrink(opspec, copy_of(opspec, [40, 1005], "crash"), *PLUGIN)
     assert yaml.safe_load(text)["inputs"]["x"]["shape"] == [1, 5]
