@@ -71,7 +71,8 @@ def newest_opset() -> int:
     """The newest that both onnx and ONNX Runtime know."""
     node = helper.make_node("Identity", ["x"], ["y"])
     for opset in range(onnx.defs.onnx_opset_version(), 0, -1):
-        with suppress(native.NotImplemented, *REFUSALS):
+        # onnx raises ValueError for an opset that it defines but has not released.
+        with suppress(ValueError, native.NotImplemented, *REFUSALS):
             _session(make_model(node, opset, {"x": np.zeros(1, np.float32)}, {}))
             return opset
     raise RuntimeError("ONNX Runtime loads no model of any opset")
