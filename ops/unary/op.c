@@ -26,6 +26,8 @@
         }                                                                                          \
     }
 
+// A row may give an example of its own.
+#pragma GCC diagnostic ignored "-Woverride-init"
 #define EXAMPLE "inputs:\n  x: {shape: [2, 17, 5]}\n"
 #define UNARY(op, flags, fields, ...) MAP_OPERATOR(op, flags, EXAMPLE, fields),
 

@@ -41,6 +41,8 @@ UNARY(exp, 0,
 
 UNARY(log, 0,
       (.summary = "The natural logarithm",
+       .example = EXAMPLE "rules:\n  - when: {impl: onednn, version: \"<3.14\"}\n"
+                          "    xfail: {reason: its log is off by up to 4e-6, strict: false}\n",
        .implementations = ALL_PEERS, .expose = expose_positive, TAKES(DTYPES_REAL)),
       y = log(x);
       error = 8 * u * fabs(y);
