@@ -26,8 +26,16 @@ bool diagnose_mismatch(const Evidence *evidence, const Problem *problem, const P
                     dtype_name(evidence->check->actual->dtype));
         return true;
     }
-    return evidence->check->wrong &&
-           (diagnose_unwritten(evidence, arena, line) || diagnose_values(evidence, line) ||
-            diagnose_places(evidence, arena, line) ||
-            diagnose_precision(evidence, problem, declared, deadline, arena, line));
+    if (!evidence->check->wrong)
+        return false;
+    if (diagnose_unwritten(evidence, arena, line) || diagnose_values(evidence, line))
+        return true;
+    // Rounding has places too, such as the one row of a norm that lies far from zero.
+    bool has_place = diagnose_places(evidence, arena, line);
+    Text hint = {0};
+    bool has_hint = diagnose_precision(evidence, problem, declared, deadline, arena, &hint);
+    if (has_hint)
+        text_format(line, has_place ? " (or just %s)" : "%s", hint.data);
+    text_free(&hint);
+    return has_place || has_hint;
 }

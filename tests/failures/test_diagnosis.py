@@ -44,6 +44,24 @@ def test_scattered_errors_get_no_guess(opspec):
     assert "diagnosis" not in result
 
 
+ONE_PASS = """
+def layer_norm(x, scale, *, epsilon):
+    mean = x.mean(-1, keepdims=True)
+    variance = (x * x).mean(-1, keepdims=True) - mean * mean
+    return (x - mean) / (variance + epsilon) ** 0.5 * scale
+"""
+
+
+def test_a_place_does_not_hide_the_precision_that_passes(opspec):
+    rows = [[offset + (i * 7 % 33 - 16) / 9.7 for i in range(33)] for offset in (0, 0, 0, 300)]
+    inputs = f"{{x: {{values: {rows}}}, scale: {{shape: [33]}}}}"
+    spec = opspec.write("spec.yaml", f"{{op: layer_norm, inputs: {inputs}}}")
+    plugin = opspec.write("hasty.py", ONE_PASS)
+    diagnosis = opspec.run(spec, "--plugin", plugin, "--impl", "hasty").result["diagnosis"]
+    assert diagnosis.startswith("wrong only")
+    assert "precision: {algorithm: one_pass} passes" in diagnosis
+
+
 def test_the_precision_that_is_named_passes(opspec):
     assert "precision: {operands: tf32}" in run(opspec, product(32), "tf32")["diagnosis"]
     declared = product(32, keys=", precision: {operands: tf32}")
