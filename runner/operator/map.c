@@ -42,8 +42,12 @@ void mapper_values(const Mapper *mapper, int64_t count, const double *a, const d
             continue;
         Estimate slope[TILE_SIZE];
         mapper->rule->slopes(&mapper->setting, count, a, b, slot, slope);
-        for (int64_t i = 0; i < count; i++)
-            error[i] += mapper->operand_error[slot] * fabs(slope[i].value * (slot ? b : a)[i]);
+        for (int64_t i = 0; i < count; i++) {
+            // NaN would pass anything. It comes from 0 or infinity, which every type holds, or from
+            // the exponent of a negative base.
+            double change = fabs(slope[i].value * (slot ? b : a)[i]);
+            error[i] += isnan(change) ? 0 : mapper->operand_error[slot] * change;
+        }
     }
 }
 

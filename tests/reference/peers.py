@@ -179,6 +179,14 @@ def run_examples(opspec, examples):
     return opspec.run_spec(json.dumps({"cases": cases}, indent=1), "--impl", "reference")
 
 
+def refusals(opspec, examples):
+    """For each example, whether the reference holds its outputs to be wrong."""
+    outcome = run_examples(opspec, examples)
+    allowed = {("pass", None), ("error", "bad_expectation")}
+    assert set(outcome.verdicts) <= allowed, outcome.output
+    return [status == "error" for status, _ in outcome.verdicts]
+
+
 def agrees(make, seeds=40):
     """Turns `make(draw)`, which yields examples, into a test of the reference against them."""
 

@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from reference.peers import INTEGERS, NARROW, Example, agrees, by_torch
+from reference.peers import INTEGERS, NARROW, Example, agrees, by_torch, refusals
 
 
 @agrees
@@ -59,3 +59,18 @@ def test_allclose(draw):
         a = np.where(np.isfinite(b), a, draw.choice([b, b, -b]))
     attrs = {"rtol": draw.choice([0, 0.02]), "atol": 0.015, "equal_nan": draw.flag()}
     yield Example("allclose", {"a": a, "b": b}, {"y": np.array(np.allclose(a, b, **attrs))}, attrs)
+
+
+def test_a_rounded_operand_leaves_no_result_unchecked(opspec):
+    tf32 = {"precision": {"operands": "tf32"}}
+    cases = [
+        ("pow", {"a": np.float32([-2]), "b": np.int64([3])}, {}, -8),
+        ("sqrt", {"x": np.float32([0])}, tf32, 0),
+        ("tanh", {"x": np.float32([np.inf])}, tf32, 1),
+    ]
+    examples = [
+        Example(op, inputs, {"y": np.float32([y + slip])}, keys=keys)
+        for op, inputs, keys, y in cases
+        for slip in [0, 0.5]
+    ]
+    assert refusals(opspec, examples) == [False, True] * len(cases)
