@@ -172,13 +172,19 @@ static Estimate quantize(const Scaling *scaling, double x) {
                 either(y, quantized(scaling, steps + error)));
 }
 
+// A factor that the type cannot hold must stay wider, since the product may well fit.
+static double as_factor(Dtype type, double value) {
+    double rounded = dtype_round(type, value);
+    return is_finite(rounded) ? rounded : value;
+}
+
 static Estimate dequantize(const Scaling *scaling, double x) {
     Dtype type = scaling->arithmetic;
     double steps = x - scaling->zero_point, y = steps * scaling->scale;
     double operands = model_operand_error(scaling->model, scaling->from) *
                       (fabs(x) + fabs(scaling->zero_point)) * fabs(scaling->scale);
     Estimate wide = within(y, 2 * scaling->model->unit * fabs(y) + operands);
-    return hull(wide, either(y, dtype_round(type, steps) * dtype_round(type, scaling->scale)));
+    return hull(wide, either(y, as_factor(type, steps) * as_factor(type, scaling->scale)));
 }
 
 // x as [outer, length, inner], and where each of its positions finds its scale.

@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from reference.peers import Example, agrees, by_onnx_reference, run_examples
+from reference.peers import Example, agrees, by_onnx_reference, run_examples, refusals
 
 E8M0, E2M1 = ml_dtypes.float8_e8m0fnu, ml_dtypes.float4_e2m1fn
 FLOATS = [
@@ -95,3 +95,9 @@ def test_quantization(draw):
     inputs = inputs | {"x": y}
     y = by_onnx_reference("DequantizeLinear", inputs, attrs)
     yield Example("dequantize_linear", inputs, {"y": y}, attrs)
+
+
+def test_dequantize_to_f16_is_judged_where_x_is_past_its_range(opspec):
+    inputs = {"x": np.int32([1 << 20]), "scale": np.array(2**-10, np.float16)}
+    examples = [Example("dequantize_linear", inputs, {"y": np.float16([y])}) for y in [1024, 64]]
+    assert refusals(opspec, examples) == [False, True]
