@@ -67,6 +67,21 @@ static bool infer(Inference *call) {
     return infer_angles(call, &sizes) && infer_output(call, x);
 }
 
+static const char *refuse_positions(const Problem *problem, Arena *arena) {
+    const Tensor *positions = problem->in[ROTARY_POSITIONS];
+    int64_t rows = problem->in[ROTARY_COS]->shape.sizes[0];
+    for (int64_t i = 0; positions && i < tensor_count(positions); i++) {
+        double position = tensor_get(positions, i);
+        int64_t tokens = positions->shape.sizes[1];
+        if (position < 0 || position >= (double)rows)
+            return arena_format(arena,
+                                "positions[%" PRId64 ", %" PRId64
+                                "] is %.0f, which is out of range for the %" PRId64 " rows of cos",
+                                i / tokens, i % tokens, position, rows);
+    }
+    return NULL;
+}
+
 static const PortDecl inputs[] = {
     {"x", "[batch, heads, tokens, head size] or [batch, tokens, heads * head size]", DTYPES_FLOAT},
     {"cos", "[batch, tokens, pairs]; with positions, [rows, pairs]", DTYPES_FLOAT},
@@ -94,6 +109,7 @@ static const Operator rotary_embedding = {
                "  sin: {shape: [50, 32]}\n  positions: {shape: [2, 17]}\n",
     .infer = infer,
     .expose = rotary_expose,
+    .refuse_data = refuse_positions,
     .forward = rotary_reference,
     .backward = rotary_reference,
 };

@@ -9,20 +9,16 @@ typedef struct Rotary {
     double *x, *dy, *cos, *sin; // of one head of one token
     Sum *turned;
     Sum *dcos, *dsin;
-    bool has_strayed; // a position lay outside the tables
 } Rotary;
 
-// The row of cos and sin for head number `row` of x, or -1 if there is none.
+// The row of cos and sin for head number `row` of x.
 static int64_t angle_row(const Reference *reference, const RotarySizes *sizes, int64_t row) {
     const Tensor *positions = reference->in[ROTARY_POSITIONS], *cos = reference->in[ROTARY_COS];
     int64_t token =
         (reference->in[ROTARY_X]->shape.rank == 3 ? row / sizes->heads : row) % sizes->tokens;
     if ((positions ? positions : cos)->shape.sizes[0] > 1)
         token += row / (sizes->heads * sizes->tokens) * sizes->tokens;
-    if (!positions)
-        return token;
-    double position = tensor_get(positions, token);
-    return position >= 0 && position < (double)cos->shape.sizes[0] ? (int64_t)position : -1;
+    return positions ? (int64_t)tensor_get(positions, token) : token;
 }
 
 static void load(const Tensor *tensor, int64_t row, int64_t length, double *values) {
@@ -61,16 +57,12 @@ static void run_row(Reference *reference, Rotary *rotary, int64_t row) {
     load(reference->in[ROTARY_X], row, sizes->head_size, rotary->x);
     if (backward)
         load(reference->dy[0], row, sizes->head_size, rotary->dy);
-    for (int64_t i = 0; i < sizes->rotated; i++)
-        rotary->turned[i] = angles < 0 ? (Sum){.below = UNKNOWN, .above = UNKNOWN} : (Sum){0};
-    rotary->has_strayed |= angles < 0;
-    if (angles >= 0) {
-        load(reference->in[ROTARY_COS], angles, rotary->pairs, rotary->cos);
-        load(reference->in[ROTARY_SIN], angles, rotary->pairs, rotary->sin);
-        rotate(rotary, from, backward ? -1 : 1);
-        if (backward)
-            add_to_tables(rotary, angles);
-    }
+    memset(rotary->turned, 0, (size_t)sizes->rotated * sizeof *rotary->turned);
+    load(reference->in[ROTARY_COS], angles, rotary->pairs, rotary->cos);
+    load(reference->in[ROTARY_SIN], angles, rotary->pairs, rotary->sin);
+    rotate(rotary, from, backward ? -1 : 1);
+    if (backward)
+        add_to_tables(rotary, angles);
     sums_emit(reference, 0, first, sizes->rotated, rotary->turned);
     for (int64_t i = sizes->rotated; i < sizes->head_size; i++)
         reference_put(reference, 0, first + i, exactly(from[i]));
@@ -99,8 +91,6 @@ void rotary_reference(Reference *reference) {
             return;
         run_row(reference, &rotary, row);
     }
-    for (int64_t i = 0; rotary.has_strayed && i < 2 * angles; i++)
-        sum_set_unknown(&rotary.dcos[i]);
     sums_emit(reference, ROTARY_COS, 0, angles, rotary.dcos);
     sums_emit(reference, ROTARY_SIN, 0, angles, rotary.dsin);
 }
