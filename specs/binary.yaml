@@ -82,10 +82,13 @@ cases:
     matrix: {b: [[0, 3], [3], [1, 1]]}
     inputs: {a: {shape: [0, 3]}, b: {shape: $b}}
 
+  # Broadcasting meets every pair of values, but sums their gradients until little can be told.
   - name: special-values
-    matrix: {dtype: *floats}
+    matrix:
+      dtype: *floats
+      shapes: [{name: broadcast, a: [16, 1], b: [35]}, {name: equal, a: [4099], b: [4099]}]
     dtype: $dtype
-    inputs: {a: {shape: [16, 1], fill: special}, b: {shape: [35], fill: special}}
+    inputs: {a: {shape: $shapes.a, fill: special}, b: {shape: $shapes.b, fill: special}}
     rules:
       - when: {impl: onednn, version: "<3.14", f: [min, max]}
         xfail: {reason: It drops NaN, strict: false}

@@ -53,6 +53,8 @@ double sum_rounding_of_sizes(const Model *model, const Sum *sum, const double *t
 static bool order_decides_overflow(const Model *model, const Sum *sum, double bound) {
     if (largest_partial(sum) + bound < model->sum_largest)
         return false;
+    if (isnan(sum->value) && is_finite(sum->magnitude))
+        return false; // it comes from terms that are not finite, and survives every order
     bool has_one_sign =
         fabs(sum->value) == sum->magnitude && sum->magnitude * 0x1p-50 < model->sum_largest;
     return !has_one_sign || model->sum_largest < model->largest;

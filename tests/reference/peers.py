@@ -182,7 +182,8 @@ def run_examples(opspec, examples):
 def refusals(opspec, examples):
     """For each example, whether the reference holds its outputs to be wrong."""
     outcome = run_examples(opspec, examples)
-    allowed = {("pass", None), ("error", "bad_expectation")}
+    # A mismatch says that the outputs are right, but another choice than the reference's own.
+    allowed = {("pass", None), ("fail", "mismatch"), ("error", "bad_expectation")}
     assert set(outcome.verdicts) <= allowed, outcome.output
     return [status == "error" for status, _ in outcome.verdicts]
 
