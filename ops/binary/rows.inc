@@ -61,7 +61,7 @@ BINARY(mod, MAP_INTEGERS | MAP_DIVIDES | MAP_SAWTOOTH,
        db = unless(!is_finite(y), remainder_slope(setting, a / b, is_fmod));
        whole = whole_remainder(setting, n, m, is_fmod);)
 
-BINARY(min, MAP_EXACT | MAP_INTEGERS,
+BINARY(min, MAP_EXACT | MAP_INTEGERS | MAP_SHARES_TIES,
        (.summary = "The lesser of a and b, with broadcasting; NaN if either is",
         .implementations = ALL_PEERS " cudnn", .expose = expose_ties, TAKES(DTYPES_REAL)),
        y = isnan(a) ? a : lesser(a, b);
@@ -69,7 +69,7 @@ BINARY(min, MAP_EXACT | MAP_INTEGERS,
        db = share_of_greater(a, b);
        whole = integer_less(setting, n, m) ? n : m;)
 
-BINARY(max, MAP_EXACT | MAP_INTEGERS,
+BINARY(max, MAP_EXACT | MAP_INTEGERS | MAP_SHARES_TIES,
        (.summary = "The greater of a and b, with broadcasting; NaN if either is",
         .implementations = ALL_PEERS " cudnn", .expose = expose_ties, TAKES(DTYPES_REAL)),
        y = isnan(a) ? a : greater(a, b);

@@ -1,4 +1,6 @@
 #include "operator/choice.h"
+#include "operator/review.h"
+#include "operator/shares.h"
 #include "operator/sum.h"
 #include "ops/pool/pool.h"
 #include "tensor/fill.h"
@@ -109,8 +111,21 @@ static void run_forward(Reference *reference, Pool *pool,
     }
 }
 
+// Hands over one plane. With a review, that alone admits other shares of a tie than the usual ones.
+static void put_gradients(Reference *reference, int64_t first, int64_t count, const Sum *sums,
+                          Review *review) {
+    for (int64_t i = 0; i < count; i++) {
+        Sum sum = sums[i];
+        if (review && sum.below >= 0)
+            sum.below = sum.above = 0;
+        Estimate dx = sum_estimate(reference, &sum, 0);
+        reference_emit(reference,
+                       (Tile){0, first + i, 1, &dx.value, &dx.below, &dx.above, .review = review});
+    }
+}
+
 static void run_backward(Reference *reference,
-                         void (*spread)(const Pool *pool, double dy, Sum *plane)) {
+                         void (*spread)(const Pool *pool, double dy, Sum *plane), Review *review) {
     const Tensor *dy = reference->dy[0];
     if (tensor_count(dy) == 0) {
         reference_emit_zeros(reference, 0);
@@ -127,7 +142,7 @@ static void run_backward(Reference *reference,
             if (pool->count > 0)
                 spread(pool, tensor_get(dy, i), sums);
         }
-        sums_emit(reference, 0, plane * pool->pixels, pool->pixels, sums);
+        put_gradients(reference, plane * pool->pixels, pool->pixels, sums, review);
     }
 }
 
@@ -156,7 +171,7 @@ void average_pool_forward(Reference *reference) {
 }
 
 void average_pool_backward(Reference *reference) {
-    run_backward(reference, spread_mean);
+    run_backward(reference, spread_mean, NULL);
 }
 
 // The place of the window's first maximum. It must have an element.
@@ -254,8 +269,83 @@ static void spread_maximum(const Pool *pool, double dy, Sum *plane) {
         sum_add(&plane[best], dy);
 }
 
+// The elements that ties join, through any chain of windows, form a tree of these.
+typedef struct Tie {
+    int64_t parent;
+    // The rest count at the root.
+    Shares shares;
+    double owed;   // the dy of its windows
+    bool is_loose; // a maximum or a dy is not finite, so kernels differ on what is owed
+} Tie;
+
+static Tie *root_of(Tie *ties, int64_t place) {
+    while (ties[place].parent != place)
+        place = ties[place].parent = ties[ties[place].parent].parent;
+    return &ties[place];
+}
+
+static void join_rivals(const Pool *pool, Tie *ties) {
+    int64_t best = greatest(pool);
+    ties[best].is_loose |= !is_finite(pool->values[best]);
+    for (int64_t i = 0; i < pool->count; i++)
+        if (is_rival(pool, pool->members[i], best))
+            root_of(ties, pool->members[i])->parent = root_of(ties, best)->parent;
+}
+
+static void add_share(const Model *model, const Sum *sum, Dtype dtype, double dx, Tie *root) {
+    double rounding = sum_rounding(model, sum, 0) + share_rounding(model, dtype, dx) +
+                      2 * model->narrow * (sum->below + sum->above);
+    root->owed += sum->value;
+    root->shares.total += dx;
+    root->shares.rounding += rounding;
+    root->shares.has_stray |= !(dx >= sum->value - sum->below - rounding &&
+                                dx <= sum->value + sum->above + rounding && is_finite(dx));
+}
+
+static void examine_plane(Pool *pool, const Tensor *dy, const Tensor *dx, int64_t plane, Sum *sums,
+                          Tie *ties, bool *is_right) {
+    int64_t first = plane * pool->pixels;
+    for (int64_t i = 0; i < pool->pixels; i++) {
+        sums[i] = (Sum){0};
+        ties[i] = (Tie){i};
+    }
+    for (int64_t i = plane * pool->windows; i < (plane + 1) * pool->windows; i++) {
+        pool_visit(pool, i);
+        if (pool->count == 0)
+            continue;
+        spread_maximum(pool, tensor_get(dy, i), sums);
+        join_rivals(pool, ties);
+    }
+    for (int64_t i = 0; i < pool->pixels; i++) {
+        Tie *root = root_of(ties, i);
+        bool is_known = sums[i].below >= 0 && is_finite(sums[i].value);
+        root->is_loose |= ties[i].is_loose || !is_known;
+        if (is_known)
+            add_share(pool->model, &sums[i], dx->dtype, tensor_get(dx, first + i), root);
+    }
+    for (int64_t i = 0; i < pool->pixels; i++) {
+        const Tie *root = root_of(ties, i);
+        double owed = root->is_loose ? root->shares.total : root->owed;
+        is_right[first + i] = is_finite(sums[i].value) && sums[i].below + sums[i].above > 0 &&
+                              shares_make_up(&root->shares, owed);
+    }
+}
+
+static void examine_ties(const void *context, const Tensor *answers, bool *is_right, Arena *arena) {
+    Reference reference = *(const Reference *)context;
+    reference.arena = arena;
+    Pool *pool = pool_new(&reference);
+    Sum *sums = REFERENCE_SCRATCH(&reference, Sum, pool->pixels);
+    Tie *ties = REFERENCE_SCRATCH(&reference, Tie, pool->pixels);
+    for (int64_t plane = 0; plane < pool->planes; plane++)
+        examine_plane(pool, reference.dy[0], answers, plane, sums, ties, is_right);
+}
+
 void max_pool_backward(Reference *reference) {
-    run_backward(reference, spread_maximum);
+    const Problem *problem = reference->problem;
+    bool is_bare = !problem->step_count && !(problem->write_add && problem->write_add[0]);
+    ReviewRule rule = {examine_ties, reference, tensor_count(reference->in[0])};
+    run_backward(reference, spread_maximum, is_bare ? review_new(reference->arena, rule) : NULL);
 }
 
 // Normal data seldom fill a window with negative values, which alone show a maximum that starts

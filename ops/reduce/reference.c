@@ -1,4 +1,5 @@
 #include "operator/review.h"
+#include "operator/shares.h"
 #include "ops/reduce/fold.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/walk.h"
@@ -114,8 +115,7 @@ static void emit_gradients(const Reduction *reduction) {
 // How an implementation shared one dy among the values that tie for an extreme.
 typedef struct Sharing {
     Group extreme;
-    double total, rounding;
-    bool has_wrong_sign;
+    Shares shares;
 } Sharing;
 
 // Any shares are a subgradient if they have the sign of dy and add up to it.
@@ -135,17 +135,11 @@ static void examine_shares(const void *context, const Tensor *answers, bool *is_
                     reduction->fold->passes[0](model, &sharing->extreme, x);
                 if (pass == 0 || x != sharing->extreme.peak || sharing->extreme.ties == 1)
                     continue;
-                double dy = tensor_get(reference->dy[0], stretch.groups[i]),
-                       dx = tensor_get(answers, at);
-                if (pass == 2) {
-                    is_right[at] =
-                        !sharing->has_wrong_sign && fabs(sharing->total - dy) <= sharing->rounding;
-                    continue;
-                }
-                sharing->total += dx;
-                sharing->has_wrong_sign |= dx * dy < 0 || !is_finite(dx);
-                sharing->rounding += (2 * model->unit + 2 * model->narrow) * fabs(dx) +
-                                     model->flush + dtype_spacing(answers->dtype, dx) / 2;
+                double dy = tensor_get(reference->dy[0], stretch.groups[i]);
+                if (pass == 1)
+                    shares_add(&sharing->shares, model, answers, at, dy);
+                else
+                    is_right[at] = shares_make_up(&sharing->shares, dy);
             }
         }
     }

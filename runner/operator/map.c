@@ -2,6 +2,8 @@
 
 #include "base/words.h"
 #include "operator/broadcast.h"
+#include "operator/review.h"
+#include "operator/shares.h"
 
 static double attr_as_number(Arena *arena, const AttrDecl *decl, const Attr *attrs) {
     const Attr *attr = opspec_find(attrs, decl->name);
@@ -158,7 +160,38 @@ VECTORIZED static bool chain(int64_t count, const Estimate *slope, const double 
     return !inexact;
 }
 
-static void backward_input(Reference *reference, const Operands *operands, int slot) {
+// A gradient that is not there to look at may have had the rest of dy.
+static void examine_ties(const void *context, const Tensor *answers, bool *is_right, Arena *arena) {
+    (void)arena;
+    const Reference *reference = context;
+    for (int64_t i = 0, count = tensor_count(reference->dy[0]); i < count; i++) {
+        if (tensor_get(reference->in[0], i) != tensor_get(reference->in[1], i))
+            continue;
+        double dy = tensor_get(reference->dy[0], i);
+        Shares shares = {0};
+        for (int slot = 0; slot < 2; slot++)
+            if (answers[slot].data)
+                shares_add(&shares, &reference->model, &answers[slot], i, dy);
+        bool is_partial = !(answers[0].data && answers[1].data) && fabs(shares.total) < fabs(dy);
+        is_right[i] = shares_make_up(&shares, is_partial ? shares.total : dy);
+    }
+}
+
+// NULL unless each element of both gradients is one bare share.
+static Review *review_of_ties(Reference *reference) {
+    const Problem *problem = reference->problem;
+    int64_t count = tensor_count(reference->dy[0]);
+    if (!(problem->op->map->flags & MAP_SHARES_TIES) || problem->step_count)
+        return NULL;
+    for (int slot = 0; slot < 2; slot++)
+        if (!problem->out[slot] || tensor_count(problem->out[slot]) != count ||
+            (problem->write_add && problem->write_add[slot]))
+            return NULL;
+    return review_new(reference->arena, (ReviewRule){examine_ties, reference, count});
+}
+
+static void backward_input(Reference *reference, const Operands *operands, int slot,
+                           Review *review) {
     const Tensor *dy = reference->dy[0];
     const Mapper *mapper = &operands->mapper;
     double a[TILE_SIZE], b[TILE_SIZE], upstream[TILE_SIZE];
@@ -173,7 +206,16 @@ static void backward_input(Reference *reference, const Operands *operands, int s
         dtype_load(dy->dtype, dy->data, first, count, upstream);
         mapper->rule->slopes(&mapper->setting, count, a, second, slot, slope);
         bool is_exact = chain(count, slope, upstream, &mapper->setting, value, below, above);
-        Tile terms = {slot, first, count, value, is_exact ? NULL : below, is_exact ? NULL : above};
+        for (int64_t i = 0; review && i < count; i++)
+            if (below[i] >= 0)
+                below[i] = above[i] = 0; // the review alone admits other shares
+        Tile terms = {slot,
+                      first,
+                      count,
+                      value,
+                      is_exact ? NULL : below,
+                      is_exact ? NULL : above,
+                      .review = review};
         gradient_add(reference, &gradient, terms);
     }
     gradient_end(reference, &gradient);
@@ -181,7 +223,8 @@ static void backward_input(Reference *reference, const Operands *operands, int s
 
 void map_backward(Reference *reference) {
     Operands operands = operands_of(reference, reference->dy[0]);
+    Review *review = review_of_ties(reference);
     for (int slot = 0; slot < reference->problem->in_count; slot++)
         if (reference->out[slot])
-            backward_input(reference, &operands, slot);
+            backward_input(reference, &operands, slot, review);
 }

@@ -37,6 +37,7 @@ enum {
     MAP_DIVIDES = 1 << 4,     // any integer passes where `b` is 0
     MAP_SAWTOOTH = 1 << 5,    // `y` rises with `a` at a slope of 1, and now and then drops
     MAP_KEEPS_SHAPE = 1 << 6, // `b` must broadcast to the shape of `a`
+    MAP_SHARES_TIES = 1 << 7, // where `a` equals `b`, their gradients must add up to dy
 };
 
 // A unary operator is given `a` as `b` too.

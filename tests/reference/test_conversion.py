@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from reference.peers import Example, agrees, by_onnx_reference, run_examples, refusals
+from reference.peers import Example, agrees, by_onnx_reference, refusals, run_examples
 
 E8M0, E2M1 = ml_dtypes.float8_e8m0fnu, ml_dtypes.float4_e2m1fn
 FLOATS = [

@@ -74,3 +74,23 @@ def test_a_rounded_operand_leaves_no_result_unchecked(opspec):
         for slip in [0, 0.5]
     ]
     assert refusals(opspec, examples) == [False, True] * len(cases)
+
+
+def test_shares_of_a_tie_must_add_up(opspec):
+    inputs = {"a": np.float32([3]), "b": np.float32([3]), "dy": np.float32([4])}
+    right = [{"da": 4, "db": 0}, {"da": 2, "db": 2}, {"da": 1, "db": 3}, {"db": 1}]
+    wrong = [{"da": 4, "db": 4}, {"da": 0, "db": 0}, {"da": 2, "db": 4}, {"da": 5, "db": -1}]
+    wrong += [{"db": 5}]
+    backward = {"direction": "backward"}
+    for op in ["min", "max"]:
+        examples = [
+            Example(op, inputs, {name: np.float32([d]) for name, d in shares.items()}, {}, backward)
+            for shares in right + wrong
+        ]
+        assert refusals(opspec, examples) == [False] * len(right) + [True] * len(wrong)
+
+
+def test_nan_survives_a_sum_that_may_overflow(opspec):
+    terms = [np.float32([x]) for x in [3e38, 3e38, -3e38, np.nan]]
+    examples = [Example("sum", {"x": terms}, {"y": np.float32([y])}) for y in [np.nan, 3e38]]
+    assert refusals(opspec, examples) == [False, True]

@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from reference.peers import Example, agrees, by_onnxruntime, by_torch, run_examples
+from reference.peers import Example, agrees, by_onnxruntime, by_torch, refusals
 
 
 def some(draw, rank, low, high):
@@ -142,8 +142,25 @@ def test_only_a_tie_gives_max_pool_a_choice(opspec):
         )
         for dx in [[0, 0, 5], [2.5, 0, 2.5], [0, 5, 0], [6, 0, -1]]
     ]
-    refused = [reason == "bad_expectation" for _, reason in run_examples(opspec, examples).verdicts]
-    assert refused == [False, False, True, True] * 2
+    assert refusals(opspec, examples) == [False, False, True, True] * 2
+
+
+def test_max_pool_must_share_out_just_what_it_got(opspec):
+    # Two windows overlap in one of three maxima, and a third has a tie of its own.
+    inputs = {"x": np.float32([[[5, 1, 5, 1, 5, 7, 7]]]), "dy": np.float32([[[4, 2, 8]]])}
+    right = [[4, 0, 2, 0, 0, 8, 0], [0, 0, 6, 0, 0, 0, 8], [2, 0, 3, 0, 1, 4, 4]]
+    wrong = [
+        [4, 0, 6, 0, 2, 8, 8],  # all of dy to every tie
+        [0, 0, 0, 0, 0, 0, 0],
+        [4, 0, 2, 0, 0, 0, 0],
+        [4, 0, 4, 0, 0, 6, 0],  # the right total, but across ties
+        [0, 0, 2, 0, 4, 8, 0],  # more than an element's windows have
+    ]
+    attrs, keys = {"kernel_shape": [3], "strides": [2]}, {"direction": "backward"}
+    examples = [
+        Example("max_pool", inputs, {"dx": np.float32([[dx]])}, attrs, keys) for dx in right + wrong
+    ]
+    assert refusals(opspec, examples) == [False] * len(right) + [True] * len(wrong)
 
 
 WINOGRAD = '''
