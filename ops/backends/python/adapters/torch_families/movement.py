@@ -65,7 +65,7 @@ def pad(x: Tensor, *, pads: list[int], mode: str, constant_value: float, axes: I
 @differentiable
 def split(x: Tensor, *, axis: int, split: Ints, num_outputs: int | None) -> list[Tensor]:
     require((split is None) != (num_outputs is None), "PyTorch has a function for each way")
-    parts = x.chunk(num_outputs or 0, axis) if split is None else x.split(split, axis)
+    parts = x.chunk(num_outputs or 0, axis) if split is None else torch.split(x, split, axis)
     require(num_outputs in (None, len(parts)), "PyTorch leaves out empty chunks")
     return [part.clone(memory_format=torch.contiguous_format) for part in parts]
 
