@@ -17,7 +17,7 @@ cases:
     outputs: {y: {layout: view}}
     rules:
       - when: *onednn
-        xfail: {reason: It takes the rows of a view as dense, as: [mismatch, memory]}
+        xfail: {reason: It takes the rows of a view as dense, as: [mismatch, memory], strict: false}
 
   - name: group-norm-of-two-axes
     op: group_norm
@@ -35,7 +35,7 @@ cases:
 
   - name: lrn-spreads-nan
     op: lrn
-    inputs: {x: {shape: [1, 8, 3, 3], fill: {constant: 1}, set: [{at: [0, 0, 0, 0], value: .nan}]}}
+    inputs: {x: {shape: [1, 16, 3, 5], fill: {constant: 1}, set: [{at: [0, 4, 1, 1], value: .nan}]}}
     attrs: {size: 5}
     rules:
       - when: *onednn

@@ -35,10 +35,6 @@ class Node:
         declared = self.schema.inputs
         return str(declared[min(position, len(declared) - 1)].name)
 
-    def output_name(self, position: int) -> str:
-        declared = self.schema.outputs
-        return str(declared[min(position, len(declared) - 1)].name)
-
 
 def attribute_value(attribute: onnx.AttributeProto) -> Any:
     value = helper.get_attribute_value(attribute)

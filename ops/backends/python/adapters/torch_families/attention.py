@@ -13,7 +13,7 @@ def _by_head(x: Tensor, heads: int | None) -> Tensor:
         return x
     if heads is None:
         raise NotImplementedError("it would take 3 axes as one head")
-    return x.unflatten(2, (heads, -1)).transpose(1, 2)
+    return torch.unflatten(x, 2, (heads, -1)).transpose(1, 2)
 
 
 def _with_lse(
