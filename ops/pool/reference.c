@@ -349,7 +349,8 @@ void max_pool_backward(Reference *reference) {
 }
 
 // Normal data seldom fill a window with negative values, which alone show a maximum that starts
-// from 0 or reads the padding. So alternate halves of the planes are made negative.
+// from 0 or reads the padding. So alternate halves of the planes are made negative. Going
+// backward, the middle of each plane has whole numbers, which tie.
 void max_pool_expose(const Problem *problem, int slot, uint64_t key) {
     Tensor *x = problem->in[slot];
     int64_t pixels = shape_product(&x->shape, FIRST_SPATIAL_AXIS, x->shape.rank);
@@ -359,4 +360,7 @@ void max_pool_expose(const Problem *problem, int slot, uint64_t key) {
     for (int64_t first = 0; first < total; first += pixels, turn = !turn)
         for (int64_t i = first + turn * pixels / 2; i < first + (turn + 1) * pixels / 2; i++)
             tensor_set(x, i, -fabs(tensor_get(x, i)));
+    for (int64_t first = 0; problem->backward && first < total; first += pixels)
+        for (int64_t i = first + pixels / 4; i < first + pixels * 3 / 4; i++)
+            tensor_set(x, i, floor(tensor_get(x, i)));
 }

@@ -241,7 +241,7 @@ def last_of_equals(x, dy, **attrs):
     return route(x, dy, attrs, first_maximum(windows(x, attrs, -np.inf)[::-1])[::-1])
 
 
-@wrong("max_pool_backward", known_miss="tied elements are judged one by one")
+@wrong("max_pool_backward")
 def every_tie_gets_all(x, dy, **attrs):
     """Each element that equals the maximum gets the whole gradient."""
     values = windows(x, attrs, -np.inf)
