@@ -5,7 +5,7 @@
 #include "ops/attention/attention.h"
 #include "tensor/fill.h"
 
-enum { KEY_LEVEL = 4, LAST_KEY_LEAD = 2 };
+enum { KEY_LEVEL = 4, LAST_KEY_LEAD = 2, VALUE_LEVEL = 2 };
 enum { PLAIN, SPIKE, HIGH, LOW };
 
 static const int query_kinds[] = {SPIKE, PLAIN, HIGH, PLAIN, LOW, PLAIN, PLAIN};
@@ -42,6 +42,19 @@ static void rework_keys(const Problem *problem, int slot) {
     }
 }
 
+// A mean of values of both signs is small beside its bound. In columns of one sign the bound is
+// only a rounding or two of the result, so a narrow running output or a wrong denominator shows.
+static void rework_values(const Problem *problem, int slot) {
+    Tensor *tensor = problem->in[slot];
+    Heads v = attention_heads(problem->in, problem->attrs, slot);
+    for (int64_t row = 0; row < v.batch * v.heads * v.tokens; row++) {
+        int64_t head = row / v.tokens;
+        int64_t first = heads_offset(&v, head / v.heads, head % v.heads, row % v.tokens);
+        for (int64_t i = 1; i < v.size; i += 2)
+            tensor_set(tensor, first + i, tensor_get(tensor, first + i) + VALUE_LEVEL);
+    }
+}
+
 // Every query sees a key. Some see none in the first tiles, where a running maximum is -infinity.
 static void rework_mask(const Problem *problem, Tensor *mask) {
     int64_t keys = mask->shape.sizes[mask->shape.rank - 1];
@@ -71,6 +84,8 @@ void attention_expose(const Problem *problem, int slot, uint64_t key) {
         rework_queries(problem);
     else if (slot == IN_K || slot == IN_PAST_KEY)
         rework_keys(problem, slot);
+    else if ((slot == IN_V || slot == IN_PAST_VALUE) && !problem->backward)
+        rework_values(problem, slot);
     else if (slot == IN_MASK && tensor->dtype == OPSPEC_BOOL)
         rework_mask(problem, tensor);
     else if (slot == IN_NONPAD)

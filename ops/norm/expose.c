@@ -4,14 +4,14 @@
 #include "tensor/fill.h"
 
 typedef struct RowKind {
-    double shift; // in units of `far`
+    double shift; // shift_of() scales it
     double spread;
-    bool has_spike;
+    bool has_spike, is_farthest;
 } RowKind;
 
 static const RowKind row_kinds[] = {
-    {0.0625, 1, true}, {0, 0x1p-8, false}, {1, 1, false},  {0, 1, false},
-    {0, 4, true},      {0, 0x1p-8, true},  {-1, 1, false}, {0, 0.25, false},
+    {0.0625, 1, true}, {0, 0x1p-8, false}, {1, 1, false, true}, {0, 1, false},
+    {0, 4, true},      {0, 0x1p-8, true},  {-1, 1, false},      {0, 0.25, false},
 };
 
 static const RowKind *kind_of(int64_t row) {
@@ -19,10 +19,15 @@ static const RowKind *kind_of(int64_t row) {
 }
 
 // Gradients sum over rows, so there one row's wide bound would hide faults in all the others.
-static double far_of(const Problem *problem) {
+// One pass errs by the square of the shift, and the bound grows only with the shift itself. So one
+// kind of row is as far out as leaves the type a few bits for the deviations.
+static double shift_of(const Problem *problem, const RowKind *kind) {
+    int precision = dtype_info(problem->in[NORM_X]->dtype)->precision;
     if (problem->backward)
-        return 4;
-    return dtype_info(problem->in[NORM_X]->dtype)->precision >= FLT_MANT_DIG ? 64 : 16;
+        return kind->shift * 4;
+    if (kind->is_farthest)
+        return kind->shift * ldexp(1, MIN(precision - 3, 10));
+    return kind->shift * (precision >= FLT_MANT_DIG ? 64 : 16);
 }
 
 static void rework_run(Tensor *x, int64_t first, int64_t count, double spread, double shift) {
@@ -41,7 +46,7 @@ static void rework_rows(const Problem *problem, Tensor *x) {
     RowGrid grid = norm.grid;
     if (grid.inner == 1)
         grid = (RowGrid){grid.outer, 1, 1, norm.length};
-    double far = far_of(problem), spike = lesser(sqrt((double)norm.length) / 2, 128);
+    double spike = lesser(sqrt((double)norm.length) / 2, 128);
     for (int64_t row = 0; row < grid.outer * grid.inner; row++) {
         const RowKind *kind = kind_of(row);
         int64_t start = row_start(&grid, row), stride = grid.inner * grid.run;
@@ -49,7 +54,7 @@ static void rework_rows(const Problem *problem, Tensor *x) {
         if (kind->has_spike)
             tensor_set(x, last, tensor_get(x, last) / 4 + spike);
         for (int64_t i = 0; i < grid.length; i++)
-            rework_run(x, start + i * stride, grid.run, kind->spread, kind->shift * far);
+            rework_run(x, start + i * stride, grid.run, kind->spread, shift_of(problem, kind));
     }
 }
 
@@ -58,7 +63,7 @@ static void rework_statistics(const Problem *problem, int slot, uint64_t key) {
     Tensor *tensor = problem->in[slot];
     for (int64_t i = 0; i < tensor_count(tensor); i++) {
         const RowKind *kind = kind_of(i);
-        double mean = kind->shift * far_of(problem) + kind->spread * tensor_get(tensor, i) / 2;
+        double mean = shift_of(problem, kind) + kind->spread * tensor_get(tensor, i) / 2;
         double variance = kind->spread * kind->spread * (0.5 + fill_random_unit(key, (uint64_t)i));
         tensor_set(tensor, i, slot == NORM_MEAN ? mean : variance);
     }

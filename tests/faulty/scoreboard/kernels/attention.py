@@ -118,12 +118,7 @@ def narrow_scores(q, k, v, is_causal, dtype, mask=None):
     return blend(masked(rounded(dots(q, k), dtype) * q.shape[-1] ** -0.5, mask, is_causal), v)
 
 
-@wrong(
-    "attention",
-    pattern="precision",
-    dtypes=NARROW,
-    known_miss="as small as the rounding of the weights",
-)
+@wrong("attention", pattern="precision", dtypes=NARROW)
 def narrow_running_output(q, k, v, is_causal, dtype, mask=None):
     """The running output is kept in the output's type between tiles."""
     return tiled(scores_of(q, k, mask, is_causal), v, accumulator=dtype)
