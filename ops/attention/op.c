@@ -52,14 +52,6 @@ static Shape shape_of(Heads heads) {
     return (Shape){4, {heads.batch, heads.heads, heads.tokens, heads.size}};
 }
 
-static bool infer_shape(Inference *call, int slot, Shape wanted) {
-    const Tensor *input = call->in[slot];
-    if (!input || shape_equal(&input->shape, &wanted))
-        return true;
-    return infer_invalid(call, input->name, "%s must have the shape %s, not %s", input->name,
-                         shape_text(&wanted).text, shape_text(&input->shape).text);
-}
-
 static bool infer_keys(Inference *call, Heads q, Heads k, Heads v) {
     if (q.size == 0)
         return infer_invalid(call, "q", "the heads of q are empty");
@@ -68,9 +60,9 @@ static bool infer_keys(Inference *call, Heads q, Heads k, Heads v) {
                              q.heads, k.heads);
     if (v.size > MAX_ELEMENTS / q.heads)
         return infer_unbuilt(call, "v", "a token of y has more than the limit of 2^48 elements");
-    return infer_shape(call, IN_K,
+    return infer_shape(call, call->in[IN_K],
                        shape_of((Heads){q.batch, k.heads, k.tokens, q.size, q.is_packed})) &&
-           infer_shape(call, IN_V,
+           infer_shape(call, call->in[IN_V],
                        shape_of((Heads){q.batch, k.heads, k.tokens, v.size, q.is_packed}));
 }
 
@@ -87,13 +79,13 @@ static bool infer_cache(Inference *call, Heads k, Heads v) {
     int64_t past = key ? key->shape.sizes[2] : 0;
     for (int i = 0; i < 2; i++) {
         Shape shape = {4, {k.batch, k.heads, past, i ? v.size : k.size}};
-        if (!infer_shape(call, IN_PAST_KEY + i, shape))
+        if (!infer_shape(call, call->in[IN_PAST_KEY + i], shape))
             return false;
         shape.sizes[2] += k.tokens;
         call->out[OUT_PRESENT_KEY + i].shape = shape;
         call->out[OUT_PRESENT_KEY + i].dtype = call->in[IN_K + i]->dtype;
     }
-    return infer_shape(call, IN_NONPAD, (Shape){1, {k.batch}});
+    return infer_shape(call, call->in[IN_NONPAD], (Shape){1, {k.batch}});
 }
 
 static bool infer_mask(Inference *call, const Shape *scores) {

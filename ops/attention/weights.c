@@ -72,7 +72,7 @@ static int64_t horizon(const Block *block, int64_t row) {
         end = (int64_t)lesser(greater(count, 0), (double)end);
     }
     if (attrs_int(reference->attrs, "is_causal")) {
-        bool is_top_left = strcmp(attrs_text(reference->attrs, "causal_align"), "top_left") == 0;
+        bool is_top_left = attrs_text_is(reference->attrs, "causal_align", "top_left");
         int64_t lead = is_top_left ? block->past[0].tokens : end - block->q.tokens;
         end = MIN(end, block->first_query + row + lead + 1);
     }

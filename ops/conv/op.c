@@ -92,10 +92,8 @@ static bool infer_either(Inference *call, bool is_transposed) {
         const WindowAxis *axis = window_axis(&conv.window, i);
         shape.sizes[FIRST_SPATIAL_AXIS + i] = is_transposed ? axis->in : axis->out;
     }
-    const Tensor *bias = call->in[2];
-    if (bias && !shape_equal(&bias->shape, &(Shape){1, {shape.sizes[1]}}))
-        return infer_invalid(call, "b", "b must have the shape [%" PRId64 "], not %s",
-                             shape.sizes[1], shape_text(&bias->shape).text);
+    if (!infer_shape(call, call->in[2], (Shape){1, {shape.sizes[1]}}))
+        return false;
     if (matmul_is_8_bit(call->in[0], call->in[1]))
         call->out[0].dtype = OPSPEC_I32;
     return infer_output(call, &shape);

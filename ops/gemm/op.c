@@ -14,10 +14,9 @@ static bool infer(Inference *call) {
         return infer_invalid(call, "b", "a%s has %" PRId64 " columns, but b%s has %" PRId64 " rows",
                              turns_a ? " transposed" : "", columns, turns_b ? " transposed" : "",
                              rows);
-    Shape shape = {2, {a->shape.sizes[turns_a], b->shape.sizes[!turns_b]}}, joint;
-    if (c && !(shape_broadcast(&shape, &c->shape, &joint) && shape_equal(&joint, &shape)))
-        return infer_invalid(call, "c", "the shape %s of c does not broadcast to %s",
-                             shape_text(&c->shape).text, shape_text(&shape).text);
+    Shape shape = {2, {a->shape.sizes[turns_a], b->shape.sizes[!turns_b]}};
+    if (!infer_broadcasts_to(call, c, &shape))
+        return false;
     if (matmul_is_8_bit(a, b))
         call->out[0].dtype = OPSPEC_I32;
     return infer_output(call, &shape);

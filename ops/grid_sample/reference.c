@@ -25,10 +25,6 @@ static void collect(void *context, int64_t image, int64_t sample, const Sum *gra
                   gradients);
 }
 
-static bool is(const Reference *reference, const char *name, const char *choice) {
-    return strcmp(attrs_text(reference->attrs, name), choice) == 0;
-}
-
 void grid_sample_reference(Reference *reference) {
     const Shape *shape = &reference->in[GRID]->shape;
     Grid grid = {reference, shape_product(shape, 1, shape->rank - 1),
@@ -39,12 +35,13 @@ void grid_sample_reference(Reference *reference) {
                         place,
                         collect,
                         &grid};
-    if (!is(reference, "mode", "linear"))
-        rule.interpolation =
-            is(reference, "mode", "cubic") ? INTERPOLATE_CUBIC : INTERPOLATE_NEAREST;
-    if (!is(reference, "padding_mode", "zeros"))
-        rule.outside =
-            is(reference, "padding_mode", "border") ? OUTSIDE_BORDER : OUTSIDE_REFLECTION;
+    if (!attrs_text_is(reference->attrs, "mode", "linear"))
+        rule.interpolation = attrs_text_is(reference->attrs, "mode", "cubic") ? INTERPOLATE_CUBIC
+                                                                              : INTERPOLATE_NEAREST;
+    if (!attrs_text_is(reference->attrs, "padding_mode", "zeros"))
+        rule.outside = attrs_text_is(reference->attrs, "padding_mode", "border")
+                           ? OUTSIDE_BORDER
+                           : OUTSIDE_REFLECTION;
     sampler_run(reference, &rule);
 }
 

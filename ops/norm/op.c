@@ -3,15 +3,6 @@
 #include "operator/infer.h"
 #include "ops/norm/norm.h"
 
-static bool broadcasts_to_x(Inference *call, const Tensor *input) {
-    const Shape *target = &call->in[NORM_X]->shape;
-    Shape both;
-    if (!input || (shape_broadcast(&input->shape, target, &both) && shape_equal(&both, target)))
-        return true;
-    return infer_invalid(call, input->name, "the shape %s of %s does not broadcast to x's %s",
-                         shape_text(&input->shape).text, input->name, shape_text(target).text);
-}
-
 static bool infer_layer(Inference *call) {
     const Tensor *x = call->in[NORM_X];
     int axis;
@@ -19,7 +10,7 @@ static bool infer_layer(Inference *call) {
         !infer_float_type(call, "stash_type"))
         return false;
     for (int slot = NORM_SCALE; slot < call->in_count; slot++)
-        if (!broadcasts_to_x(call, call->in[slot]))
+        if (!infer_broadcasts_to(call, call->in[slot], &x->shape))
             return false;
     const Attr *stash = opspec_find(call->attrs, "stash_type");
     Dtype usual = x->dtype == OPSPEC_F64 ? OPSPEC_F64 : OPSPEC_F32;

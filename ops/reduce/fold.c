@@ -2,10 +2,6 @@
 
 #include "operator/map.h"
 
-static double size_of(double x) {
-    return is_finite(x) ? fabs(x) : 0;
-}
-
 // Any share of dy from `low` to all of it, at a kink or a tie.
 static Estimate share_of(double dy, double usual, double low) {
     if (!is_finite(dy))
@@ -37,7 +33,8 @@ static Estimate mean_result(Reference *reference, const Group *group) {
     double mean = sum.value / count, rounding = 2 * model->unit + model->declared.intermediates;
     if (group->sum.magnitude > model->largest && fabs(sum.value) + sum.above > model->largest)
         return within(mean, UNKNOWN);
-    return within(mean, sum.below / count + rounding * size_of(mean) + count * model->flush);
+    return within(mean,
+                  sum.below / count + rounding * finite_magnitude(mean) + count * model->flush);
 }
 
 static Estimate mean_slope(const Reference *reference, const Group *group, double x, double dy) {

@@ -11,10 +11,6 @@ typedef struct Named {
     int count;
 } Named;
 
-static bool text_is(const Inference *call, const char *name, const char *text) {
-    return strcmp(attrs_text(call->attrs, name), text) == 0;
-}
-
 static bool check_count(Inference *call, const Attr *attr, const Named *named, int per_axis) {
     if (attr->count == (int64_t)named->count * per_axis)
         return true;
@@ -81,8 +77,9 @@ static bool read_sizes(Inference *call, const Attr *sizes, const Named *named) {
             axis->denominator = (double)axis->in;
         }
     }
-    return text_is(call, "keep_aspect_ratio_policy", "stretch") ||
-           keep_aspect_ratio(call, named, text_is(call, "keep_aspect_ratio_policy", "not_larger"));
+    return attrs_text_is(call->attrs, "keep_aspect_ratio_policy", "stretch") ||
+           keep_aspect_ratio(call, named,
+                             attrs_text_is(call->attrs, "keep_aspect_ratio_policy", "not_larger"));
 }
 
 static bool read_roi(Inference *call, const Named *named) {
@@ -119,7 +116,7 @@ bool resize_axes(Inference *call, ResizeAxis *axes) {
         !check_count(call, sizes ? sizes : scales, &named, 1) ||
         !(sizes ? read_sizes(call, sizes, &named) : read_scales(call, scales, &named)))
         return false;
-    return !text_is(call, "coordinate_transformation_mode", "tf_crop_and_resize") ||
+    return !attrs_text_is(call->attrs, "coordinate_transformation_mode", "tf_crop_and_resize") ||
            read_roi(call, &named);
 }
 
@@ -130,9 +127,10 @@ static bool infer(Inference *call) {
     Shape shape = call->in[0]->shape;
     for (int i = 0; i < shape.rank; i++)
         shape.sizes[i] = axes[i].out;
-    if (attrs_int(call->attrs, "antialias") && text_is(call, "mode", "nearest"))
+    if (attrs_int(call->attrs, "antialias") && attrs_text_is(call->attrs, "mode", "nearest"))
         return infer_invalid(call, "antialias", "antialias needs the mode linear or cubic");
-    if (text_is(call, "mode", "cubic") && !isfinite(attrs_real(call->attrs, "cubic_coeff_a")))
+    if (attrs_text_is(call->attrs, "mode", "cubic") &&
+        !isfinite(attrs_real(call->attrs, "cubic_coeff_a")))
         return infer_invalid(call, "cubic_coeff_a", "cubic_coeff_a must be finite");
     return infer_output(call, &shape);
 }

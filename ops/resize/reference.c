@@ -58,10 +58,10 @@ static bool fits_f32(double x) {
 static Sampler sampler_of(const Reference *reference, const ResizeAxis *axis) {
     const char *mode = attrs_text(reference->attrs, "coordinate_transformation_mode");
     const char *nearest_mode = attrs_text(reference->attrs, "nearest_mode");
-    bool is_nearest = is(attrs_text(reference->attrs, "mode"), "nearest");
+    bool is_nearest = attrs_text_is(reference->attrs, "mode", "nearest");
     // A scale such as 0.6 is another number in f32, so a kernel need not see the same ties.
     bool has_exact_scale = opspec_find(reference->attrs, "sizes") || fits_f32(axis->numerator);
-    bool is_cubic = is(attrs_text(reference->attrs, "mode"), "cubic");
+    bool is_cubic = attrs_text_is(reference->attrs, "mode", "cubic");
     bool antialiases = attrs_int(reference->attrs, "antialias");
     double stretch = antialiases ? greater(axis->denominator / axis->numerator, 1) : 1;
     return (Sampler){
@@ -299,10 +299,10 @@ void resize_reference(Reference *reference) {
     ResizeAxis axes[MAX_RANK];
     resize_axes(&(Inference){reference->attrs, reference->in, 1}, axes);
     TapsRule rule = {.outside = attrs_real(reference->attrs, "extrapolation_value"),
-                     .interpolates = !is(attrs_text(reference->attrs, "mode"), "nearest")};
+                     .interpolates = !attrs_text_is(reference->attrs, "mode", "nearest")};
     bool is_finite_data = !rule.interpolates || all_finite(source);
     // Even on an element, a cubic's weights can be inexact.
-    bool is_cubic = is(attrs_text(reference->attrs, "mode"), "cubic");
+    bool is_cubic = attrs_text_is(reference->attrs, "mode", "cubic");
     for (int i = 0; i < source->shape.rank; i++)
         if ((is_cubic && i >= MIN(source->shape.rank - 2, 2)) ||
             needs_pass(&axes[i], i, rule.interpolates, is_finite_data))

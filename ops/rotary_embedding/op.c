@@ -33,10 +33,7 @@ static bool infer_heads(Inference *call, const Shape *x) {
 static bool infer_per_token(Inference *call, const Tensor *input, Shape wanted) {
     Shape shared = wanted;
     shared.sizes[0] = 1;
-    if (shape_equal(&input->shape, &wanted) || shape_equal(&input->shape, &shared))
-        return true;
-    return infer_invalid(call, input->name, "%s must have the shape %s, not %s", input->name,
-                         shape_text(&wanted).text, shape_text(&input->shape).text);
+    return shape_equal(&input->shape, &shared) || infer_shape(call, input, wanted);
 }
 
 static bool infer_angles(Inference *call, const RotarySizes *sizes) {

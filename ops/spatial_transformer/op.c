@@ -3,12 +3,8 @@
 
 static bool infer(Inference *call) {
     const Tensor *x = call->in[0], *theta = call->in[1];
-    if (!infer_rank(call, x, 4))
+    if (!infer_rank(call, x, 4) || !infer_shape(call, theta, (Shape){3, {x->shape.sizes[0], 2, 3}}))
         return false;
-    Shape matrices = {3, {x->shape.sizes[0], 2, 3}};
-    if (!shape_equal(&theta->shape, &matrices))
-        return infer_invalid(call, "theta", "theta must have the shape %s, not %s",
-                             shape_text(&matrices).text, shape_text(&theta->shape).text);
     const Attr *size = opspec_find(call->attrs, "size");
     if (size->count != 2 || size->ints[0] < 0 || size->ints[1] < 0)
         return infer_invalid(call, "size", "size must be a height and a width, neither negative");

@@ -130,7 +130,7 @@ UNARY(softplus, 0,
       (.summary = "log(1 + exp(x))",
        .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = soft_plus(x);
-      error = activation_error(setting, y, greater(1, is_finite(x) ? fabs(x) : 0));
+      error = activation_error(setting, y, greater(1, finite_magnitude(x)));
       dx = activation_slope(setting, logistic(x), 0);)
 
 UNARY(hard_sigmoid, 0,

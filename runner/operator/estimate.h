@@ -32,6 +32,10 @@ static inline double factor_reach(double x) {
     return greater(fabs(x), 1);
 }
 
+static inline double finite_magnitude(double x) {
+    return is_finite(x) ? fabs(x) : 0;
+}
+
 static inline Estimate exactly(double value) {
     return (Estimate){value, 0, 0};
 }

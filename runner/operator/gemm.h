@@ -26,9 +26,5 @@ static inline Matrix matrix_rows(Matrix m, int64_t first, int64_t count) {
     return m;
 }
 
-static inline double finite_magnitude(double x) {
-    return is_finite(x) ? fabs(x) : 0;
-}
-
 // c += a * b, where c is row-major without gaps. It stops early at the deadline.
 void gemm_add(Reference *reference, Matrix a, Matrix b, double *c);

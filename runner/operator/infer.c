@@ -37,6 +37,21 @@ bool infer_rank(Inference *call, const Tensor *input, int rank) {
                          rank, axes_noun(rank), shape_text(&input->shape).text);
 }
 
+bool infer_shape(Inference *call, const Tensor *input, Shape wanted) {
+    if (!input || shape_equal(&input->shape, &wanted))
+        return true;
+    return infer_invalid(call, input->name, "%s must have the shape %s, not %s", input->name,
+                         shape_text(&wanted).text, shape_text(&input->shape).text);
+}
+
+bool infer_broadcasts_to(Inference *call, const Tensor *input, const Shape *target) {
+    Shape both;
+    if (!input || (shape_broadcast(&input->shape, target, &both) && shape_equal(&both, target)))
+        return true;
+    return infer_invalid(call, input->name, "the shape %s of %s does not broadcast to %s",
+                         shape_text(&input->shape).text, input->name, shape_text(target).text);
+}
+
 bool infer_float_type(Inference *call, const char *name) {
     const Attr *type = opspec_find(call->attrs, name);
     if (!type || dtype_parse(type->text) & DTYPES_FLOAT)

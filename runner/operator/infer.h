@@ -12,6 +12,12 @@ bool infer_axes(Inference *call, const char *name, int rank, int *axes, int *cou
 // The input must have this many axes.
 bool infer_rank(Inference *call, const Tensor *input, int rank);
 
+// The input, if it is there, must have this shape.
+bool infer_shape(Inference *call, const Tensor *input, Shape wanted);
+
+// The input, if it is there, must broadcast to this shape without changing it.
+bool infer_broadcasts_to(Inference *call, const Tensor *input, const Shape *target);
+
 // The attribute, if it is given, must name a type to compute in.
 bool infer_float_type(Inference *call, const char *name);
 

@@ -110,12 +110,8 @@ static bool divides_by_zero(const void *divisor, int64_t scalar, double answer) 
 }
 
 bool map_infer_onto_first(Inference *call) {
-    const Tensor *a = call->in[0], *b = call->in[1];
-    Shape both;
-    if (!shape_broadcast(&a->shape, &b->shape, &both) || !shape_equal(&both, &a->shape))
-        return infer_invalid(call, b->name, "the shape %s of %s does not broadcast to %s",
-                             shape_text(&b->shape).text, b->name, shape_text(&a->shape).text);
-    return infer_output(call, &both);
+    const Shape *shape = &call->in[0]->shape;
+    return infer_broadcasts_to(call, call->in[1], shape) && infer_output(call, shape);
 }
 
 void map_forward(Reference *reference) {

@@ -33,7 +33,7 @@ static void round_operands(const Model *model, bool step_is_exact, Draft *draft)
         return;
     draft_to_interval(draft);
     for (int64_t i = 0; i < draft->count; i++) {
-        double size = is_finite(draft->value[i]) ? fabs(draft->value[i]) : 0;
+        double size = finite_magnitude(draft->value[i]);
         double more = size > model->largest ? NAN : error * size;
         draft->below[i] += more;
         draft->above[i] += more;

@@ -19,7 +19,7 @@ static inline void sum_add_sized(Sum *sum, double term, double size) {
 }
 
 static inline void sum_add(Sum *sum, double term) {
-    sum_add_sized(sum, term, is_finite(term) ? fabs(term) : 0);
+    sum_add_sized(sum, term, finite_magnitude(term));
 }
 
 // Unlike an infinite factor, a product that overflows makes the magnitude infinite.
@@ -45,7 +45,7 @@ static inline void sum_add_estimate(Sum *sum, Estimate term) {
 static inline void sum_add_doubtful(Sum *sum, double usual, double whole) {
     Estimate term = between(usual, lesser(whole, 0), greater(whole, 0));
     sum_add_estimate(sum, is_finite(whole) ? term : within(usual, UNKNOWN));
-    sum->magnitude += is_finite(whole) ? fabs(whole) : 0;
+    sum->magnitude += finite_magnitude(whole);
 }
 
 // Adds all the terms of `part`, each times `factor`.

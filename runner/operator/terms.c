@@ -116,7 +116,7 @@ static void emit(Reference *reference, const TermsRule *rule, const Part *part, 
     }
     for (int64_t i = 0; i < part->scalars; i++) {
         Estimate sum = sum_estimate(reference, &part->sums[i], 0);
-        double size = is_finite(sum.value) ? fabs(sum.value) : 0;
+        double size = finite_magnitude(sum.value);
         reference_put(reference, output, first + i,
                       estimate_widen(sum, rule->roundings * reference->model.unit * size));
         part->sums[i] = (Sum){0};

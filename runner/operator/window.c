@@ -2,10 +2,6 @@
 
 #include <inttypes.h>
 
-static bool auto_pad_is(const Inference *call, const char *choice) {
-    return strcmp(attrs_text(call->attrs, "auto_pad"), choice) == 0;
-}
-
 Window window_unit(void) {
     const WindowAxis unit = {1, 1, 1, 1, 1};
     return (Window){1, {unit, unit, unit}};
@@ -57,23 +53,25 @@ bool window_read(Inference *call, const int64_t *sizes, Window *window) {
             axis->in, 0, sizes[i], strides[i], dilations[i], pads[i], pads[window->rank + i]};
         if ((double)(axis->size - 1) * (double)axis->dilation > (double)MAX_ELEMENTS)
             return infer_unbuilt(call, "dilations", "a window must span at most 2^48 elements");
-        if (axis->before + axis->after > 0 && !auto_pad_is(call, "NOTSET"))
+        if (axis->before + axis->after > 0 && !attrs_text_is(call->attrs, "auto_pad", "NOTSET"))
             return infer_invalid(call, "pads", "pads and auto_pad cannot both be given");
     }
     return true;
 }
 
 bool window_keeps_size(const Inference *call) {
-    return auto_pad_is(call, "SAME_UPPER") || auto_pad_is(call, "SAME_LOWER");
+    return attrs_text_is(call->attrs, "auto_pad", "SAME_UPPER") ||
+           attrs_text_is(call->attrs, "auto_pad", "SAME_LOWER");
 }
 
 void window_split_padding(const Inference *call, int64_t total, WindowAxis *axis) {
-    axis->before = total < 0 ? 0 : (total + !auto_pad_is(call, "SAME_UPPER")) / 2;
+    axis->before =
+        total < 0 ? 0 : (total + !attrs_text_is(call->attrs, "auto_pad", "SAME_UPPER")) / 2;
     axis->after = total - axis->before;
 }
 
 bool window_slide(Inference *call, bool rounds_up, Window *window) {
-    rounds_up = rounds_up && auto_pad_is(call, "NOTSET");
+    rounds_up = rounds_up && attrs_text_is(call->attrs, "auto_pad", "NOTSET");
     for (int i = 0; i < window->rank; i++) {
         WindowAxis *axis = window_axis(window, i);
         int64_t extent = window_extent(axis), padded = axis->before + axis->in + axis->after;

@@ -58,6 +58,10 @@ const char *attrs_text(const Attr *list, const char *name) {
     return declared(list, name)->text;
 }
 
+bool attrs_text_is(const Attr *list, const char *name, const char *choice) {
+    return strcmp(attrs_text(list, name), choice) == 0;
+}
+
 void attr_add_value(Text *text, const Attr *attr) {
     text_add(text, attr->is_list ? "[" : "");
     text_add(text, attr->text ? attr->text : "");

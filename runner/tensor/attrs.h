@@ -23,6 +23,7 @@ const Attr *attrs_with(Arena *arena, const Attr *list, Attr attr);
 int64_t attrs_int(const Attr *list, const char *name);
 double attrs_real(const Attr *list, const char *name);
 const char *attrs_text(const Attr *list, const char *name);
+bool attrs_text_is(const Attr *list, const char *name, const char *choice);
 
 // Appends the value as a spec would have it.
 void attr_add_value(Text *text, const Attr *attr);
