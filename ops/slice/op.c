@@ -8,12 +8,12 @@ static int64_t clamp_index(int64_t index, int64_t size, int64_t low, int64_t hig
     return MIN(MAX(from_front, low), high);
 }
 
-Window slice_window(const Attr *attrs, const Shape *x) {
+Cut slice_cut(const Attr *attrs, const Shape *x) {
     const Attr *starts = opspec_find(attrs, "starts"), *ends = opspec_find(attrs, "ends");
     const Attr *axes = opspec_find(attrs, "axes"), *steps = opspec_find(attrs, "steps");
-    Window window = {*x};
+    Cut cut = {*x};
     for (int axis = 0; axis < x->rank; axis++)
-        window.steps[axis] = 1;
+        cut.steps[axis] = 1;
     for (int64_t i = 0; i < starts->count; i++) {
         int axis = axis_from_front(axes ? axes->ints[i] : i, x->rank);
         int64_t size = x->sizes[axis], step = steps ? steps->ints[i] : 1;
@@ -21,11 +21,11 @@ Window slice_window(const Attr *attrs, const Shape *x) {
         int64_t start = clamp_index(starts->ints[i], size, 0, size - (step < 0));
         int64_t end = clamp_index(ends->ints[i], size, -(step < 0), size - (step < 0));
         int64_t distance = step < 0 ? start - end : end - start;
-        window.shape.sizes[axis] = distance > 0 ? (distance - 1) / MAX(step, -step) + 1 : 0;
-        window.starts[axis] = start;
-        window.steps[axis] = step;
+        cut.shape.sizes[axis] = distance > 0 ? (distance - 1) / MAX(step, -step) + 1 : 0;
+        cut.starts[axis] = start;
+        cut.steps[axis] = step;
     }
-    return window;
+    return cut;
 }
 
 static bool infer(Inference *call) {
@@ -50,8 +50,8 @@ static bool infer(Inference *call) {
     for (int64_t i = 0; steps && i < count; i++)
         if (steps->ints[i] == 0)
             return infer_invalid(call, "steps", "a step cannot be 0");
-    Window window = slice_window(call->attrs, x);
-    return infer_output(call, &window.shape);
+    Cut cut = slice_cut(call->attrs, x);
+    return infer_output(call, &cut.shape);
 }
 
 static const AttrDecl attrs[] = {

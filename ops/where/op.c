@@ -1,7 +1,5 @@
 #include "operator/infer.h"
-#include "operator/move.h"
-
-enum { CONDITION, A, B };
+#include "ops/where/where.h"
 
 static bool infer(Inference *call) {
     Inference values = *call;
@@ -10,38 +8,6 @@ static bool infer(Inference *call) {
     if (!infer_same_field(&values))
         return infer_invalid(call, "b", "%s", text_finish(&values.why, call->arena));
     return infer_elementwise(call);
-}
-
-// The element of an input that a position of the output sees.
-static int64_t source_of(const int64_t *strides, const int64_t *index, int rank) {
-    int64_t source = 0;
-    for (int axis = 0; axis < rank; axis++)
-        source += strides[axis] * index[axis];
-    return source;
-}
-
-static void list_choices(Move *move, const Reference *reference, const void *context) {
-    const Shape *shape = context;
-    const uint8_t *condition = reference->in[CONDITION]->data;
-    int64_t strides[B + 1][MAX_RANK], index[MAX_RANK] = {0}, from[TILE_SIZE];
-    for (int slot = CONDITION; slot <= B; slot++)
-        shape_broadcast_strides(&reference->in[slot]->shape, shape, strides[slot]);
-    Span span = {.input = A};
-    for (int64_t i = 0, total = shape_count(shape); i < total; i++, shape_next(shape, index)) {
-        int slot = condition[source_of(strides[CONDITION], index, shape->rank)] ? A : B;
-        if (slot != span.input || span.count == TILE_SIZE) {
-            if (!move_gather(move, span, from))
-                return;
-            span = (Span){.input = slot, .to = i};
-        }
-        from[span.count++] = source_of(strides[slot], index, shape->rank);
-    }
-    move_gather(move, span, from);
-}
-
-static void choose(Reference *reference) {
-    const Tensor *y = reference->problem->backward ? reference->dy[0] : reference->out[0];
-    move_run(reference, &(MoveRule){list_choices, &y->shape});
 }
 
 static const PortDecl inputs[] = {
@@ -61,8 +27,8 @@ static const Operator where = {
         "inputs:\n  condition: {shape: [17, 5]}\n  a: {shape: [2, 17, 5]}\n  b: {shape: []}\n",
     .moves_data = true,
     .infer = infer,
-    .forward = choose,
-    .backward = choose,
+    .forward = where_reference,
+    .backward = where_reference,
 };
 
 const Family where_family = {&where, 1};

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "operator/operator.h"
+
+enum { CONDITION, A, B };
+
+// Forward or backward, as the problem says.
+void where_reference(Reference *reference);
