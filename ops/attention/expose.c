@@ -1,14 +1,16 @@
 // Data for attention. Every key's first element is near KEY_LEVEL, and the last key's is higher. So
 // a query's first element moves all its scores far from zero, which exposes a missing or stale
-// maximum, or gives the last key half of the weight, which exposes a dropped tail.
+// maximum, or gives the last key half of the weight, which exposes a dropped tail. Going
+// forward, the first key's is lower, so a query can make it a sink: each later tile then adds less
+// than a narrow type's rounding, and a narrow running sum loses them all.
 #include "operator/estimate.h"
 #include "ops/attention/attention.h"
 #include "tensor/fill.h"
 
-enum { KEY_LEVEL = 4, LAST_KEY_LEAD = 2, VALUE_LEVEL = 2 };
-enum { PLAIN, SPIKE, HIGH, LOW };
+enum { KEY_LEVEL = 4, LAST_KEY_LEAD = 2, FIRST_KEY_LAG = 2, VALUE_LEVEL = 2 };
+enum { PLAIN, SPIKE, HIGH, LOW, SINK };
 
-static const int query_kinds[] = {SPIKE, PLAIN, HIGH, PLAIN, LOW, PLAIN, PLAIN};
+static const int query_kinds[] = {SPIKE, PLAIN, HIGH, SINK, LOW, PLAIN, PLAIN};
 
 static void rework_queries(const Problem *problem) {
     Tensor *tensor = problem->in[IN_Q];
@@ -18,14 +20,16 @@ static void rework_queries(const Problem *problem) {
     double log_keys = 0.625 * (64 - __builtin_clzll((uint64_t)keys | 1));
     // Gradients sum over queries, so there one query's wide bound would hide faults in the others.
     double far = problem->backward ? 8 : tensor->dtype == OPSPEC_F64 ? 768 : 112;
+    double sink_lead = 0.7 * MIN(dtype_info(tensor->dtype)->precision, 11) + 4;
     double firsts[] = {[SPIKE] = log_keys / LAST_KEY_LEAD,
                        [HIGH] = far / KEY_LEVEL,
-                       [LOW] = -1.25 * far / KEY_LEVEL};
+                       [LOW] = -1.25 * far / KEY_LEVEL,
+                       [SINK] = -sink_lead / FIRST_KEY_LAG};
     double scale = attention_scale(problem->attrs, q.size);
     for (int64_t row = 0; row < q.batch * q.heads * q.tokens; row++) {
         int kind = query_kinds[(uint64_t)row % LENGTH(query_kinds)];
         int64_t head = row / q.tokens;
-        if (kind != PLAIN)
+        if (kind != PLAIN && !(kind == SINK && problem->backward))
             tensor_set(tensor, heads_offset(&q, head / q.heads, head % q.heads, row % q.tokens),
                        greater(lesser(firsts[kind] / scale, 4096), -4096));
     }
@@ -34,10 +38,14 @@ static void rework_queries(const Problem *problem) {
 static void rework_keys(const Problem *problem, int slot) {
     Tensor *tensor = problem->in[slot];
     Heads k = attention_heads(problem->in, problem->attrs, slot);
+    bool has_sink =
+        !problem->backward && k.tokens > 1 && (slot == IN_PAST_KEY || !problem->in[IN_PAST_KEY]);
     for (int64_t row = 0; row < k.batch * k.heads * k.tokens; row++) {
         int64_t head = row / k.tokens, token = row % k.tokens;
         int64_t first = heads_offset(&k, head / k.heads, head % k.heads, token);
         double lead = slot == IN_K && token == k.tokens - 1 ? LAST_KEY_LEAD : 0;
+        if (has_sink && token == 0)
+            lead = -FIRST_KEY_LAG;
         tensor_set(tensor, first, KEY_LEVEL + lead + tensor_get(tensor, first) / 4);
     }
 }
