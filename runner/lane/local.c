@@ -7,10 +7,13 @@
 typedef struct Store {
     Sink sink;
     Tensor *outputs;
+    bool has_choice;
 } Store;
 
 static void store_tile(Sink *sink, const Tile *tile) {
-    Tensor *output = &((Store *)sink)->outputs[tile->output];
+    Store *store = (Store *)sink;
+    Tensor *output = &store->outputs[tile->output];
+    store->has_choice |= tile->accepts || tile->review;
     if (tile->integers && !dtype_info(output->dtype)->precision)
         dtype_store_integers(output->dtype, output->data, tile->first, tile->count, tile->integers);
     else
@@ -36,6 +39,7 @@ Exchange local_call(const Case *test_case, const Precision *precision, double ti
     double start = clock_now();
     if (reference_run(problem, precision, start + timeout, arena, &store.sink)) {
         exchange.outputs = store.outputs;
+        exchange.has_choice = store.has_choice;
         exchange.reply.seconds = clock_now() - start;
     } else {
         exchange.ending = ENDING_TIMED_OUT;

@@ -39,6 +39,7 @@ typedef struct Exchange {
     Ending ending;
     Reply reply;
     Tensor *outputs;      // one for each slot of the call, with data if the kernel succeeded
+    bool has_choice;      // of the reference: at a tie, other outputs would be as right
     const char *printed;  // the end of what the kernel printed, or NULL
     bool was_fresh;       // the worker had run nothing before
     const char *previous; // if it had, the last other case

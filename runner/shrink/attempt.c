@@ -141,21 +141,22 @@ static bool text_fails(Shrinker *shrinker, const Edit *edit) {
     return fails;
 }
 
-// The reference's outputs for the best draft, in `arena`, or NULL.
+// The reference's outputs for the best draft, in `arena`, or NULL. Expected values demand one
+// answer at a tie, so where there may be a choice they would fail a mended kernel.
 static const Tensor *find_right_outputs(Shrinker *shrinker, Arena *arena) {
     enum { SECONDS = 10 };
     Edit edit = shrinker_edit(shrinker);
     Reading reading;
     Case *test_case = &reading.job.test_case;
-    const Tensor *outputs = NULL;
+    Exchange exchange = {0};
     Text why = {0};
     if (read_back(shrinker, &edit, DETAIL_FULL, &reading) && !operator_is_custom(edit.draft.op) &&
         !test_case->settings.expect.error &&
         inputs_make(test_case, 0, NULL, arena, &(uint64_t){0}, &why))
-        outputs = local_call(test_case, &test_case->settings.precision, SECONDS, arena).outputs;
+        exchange = local_call(test_case, &test_case->settings.precision, SECONDS, arena);
     text_free(&why);
     close_reading(shrinker, &reading);
-    return outputs;
+    return exchange.has_choice ? NULL : exchange.outputs;
 }
 
 bool shrinker_write(Shrinker *shrinker, Text *spec) {
