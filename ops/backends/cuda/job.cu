@@ -123,7 +123,7 @@ static Dtype types_in(const opspec_call *call) {
 static Arithmetic arithmetic_for(Dtype types) {
     bool single =
         !(types & (OPSPEC_F64 | OPSPEC_C128 | OPSPEC_I64 | OPSPEC_U64 | OPSPEC_I32 | OPSPEC_U32));
-    if (types & ~(Dtype)(DTYPES_INTEGER | OPSPEC_BOOL))
+    if (types & ~((Dtype)DTYPES_INTEGER | OPSPEC_BOOL))
         return {single, 0};
     if (__builtin_popcount(types) == 1)
         return {single, types};
