@@ -42,6 +42,18 @@ void allclose_forward(Reference *reference) {
     reference_emit_integers(reference, (Tile){0, 0, 1, .integers = &all}, OPSPEC_BOOL);
 }
 
+// One step in four goes so far from zero that only the allowance of b covers it, not that of a.
+static double step_from(const Closeness *c, double a, int64_t index) {
+    if (index % 4 == 3 && c->rtol < 1)
+        return copysign(0.998 * allowance(c, a) / (1 - c->rtol), a);
+    return (index % 2 ? 0.9 : -0.9) * allowance(c, a);
+}
+
+// A kernel that computes in f32 must not be asked to tell values at the very edge.
+static bool is_clearly_close(const Closeness *c, double a, double b) {
+    return is_finite(b) && fabs(a - b) <= 0.9995 * allowance(c, b);
+}
+
 // Gives b the values of a, or of its first element if they differ in number, moved by most of the
 // tolerance wherever the type can hold such a step.
 static void fill_close(const Closeness *closeness, const Tensor *a, Tensor *b) {
@@ -54,11 +66,11 @@ static void fill_close(const Closeness *closeness, const Tensor *a, Tensor *b) {
         int64_t count = MIN(total - first, TILE_SIZE);
         broadcast_load(&source, first, count, from);
         for (int64_t i = 0; i < count; i++)
-            moved[i] = from[i] + (i % 2 ? 0.9 : -0.9) * allowance(closeness, from[i]);
+            moved[i] = from[i] + step_from(closeness, from[i], i);
         dtype_store(b->dtype, b->data, first, count, moved);
         dtype_load(b->dtype, b->data, first, count, moved);
         for (int64_t i = 0; i < count; i++)
-            moved[i] = is_close(closeness, from[i], moved[i]) ? moved[i] : from[i];
+            moved[i] = is_clearly_close(closeness, from[i], moved[i]) ? moved[i] : from[i];
         dtype_store(b->dtype, b->data, first, count, moved);
     }
 }
@@ -72,8 +84,8 @@ static void move_apart(const Closeness *closeness, double a, Tensor *b, int64_t 
     }
 }
 
-// Independent draws are never close. Here all are, but on half of the seeds for one: the last, or
-// any.
+// Independent draws are never close. Here all are, or all but one. A case that gets only the first
+// round has one of the next three, by its seed.
 void allclose_expose(const Problem *problem, int slot, uint64_t key) {
     Tensor *a = problem->in[0], *b = problem->in[1];
     int64_t total = tensor_count(b);
@@ -89,8 +101,16 @@ void allclose_expose(const Problem *problem, int slot, uint64_t key) {
     }
     Closeness closeness = closeness_of(problem->attrs);
     fill_close(&closeness, a, b);
-    uint64_t choice = fill_random_bits(key, 0) % 4;
-    int64_t index = choice == 0 ? total - 1 : (int64_t)(fill_random_bits(key, 1) % (uint64_t)total);
-    if (choice < 2)
+    static const int by_seed[] = {ROUND_LAST_APART, ROUND_ONE_APART, ROUND_ALL_CLOSE,
+                                  ROUND_ALL_CLOSE};
+    int round = problem->round == ROUND_ANY ? by_seed[fill_random_bits(key, 0) % LENGTH(by_seed)]
+                                            : problem->round;
+    int64_t index =
+        (int64_t)(fill_random_bits(key, 1 + (uint64_t)problem->round) % (uint64_t)total);
+    if (round == ROUND_LAST_APART)
+        index = total - 1;
+    if (round == ROUND_ONE_NAN && !dtype_is_whole(b->dtype) && !dtype_lacks(b->dtype, NAN))
+        tensor_set(b, index, NAN);
+    else if (round != ROUND_ALL_CLOSE)
         move_apart(&closeness, tensor_get(a, tensor_count(a) == total ? index : 0), b, index);
 }

@@ -62,8 +62,20 @@ static void shift_row(Tensor *x, const RowGrid *grid, int64_t start, double shif
         tensor_set(x, at, tensor_get(x, at) + shift);
 }
 
+// Puts at both ends the value that is one step worse than the best.
+static void add_runners_up(const Search *search, Tensor *x, int64_t row) {
+    const RowGrid *grid = &search->grid;
+    int64_t start = row_start(grid, row), best = choose(search, row);
+    double value = tensor_get(x, start + best * grid->inner);
+    for (int64_t end = 0; end < grid->length; end += MAX(grid->length - 1, 1))
+        if (end != best && !dtype_is_whole(x->dtype))
+            tensor_set(x, start + end * grid->inner,
+                       value - search->sign * dtype_spacing(x->dtype, value));
+}
+
 // A long row seldom has its greatest element at either end, or below zero. Of every four rows, one
-// has it last, one has it first, and one is all negative. For arg_min it is the other way up.
+// has it last, one has it first, one is all negative, and one has a close finish. For arg_min it is
+// the other way up.
 void arg_max_expose(const Problem *problem, int slot, uint64_t key) {
     Search search = search_of(problem);
     Tensor *x = problem->in[slot];
@@ -71,8 +83,10 @@ void arg_max_expose(const Problem *problem, int slot, uint64_t key) {
     int64_t turn = (int64_t)(fill_random_bits(key, 0) % 4);
     for (int64_t row = 0; row < grid->outer * grid->inner; row++) {
         int64_t kind = (row + turn) % 4, start = row_start(grid, row);
-        if (kind == 3)
+        if (kind == 3) {
+            add_runners_up(&search, x, row);
             continue;
+        }
         if (x->dtype & DTYPES_UNSIGNED && search.sign < 0)
             shift_row(x, grid, start, 2); // makes room below the least
         double past = tensor_get(x, start + choose(&search, row) * grid->inner) + search.sign;

@@ -42,7 +42,7 @@ BINARY(div, MAP_INTEGERS | MAP_DIVIDES,
 
 BINARY(pow, MAP_INTEGERS,
        (.summary = "a to the power of b, with broadcasting",
-        .implementations = PYTHON_PEERS, .expose = expose_power, TAKES(DTYPES_REAL)),
+        .implementations = PYTHON_PEERS, .expose = expose_power, .further_rounds = 1, TAKES(DTYPES_REAL)),
        y = pow(a, b);
        error = power_error(setting, y);
        da = unless(!is_finite(a) || !is_finite(b), base_slope(setting, a, b));
@@ -52,7 +52,7 @@ BINARY(pow, MAP_INTEGERS,
 BINARY(mod, MAP_INTEGERS | MAP_DIVIDES | MAP_SAWTOOTH,
        (.summary = "The remainder of a / b, with broadcasting",
         ATTRS({"fmod", ATTR_FLAG, "It has the sign of a, as in C, not that of b", "false"}),
-        .implementations = PYTHON_PEERS, .expose = expose_quotient, TAKES(DTYPES_REAL)),
+        .implementations = PYTHON_PEERS, .expose = expose_modulus, TAKES(DTYPES_REAL)),
        bool is_fmod = attr[0] != 0;
        double rest = fmod(a, b);
        y = !is_fmod && rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
@@ -97,7 +97,7 @@ BINARY(greater, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
 
 BINARY(prelu, MAP_INTEGERS | MAP_KEEPS_SHAPE,
        (.summary = "x, or slope * x below zero",
-        .implementations = ALL_PEERS, .inputs = prelu_inputs,
+        .implementations = ALL_PEERS, .expose = expose_slopes, .inputs = prelu_inputs,
         .outputs = (const PortDecl[]){{"y", "The result, with the shape of x", DTYPES_REAL}, {0}}),
        y = a < 0 ? a * b : a;
        error = a == 0 && !is_finite(b) ? UNKNOWN : a < 0 ? u * fabs(y) : 0;

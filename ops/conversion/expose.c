@@ -80,12 +80,24 @@ static void expose_scaling(Tensor *tensor, int slot, uint64_t key, Dtype quantiz
     }
 }
 
+// Of several scales, the first gives exact ties, and its odd zero point shows which is done first:
+// the rounding or the adding.
+static void pair_ties_with_odd_zero(Tensor *tensor, int slot, Dtype quantized) {
+    if (tensor_count(tensor) < 2 || (tensor->dtype | quantized) & (DTYPES_MINIFLOAT | OPSPEC_I32))
+        return;
+    tensor_set(tensor, 0,
+               slot == SCALE ? usual_scale(quantized)
+                             : (double)((int64_t)tensor_get(tensor, 0) | 1));
+}
+
 void quantize_expose(const Problem *problem, int slot, uint64_t key) {
     Dtype quantized = problem->out[0]->dtype;
     if (slot == X)
         rework(problem->in[X], key, often_on_a_tie, &quantized);
     else
         expose_scaling(problem->in[slot], slot, key, quantized);
+    if (slot != X)
+        pair_ties_with_odd_zero(problem->in[slot], slot, quantized);
 }
 
 void dequantize_expose(const Problem *problem, int slot, uint64_t key) {

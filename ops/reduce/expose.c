@@ -7,12 +7,12 @@
 // An element's place. Groups take turns at four kinds of data.
 typedef struct Place {
     int kind;
-    bool is_first, is_last;
+    bool is_first, is_middle, is_last;
     int64_t length;
     Dtype dtype;
     bool is_backward;
     uint64_t key;
-    int64_t scalar;
+    int64_t scalar, group;
 } Place;
 
 typedef double Rework(double x, const Place *place);
@@ -21,11 +21,13 @@ static bool is_float(const Place *place) {
     return dtype_info(place->dtype)->precision > 0;
 }
 
-// The extreme comes last, or first, or the whole group lies on the other side of zero.
+// The extreme comes last, or first, or the whole group lies on the other side of zero. In the
+// fourth kind the first and the middle element tie for it.
 static double place_extreme(double x, const Place *place, double sign) {
+    double tie = 5 + fill_random_unit(place->key, (uint64_t)place->group);
     bool is_peak = place->kind == 0 ? place->is_last : place->kind == 1 && place->is_first;
     if (place->kind == 3)
-        return x;
+        return is_float(place) && (place->is_first || place->is_middle) ? sign * tie : x;
     if (place->dtype == OPSPEC_BOOL)
         return is_peak == (sign > 0);
     double far = is_float(place) ? 8 : 32;
@@ -42,8 +44,10 @@ static double for_min(double x, const Place *place) {
 }
 
 // Factors stay so near 1 or -1 that no order of multiplying overflows. Integers would soon wrap
-// to 0, so all but three are 1 or -1.
+// to 0, so all but three are 1 or -1. A zero shows a gradient that divides the product by x.
 static double for_product(double x, const Place *place) {
+    if (place->is_backward && place->kind == 3 && place->is_middle && place->group > 0)
+        return 0;
     bool flips = !(place->dtype & DTYPES_UNSIGNED) &&
                  fill_random_bits(place->key, (uint64_t)place->scalar + 1) % 2;
     double length = (double)place->length, size;
@@ -66,7 +70,11 @@ static double for_l1(double x, const Place *place) {
     return weigh_tail(x, place, MIN((double)place->length / 8, 4096));
 }
 
+// Squares can overflow f16 where their root does not.
 static double for_l2(double x, const Place *place) {
+    if (place->dtype == OPSPEC_F16 && !place->is_backward && place->kind == 2 &&
+        place->length <= 16384)
+        return 256 * x;
     return weigh_tail(x, place, sqrt((double)place->length) / 2);
 }
 
@@ -110,12 +118,14 @@ void reduce_expose(const Problem *problem, int slot, uint64_t key) {
             int64_t position = stretch.positions[i];
             Place place = {(int)((stretch.groups[i] + turn) % 4),
                            position == 0,
+                           position == walk.group_size / 2,
                            position == walk.group_size - 1,
                            walk.group_size,
                            x->dtype,
                            problem->backward,
                            key,
-                           stretch.first + i};
+                           stretch.first + i,
+                           stretch.groups[i]};
             values[i] = rework(values[i], &place);
         }
         dtype_store(x->dtype, x->data, stretch.first, stretch.count, values);

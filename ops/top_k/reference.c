@@ -276,5 +276,11 @@ void top_k_expose(const Problem *problem, int slot, uint64_t key) {
             if (shift != 0)
                 tensor_set(x, at, tensor_get(x, at) + shift);
         }
+        // The fourth kind of row has two equal winners.
+        if (kind == 3 && !dtype_is_whole(x->dtype)) {
+            double best = tensor_get(x, at) + far;
+            tensor_set(x, at + grid->length / 3 * grid->inner, best);
+            tensor_set(x, at + grid->length * 2 / 3 * grid->inner, best);
+        }
     }
 }

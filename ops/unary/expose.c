@@ -2,6 +2,33 @@
 
 #include "operator/reference.h"
 #include "operator/rework.h"
+#include "tensor/fill.h"
+
+// A short tail could else lie wholly on the side where a wrong kernel happens to be right.
+void expose_signs(const Problem *problem, int slot, uint64_t key) {
+    enum { TAIL = 8 };
+    Tensor *x = problem->in[slot];
+    int64_t count = tensor_count(x), turn = (int64_t)(fill_random_bits(key, 0) % 2);
+    for (int64_t i = MAX(count - TAIL, 0); i < count && !dtype_is_whole(x->dtype); i++)
+        if (dtype_info(x->dtype)->lowest < 0)
+            tensor_set(x, i, copysign(tensor_get(x, i), (i + turn) % 2 ? -1 : 1));
+}
+
+// f16 has no room for it, and in a gradient one huge term would hide the rest of its sum.
+static bool may_range_widely(const Problem *problem, int slot) {
+    return !problem->backward && problem->in[slot]->dtype & (OPSPEC_F64 | OPSPEC_F32 | OPSPEC_BF16);
+}
+
+// `context` is the exponent of the factor.
+static double seldom_scaled(double x, uint64_t dice, const void *context) {
+    return dice >> 60 ? x : ldexp(x, *(const int *)context);
+}
+
+// Tiny values show an epsilon that was added for safety.
+static void add_tiny(const Problem *problem, int slot, uint64_t key) {
+    if (may_range_widely(problem, slot))
+        rework(problem->in[slot], ~key, seldom_scaled, &(int){-24});
+}
 
 // `context` is the largest magnitude.
 static double stretch(double x, uint64_t dice, const void *context) {
@@ -18,11 +45,19 @@ static void stretch_reals(Tensor *x, uint64_t key, double reach) {
 
 void expose_tails(const Problem *problem, int slot, uint64_t key) {
     stretch_reals(problem->in[slot], key, INFINITY);
+    expose_signs(problem, slot, key);
+}
+
+void expose_angles(const Problem *problem, int slot, uint64_t key) {
+    expose_tails(problem, slot, key);
+    if (!dtype_is_whole(problem->in[slot]->dtype))
+        rework(problem->in[slot], ~key, seldom_scaled, &(int){12});
 }
 
 void expose_decades(const Problem *problem, int slot, uint64_t key) {
     Tensor *x = problem->in[slot];
-    stretch_reals(x, key, 0.6 * ilogb(fmin(dtype_info(x->dtype)->highest, FLT_MAX)));
+    double share = problem->backward ? 0.6 : 0.69; // of ln 2; a gradient needs room for dy
+    stretch_reals(x, key, share * ilogb(fmin(dtype_info(x->dtype)->highest, FLT_MAX)));
 }
 
 // `context` is the tensor.
@@ -41,10 +76,23 @@ static double above_zero(double x, uint64_t dice, const void *context) {
 
 void expose_positive(const Problem *problem, int slot, uint64_t key) {
     rework(problem->in[slot], key, above_zero, problem->in[slot]);
+    add_tiny(problem, slot, key);
+}
+
+static double seldom_zero(double x, uint64_t dice, const void *context) {
+    (void)context;
+    return (dice >> 48) % 32 ? x : 0;
+}
+
+void expose_radicand(const Problem *problem, int slot, uint64_t key) {
+    expose_positive(problem, slot, key);
+    if (!problem->backward)
+        rework(problem->in[slot], key, seldom_zero, NULL);
 }
 
 void expose_nonzero(const Problem *problem, int slot, uint64_t key) {
     rework(problem->in[slot], key, away_from_zero, problem->in[slot]);
+    add_tiny(problem, slot, key);
 }
 
 // The odd number past 2^23 is one that adding 0.5 would change, and 2^40 fits no 32-bit integer.
@@ -84,6 +132,24 @@ void expose_quotient(const Problem *problem, int slot, uint64_t key) {
         expose_nonzero(problem, slot, key);
 }
 
+void expose_modulus(const Problem *problem, int slot, uint64_t key) {
+    if (slot == 1)
+        rework(problem->in[slot], key, away_from_zero, problem->in[slot]);
+}
+
+// Slopes take turns at being above 1, below 0, and as drawn.
+void expose_slopes(const Problem *problem, int slot, uint64_t key) {
+    Tensor *slope = problem->in[slot];
+    if (slot == 0 || dtype_is_whole(slope->dtype))
+        return;
+    int64_t turn = (int64_t)(fill_random_bits(key, 0) % 3);
+    for (int64_t i = 0; i < tensor_count(slope); i++) {
+        double size = fabs(tensor_get(slope, i));
+        if ((i + turn) % 3 < 2)
+            tensor_set(slope, i, (i + turn) % 3 ? -size : 1.25 + size);
+    }
+}
+
 // `context` is the problem. Powers of integers stay within 8 bits.
 static double as_exponent(double x, uint64_t dice, const void *context) {
     Tensor *const *in = ((const Problem *)context)->in;
@@ -97,10 +163,24 @@ static double as_whole_base(double x, uint64_t dice, const void *context) {
     return fmod(x, 6);
 }
 
+// A negative base is in the domain only with a whole exponent, and then has no gradient for that.
+static void pair_negative_bases(const Problem *problem) {
+    Tensor *base = problem->in[0], *exponent = problem->in[1];
+    for (int64_t i = 0; i < tensor_count(base); i++) {
+        double power = tensor_get(exponent, i);
+        if (power == rint(power) && i % 2)
+            tensor_set(base, i, -tensor_get(base, i));
+    }
+}
+
 void expose_power(const Problem *problem, int slot, uint64_t key) {
     Tensor *tensor = problem->in[slot];
-    if (slot == 1)
-        rework(tensor, key, as_exponent, problem);
-    else
+    if (slot == 0) {
         rework(tensor, key, dtype_is_whole(tensor->dtype) ? as_whole_base : above_zero, tensor);
+        return;
+    }
+    rework(tensor, key, as_exponent, problem);
+    if (problem->round && !problem->backward && !dtype_is_whole(problem->in[0]->dtype) &&
+        problem->in[0]->data != tensor->data && shape_equal(&problem->in[0]->shape, &tensor->shape))
+        pair_negative_bases(problem);
 }

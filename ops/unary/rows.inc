@@ -13,14 +13,14 @@ UNARY(identity, MAP_EXACT | MAP_INTEGERS,
 
 UNARY(relu, MAP_EXACT | MAP_INTEGERS,
       (.summary = "max(x, 0); NaN stays NaN",
-       .implementations = "cpu onednn cuda cuda-emu cudnn torch torch-cuda onnxruntime", TAKES(DTYPES_REAL)),
+       .implementations = "cpu onednn cuda cuda-emu cudnn torch torch-cuda onnxruntime", .expose = expose_signs, TAKES(DTYPES_REAL)),
       y = x < 0 ? 0 : x;
       dx = x == 0 ? between(0, 0, 1) : within(x > 0, isnan(x) ? UNKNOWN : 0);
       whole = n < 0 && !is_unsigned ? 0 : n;)
 
 UNARY(abs, MAP_EXACT | MAP_INTEGERS,
       (.summary = "The magnitude of x",
-       .implementations = ALL_PEERS, TAKES(DTYPES_REAL)),
+       .implementations = ALL_PEERS, .expose = expose_signs, TAKES(DTYPES_REAL)),
       y = fabs(x);
       dx = kinked(x, 0, exactly(-1), exactly(1));
       whole = n < 0 && !is_unsigned ? wrapping_product(n, -1) : n;)
@@ -50,7 +50,7 @@ UNARY(log, 0,
 
 UNARY(sqrt, 0,
       (.summary = "The square root",
-       .implementations = ALL_PEERS, .expose = expose_positive, TAKES(DTYPES_REAL)),
+       .implementations = ALL_PEERS, .expose = expose_radicand, TAKES(DTYPES_REAL)),
       y = sqrt(x);
       error = 4 * u * y;
       dx = within(0.5 / y, (8 * u + U * (1 + U)) * 0.5 / fabs(y));)
@@ -72,14 +72,14 @@ UNARY(erf, 0,
 
 UNARY(sin, 0,
       (.summary = "The sine of x, in radians",
-       .implementations = PYTHON_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .implementations = PYTHON_PEERS, .expose = expose_angles, TAKES(DTYPES_REAL)),
       y = sin(x);
       error = 8 * u * fabs(y) + 8 * u * lesser(fabs(x), 1);
       dx = activation_slope(setting, cos(x), 0);)
 
 UNARY(cos, 0,
       (.summary = "The cosine of x, in radians",
-       .implementations = PYTHON_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .implementations = PYTHON_PEERS, .expose = expose_angles, TAKES(DTYPES_REAL)),
       y = cos(x);
       error = 8 * u * fabs(y) + 8 * u;
       dx = activation_slope(setting, -sin(x), 0);)
@@ -101,7 +101,7 @@ UNARY(sigmoid, 0,
 UNARY(leaky_relu, 0,
       (.summary = "x, or alpha * x below zero",
        ATTRS({"alpha", ATTR_REAL, "The slope below zero", "0.01"}),
-       .implementations = ALL_PEERS, TAKES(DTYPES_REAL)),
+       .implementations = ALL_PEERS, .expose = expose_signs, TAKES(DTYPES_REAL)),
       y = x < 0 ? gated(x, attr[0]) : x;
       error = x == -INFINITY && y == 0 ? UNKNOWN : x < 0 ? 2 * u * fabs(y) : 0;
       dx = kinked(x, 0, rounded(setting, attr[0]), exactly(1));)

@@ -139,6 +139,15 @@ static bool try_entries(Bout *bout, Entry *entries, int count, Entry **open, boo
     return true;
 }
 
+static void run_further_rounds(Bout *bout, Entry *entries, int count, Entry **open) {
+    Problem *problem = &bout->test_case->problem;
+    if (bout->test_case->invalid || !leaves_data_to_operator(bout->test_case))
+        return;
+    for (problem->round = 1; problem->round <= problem->op->further_rounds; problem->round++)
+        try_entries(bout, entries, count, open, false);
+    problem->round = 0;
+}
+
 static void run_seeds(Bout *bout, Entry *entries, int count) {
     const LaneConfig *config = &bout->lane->config;
     Entry **open = ARENA_NEW(bout->arena, Entry *, count);
@@ -148,6 +157,7 @@ static void run_seeds(Bout *bout, Entry *entries, int count) {
         bout->longest_sum = 0;
         if (!try_entries(bout, entries, count, open, step == 0))
             break;
+        run_further_rounds(bout, entries, count, open);
         while ((bout->probe = probe_next(bout->probe, bout->test_case, bout->longest_sum)))
             try_entries(bout, entries, count, open, false);
     }

@@ -44,7 +44,7 @@ static const Probe probes[] = {
     {"odd numbers of 12 bits, where narrowed operands show", multiplies_f32, twelve_bits},
 };
 
-static bool leaves_data_to_operator(const Case *test_case) {
+bool leaves_data_to_operator(const Case *test_case) {
     for (int i = 0; i < test_case->operand_count; i++)
         if (test_case->recipes[i].kind != RECIPE_OPERATOR || test_case->recipes[i].override_count)
             return false;

@@ -12,6 +12,8 @@ typedef struct Probe {
     double (*value)(uint64_t draw, bool is_first);
 } Probe;
 
+bool leaves_data_to_operator(const Case *test_case);
+
 // The probe after `previous`, or the first, that suits a case whose longest sum had this many
 // terms. NULL if there is none.
 const Probe *probe_next(const Probe *previous, const Case *test_case, int64_t longest_sum);

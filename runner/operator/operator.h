@@ -78,6 +78,10 @@ struct Operator {
     // so that it exposes faults. Earlier inputs already have their data.
     void (*expose)(const Problem *problem, int slot, uint64_t key);
 
+    // For an output too small to show much at once. A case that leaves all its data to the operator
+    // runs this many more times on each seed, and `expose` is told the problem's `round`.
+    int further_rounds;
+
     // Optional. Says why the data are invalid, as with an index out of range, or gives NULL. Such a
     // case must expect an error, and no reference runs on it.
     const char *(*refuse_data)(const Problem *problem, Arena *arena);

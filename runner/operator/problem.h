@@ -26,6 +26,8 @@ typedef struct Problem {
 
     const Step *steps;
     int step_count;
+
+    int round; // which of the operator's sets of data this is: see `further_rounds`
 } Problem;
 
 typedef enum Algorithm { ALGORITHM_PLAIN, ALGORITHM_WINOGRAD, ALGORITHM_ONE_PASS } Algorithm;
