@@ -14,7 +14,8 @@ typedef struct Spread {
 
 typedef struct Survey {
     const Shape *shape;
-    int64_t wrong; // elements
+    int64_t wrong, finite; // elements, and how many of those are numbers
+    bool is_unwritten;
     Spread axes[MAX_RANK], flat;
     // How far from the edge a wrong element gets, counting the edges of the last 1, 2 or 3 axes.
     int64_t depth[3];
@@ -42,12 +43,16 @@ static void add_wrong(Survey *survey, int64_t flat) {
 static Survey take_survey(const Evidence *evidence) {
     const Tensor *output = evidence->check->actual;
     int64_t count = tensor_count(output), parts = dtype_info(output->dtype)->parts;
-    Survey survey = {.shape = &output->shape, .flat = {count, count, -1}};
+    Survey survey = {.shape = &output->shape,
+                     .is_unwritten = evidence->check->unwritten > 0,
+                     .flat = {count, count, -1}};
     for (int axis = 0; axis < output->shape.rank; axis++)
         survey.axes[axis] = (Spread){output->shape.sizes[axis], output->shape.sizes[axis], -1};
     for (int64_t i = 0; i < count; i++)
-        if (evidence->is_wrong[i * parts] || evidence->is_wrong[(i + 1) * parts - 1])
+        if (evidence->is_wrong[i * parts] || evidence->is_wrong[(i + 1) * parts - 1]) {
             add_wrong(&survey, i);
+            survey.finite += isfinite(tensor_get(output, i * parts)) != 0;
+        }
     return survey;
 }
 
@@ -94,12 +99,34 @@ static void read_tail(Reading *reading, const Spread *spread, const char *where)
     text_add(&reading->line, "?");
 }
 
+// The share of a region's elements that are wrong.
+static double density(const Survey *survey, double share) {
+    return (double)survey->wrong / (share * (double)survey->flat.length);
+}
+
+// Rows and channels differ in their data, so a fault that needs certain values leaves some out, and
+// an overflow spoils just a few. A fault of the place itself spoils most of a small range, or all
+// that follows a first index or block.
+static bool is_about_place(const Survey *survey, const Spread *spread, double share) {
+    enum { SHORT_AXIS = 16 };
+    if (survey->is_unwritten)
+        return true;
+    if (!survey->finite && spread->length <= SHORT_AXIS)
+        return false;
+    if (spread->first == 1 && density(survey, share) >= 0.95)
+        return true;
+    if (share <= 0.5)
+        return density(survey, share) >= MIN(4 * share, 0.4);
+    return spread->first >= SMALLEST_BLOCK && !(spread->first & (spread->first - 1)) &&
+           density(survey, share) >= 0.1;
+}
+
 static void read_range(Reading *reading, const Spread *spread, const char *where) {
     long long first = spread->first, last = spread->last, length = spread->length;
     double share = (double)(last - first + 1) / (double)length;
     // A range in the middle is wherever a few scattered errors happen to be.
     if ((first > 0 && last < length - 1 && first != last) || reading->survey->wrong < 3 ||
-        !improves(reading, share))
+        !is_about_place(reading->survey, spread, share) || !improves(reading, share))
         return;
     if (first == last)
         text_format(&reading->line, "wrong only at index %lld %s", first, where);
@@ -113,9 +140,13 @@ static void read_border(Reading *reading, int axis_count) {
     const Shape *shape = reading->survey->shape;
     int64_t depth = reading->survey->depth[axis_count - 1];
     double inside = 1;
-    for (int axis = shape->rank - axis_count; axis < shape->rank; axis++)
-        inside *= (double)MAX(shape->sizes[axis] - 2 * depth, 0) / (double)shape->sizes[axis];
-    if (depth > WIDEST_BORDER || !improves(reading, 1 - inside))
+    for (int axis = shape->rank - axis_count; axis < shape->rank; axis++) {
+        if (shape->sizes[axis] <= 2 * depth + 2)
+            return; // its border is most of it
+        inside *= (double)(shape->sizes[axis] - 2 * depth) / (double)shape->sizes[axis];
+    }
+    if (depth > WIDEST_BORDER || density(reading->survey, 1 - inside) < (1 - inside) / 2 ||
+        !improves(reading, 1 - inside))
         return;
     text_format(&reading->line, "wrong only on the border, %lld deep, of ", (long long)depth);
     if (axis_count == 1)

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "judge/diagnosis.h"
+#include "operator/operator.h"
 
 typedef struct Candidate {
     Precision precision;
@@ -24,39 +25,49 @@ static double roundoff_of(const Precision *precision) {
 }
 
 // Rounding scatters small errors to both sides. A wrong formula is more often large or one-sided.
-static bool looks_like_rounding(const Evidence *evidence) {
+// Gives the norm of the errors over that of the right values, or infinity if they do not look so.
+static double size_of_rounding(const Evidence *evidence) {
     enum { ENOUGH = 8 };
     int64_t above = 0, below = 0;
-    double error_squares = 0, squares = 0;
+    double error_squares = 0, squares = 0, products = 0;
     for (int64_t i = 0; i < evidence->count; i++) {
         double error = tensor_get(evidence->check->actual, i) - evidence->expected[i];
         if (!isfinite(error) && evidence->is_wrong[i])
-            return false;
+            return INFINITY;
         if (!isfinite(error))
             continue;
         error_squares += error * error;
         squares += evidence->expected[i] * evidence->expected[i];
+        products += error * evidence->expected[i];
         above += evidence->is_wrong[i] && error > 0;
         below += evidence->is_wrong[i] && error < 0;
     }
-    return above + below >= ENOUGH && 10 * MIN(above, below) >= above + below &&
-           error_squares < 0.05 * 0.05 * squares;
+    bool is_scattered = above + below >= ENOUGH && 10 * MIN(above, below) >= above + below;
+    // Errors that go with the values are a wrong factor.
+    double correlation = fabs(products) / sqrt(error_squares * squares);
+    is_scattered &= correlation < 0.2 + 3 / sqrt((double)(above + below));
+    return is_scattered ? sqrt(error_squares / squares) : INFINITY;
 }
 
 // A narrow kernel keeps its own type between stages, and an f32 one takes narrow operands.
-static bool suits(const Precision *precision, Dtype dtype) {
+// The bounds are worst cases, and would also cover a lost term or a cheap formula.
+static bool suits(const Precision *precision, const Problem *problem, Dtype dtype, double size) {
     bool is_narrow = dtype_roundoff(dtype) > dtype_roundoff(OPSPEC_F32);
     if (roundoff_of(precision) == 0)
         return true;
     if (is_narrow)
         return precision->operands == 0 && roundoff_of(precision) == dtype_roundoff(dtype);
+    if (precision->accumulate || (problem->op->map && !problem->step_count) ||
+        (problem->op->adds_products && size > 3 * roundoff_of(precision)))
+        return false;
     return dtype == OPSPEC_F32;
 }
 
 bool diagnose_precision(const Evidence *evidence, const Problem *problem, const Precision *declared,
                         double deadline, Arena *arena, Text *line) {
     const Check *check = evidence->check;
-    if (check->tolerance.kind != TOLERANCE_AUTO || !looks_like_rounding(evidence))
+    double size = size_of_rounding(evidence);
+    if (check->tolerance.kind != TOLERANCE_AUTO || !(size < 0.05))
         return false;
     for (const Candidate *candidate = candidates; candidate < candidates + LENGTH(candidates);
          candidate++) {
@@ -65,7 +76,7 @@ bool diagnose_precision(const Evidence *evidence, const Problem *problem, const 
                           MAX(declared->operands, more->operands),
                           MAX(declared->intermediates, more->intermediates),
                           more->algorithm ? more->algorithm : declared->algorithm};
-        if (suits(more, check->actual->dtype) &&
+        if (suits(more, problem, check->actual->dtype, size) &&
             passes_with(problem, &both, check, deadline, arena)) {
             text_format(
                 line,

@@ -163,6 +163,10 @@ static bool diagnose_scale(const Evidence *evidence, Text *line) {
     bool is_scaled = is_open(fit.factor);
     if (fit.support.distinct < ENOUGH || is_scaled == is_open(fit.offset))
         return false;
+    // Any slight bias fits a factor that is within a rounding or two of 1.
+    double slight = 2 * dtype_roundoff(evidence->check->actual->dtype);
+    if (is_scaled && fit.factor.low <= 1 + slight && fit.factor.high >= 1 - slight)
+        return false;
     if (is_scaled && fit.factor.low <= 0 && fit.factor.high >= 0)
         text_add(line, "every element is zero");
     else if (is_scaled)
@@ -174,13 +178,24 @@ static bool diagnose_scale(const Evidence *evidence, Text *line) {
     return true;
 }
 
+// As after a division by 0 or by infinity.
+static bool is_lost(const Evidence *evidence, int64_t first, int64_t length, int64_t stride) {
+    for (int64_t i = first; i < first + length * stride; i += stride)
+        if (actual_at(evidence, i) != 0 && isfinite(actual_at(evidence, i)))
+            return false;
+    return true;
+}
+
 // A wrong sum, mean or variance spoils each row in a way of its own.
 static bool diagnose_rows(const Evidence *evidence, const Shape *shape, int axis, Text *line) {
     int64_t length = shape->sizes[axis], stride = shape_product(shape, axis + 1, shape->rank);
     int64_t rows = evidence->count / length, telling = 0;
     bool are_scaled = true, are_offset = true;
     for (int64_t row = 0; row < rows && (are_scaled || are_offset); row++) {
-        Fit fit = fit_row(evidence, row / stride * length * stride + row % stride, length, stride);
+        int64_t first = row / stride * length * stride + row % stride;
+        if (is_lost(evidence, first, length, stride))
+            continue;
+        Fit fit = fit_row(evidence, first, length, stride);
         are_scaled &=
             fit.factor.low <= fit.factor.high && (fit.factor.low > 0 || !fit.support.distinct);
         are_offset &= is_open(fit.offset);
@@ -194,13 +209,36 @@ static bool diagnose_rows(const Evidence *evidence, const Shape *shape, int axis
     return true;
 }
 
-bool diagnose_values(const Evidence *evidence, Text *line) {
+// Once a check has failed, far fewer elements tell a cut from a rounding than the check itself
+// needs.
+bool is_cut_off(const Evidence *evidence) {
+    enum { FEWEST = 8 };
+    Dtype dtype = evidence->check->actual->dtype;
+    if (!(dtype & DTYPES_FLOAT) || dtype_roundoff(dtype) <= dtype_roundoff(OPSPEC_F32))
+        return false;
+    int64_t cut = 0;
+    for (int64_t i = 0; i < evidence->count; i++) {
+        double actual = actual_at(evidence, i), wanted = evidence->expected[i];
+        double bound = MAX(evidence->below[i], evidence->above[i]),
+               step = dtype_spacing(dtype, actual);
+        if (!isfinite(wanted) || isnan(bound) || fabs(wanted) > dtype_info(dtype)->highest)
+            continue;
+        double lost = wanted < 0 ? actual - wanted : wanted - actual;
+        if (!(lost >= -fmin(bound, step / 8) && lost <= step + fmin(bound, step / 8)))
+            return false;
+        cut += evidence->is_wrong[i];
+    }
+    // Rounding would have given the same for about half.
+    return cut >= FEWEST && 4 * evidence->check->wrong < 3 * evidence->count;
+}
+
+bool diagnose_values(const Evidence *evidence, bool has_rows, Text *line) {
     const Tensor *output = evidence->check->actual;
     if (diagnose_scale(evidence, line))
         return true;
     for (int axis = 0; !(output->dtype & DTYPES_COMPLEX) && axis < output->shape.rank; axis++)
         if (diagnose_axis(evidence, &output->shape, axis, line) ||
-            diagnose_rows(evidence, &output->shape, axis, line))
+            (has_rows && diagnose_rows(evidence, &output->shape, axis, line)))
             return true;
     return false;
 }

@@ -1,5 +1,7 @@
 #include "judge/diagnosis.h"
 
+#include "operator/operator.h"
+
 // One byte matches the poison by chance too often to say so of a few among many.
 static bool diagnose_unwritten(const Evidence *evidence, Arena *arena, Text *line) {
     const Check *check = evidence->check;
@@ -21,14 +23,16 @@ static bool diagnose_unwritten(const Evidence *evidence, Arena *arena, Text *lin
 
 bool diagnose_mismatch(const Evidence *evidence, const Problem *problem, const Precision *declared,
                        double deadline, Arena *arena, Text *line) {
-    if (truncation_found(&evidence->check->truncation)) {
+    if (truncation_found(&evidence->check->truncation) || is_cut_off(evidence)) {
         text_format(line, "biased toward zero: the store to %s truncates instead of rounding",
                     dtype_name(evidence->check->actual->dtype));
         return true;
     }
     if (!evidence->check->wrong)
         return false;
-    if (diagnose_unwritten(evidence, arena, line) || diagnose_values(evidence, line))
+    // In an element-wise operator, a row that is off as a whole only mirrors a broadcast operand.
+    bool has_rows = !problem->op->map;
+    if (diagnose_unwritten(evidence, arena, line) || diagnose_values(evidence, has_rows, line))
         return true;
     // Rounding has places too, such as the one row of a norm that lies far from zero.
     bool has_place = diagnose_places(evidence, arena, line);

@@ -9,7 +9,8 @@ bool diagnose_mismatch(const Evidence *evidence, const Problem *problem, const P
                        double deadline, Arena *arena, Text *line);
 
 // The wrong values are the right ones moved, scaled or offset.
-bool diagnose_values(const Evidence *evidence, Text *line);
+bool is_cut_off(const Evidence *evidence);
+bool diagnose_values(const Evidence *evidence, bool has_rows, Text *line);
 
 // They lie only in a tail, on a border, or in one channel or batch.
 bool diagnose_places(const Evidence *evidence, Arena *arena, Text *line);

@@ -17,6 +17,7 @@ import numpy as np
 F32, F16, BF16 = np.float32, np.float16, ml_dtypes.bfloat16
 DTYPES = {"f32": F32, "f16": F16, "bf16": BF16}
 NARROW = ("f16", "bf16")
+NO_NAN = "default data hold no NaN; `fill: special` shows it"
 
 # The diagnoses of docs/failures.md, and the words that each one starts with.
 PATTERNS = {
