@@ -21,9 +21,10 @@ static void rework_queries(const Problem *problem) {
     // Gradients sum over queries, so there one query's wide bound would hide faults in the others.
     double far = problem->backward ? 8 : tensor->dtype == OPSPEC_F64 ? 768 : 112;
     double sink_lead = 0.7 * MIN(dtype_info(tensor->dtype)->precision, 11) + 4;
+    double lowest_key = KEY_LEVEL - (problem->backward ? 0 : FIRST_KEY_LAG);
     double firsts[] = {[SPIKE] = log_keys / LAST_KEY_LEAD,
                        [HIGH] = far / KEY_LEVEL,
-                       [LOW] = -1.25 * far / KEY_LEVEL,
+                       [LOW] = -1.25 * far / lowest_key,
                        [SINK] = -sink_lead / FIRST_KEY_LAG};
     double scale = attention_scale(problem->attrs, q.size);
     for (int64_t row = 0; row < q.batch * q.heads * q.tokens; row++) {
