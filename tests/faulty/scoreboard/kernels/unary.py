@@ -52,7 +52,7 @@ def from_exp(x):
     return (np.exp(2 * x) - 1) / (np.exp(2 * x) + 1)
 
 
-@wrong("tanh")
+@wrong("tanh", dtypes=("f32", "f16"))  # no bf16 input gives another result
 def pade(x):
     """A 7/6 Pade approximant, clamped: off by 1e-4 near 5."""
     x = np.clip(x, -4.97, 4.97)
@@ -92,7 +92,7 @@ def no_threshold(x):
     return np.log1p(np.exp(x))
 
 
-@wrong("softplus")
+@wrong("softplus", dtypes=("f32", "f16"))  # no bf16 input gives another result
 def low_threshold(x):
     """It gives x itself from 5 on, not from 20."""
     return np.where(x > 5, x, np.log1p(np.exp(x)))
