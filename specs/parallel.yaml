@@ -16,7 +16,10 @@ cases:
       a: {shape: [23, 23], sparse: {format: $format, density: 0.6, order: shuffled, duplicates: true}}
       b: {shape: [23, 23]}
     attrs: {adjoint_a: $adjoint, adjoint_b: $adjoint}
-    rules: [{when: &ours {impl: [cuda, cuda-emu]}, options: {kernel: $kernel}}]
+    rules:
+      - {when: &ours {impl: [cuda, cuda-emu]}, options: {kernel: $kernel}}
+      # PyTorch rounds to the tensors' type after each term.
+      - &narrow_sums {when: {impl: torch, dtype: f16}, precision: {accumulate: f16}}
 
   - name: sparse-deterministic
     op: sparse_matmul
@@ -29,6 +32,7 @@ cases:
     options: {deterministic: true}
     expect: {repeatable: 10}
     rules:
+      - *narrow_sums
       - {when: *ours, options: {deterministic: true, kernel: $kernel}}
       - when: {impl: [cuda, cuda-emu], kernel: atomic}
         expect: {error: "sparse_matmul: the atomic kernel cannot be deterministic"}
@@ -64,6 +68,11 @@ cases:
       y: *narrow
     inputs: {x: {shape: [301], dtype: $x, fill: {uniform: [1, 100]}}}
     outputs: {y: {dtype: $y}}
+    rules:
+      - when: {impl: onednn, version: "<3.14", x: f32, y: [f8e4m3fn, f8e5m2, f8e8m0]}
+        xfail: {reason: "It rounds 8-bit floats twice, and f8e8m0 down", strict: false}
+      - when: {impl: onednn, version: "<3.14", x: i8, y: f8e8m0}
+        xfail: {reason: It leaves the output unwritten, strict: false}
 
   - name: sums-by-whole-blocks
     op: sum
