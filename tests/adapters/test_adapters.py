@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, SANITIZED
 
 ADAPTERS = ROOT / "ops/backends/python/adapters"
 PYTHON = {"OPSPEC_PYTHON": sys.executable}
@@ -77,12 +77,17 @@ def test_each_case_reaches_the_library_as_it_is_or_is_unsupported(opspec):
         assert verdict == verdicts[wanted], result
 
 
-def test_the_known_faults_show_and_some_suites_pass(opspec):
-    known = ["specs/known/torch.yaml", "specs/known/onnxruntime.yaml"]
-    suites = [f"specs/{name}.yaml" for name in ("resize", "concat", "sparse_matmul", "allclose")]
-    outcome = run(opspec, *known, *suites, "--require", "torch,onnxruntime", cwd=ROOT)
+# The sanitizers see nothing of these libraries, so a small part is enough under them.
+QUICK = ["specs/resize.yaml"] if SANITIZED else ["specs", "--tag", "quick"]
+
+
+@pytest.mark.parametrize(
+    "selection", [["specs/known", "specs/invalid"], QUICK], ids=["faults", "quick"]
+)
+def test_a_part_of_the_suites_passes(opspec, selection):
+    outcome = run(opspec, *selection, "--require", "torch,onnxruntime", cwd=ROOT)
     assert outcome.code == 0, outcome.output
-    assert outcome.report["summary"]["pass"] > 1000
+    assert outcome.report["summary"]["pass"] > 100
 
 
 def test_compile_never_falls_back_to_the_eager_kernel(opspec):

@@ -5,12 +5,12 @@ import os
 import pytest
 
 from bench.workloads import HERE, WORKLOADS
-from harness import ROOT
+from harness import ROOT, SANITIZED
 
 REQUIRED = os.environ.get("OPSPEC_REQUIRE", "").split(",")
 
 # The sanitizers are for opspec's own code, which the quick cases reach as well.
-SOME = ("--tag", "quick") if "ASAN_OPTIONS" in os.environ else ()
+SOME = ("--tag", "quick") if SANITIZED else ()
 
 
 def test_the_shipped_specs_pass(opspec):

@@ -43,6 +43,15 @@ static void avoid_drops(Tensor *a, Tensor *b) {
         tensor_set(b, i, copysign(ceil(fabs(tensor_get(b, i))), tensor_get(b, i)));
 }
 
+// An operator's own data lie in its domain, but also on its poles, kinks and ties, where a
+// difference measures nothing. So only their signs are taken.
+static void enter_domain(Bench *bench, int slot) {
+    Tensor *x = bench->in[slot];
+    bench->problem.op->expose(&bench->problem, slot, 2 * bench->seed + (uint64_t)slot);
+    for (int64_t i = 0; x->dtype == OPSPEC_F64 && i < tensor_count(x); i++)
+        tensor_set(x, i, draw_real(bench, 0.2, 4) * (tensor_get(x, i) < 0 ? -1 : 1));
+}
+
 static void make_map(Bench *bench) {
     const Operator *op = bench->problem.op;
     bool keeps_shape = op->map && op->map->flags & MAP_KEEPS_SHAPE;
@@ -51,7 +60,7 @@ static void make_map(Bench *bench) {
         add_input(bench, port->fixed ? port->fixed : OPSPEC_F64,
                   keeps_shape && port == op->inputs ? full : draw_part_of(bench, &full));
     for (int slot = 0; op->expose && slot < bench->problem.in_count; slot++)
-        op->expose(&bench->problem, slot, 2 * bench->seed + (uint64_t)slot);
+        enter_domain(bench, slot);
     if (op->map && op->map->flags & MAP_SAWTOOTH)
         avoid_drops(bench->in[0], bench->in[1]);
     for (const AttrDecl *attr = op->attrs; attr && attr->name; attr++) {
