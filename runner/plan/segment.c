@@ -3,18 +3,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/order.h"
 #include "plan/id.h"
 #include "plan/sample.h"
-
-static int compare_numbers(const void *left, const void *right) {
-    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
-}
 
 // Implementations that only ids name are listed by name, whatever the ids' order.
 static int compare_picks(const void *left, const void *right) {
     const Pick *a = left, *b = right;
-    int order = compare_numbers(&a->combination, &b->combination);
+    int order = compare_int64(&a->combination, &b->combination);
     return order ? order : strcmp(a->impl ? a->impl->name : "", b->impl ? b->impl->name : "");
 }
 
@@ -70,7 +66,7 @@ static bool list_combinations(Plan *plan, Segment *segment) {
             *ARENA_PUSH(&plan->store.arena, numbers, count) = picks->items[i].combination;
     if (!numbers)
         return false;
-    qsort(numbers, (size_t)count, sizeof *numbers, compare_numbers);
+    qsort(numbers, (size_t)count, sizeof *numbers, compare_int64);
     segment->numbers = numbers;
     segment->count = 1;
     for (int64_t i = 1; i < count; i++)

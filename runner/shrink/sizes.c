@@ -2,6 +2,7 @@
 // together, in shapes and attributes alike, and then in smaller groups.
 #include <stdlib.h>
 
+#include "base/order.h"
 #include "shrink/passes.h"
 
 enum { MOST_SMALLER = 2 * 48 + 8, ANY = -1 };
@@ -53,11 +54,6 @@ static int replace(Edit *edit, const Group *group, int64_t to, Arena *arena) {
     return replaced;
 }
 
-static int compare_numbers(const void *left, const void *right) {
-    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
-}
-
 // Rising. Faults follow vector widths, so it keeps the remainder after each power of two.
 static int list_smaller(int64_t value, int64_t *smaller) {
     int count = 0;
@@ -69,7 +65,7 @@ static int list_smaller(int64_t value, int64_t *smaller) {
     smaller[count++] = value / 2;
     smaller[count++] = value - value / 8 - 1;
     smaller[count++] = value - 1;
-    qsort(smaller, (size_t)count, sizeof *smaller, compare_numbers);
+    qsort(smaller, (size_t)count, sizeof *smaller, compare_int64);
     return count;
 }
 

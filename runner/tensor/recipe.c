@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/order.h"
+
 static int64_t distinct_count(const Pattern *pattern, const Shape *shape) {
     int64_t area = shape_count(shape);
     int64_t count = (int64_t)(pattern->density * (double)area + 0.5);
@@ -21,11 +23,6 @@ typedef struct Dice {
 static int64_t roll(Dice *dice, int64_t sides) {
     return (int64_t)((__uint128_t)fill_random_bits(dice->key, dice->rolls++) * (uint64_t)sides >>
                      64);
-}
-
-static int compare_positions(const void *left, const void *right) {
-    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
 }
 
 static void shuffle(Dice *dice, int64_t *positions, int64_t count) {
@@ -53,12 +50,12 @@ static void draw_pattern(const Pattern *pattern, uint64_t key, Tensor *tensor, A
     // Sorted draws, each moved up by its rank, are distinct without a walk over the whole matrix.
     for (int64_t i = 0; i < distinct; i++)
         positions[i] = roll(&dice, shape_count(&tensor->shape) - distinct + 1);
-    qsort(positions, (size_t)distinct, sizeof *positions, compare_positions);
+    qsort(positions, (size_t)distinct, sizeof *positions, compare_int64);
     for (int64_t i = 0; i < distinct; i++)
         positions[i] += i;
     for (int64_t i = distinct; i < count; i++)
         positions[i] = positions[roll(&dice, distinct)];
-    qsort(positions, (size_t)count, sizeof *positions, compare_positions);
+    qsort(positions, (size_t)count, sizeof *positions, compare_int64);
 
     int64_t width = tensor->shape.sizes[1];
     if (pattern->shuffled && sparse->format == OPSPEC_CSR)
