@@ -91,6 +91,23 @@ static cJSON *params(JsonReport *json, const Result *result) {
     return object;
 }
 
+static cJSON *timing(JsonReport *json, const Timing *timed) {
+    cJSON *object = cJSON_CreateObject();
+    put(object, "runs", integer(timed->runs));
+    put(object, "clock", string(json, timed->by_device ? "device" : "host"));
+    put(object, "minimum", real(timed->minimum));
+    put(object, "median", real(timed->median));
+    put(object, "spread", real(timed->spread));
+    put(object, "ratio", real(timed->ratio));
+    put(object, "bytes", real(timed->bytes));
+    put(object, "gb_per_s", real(timing_gb_per_second(timed)));
+    if (timed->operations > 0) {
+        put(object, "operations", real(timed->operations));
+        put(object, "gflop_per_s", real(timing_gflop_per_second(timed)));
+    }
+    return object;
+}
+
 static void put_case(JsonReport *json, cJSON *record, const Result *result) {
     put(record, "id", string(json, result->id));
     put(record, "spec", string(json, result->spec));
@@ -123,6 +140,10 @@ static void put_outcome(JsonReport *json, cJSON *record, const Result *result) {
     put(record, "input_hash", hash(result->has_input_hash, result->input_hash));
     put(record, "output_hash", hash(result->has_output_hash, result->output_hash));
     put(record, "seconds", seconds(result->seconds));
+    if (result->timing.runs)
+        put(record, "timing", timing(json, &result->timing));
+    if (result->timing.withheld)
+        put(record, "untimed", string(json, result->timing.withheld));
     put(record, "rerun", string(json, result->rerun));
 }
 

@@ -86,6 +86,10 @@ struct Operator {
     // case must expect an error, and no reference runs on it.
     const char *(*refuse_data)(const Problem *problem, Arena *arena);
 
+    // Optional, where arithmetic and not memory bounds its speed: the multiplications and additions
+    // of the plain algorithm, in the problem's direction.
+    double (*operations)(const Problem *problem);
+
     void (*forward)(Reference *reference);
     void (*backward)(Reference *reference); // NULL if it has no gradient
 

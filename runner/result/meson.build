@@ -1,6 +1,7 @@
 result_sources = files(
   'result.c',
   'summary.c',
+  'timing.c',
 )
 result_needs = [base_dep]
 result_dep = declare_dependency(

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/words.h"
+#include "result/timing.h"
 
 typedef enum Status {
     STATUS_PASS,
@@ -81,6 +82,7 @@ typedef struct Result {
     bool has_input_hash, has_output_hash;
     uint64_t input_hash, output_hash; // of that trial
     double seconds;                   // in the kernel, over all trials
+    Timing timing;
     const char *rerun;
 } Result;
 
