@@ -11,6 +11,7 @@ cli_sources = files(
   'new.c',
   'ops.c',
   'plugins.c',
+  'reporting.c',
   'run.c',
   'session.c',
   'shrink.c',

@@ -3,16 +3,15 @@
 #include "base/clock.h"
 #include "cli/lanes.h"
 #include "cli/machine.h"
+#include "cli/reporting.h"
 #include "pool/pool.h"
 
-enum { MOST_REPORTS = 3, LANES_A_GPU_JOB = 4 };
+enum { LANES_A_GPU_JOB = 4 };
 
 typedef struct Run {
     Session *session;
     Lane lane; // each lane works on its own copy
-    Summary summary;
-    Report *reports[MOST_REPORTS];
-    int report_count;
+    Reporting reporting;
 } Run;
 
 static Results run_job(void *context, int64_t number, Arena *arena) {
@@ -32,7 +31,7 @@ static Results lose_job(void *context, int64_t number, const char *why, Arena *a
 }
 
 static bool has_failed_fast(const Run *run) {
-    return run->session->flags.fail_fast && counts_failed(&run->summary.counts);
+    return run->session->flags.fail_fast && counts_failed(&run->reporting.summary.counts);
 }
 
 static void take_result(void *context, const Result *result) {
@@ -40,9 +39,7 @@ static void take_result(void *context, const Result *result) {
     // What other lanes had finished by then would make the report depend on -j.
     if (has_failed_fast(run))
         return;
-    summary_add(&run->summary, result);
-    for (int i = 0; i < run->report_count; i++)
-        run->reports[i]->add(run->reports[i], result);
+    reporting_add(&run->reporting, result);
 }
 
 static bool should_stop(void *context) {
@@ -51,9 +48,7 @@ static bool should_stop(void *context) {
 
 static void tick(void *context) {
     Run *run = context;
-    for (int i = 0; i < run->report_count; i++)
-        if (run->reports[i]->tick)
-            run->reports[i]->tick(run->reports[i]);
+    reporting_tick(&run->reporting);
 }
 
 static void check_required(Session *session) {
@@ -68,27 +63,6 @@ static void check_required(Session *session) {
                                     "--require: there is no implementation \"%s\"",
                                     suggestion.given),
                            &suggestion);
-    }
-}
-
-static void open_file_report(Run *run, const char *path, Report *(*open)(const char *, Text *)) {
-    if (!path)
-        return;
-    Text why = {0};
-    Report *report = open(path, &why);
-    if (report)
-        run->reports[run->report_count++] = report;
-    else
-        diagnose(&run->session->diagnostics, COMMAND_LINE, "%s", text_string(&why));
-    text_free(&why);
-}
-
-static void finish_reports(Run *run) {
-    for (int i = 0; i < run->report_count; i++) {
-        Text why = {0};
-        if (!run->reports[i]->finish(run->reports[i], &run->summary, &why))
-            diagnose(&run->session->diagnostics, COMMAND_LINE, "%s", text_string(&why));
-        text_free(&why);
     }
 }
 
@@ -121,14 +95,13 @@ static void run_jobs(Run *run, int64_t result_count) {
     int lane_count = (int)MAX(1, MIN(asked, MIN(job_count, result_count)));
     if (!configure_lane(session, lane_count, &run->lane))
         return;
-    run->reports[run->report_count++] =
-        console_report_open(stdout, session->flags.verbosity, result_count);
+    reporting_open_console(&run->reporting, result_count);
 
     PoolWork work = {job_count, lane_count, run, run_job, lose_job, take_result, should_stop, tick};
     if (pool_run(&work) == POOL_FAILED)
         diagnose(&session->diagnostics, COMMAND_LINE, "cannot start a process: %s",
                  strerror(errno));
-    run->summary.complete = counts_total(&run->summary.counts) == result_count;
+    run->reporting.summary.complete = counts_total(&run->reporting.summary.counts) == result_count;
 }
 
 static Strings plugins_under_test(Session *session) {
@@ -141,40 +114,26 @@ static Strings plugins_under_test(Session *session) {
     return names;
 }
 
-static int exit_code(const Run *run) {
-    if (run->session->diagnostics.raised)
-        return EXIT_BAD_INPUT;
-    if (interruption())
-        return EXIT_SIGNALLED + interruption();
-    if (counts_failed(&run->summary.counts) || !run->summary.complete)
-        return EXIT_FAILED;
-    return summary_checked_enough(&run->summary) ? EXIT_PASSED : EXIT_NOTHING_CHECKED;
-}
-
 int command_run(Session *session) {
     const Flags *flags = &session->flags;
     double start = clock_now();
     if (!session_load_plan(session))
         return EXIT_BAD_INPUT;
     check_required(session);
-    if (flags->json && flags->junit && strcmp(flags->json, flags->junit) == 0)
-        diagnose(&session->diagnostics, COMMAND_LINE, "--json and --junit name the same file");
+    reporting_check_flags(session);
     int64_t result_count = plan_check(session->plan, &session->diagnostics);
     if (session->diagnostics.raised)
         return EXIT_BAD_INPUT;
 
     Run *run = ARENA_NEW(&session->arena, Run, 1);
-    run->session = session;
-    run->summary = (Summary){
+    run->session = run->reporting.session = session;
+    run->reporting.summary = (Summary){
         .seed = flags->seed, .required = flags->required, .plugins = plugins_under_test(session)};
-    open_file_report(run, flags->json, json_report_open);
-    open_file_report(run, flags->junit, junit_report_open);
+    reporting_open_files(&run->reporting);
     catch_signals(); // only now, so that Ctrl-C ends the wait for a FIFO's reader
     if (!session->diagnostics.raised)
         run_jobs(run, result_count);
-    run->summary.seconds = clock_now() - start;
-    finish_reports(run);
-    int code = exit_code(run);
-    summary_free(&run->summary);
-    return code;
+    run->reporting.summary.seconds = clock_now() - start;
+    int code = reporting_finish(&run->reporting);
+    return code != EXIT_BAD_INPUT && interruption() ? EXIT_SIGNALLED + interruption() : code;
 }
