@@ -72,6 +72,13 @@ struct Operator {
     // factor than its real attributes. On small whole numbers it is then exact, and is probed so.
     bool adds_products;
 
+    // It selects by comparing, which easily loses a NaN. Its starter spec has a case for that.
+    bool selects;
+
+    // Which of several right answers a kernel took decides what all its outputs must hold. So the
+    // reference runs for each, and makes the same choice as the problem's `answers` if it is right.
+    bool follows_answers;
+
     bool (*infer)(Inference *call);
 
     // Optional. Reworks the standard fill of input `slot`, which the spec left to the operator,

@@ -28,6 +28,10 @@ typedef struct Problem {
     int step_count;
 
     int round; // which of the operator's sets of data this is: see `further_rounds`
+
+    // For an operator that `follows_answers`: the outputs being judged, or NULL.
+    const Tensor *answers;
+    bool demands_usual_ties; // the tolerance is `exact`
 } Problem;
 
 typedef enum Algorithm { ALGORITHM_PLAIN, ALGORITHM_WINOGRAD, ALGORITHM_ONE_PASS } Algorithm;
