@@ -4,10 +4,11 @@ base_sources = files(
   'files.c',
   'process.c',
   'self.c',
+  'table.c',
   'text.c',
   'words.c',
 )
-base_needs = [declare_dependency(include_directories: includes), libm, utf8proc]
+base_needs = [declare_dependency(include_directories: includes), libm, utf8proc, xxhash]
 base_dep = declare_dependency(
   link_with: static_library('base', base_sources, dependencies: base_needs),
   dependencies: base_needs,

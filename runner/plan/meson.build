@@ -1,5 +1,4 @@
 plan_sources = files(
-  'id.c',
   'plan.c',
   'sample.c',
   'segment.c',

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/order.h"
-#include "plan/id.h"
 #include "plan/sample.h"
+#include "result/id.h"
 
 // Implementations that only ids name are listed by name, whatever the ids' order.
 static int compare_picks(const void *left, const void *right) {

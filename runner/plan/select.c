@@ -1,7 +1,7 @@
 // Which implementations run one combination, and what its id is.
 #include "plan/segment.h"
 
-#include "plan/id.h"
+#include "result/id.h"
 #include "spec/label.h"
 
 static void add_impl(Job *job, const Implementation *implementation) {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "plan/id.h"
+#include "result/id.h"
 #include "spec/names.h"
 #include "spec/paths.h"
 

@@ -1,4 +1,5 @@
 result_sources = files(
+  'id.c',
   'result.c',
   'summary.c',
   'timing.c',

@@ -46,21 +46,3 @@ const char *label_of(const Node *value, Arena *arena) {
     text_free(&text);
     return label;
 }
-
-// The end of the digits that `text` starts with; NULL if there is none.
-static const char *past_digits(const char *text) {
-    size_t count = strspn(text, "0123456789");
-    return count ? text + count : NULL;
-}
-
-bool label_is_literal(const char *label) {
-    if (strcmp(label, "true") == 0 || strcmp(label, "false") == 0)
-        return true;
-    const char *rest = label + (*label == '-');
-    rest = *rest == '0' ? rest + 1 : past_digits(rest);
-    if (rest && *rest == '.')
-        rest = past_digits(rest + 1);
-    if (rest && (*rest == 'e' || *rest == 'E'))
-        rest = past_digits(rest + 1 + (rest[1] == '-' || rest[1] == '+'));
-    return rest && !*rest;
-}

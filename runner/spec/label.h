@@ -4,6 +4,3 @@
 #include "spec/node.h"
 
 const char *label_of(const Node *value, Arena *arena);
-
-// Whether a label is a JSON number, true or false.
-bool label_is_literal(const char *label);

@@ -28,7 +28,6 @@ spec_sources = files(
   'sparse.c',
   'spec.c',
   'substitute.c',
-  'table.c',
   'template.c',
   'tensors.c',
   'tree.c',

@@ -1,6 +1,6 @@
 #include "spec/node.h"
 
-#include "spec/table.h"
+#include "base/table.h"
 
 const Node *node_find(const Node *map, const char *name) {
     for (int i = 0; i < node_entries(map); i++) {

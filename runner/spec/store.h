@@ -1,10 +1,10 @@
 // What lasts as long as a plan: the specs' trees, and whatever is worth making only once.
 #pragma once
 
+#include "base/table.h"
 #include "operator/implementation.h"
 #include "spec/case.h"
 #include "spec/node.h"
-#include "spec/table.h"
 
 typedef struct Store {
     Arena arena;

@@ -11,7 +11,7 @@ tensor_sources = files(
   'recipe.c',
   'shape.c',
 )
-tensor_needs = [base_dep, xxhash]
+tensor_needs = [base_dep]
 tensor_dep = declare_dependency(
   link_with: static_library('tensor', tensor_sources, dependencies: tensor_needs),
   dependencies: tensor_needs,

@@ -1,7 +1,7 @@
 #include "../unit.h"
 
-#include "plan/id.h"
 #include "plan/sample.h"
+#include "result/id.h"
 #include "tensor/fill.h"
 
 static const char *random_bytes(Arena *arena, uint64_t key) {

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "result/id.h"
 #include "spec/label.h"
 #include "spec/number.h"
 #include "spec/version.h"

@@ -1,4 +1,4 @@
-#include "plan/id.h"
+#include "result/id.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -92,4 +92,22 @@ bool id_parse(const char *text, Arena *arena, IdParts *parts) {
         parts->impl = take(&text, "", arena);
     }
     return !*text && parts->name[0];
+}
+
+// The end of the digits that `text` starts with; NULL if there is none.
+static const char *past_digits(const char *text) {
+    size_t count = strspn(text, "0123456789");
+    return count ? text + count : NULL;
+}
+
+bool label_is_literal(const char *label) {
+    if (strcmp(label, "true") == 0 || strcmp(label, "false") == 0)
+        return true;
+    const char *rest = label + (*label == '-');
+    rest = *rest == '0' ? rest + 1 : past_digits(rest);
+    if (rest && *rest == '.')
+        rest = past_digits(rest + 1);
+    if (rest && (*rest == 'e' || *rest == 'E'))
+        rest = past_digits(rest + 1 + (rest[1] == '-' || rest[1] == '+'));
+    return rest && !*rest;
 }

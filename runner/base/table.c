@@ -1,4 +1,4 @@
-#include "spec/table.h"
+#include "base/table.h"
 
 #include <stdint.h>
 

@@ -24,3 +24,6 @@ typedef struct IdParts {
 } IdParts;
 
 bool id_parse(const char *text, Arena *arena, IdParts *parts);
+
+// Whether a label is a JSON number, true or false.
+bool label_is_literal(const char *label);
