@@ -38,6 +38,12 @@ cc.has_header('Random123/philox.h', required: true)
 
 includes = include_directories('.', 'runner', 'runner/include')
 
+# The program is installed here, and what it loads lies around it just as in the build folder.
+home = get_option('libdir') / 'opspec'
+backends_home = home / 'ops/backends'
+# A module looks for its vendor's library in the home's lib/ first.
+vendor_rpath = '$ORIGIN/../../../lib'
+
 subdir('runner')
 subdir('ops')
 subdir('reports')
@@ -47,6 +53,9 @@ opspec = executable(
   cli_sources,
   c_args: '-DOPSPEC_IMPORTERS="@0@"'.format(', '.join(importers)),
   dependencies: [lane_dep, shrink_dep, pool_dep, worker_dep, reports_dep, ops_dep],
+  install: true,
+  install_dir: home,
 )
 
+subdir('tools/package')
 subdir('tests')

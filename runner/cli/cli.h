@@ -20,6 +20,17 @@ typedef struct Session {
     Plan *plan;
 } Session;
 
+typedef struct Command {
+    const char *name, *arguments;
+    int fewest, most; // arguments
+    unsigned flag_groups;
+    int (*run)(Session *session);
+    const char *summary;
+} Command;
+
+// The commands in the order of --help, and NULL after the last.
+const Command *command_at(int index);
+
 // The place of an error that is in no file.
 #define COMMAND_LINE ((Position){0})
 
@@ -28,6 +39,7 @@ int command_check(Session *session);
 int command_list(Session *session);
 int command_ops(Session *session);
 int command_impls(Session *session);
+int command_path(Session *session);
 int command_new(Session *session);
 int command_shrink(Session *session);
 int command_import(Session *session);

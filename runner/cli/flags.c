@@ -11,11 +11,11 @@
 #include "cli/cli.h"
 
 // One flag being read. Each reader gives NULL, or what the value should have been.
-typedef struct Given {
+struct Given {
     Flags *flags;
     const char *value;
     Arena *arena;
-} Given;
+};
 
 static bool read_whole(const char *text, uint64_t least, uint64_t most, uint64_t *number) {
     char *end;
@@ -164,15 +164,6 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
 // Names that the format reserves, so that using one is not taken for a slip.
 static const char later_flags[] = "failed shard rules bench html markdown junit-level";
 
-typedef struct FlagDecl {
-    unsigned groups;
-    const char *name;
-    char letter;
-    const char *value_name; // NULL if it takes no value
-    const char *(*read)(Given given);
-    const char *help;
-} FlagDecl;
-
 #define DEFINE_READER(id, groups, name, letter, value, reader, help)                               \
     static const char *on_##id(Given given) {                                                      \
         __attribute__((unused)) Flags *flags = given.flags;                                        \
@@ -185,6 +176,13 @@ ALL_FLAGS(DEFINE_READER)
 static const FlagDecl flag_decls[] = {ALL_FLAGS(DECLARE_FLAG)};
 
 enum { FLAG_COUNT = LENGTH(flag_decls), FIRST_LONG_CODE = 256 };
+
+const FlagDecl *flag_at(unsigned groups, int index) {
+    for (const FlagDecl *decl = flag_decls; decl < flag_decls + FLAG_COUNT; decl++)
+        if (decl->groups & (groups | FLAGS_EVERYWHERE) && index-- == 0)
+            return decl;
+    return NULL;
+}
 
 static int code_of(const FlagDecl *decl) {
     return decl->letter ? decl->letter : FIRST_LONG_CODE + (int)(decl - flag_decls);
@@ -251,9 +249,8 @@ void flags_parse(int argc, char **argv, unsigned groups, Flags *flags, Arena *ar
 }
 
 void flags_print_help(unsigned groups, FILE *stream) {
-    for (const FlagDecl *decl = flag_decls; decl < flag_decls + FLAG_COUNT; decl++) {
-        if (!(decl->groups & (groups | FLAGS_EVERYWHERE)))
-            continue;
+    const FlagDecl *decl;
+    for (int i = 0; (decl = flag_at(groups, i)); i++) {
         char letter[] = {'-', decl->letter, ',', '\0'}, usage[40];
         snprintf(usage, sizeof usage, "--%s %s", decl->name,
                  decl->value_name ? decl->value_name : "");

@@ -39,6 +39,20 @@ typedef struct Flags {
     bool count_only, as_json, wants_help;
 } Flags;
 
+typedef struct Given Given;
+
+typedef struct FlagDecl {
+    unsigned groups;
+    const char *name;
+    char letter;
+    const char *value_name; // NULL if it takes no value
+    const char *(*read)(Given given);
+    const char *help;
+} FlagDecl;
+
+// The flags of a command with these groups, in the order of --help, and NULL after the last.
+const FlagDecl *flag_at(unsigned groups, int index);
+
 // `argv[0]` is the command's name.
 void flags_parse(int argc, char **argv, unsigned groups, Flags *flags, Arena *arena,
                  Diagnostics *diagnostics);

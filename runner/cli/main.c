@@ -1,17 +1,11 @@
 #include <errno.h>
 
 #include "cli/cli.h"
+#include "cli/complete.h"
+#include "cli/man_page.h"
 #include "worker/worker.h"
 
 enum { ANY_NUMBER = 1 << 30, SPEC_FLAGS = FLAGS_PLUGIN | FLAGS_SELECTING };
-
-typedef struct Command {
-    const char *name, *arguments;
-    int fewest, most; // arguments
-    unsigned flag_groups;
-    int (*run)(Session *session);
-    const char *summary;
-} Command;
 
 static const Command commands[] = {
     {"run", "PATH...", 1, ANY_NUMBER, SPEC_FLAGS | FLAGS_RUNNING | FLAGS_REPORTING, command_run,
@@ -24,6 +18,8 @@ static const Command commands[] = {
      "List the operators, or one's inputs and attributes"},
     {"impls", "", 0, 0, FLAGS_PLUGIN, command_impls,
      "List the implementations, and which of them can run here"},
+    {"path", "[FOLDER]", 0, 1, 0, command_path,
+     "Print where the shipped specs, the header and the manual are"},
     {"new", "OP", 1, 1, FLAGS_PLUGIN, command_new,
      "Print a spec to start from, or with --plugin c|cu|py a kernel"},
     {"shrink", "ID", 1, ANY_NUMBER, SPEC_FLAGS | FLAGS_RUNNING | FLAGS_OUTPUT | FLAGS_SHRINKING,
@@ -33,6 +29,10 @@ static const Command commands[] = {
 };
 
 static const char later_commands[] = "merge diff";
+
+const Command *command_at(int index) {
+    return index < (int)LENGTH(commands) ? &commands[index] : NULL;
+}
 
 static void print_overview(FILE *stream) {
     fputs("opspec tests tensor kernels against specs written in YAML.\n\n"
@@ -116,6 +116,10 @@ int main(int argc, char **argv) {
         puts("opspec " OPSPEC_VERSION);
         return EXIT_PASSED;
     }
-    // Lanes start their workers so; it is no command for people.
+    // These three are not for people: shells, the build and lanes call them.
+    if (strcmp(argv[1], "complete") == 0)
+        return complete_main(argc - 2, argv + 2);
+    if (strcmp(argv[1], "man-page") == 0)
+        return man_page_main();
     return strcmp(argv[1], "worker") == 0 ? worker_main() : run_session(argc, argv);
 }

@@ -1,6 +1,7 @@
 cli_sources = files(
   'check.c',
   'compile.c',
+  'complete.c',
   'flags.c',
   'impls.c',
   'import.c',
@@ -8,8 +9,10 @@ cli_sources = files(
   'list.c',
   'machine.c',
   'main.c',
+  'man_page.c',
   'new.c',
   'ops.c',
+  'path.c',
   'plugins.c',
   'reporting.c',
   'run.c',

@@ -5,5 +5,7 @@ modules += shared_module(
   name_prefix: '',
   gnu_symbol_visibility: 'hidden',
   dependencies: tensor_dep,
+  install: true,
+  install_dir: backends_home / 'cpu',
 )
 summary('cpu', true, bool_yn: true, section: 'Back ends')

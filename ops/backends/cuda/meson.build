@@ -1,7 +1,7 @@
 subdir('include/opspec')
 cuda_own_includes = include_directories('include')
 
-configure_file(input: 'compile.sh', output: 'compile.sh', copy: true)
+configure_file(input: 'compile.sh', output: 'compile.sh', copy: true, install_dir: backends_home / 'cuda')
 
 # The emulator builds these too.
 cuda_glue = files('device.c')
@@ -92,6 +92,8 @@ if cuda_device_dep.found()
     name_prefix: '',
     gnu_symbol_visibility: 'hidden',
     dependencies: cuda_device_dep,
+    install: true,
+    install_dir: backends_home / 'cuda',
   )
   summary('cuda', [true, nvcc_version], bool_yn: true, list_sep: ' ', section: 'Back ends')
 else

@@ -4,7 +4,7 @@ if not add_languages('cpp', required: get_option('emulator'), native: false)
 endif
 
 subdir('include')
-configure_file(input: 'compile.sh', output: 'compile.sh', copy: true)
+configure_file(input: 'compile.sh', output: 'compile.sh', copy: true, install_dir: backends_home / 'cuda_emu')
 
 # Shared, since emulated plug-ins use it too. Its fibers have no shadow stacks.
 emulator = shared_library(
@@ -13,6 +13,8 @@ emulator = shared_library(
   c_args: cc.get_supported_arguments('-fcf-protection=none'),
   gnu_symbol_visibility: 'hidden',
   dependencies: tensor_dep,
+  install: true,
+  install_dir: backends_home / 'cuda_emu',
 )
 
 emulated_sources = []
@@ -33,5 +35,8 @@ modules += shared_module(
   cpp_args: ['-std=c++20', '-ffp-contract=off', cuda_host_args],
   include_directories: [includes, cuda_own_includes, include_directories('include')],
   link_with: emulator,
+  install: true,
+  install_dir: backends_home / 'cuda_emu',
+  install_rpath: '$ORIGIN',
 )
 summary('cuda-emu', true, bool_yn: true, section: 'Back ends')

@@ -30,7 +30,9 @@ foreach name, entry : nvidia_libraries
     gnu_symbol_visibility: 'hidden',
     dependencies: nvidia_adapters[name],
     build_rpath: ':'.join(cuda_library_dirs),
-    install_rpath: ':'.join(cuda_library_dirs),
+    install: true,
+    install_dir: backends_home / 'nvidia',
+    install_rpath: ':'.join([vendor_rpath] + cuda_library_dirs),
   )
   summary(name, true, bool_yn: true, section: 'Back ends')
 endforeach

@@ -1,5 +1,6 @@
 # oneDNN ships no pkg-config file, so its header and library are looked for directly.
-onednn_prefixes = ['', meson.project_source_root() / '.deps' / 'onednn']
+fetched_onednn = meson.project_source_root() / '.deps' / 'onednn'
+onednn_prefixes = ['', fetched_onednn]
 if get_option('onednn_prefix') != ''
   onednn_prefixes = [get_option('onednn_prefix')]
 endif
@@ -22,6 +23,7 @@ foreach prefix : get_option('onednn').disabled() ? [] : onednn_prefixes
   endforeach
   if numbers[0].to_int() >= 3
     onednn_version = '.'.join(numbers)
+    onednn_is_fetched = prefix == fetched_onednn
     break
   endif
 endforeach
@@ -39,8 +41,21 @@ if onednn_version != ''
     c_args: onednn_args,
     dependencies: [tensor_dep, onednn_library],
     build_rpath: ':'.join(onednn_dirs),
-    install_rpath: ':'.join(onednn_dirs),
+    install: true,
+    install_dir: backends_home / 'onednn',
+    install_rpath: ':'.join([vendor_rpath] + (onednn_is_fetched ? [] : onednn_dirs)),
   )
+  # That copy goes when the checkout goes, so it is installed too, with the runtimes that it brought.
+  if onednn_is_fetched
+    folder = fetched_onednn / 'lib'
+    needs = run_command('ldd', folder / 'libdnnl.so', check: true).stdout().split()
+    foreach name : ['libdnnl.so.' + numbers[0]] + needs
+      if name.startswith('lib') and fs.is_file(folder / name)
+        file = run_command('realpath', folder / name, check: true).stdout().strip()
+        install_data(file, rename: name, install_dir: home / 'lib', install_mode: 'rw-r--r--')
+      endif
+    endforeach
+  endif
   summary('onednn', [true, onednn_version], bool_yn: true, list_sep: ' ', section: 'Back ends')
 else
   summary('onednn', [false, onednn_advice], bool_yn: true, list_sep: ': ', section: 'Back ends')

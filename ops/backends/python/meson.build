@@ -12,6 +12,8 @@ modules += shared_module(
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none'],
   dependencies: [base_needs, xxhash, libdl, dependency('threads')],
+  install: true,
+  install_dir: backends_home / 'python',
 )
 
 # A link, so that an edit to a Python file needs no build and a new one needs no listing.
