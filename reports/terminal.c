@@ -51,6 +51,7 @@ static void print_at_most(Terminal *terminal, size_t size) {
 }
 
 void terminal_print(Terminal *terminal) {
+    text_defuse(&terminal->text);
     print_at_most(terminal, terminal->text.length);
 }
 

@@ -178,6 +178,7 @@ void diagnostics_print(const Diagnostics *diagnostics, FILE *stream) {
         add_diagnostic(&out, &sorted[i], &cursor);
     if (count == MOST_KEPT)
         text_format(&out, "opspec: only the first %d errors are shown\n", MOST_KEPT);
+    text_defuse(&out);
     fputs(text_finish(&out, &arena), stream);
     arena_free(&arena);
 }

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -59,7 +60,9 @@ void text_format(Text *text, const char *format, ...) {
 static bool is_visible(utf8proc_int32_t code) {
     if (code < 0x7f)
         return code >= ' ' || code == '\n' || code == '\t';
-    bool reorders_text = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    // The marks of direction, the separators of lines, and the embeddings and isolates.
+    bool reorders_text = code == 0x61c || code == 0x200e || code == 0x200f ||
+                         (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
     bool is_noncharacter = code == 0xfffe || code == 0xffff;
     return utf8proc_category(code) != UTF8PROC_CATEGORY_CC && !reorders_text && !is_noncharacter;
 }
@@ -98,6 +101,39 @@ void text_add_visible(Text *text, const char *bytes, size_t size) {
     }
 }
 
+static bool is_service_message(const char *at) {
+    if (at[0] != '#' || at[1] != '#')
+        return false;
+    for (at += 2; isalpha((unsigned char)*at);)
+        at++;
+    return *at == '[';
+}
+
+static bool has_service_message(const char *text) {
+    while ((text = strstr(text, "##")) && !is_service_message(text))
+        text++;
+    return text != NULL;
+}
+
+void text_defuse(Text *text) {
+    if (!strstr(text_string(text), "::") && !strstr(text_string(text), "##"))
+        return;
+    Text safe = {0};
+    // Any character beyond ASCII may be one that a service trims as a space.
+    bool is_at_start = true;
+    for (const char *at = text->data; *at; at++) {
+        if (is_service_message(at) || (is_at_start && at[0] == ':' && at[1] == ':')) {
+            text_format(&safe, "%c\\x%02x", at[0], at[1]);
+            at++;
+        } else {
+            text_add_bytes(&safe, at, 1);
+        }
+        is_at_start = *at == '\n' || (is_at_start && !isgraph((unsigned char)*at));
+    }
+    text_free(text);
+    *text = safe;
+}
+
 void text_add_shell_word(Text *text, const char *word) {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
@@ -107,7 +143,8 @@ void text_add_shell_word(Text *text, const char *word) {
         return;
     }
     // $'...' spells out the bytes that a report could not carry as they are.
-    bool needs_escapes = visible_span(word, length) < length || strpbrk(word, "\n\t");
+    bool needs_escapes =
+        visible_span(word, length) < length || strpbrk(word, "\n\t") || has_service_message(word);
     text_add(text, needs_escapes ? "$'" : "'");
     for (const unsigned char *byte = (const unsigned char *)word; *byte; byte++) {
         if (needs_escapes && !strchr(plain, *byte))

@@ -24,6 +24,10 @@ char *text_extend(Text *text, size_t size);
 // Invalid bytes and control characters, but for newline and tab, become \xNN or \uNNNN.
 void text_add_visible(Text *text, const char *bytes, size_t size);
 
+// Respells, as \xNN, whatever in these whole lines a CI service would take from its log as a
+// command: "::" at the start of one, and "##[", "##vso[" or "##teamcity[" anywhere.
+void text_defuse(Text *text);
+
 // Appends one word of a shell command, quoted where it must be.
 void text_add_shell_word(Text *text, const char *word);
 

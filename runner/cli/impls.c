@@ -50,6 +50,7 @@ int command_impls(Session *session) {
     text_add(&text, "Those on a GPU also know:\n");
     add_options(&text, gpu_options, "  ");
     text_add_visible(&visible, text.data, text.length);
+    text_defuse(&visible);
     fputs(text_finish(&visible, &session->arena), stdout);
     text_free(&text);
     return EXIT_PASSED;
