@@ -108,6 +108,21 @@ static cJSON *timing(JsonReport *json, const Timing *timed) {
     return object;
 }
 
+static cJSON *error_map(JsonReport *json, const ErrorMap *map) {
+    cJSON *object = cJSON_CreateObject();
+    put(object, "output", string(json, map->output));
+    cJSON *shape = put(object, "shape", cJSON_CreateArray());
+    for (int axis = 0; axis < map->rank; axis++)
+        append(shape, integer(map->shape[axis]));
+    put(object, "axes", strings(json, &map->axes));
+    if (map->rows.count) {
+        put(object, "row_axis", integer(map->row_axis));
+        put(object, "column_axis", integer(map->column_axis));
+        put(object, "rows", strings(json, &map->rows));
+    }
+    return object;
+}
+
 static void put_case(JsonReport *json, cJSON *record, const Result *result) {
     put(record, "id", string(json, result->id));
     put(record, "spec", string(json, result->spec));
@@ -134,6 +149,10 @@ static void put_outcome(JsonReport *json, cJSON *record, const Result *result) {
     put(record, "message", string(json, result->message));
     if (result->diagnosis)
         put(record, "diagnosis", string(json, result->diagnosis));
+    if (result->excerpt)
+        put(record, "excerpt", string(json, result->excerpt));
+    if (result->error_map.output)
+        put(record, "error_map", error_map(json, &result->error_map));
     put(record, "worst", real(result->worst));
     put(record, "trials", integer(result->trials));
     put(record, "seed", seed(result->seed));

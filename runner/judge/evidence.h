@@ -3,6 +3,7 @@
 #pragma once
 
 #include "judge/check.h"
+#include "result/result.h"
 
 struct Evidence {
     const Check *check;
@@ -17,6 +18,9 @@ enum { EVIDENCE_BYTES = 3 * sizeof(double) + sizeof(bool) };
 // Runs `failed` again. False if the deadline passes first.
 bool evidence_gather(const Problem *problem, const Precision *precision, const Check *failed,
                      double deadline, Arena *arena, Evidence *evidence);
+
+// Draws where the wrong elements lie. Its `output` is NULL if no single element is wrong.
+ErrorMap evidence_map(const Evidence *evidence, Arena *arena);
 
 // Whether `failed` would pass under another precision.
 bool passes_with(const Problem *problem, const Precision *precision, const Check *failed,

@@ -6,6 +6,7 @@ judge_sources = files(
   'diagnose_precision.c',
   'diagnose_values.c',
   'diagnosis.c',
+  'error_map.c',
   'evidence.c',
   'judge.c',
   'truncation.c',

@@ -20,6 +20,8 @@ void explain_failure(Bout *bout, Entry *entry) {
     Evidence evidence;
     bool has_evidence = failed && has_room_for(bout, failed) &&
                         evidence_gather(problem, precision, failed, deadline, arena, &evidence);
+    if (has_evidence)
+        entry->result->error_map = evidence_map(&evidence, bout->arena);
     Text line = {0};
     if (has_evidence && diagnose_mismatch(&evidence, problem, precision, deadline, arena, &line))
         entry->result->diagnosis = text_finish(&line, bout->arena);

@@ -202,6 +202,9 @@ Result *lane_run(Lane *lane, Job *job, Arena *arena) {
     run_seeds(&bout, entries, job->impl_count);
     for (int i = 0; i < job->impl_count; i++) {
         settle_status(&entries[i], arena);
+        // A witness's specs come and go, and its results reach no report.
+        if (status_is_failure(results[i].status) && !lane->witness)
+            results[i].excerpt = excerpt_of(test_case, &lane->lines, arena);
         add_rerun(&lane->config, &results[i], arena);
     }
     return results;
@@ -210,4 +213,5 @@ Result *lane_run(Lane *lane, Job *job, Arena *arena) {
 void lane_free(Lane *lane) {
     crew_free(&lane->crew);
     arena_free(&lane->data);
+    arena_free(&lane->lines.arena);
 }

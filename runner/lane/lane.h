@@ -5,6 +5,7 @@
 #include "lane/crew.h"
 #include "lane/turns.h"
 #include "plan/plan.h"
+#include "spec/excerpt.h"
 
 typedef struct LaneConfig {
     uint64_t seed;
@@ -31,6 +32,7 @@ typedef struct Lane {
     Turns gpu;
     Witness *witness; // optional
     Arena data;       // the tensors of one trial
+    LineIndex lines;
 } Lane;
 
 // Each gives one result for each of the job's implementations, in `arena`.

@@ -53,6 +53,19 @@ typedef struct Param {
     bool is_literal;   // the label is a JSON number, true or false
 } Param;
 
+enum { MOST_MAP_AXES = 8 };
+
+// Where in an output the wrong elements lie. A digit stands for a cell of elements: 0 if none of
+// them is wrong, 9 if all are. Of n cells along an axis, index i lies in cell i * n / size.
+typedef struct ErrorMap {
+    const char *output; // its name; NULL if there is no map
+    int rank;
+    int64_t shape[MOST_MAP_AXES];
+    Strings axes; // for each axis, its cells
+    Strings rows; // the cells of a plane of two axes; none if only one is longer than 1
+    int row_axis, column_axis;
+} ErrorMap;
+
 // Strings hold whatever bytes the spec or the kernel gave, so writers must make them safe.
 typedef struct Result {
     const char *id;      // spec, "::", variant, "@", impl
@@ -76,6 +89,8 @@ typedef struct Result {
     const char *message;   // or NULL. Its first line can stand alone; the rest is detail
     const char *diagnosis; // or NULL: the line of the message that reads a mismatch's pattern
     double worst;          // the smallest multiple of the tolerance that passes; not finite if none
+    const char *excerpt;   // or NULL: a failure's lines of the spec, each as "12 | text\n"
+    ErrorMap error_map;
 
     int64_t trials; // runs of the kernel, over all seeds and repeats
     uint64_t seed;  // of the trial that failed, else of the first

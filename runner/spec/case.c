@@ -80,7 +80,8 @@ static const Operator *find_operator(const char *name, Arena *arena) {
 bool case_read_heading(Reader *reader) {
     const Template *template = reader->template;
     long errors = store_errors(reader->store);
-    *reader->test_case = (Case){.position = template->position, .name = template->name};
+    *reader->test_case =
+        (Case){.template = template, .position = template->position, .name = template->name};
     substitute_keys(reader, KEY_OP, KEY_DESCRIPTION);
     if (store_errors(reader->store) > errors)
         return false;

@@ -65,6 +65,7 @@ typedef enum BaselineKind {
 typedef struct Rule Rule;
 
 typedef struct Case {
+    const struct Template *template;
     Position position;
     const char *name;
     const char *description, *link; // or NULL

@@ -3,6 +3,7 @@ spec_sources = files(
   'case.c',
   'custom.c',
   'evaluate.c',
+  'excerpt.c',
   'expect.c',
   'expression.c',
   'fills.c',

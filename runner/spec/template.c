@@ -121,7 +121,10 @@ static void check_axes_used(Store *store, const Matrix *matrix, bool has_default
 void template_read(Document *document, const Node *node, Template *template) {
     Store *store = document->store;
     long errors = store_errors(store);
-    *template = (Template){.position = node->position, .folder = document->folder};
+    *template = (Template){.position = node->position,
+                           .node = node,
+                           .defaults = document->defaults,
+                           .folder = document->folder};
     check_case_keys(store, node, document->defaults ? NULL : document_keys, false);
     gather_keys(document, node, template);
     if (!template->keys[KEY_OP] && store_errors(store) == errors && !document->has_unknown_key)

@@ -26,6 +26,7 @@ typedef struct RuleTemplate {
 
 typedef struct Template {
     Position position;
+    const Node *node, *defaults; // as written; the second as in Document
     const char *name;
     const char *folder;          // the spec's, for the files that it names
     const Node *keys[KEY_COUNT]; // NULL where not given

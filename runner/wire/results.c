@@ -13,6 +13,10 @@ void code_result(Codec codec, Result *result) {
         code_string(codec, strings[i]);
     code_string(codec, &result->timing.withheld);
     code_strings(codec, &result->tags);
+    code_string(codec, &result->excerpt);
+    code_string(codec, &result->error_map.output);
+    code_strings(codec, &result->error_map.axes);
+    code_strings(codec, &result->error_map.rows);
 
     Param *params = code_array(codec, result->params, result->param_count, sizeof *params);
     for (int i = 0; i < result->param_count; i++) {
