@@ -5,4 +5,5 @@ endif
 
 executable('spec-schema', 'schema/generate.c', dependencies: [spec_dep, ops_dep, cjson])
 
+subdir('fuzz')
 subdir('gpu')

@@ -34,7 +34,7 @@ Plan *plan_load(const PlanRequest *request, Diagnostics *diagnostics) {
                              .roster = request->roster,
                              .piped_text = request->piped_text},
                    .request = *request,
-                   .budget = MOST_WALKED};
+                   .budget = request->most_walked ? request->most_walked : MOST_WALKED};
     char here[PATH_MAX];
     if (!realpath(".", here)) {
         diagnose(diagnostics, (Position){0}, "cannot find the current folder: %s", strerror(errno));

@@ -159,7 +159,7 @@ static void make_special(const Batch *batch) {
     const double real_table[RUN] = {0,       INFINITY, -tiny,         1,    -huge,     NAN,
                                     normal,  -1,       -0.0,          huge, -INFINITY, tiny,
                                     -normal, 0.5,      normal - tiny, -2.5};
-    int64_t top, bottom = info->lowest < 0 ? (int64_t)info->lowest : 0;
+    int64_t top, bottom = info->dtype & DTYPES_SIGNED ? (int64_t)info->lowest : 0;
     top = info->lowest < 0 ? -(bottom + 1)
                            : (int64_t)(UINT64_MAX >> (64 - MIN(dtype_bits(info->dtype), 64)));
     const int64_t integer_table[RUN / 2] = {0, top, 1, bottom, -1, top - 1, 2, bottom + 1};

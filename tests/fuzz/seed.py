@@ -1,0 +1,119 @@
+"""Writes each target's first inputs, and a dictionary, from the project's own specs and schemas.
+
+Usage: seed.py FOLDER
+"""
+
+import itertools
+import json
+import struct
+import sys
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+ROOT = Path(__file__).resolve().parents[2]
+MARK = struct.pack("<Q", 0x6F70737065633031)
+
+SYNTAX = """&a *a <<: --- $n $( $$ !!str .nan -.inf 0x1.8p3 1+2j -0.0 1e308 null true and or not
+== != <= // size.in[0] mode custom.f 9223372036854775807 -9223372036854775808 4294967296
+2147483648 281474976710656 18446744073709551615 %2C @cpu a.npy axis.yaml"""
+
+
+def walk(value):
+    """Every key and scalar."""
+    if isinstance(value, dict):
+        value = itertools.chain.from_iterable(value.items())
+    elif not isinstance(value, list):
+        yield value
+        return
+    for item in value:
+        yield from walk(item)
+
+
+def cut_axes(part):
+    """Two values an axis keep an input quick to expand."""
+    for name, axis in part.get("matrix", {}).items():
+        if isinstance(axis, list):
+            part["matrix"][name] = axis[:: max(len(axis) - 1, 1)]
+    return part
+
+
+def single_cases():
+    for path in sorted([*ROOT.glob("specs/**/*.yaml"), *ROOT.glob("examples/**/*.yaml")]):
+        for document in yaml.load_all(path.read_text(), yaml.BaseLoader):
+            if isinstance(document, dict):
+                for case in document.get("cases", [{}]):
+                    yield cut_axes(document) | {"cases": [cut_axes(case)]}
+
+
+def specs():
+    for case in single_cases():
+        yield yaml.dump(case, default_flow_style=None, sort_keys=False).replace("'", "").encode()
+    for path in sorted(ROOT.glob("tests/cli/errors/*.yaml")):
+        yield path.read_bytes()
+    yield "op: relu\nmatrix: {s: {file: axis.yaml}}\ninputs: {x: {file: a.npy, shape: $s}}".encode(
+        "utf-16"
+    )
+
+
+def expressions():
+    for case in single_cases():
+        for key, text in itertools.pairwise(walk(case)):
+            if key == "where" or text.startswith("$("):
+                yield text.encode()
+    yield b'not (k <= n and mode != "nearest") or size.in[1] % -2 == 1 // n'
+    yield b"$(2 * n + size.k)"
+
+
+def ids():
+    yield b"relu@cpu"
+    yield "größe%201[dtype=f32,n=3,size=a%2Cb]@onednn".encode()
+    yield "größe 1[size=2x3,n=9,dtype=bf16]".encode()
+
+
+def arrays(scratch):
+    for dtype, version in itertools.product(
+        ["<f4", ">f8", "<f2", "|i1", ">u8", "|b1", ">c8", "|V1", "|V2"], [(1, 0), (3, 0)]
+    ):
+        array = np.frombuffer(bytes(range(48)), dtype, 6).reshape(2, 3)
+        with scratch.open("wb") as file:
+            np.lib.format.write_array(file, array.T if version == (1, 0) else array, version)
+        yield scratch.read_bytes()
+
+
+def replies():
+    def text(value):
+        return struct.pack("<i", len(value) + 1) + value + b"\0"
+
+    names = struct.pack("<i", 2) + text(b"relu") + text(b"add")
+    yield MARK + bytes(4) + text(b"1.0") * 4 + names * 2 + b"\0\1"
+    yield MARK + bytes(4) + text(b"bad axis") * 3 + bytes(12) + text(b"line 1") + bytes(64)
+
+
+def dictionary():
+    words = set(SYNTAX.split())
+    for path in ROOT.glob("schemas/*.json"):
+        words |= {word for word in walk(json.loads(path.read_text())) if str(word).isidentifier()}
+    return "".join(f'"{word}"\n' for word in sorted(map(str, words)))
+
+
+def main(folder):
+    seeds = {
+        "spec": specs(),
+        "expression": expressions(),
+        "id": ids(),
+        "npy": arrays(folder / "a.npy"),
+        "reply": replies(),
+    }
+    for target, inputs in seeds.items():
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        for number, data in enumerate(inputs):
+            (folder / target / f"seed-{number}").write_bytes(data)
+    (folder / "words.dict").write_text(dictionary())
+    np.save(folder / "a.npy", np.arange(6.0).reshape(2, 3))
+    (folder / "axis.yaml").write_text("[[2, 3], [6]]\n")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
