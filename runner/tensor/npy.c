@@ -84,10 +84,19 @@ static bool parse_header(const char *header, NpyFile *file, Text *why) {
            parse_shape(find_value(header, "shape"), &file->shape, why);
 }
 
+static bool refuse_other_format(const unsigned char *start, Text *why) {
+    text_add(why, "it is not a .npy file");
+    if (memcmp(start, "PK\3\4", 4) == 0)
+        text_add(why, " but a zip archive, as .npz and .pt are; write the array with numpy.save");
+    else if (memcmp(start, "version ", 8) == 0)
+        text_add(why, ", and may be a pointer that `git lfs pull` has yet to replace");
+    return false;
+}
+
 static bool read_header(FILE *stream, NpyFile *file, Text *why) {
-    unsigned char start[8];
+    unsigned char start[8] = {0};
     if (fread(start, sizeof start, 1, stream) != 1 || memcmp(start, "\x93NUMPY", 6) != 0)
-        return refuse(why, "it is not a .npy file");
+        return refuse_other_format(start, why);
     if (start[6] < 1 || start[6] > 3)
         return refuse(why, "its .npy version is not 1, 2 or 3");
     uint32_t length = 0;
@@ -135,6 +144,13 @@ static void swap_bytes(Tensor *tensor) {
     }
 }
 
+// NumPy takes any byte but 0 as true, and a kernel may rely on 1.
+static void settle_bools(Tensor *stored) {
+    uint8_t *bytes = stored->data;
+    for (int64_t i = 0; stored->dtype == OPSPEC_BOOL && i < tensor_count(stored); i++)
+        bytes[i] = bytes[i] != 0;
+}
+
 // Reads the elements into `stored`, in the file's type but in row-major order.
 static bool read_elements(const NpyFile *file, Tensor *stored, Arena *arena, Text *why) {
     size_t size = tensor_bytes(stored);
@@ -155,6 +171,7 @@ static bool read_elements(const NpyFile *file, Tensor *stored, Arena *arena, Tex
     }
     if (file->swapped)
         swap_bytes(stored);
+    settle_bools(stored);
     return true;
 }
 

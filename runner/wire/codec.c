@@ -28,9 +28,29 @@ void *code_array(Codec codec, const void *items, int64_t count, size_t item_size
     return room;
 }
 
+void code_flag(Codec codec, bool *flag) {
+    int number = *flag;
+    code_count(codec, &number, 1);
+    *flag = number;
+}
+
+// Memory grows with what arrives, not with what a garbled size promises.
+static const char *receive_string(Codec codec, size_t size) {
+    Text text = {0};
+    while (text.length < size && channel_is_open(codec.channel)) {
+        size_t part = MIN(size - text.length, CHANNEL_BUFFER);
+        channel_read(codec.channel, text_extend(&text, part), part);
+    }
+    return text_finish(&text, codec.arena);
+}
+
 void code_string(Codec codec, const char **string) {
     int size = !codec.arena && *string ? (int)strlen(*string) + 1 : 0;
     code_count(codec, &size, LONGEST);
+    if (codec.arena && size > CHANNEL_BUFFER) {
+        *string = receive_string(codec, (size_t)size);
+        return;
+    }
     char *bytes = size ? code_array(codec, *string, size, 1) : NULL;
     if (codec.arena && bytes)
         bytes[size - 1] = '\0';
@@ -38,13 +58,15 @@ void code_string(Codec codec, const char **string) {
 }
 
 void code_strings(Codec codec, Strings *strings) {
-    code_count(codec, &strings->count, LONGEST / (int)sizeof(char *));
-    strings->items = (const char **)code_room(codec, (const void *)strings->items, strings->count,
-                                              sizeof(char *));
-    for (int i = 0; i < strings->count; i++) {
-        code_string(codec, &strings->items[i]);
-        if (!strings->items[i])
-            strings->items[i] = "";
+    int count = strings->count;
+    code_count(codec, &count, LONGEST / (int)sizeof(char *));
+    if (codec.arena)
+        *strings = (Strings){0};
+    for (int i = 0; i < count && channel_is_open(codec.channel); i++) {
+        const char *item = codec.arena ? NULL : strings->items[i];
+        code_string(codec, &item);
+        if (codec.arena)
+            strings_add(strings, codec.arena, item ? item : "");
     }
 }
 

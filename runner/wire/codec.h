@@ -24,6 +24,7 @@ void code_bytes(Codec codec, void *data, size_t size);
 
 // A received number outside 0 to `most` garbles the channel, and reads as 0.
 void code_count(Codec codec, int *count, int most);
+void code_flag(Codec codec, bool *flag);
 
 // Gives `items` when sending, and room for `count` of them when receiving.
 void *code_room(Codec codec, const void *items, int64_t count, size_t item_size);

@@ -28,8 +28,8 @@ void code_greeting(Codec codec, Greeting *greeting) {
     code_string(codec, &greeting->hardware);
     code_strings(codec, &greeting->kernels);
     code_strings(codec, &greeting->options);
-    CODE(codec, greeting->on_device);
-    CODE(codec, greeting->emulated);
+    code_flag(codec, &greeting->on_device);
+    code_flag(codec, &greeting->emulated);
 }
 
 static void code_operand(Codec codec, Operand *operand) {
@@ -91,5 +91,5 @@ void code_reply(Codec codec, Reply *reply) {
     code_count(codec, &verdict, MAX(REASON_MISMATCH, REASON_UNEXPECTED_ERROR));
     reply->verdict = (Reason)verdict;
     code_string(codec, &reply->trace);
-    CODE(codec, reply->is_device_lost);
+    code_flag(codec, &reply->is_device_lost);
 }

@@ -1,8 +1,8 @@
 // What follows "::" in a result id: parsed, written back, and looked up in a spec.
 #include "fuzz.h"
 
-#include "plan/id.h"
 #include "plan/plan.h"
+#include "result/id.h"
 
 static const char spec[] = "op: relu\n"
                            "cases:\n"

@@ -16,6 +16,10 @@ static Channel *channel_holding(const uint8_t *data, size_t size) {
     return channel_open(sockets[0], -1);
 }
 
+static bool is_flag(const bool *flag) {
+    return *(const unsigned char *)flag <= 1;
+}
+
 static size_t length_of(const char *text) {
     return text ? strlen(text) : 0;
 }
@@ -31,7 +35,7 @@ static void take_greeting(Channel *channel, size_t size, Arena *arena) {
     Greeting greeting = {0};
     code_greeting(receiver(channel, arena), &greeting);
     REQUIRE(greeting.readiness < WORKER_DEAD);
-    REQUIRE(greeting.on_device + greeting.emulated <= 2);
+    REQUIRE(is_flag(&greeting.on_device) && is_flag(&greeting.emulated));
     REQUIRE(length_of(greeting.message) + length_of(greeting.version) + length_of(greeting.isa) +
                 length_of(greeting.hardware) + length_of_all(&greeting.kernels) +
                 length_of_all(&greeting.options) <=
@@ -44,7 +48,7 @@ static void take_reply(Channel *channel, size_t size, Arena *arena) {
     REQUIRE(reply.status >= OPSPEC_OK && reply.status <= OPSPEC_FAILED);
     // A worker may own up to a failure, but cannot declare a pass.
     REQUIRE(!reply.verdict || reason_status(reply.verdict) == STATUS_FAIL);
-    REQUIRE(reply.is_device_lost + 0 <= 1);
+    REQUIRE(is_flag(&reply.is_device_lost));
     REQUIRE(length_of(reply.message) + length_of(reply.damage) + length_of(reply.kernel) +
                 length_of(reply.trace) <=
             size);

@@ -87,7 +87,7 @@ def replies():
         return struct.pack("<i", len(value) + 1) + value + b"\0"
 
     names = struct.pack("<i", 2) + text(b"relu") + text(b"add")
-    yield MARK + bytes(4) + text(b"1.0") * 4 + names * 2 + b"\0\1"
+    yield MARK + bytes(4) + text(b"1.0") * 4 + names * 2 + struct.pack("<ii", 0, 1)
     yield MARK + bytes(4) + text(b"bad axis") * 3 + bytes(12) + text(b"line 1") + bytes(64)
 
 

@@ -1,8 +1,8 @@
 // A spec, from its bytes to the data of its cases.
 #include "fuzz.h"
 
-#include "plan/id.h"
 #include "plan/plan.h"
+#include "result/id.h"
 
 enum { MOST_WALKED = 200, MOST_JOBS = 8, MOST_ELEMENTS = 4096 };
 
