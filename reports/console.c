@@ -1,13 +1,15 @@
-// What a person reads: each failure as it comes, then a summary.
+// What a person reads: the first failure of each kind as it comes, then a summary.
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "reports/groups.h"
 #include "reports/report.h"
 #include "reports/terminal.h"
 #include "reports/verdict.h"
+#include "reports/wording.h"
 
 #define PROGRESS_INTERVAL 0.1
 enum { INDENT = 4 };
@@ -18,6 +20,7 @@ typedef struct ConsoleReport {
     Verbosity verbosity;
     int64_t expected, seen, failed;
     double started, progress_drawn;
+    Groups groups;
 } ConsoleReport;
 
 static const struct {
@@ -30,11 +33,12 @@ static const struct {
 };
 
 // Starts as a compiler's message does, so that editors can jump to the case.
-static void add_heading(Terminal *terminal, const Result *result) {
+static void add_place(Terminal *terminal, const Result *result) {
     terminal_add_line(terminal, result->spec);
     text_format(&terminal->text, ":%d:%d: ", result->line, result->column);
-    terminal_add_coloured(terminal, labels[result->status].colour, labels[result->status].word);
-    text_add(&terminal->text, " ");
+}
+
+static void add_name(Terminal *terminal, const Result *result) {
     terminal_add_line(terminal, result->variant);
     text_add(&terminal->text, "@");
     terminal_add_line(terminal, result->impl);
@@ -42,21 +46,54 @@ static void add_heading(Terminal *terminal, const Result *result) {
         text_format(&terminal->text, " (%s)", reason_name(result->reason));
 }
 
+static void add_heading(Terminal *terminal, const Result *result) {
+    add_place(terminal, result);
+    terminal_add_coloured(terminal, labels[result->status].colour, labels[result->status].word);
+    text_add(&terminal->text, " ");
+    add_name(terminal, result);
+}
+
+// Ends a heading, sets `lines` below it, and frees them.
+static void add_body(Terminal *terminal, Text *lines) {
+    text_add(&terminal->text, "\n");
+    terminal_add_block(terminal, INDENT, lines->data);
+    text_add(&terminal->text, "\n");
+    text_free(lines);
+}
+
 static void add_failure(Terminal *terminal, const Result *result) {
     add_heading(terminal, result);
-    text_add(&terminal->text, "\n");
-    terminal_add_block(terminal, INDENT, result->message);
-    if (result->kernel && result->kernel[0]) {
-        text_format(&terminal->text, "%*skernel: ", INDENT, "");
-        terminal_add_line(terminal, result->kernel);
-        text_add(&terminal->text, "\n");
+    Text lines = {0};
+    wording_add_failure(&lines, result);
+    if (result->rerun)
+        text_format(&lines, "rerun: %s", result->rerun);
+    add_body(terminal, &lines);
+}
+
+static void add_group(Terminal *terminal, const Group *group) {
+    char count[40];
+    snprintf(count, sizeof count, "%" PRId64 " failures", group->count);
+    add_place(terminal, &group->first);
+    terminal_add_coloured(terminal, COLOUR_RED, count);
+    text_add(&terminal->text, " like ");
+    add_name(terminal, &group->first);
+    Text lines = {0};
+    group_describe(group, &lines);
+    add_body(terminal, &lines);
+}
+
+static void add_groups(ConsoleReport *console) {
+    groups_close(&console->groups);
+    int64_t unshown = 0;
+    for (int i = 0; i < console->groups.count; i++) {
+        const Group *group = console->groups.items[i];
+        if (group->count > 1)
+            add_group(&console->terminal, group);
+        unshown += group->count - 1;
     }
-    if (result->rerun) {
-        text_format(&terminal->text, "%*srerun: ", INDENT, "");
-        text_add_visible(&terminal->text, result->rerun, strlen(result->rerun));
-        text_add(&terminal->text, "\n");
-    }
-    text_add(&terminal->text, "\n");
+    if (unshown && console->verbosity != VERBOSITY_VERBOSE)
+        text_add(&console->terminal.text,
+                 "The first of each kind is shown above; -v shows all.\n\n");
 }
 
 static void add_brief(Terminal *terminal, const Result *result) {
@@ -89,7 +126,10 @@ static void console_add(Report *report, const Result *result) {
     bool failed = status_is_failure(result->status);
     console->seen++;
     console->failed += failed;
-    if (failed && console->verbosity != VERBOSITY_QUIET) {
+    if (console->verbosity == VERBOSITY_QUIET)
+        return;
+    const Group *group = groups_add(&console->groups, result);
+    if (failed && (!group || group->count == 1 || console->verbosity == VERBOSITY_VERBOSE)) {
         add_failure(&console->terminal, result);
         terminal_print(&console->terminal);
         terminal_flush(&console->terminal);
@@ -106,42 +146,13 @@ static void console_tick(Report *report) {
     terminal_flush(&console->terminal);
 }
 
-static void add_reasons(Text *text, const Counts *counts, Status status) {
-    int listed = 0;
-    for (Reason reason = REASON_NONE + 1; reason < REASON_COUNT; reason++)
-        if (reason_status(reason) == status && counts->by_reason[reason])
-            text_format(text, "%s%" PRId64 " %s", listed++ ? ", " : " (", counts->by_reason[reason],
-                        reason_name(reason));
-    if (listed)
-        text_add(text, ")");
-}
-
-// "12 pass (1 weak), 3 skip (2 unsupported, 1 requested)"
-static void add_counts(Text *text, const Counts *counts) {
-    int listed = 0;
-    for (Status status = 0; status < STATUS_COUNT; status++) {
-        if (!counts->by_status[status])
-            continue;
-        text_format(text, "%s%" PRId64 " %s", listed++ ? ", " : "", counts->by_status[status],
-                    status_name(status));
-        add_reasons(text, counts, status);
-    }
-    if (!listed)
-        text_add(text, "no results");
-}
-
 static void add_implementation(Terminal *terminal, const ImplSummary *impl) {
-    terminal_add_line(terminal, impl->name);
-    if (impl->version && impl->version[0]) {
-        text_add(&terminal->text, " ");
-        terminal_add_line(terminal, impl->version);
-    }
-    if (impl->hardware && impl->hardware[0]) {
-        text_add(&terminal->text, " on ");
-        terminal_add_line(terminal, impl->hardware);
-    }
-    text_add(&terminal->text, impl->emulated ? " (emulated): " : ": ");
-    add_counts(&terminal->text, &impl->counts);
+    Text name = {0};
+    wording_add_implementation(&name, impl);
+    terminal_add_line(terminal, text_string(&name));
+    text_free(&name);
+    text_add(&terminal->text, ": ");
+    wording_add_counts(&terminal->text, &impl->counts);
     text_add(&terminal->text, "\n");
     terminal_add_block(terminal, INDENT, impl->unavailable);
     if (!counts_checked(&impl->counts))
@@ -151,29 +162,23 @@ static void add_implementation(Terminal *terminal, const ImplSummary *impl) {
 static void add_verdict(Terminal *terminal, const Summary *summary) {
     terminal_add_coloured(terminal, verdict_is_pass(summary) ? COLOUR_GREEN : COLOUR_RED,
                           verdict_name(summary));
-    text_add(&terminal->text, ": ");
-    Text caveats = {0};
-    verdict_add_caveats(&caveats, summary);
-    // The built-in implementations' passes would otherwise read as the plug-in's.
-    if (verdict_is_pass(summary))
-        verdict_add_unchecked(&caveats, summary, &summary->plugins);
-    if (caveats.length) {
-        terminal_add_line(terminal, text_string(&caveats));
-        text_add(&terminal->text, "; ");
-    }
-    text_free(&caveats);
-    add_counts(&terminal->text, &summary->counts);
-    text_format(&terminal->text, " in %.2f s, seed %" PRIu64 "\n", summary->seconds, summary->seed);
+    Text outcome = {0};
+    text_add(&outcome, ": ");
+    wording_add_outcome(&outcome, summary);
+    terminal_add_block(terminal, 0, outcome.data);
+    text_free(&outcome);
 }
 
 static bool console_finish(Report *report, const Summary *summary, Text *why) {
     ConsoleReport *console = (ConsoleReport *)report;
+    add_groups(console);
     if (console->verbosity != VERBOSITY_QUIET)
         for (int i = 0; i < summary->impl_count; i++)
             add_implementation(&console->terminal, &summary->impls[i]);
     add_verdict(&console->terminal, summary);
     terminal_print(&console->terminal);
     bool written = terminal_close(&console->terminal, why);
+    groups_free(&console->groups);
     free(console);
     return written;
 }

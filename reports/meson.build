@@ -1,13 +1,18 @@
 reports_sources = files(
+  'axes.c',
   'console.c',
   'environment.c',
+  'groups.c',
   'json.c',
   'junit.c',
+  'kind.c',
+  'markdown.c',
   'output.c',
   'terminal.c',
   'verdict.c',
+  'wording.c',
 )
-reports_needs = [result_dep, cjson]
+reports_needs = [result_dep, cjson, xxhash]
 reports_dep = declare_dependency(
   link_with: static_library('reports', reports_sources, dependencies: reports_needs),
   dependencies: reports_needs,

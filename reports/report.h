@@ -21,11 +21,12 @@ struct Report {
 // These give NULL, with the reason, if `path` cannot be written, so that nothing is run in vain.
 Report *json_report_open(const char *path, Text *why);
 Report *junit_report_open(const char *path, Text *why);
+Report *markdown_report_open(const char *path, Text *why);
 
 typedef enum Verbosity {
     VERBOSITY_QUIET,   // the summary's last line alone
-    VERBOSITY_NORMAL,  // failures, and the summary
-    VERBOSITY_VERBOSE, // a line for every result too
+    VERBOSITY_NORMAL,  // the first failure of each kind, and the summary
+    VERBOSITY_VERBOSE, // every failure, and a line for every other result
 } Verbosity;
 
 // `expected` is the number of results to come, for the progress line on a terminal.

@@ -145,6 +145,8 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "write a JSON report")                                                                       \
     X(junit, FLAGS_REPORTING, "junit", 0, "FILE", set_path(&flags->junit, given),                  \
       "write a JUnit report")                                                                      \
+    X(markdown, FLAGS_REPORTING, "markdown", 0, "FILE", set_path(&flags->markdown, given),         \
+      "write a summary that fits a pull request comment")                                          \
     X(dump, FLAGS_REPORTING, "dump", 0, "DIR", set_path(&flags->dump, given),                      \
       "write each failure's tensors as .npy files")                                                \
     X(quiet, FLAGS_REPORTING, "quiet", 'q', NULL, set_verbosity(given, VERBOSITY_QUIET),           \
@@ -162,7 +164,7 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
 // clang-format on
 
 // Names that the format reserves, so that using one is not taken for a slip.
-static const char later_flags[] = "failed shard rules bench html markdown junit-level";
+static const char later_flags[] = "failed shard rules bench html junit-level";
 
 #define DEFINE_READER(id, groups, name, letter, value, reader, help)                               \
     static const char *on_##id(Given given) {                                                      \

@@ -33,7 +33,7 @@ typedef struct Flags {
     double budget;     // likewise
     bool fail_fast;
 
-    const char *json, *junit, *dump, *output;
+    const char *json, *junit, *markdown, *html, *dump, *output;
     Verbosity verbosity;
 
     bool count_only, as_json, wants_help;

@@ -15,6 +15,7 @@ static int list_formats(Session *session, Format **asked) {
     const Format formats[] = {
         {"--json", flags->json, json_report_open},
         {"--junit", flags->junit, junit_report_open},
+        {"--markdown", flags->markdown, markdown_report_open},
     };
     int count = 0;
     *asked = ARENA_NEW(&session->arena, Format, LENGTH(formats));

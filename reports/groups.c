@@ -1,0 +1,168 @@
+#include "reports/groups.h"
+
+#include <string.h>
+
+#include <xxhash.h>
+
+#include "reports/kind.h"
+
+enum { MOST_SYMPTOMS = 3, LONGEST_SYMPTOM = 300, LONGEST_MESSAGE = 4000 };
+
+typedef struct ImplPasses {
+    const char *impl;
+    Axes axes;
+} ImplPasses;
+
+// A case's results come together, so only one case's passes are held at a time.
+struct CasePasses {
+    const char *spec, *name;
+    ImplPasses *impls;
+    int impl_count;
+    Group **groups; // that have failures in it
+    int group_count;
+};
+
+static Axes *passes_of(Groups *groups, const char *impl) {
+    CasePasses *current = groups->current;
+    for (int i = 0; i < current->impl_count; i++)
+        if (strcmp(current->impls[i].impl, impl) == 0)
+            return &current->impls[i].axes;
+    ImplPasses *added = ARENA_PUSH(&groups->case_arena, current->impls, current->impl_count);
+    *added = (ImplPasses){arena_string(&groups->case_arena, impl)};
+    return &added->axes;
+}
+
+void groups_close(Groups *groups) {
+    for (int i = 0; groups->current && i < groups->current->group_count; i++) {
+        Group *group = groups->current->groups[i];
+        axes_merge(&group->passed, passes_of(groups, group->first.impl), &groups->arena);
+        group->is_in_case = false;
+    }
+    groups->current = NULL;
+    arena_reset(&groups->case_arena);
+}
+
+static void enter_case(Groups *groups, const Result *result) {
+    const CasePasses *current = groups->current;
+    if (current && strcmp(current->name, result->case_name) == 0 &&
+        strcmp(current->spec, result->spec) == 0)
+        return;
+    groups_close(groups);
+    Arena *arena = &groups->case_arena;
+    groups->current = ARENA_NEW(arena, CasePasses, 1);
+    groups->current->spec = arena_string(arena, result->spec);
+    groups->current->name = arena_string(arena, result->case_name);
+}
+
+static const char *clipped(const char *text, size_t length, size_t most, Arena *arena) {
+    if (length <= most)
+        return arena_substring(arena, text, length);
+    while (most && (text[most] & 0xc0) == 0x80)
+        most--;
+    return arena_format(arena, "%.*s...", (int)most, text);
+}
+
+static Result copy_failure(const Result *failure, Arena *arena) {
+    const char *message = failure->message;
+    return (Result){
+        .spec = arena_string(arena, failure->spec),
+        .line = failure->line,
+        .column = failure->column,
+        .variant = arena_string(arena, failure->variant),
+        .op = arena_string(arena, failure->op),
+        .impl = arena_string(arena, failure->impl),
+        .kernel = arena_string(arena, failure->kernel),
+        .status = failure->status,
+        .reason = failure->reason,
+        .message = message ? clipped(message, strlen(message), LONGEST_MESSAGE, arena) : NULL,
+        .rerun = arena_string(arena, failure->rerun),
+    };
+}
+
+static Group *find_group(Groups *groups, const Result *failure) {
+    text_clear(&groups->scratch);
+    kind_describe(failure, &groups->scratch);
+    uint64_t kind = XXH3_64bits(groups->scratch.data, groups->scratch.length);
+    size_t slot = kind % LENGTH(groups->by_kind);
+    while (groups->by_kind[slot] && groups->by_kind[slot]->kind != kind)
+        slot = (slot + 1) % LENGTH(groups->by_kind);
+    if (!groups->by_kind[slot] && groups->count < MOST_GROUPS) {
+        Group *group = ARENA_NEW(&groups->arena, Group, 1);
+        *group = (Group){
+            .number = groups->count, .first = copy_failure(failure, &groups->arena), .kind = kind};
+        groups->by_kind[slot] = groups->items[groups->count++] = group;
+    }
+    return groups->by_kind[slot];
+}
+
+const char *symptom_of(const Result *failure) {
+    if (failure->diagnosis)
+        return failure->diagnosis;
+    return failure->message ? failure->message : "";
+}
+
+// A kind leaves numbers out, so a group shows a few of its own: two factors may be two faults.
+static void add_symptom(Group *group, const Result *failure, Arena *arena) {
+    if (group->has_more_symptoms)
+        return;
+    Arena scratch = {0};
+    const char *line = symptom_of(failure);
+    line = clipped(line, strcspn(line, "\n"), LONGEST_SYMPTOM, &scratch);
+    if (!strings_have(&group->symptoms, line)) {
+        group->has_more_symptoms = group->symptoms.count == MOST_SYMPTOMS;
+        if (!group->has_more_symptoms)
+            strings_add(&group->symptoms, arena, arena_string(arena, line));
+    }
+    arena_free(&scratch);
+}
+
+static void join(Groups *groups, Group *group, const Result *failure) {
+    group->count++;
+    add_symptom(group, failure, &groups->arena);
+    axes_add(&group->failed, failure, &groups->arena);
+    if (group->is_in_case)
+        return;
+    group->is_in_case = true;
+    *ARENA_PUSH(&groups->case_arena, groups->current->groups, groups->current->group_count) = group;
+    bool is_at_home = strcmp(failure->spec, group->first.spec) == 0;
+    values_add(&group->cases,
+               arena_format(&groups->case_arena, "%s%s%s", is_at_home ? "" : failure->spec,
+                            is_at_home ? "" : "::", failure->case_name),
+               &groups->arena);
+}
+
+const Group *groups_add(Groups *groups, const Result *result) {
+    if (result->status == STATUS_PASS && result->param_count) {
+        enter_case(groups, result);
+        axes_add(passes_of(groups, result->impl), result, &groups->case_arena);
+    }
+    if (!status_is_failure(result->status))
+        return NULL;
+    enter_case(groups, result);
+    Group *group = find_group(groups, result);
+    if (group)
+        join(groups, group, result);
+    else
+        groups->ungrouped++;
+    return group;
+}
+
+void group_describe(const Group *group, Text *text) {
+    for (int i = 0; i < group->symptoms.count; i++) {
+        bool is_last = i + 1 == group->symptoms.count;
+        text_format(text, "%s%s%s\n", i ? "or " : "", group->symptoms.items[i],
+                    is_last && group->has_more_symptoms ? " (and so on)" : "");
+    }
+    if (group->cases.labels.count > 1) {
+        text_add(text, "in the cases ");
+        values_describe(&group->cases, text);
+        text_add(text, "\n");
+    }
+    axes_contrast(&group->failed, group->count, &group->passed, text);
+}
+
+void groups_free(Groups *groups) {
+    arena_free(&groups->arena);
+    arena_free(&groups->case_arena);
+    text_free(&groups->scratch);
+}

@@ -1,0 +1,16 @@
+// Sentences that the console and the pages share. Users' text in them is not made safe.
+#pragma once
+
+#include "result/summary.h"
+
+// "12 pass (1 weak), 3 skip (2 unsupported, 1 requested)"
+void wording_add_counts(Text *text, const Counts *counts);
+
+// What follows the verdict on the last line: its caveats, the counts, the time and the seed.
+void wording_add_outcome(Text *text, const Summary *summary);
+
+// Its name, version and hardware, on one line.
+void wording_add_implementation(Text *text, const ImplSummary *impl);
+
+// Whole lines: a failure's message and kernel.
+void wording_add_failure(Text *text, const Result *failure);
