@@ -39,22 +39,25 @@ static int64_t choose(const void *context, int64_t row) {
     return best;
 }
 
+// Rounded operands may make a lesser element equal to the best. Equals stay equal, and in order.
 static bool accepts(const void *context, int64_t row, double answer) {
     const Search *search = context;
     if (!(answer >= 0 && answer < (double)search->grid.length))
         return false;
     int64_t start = row_start(&search->grid, row), step = search->grid.inner;
-    return choice_is_tie(search->model, search->x, start + (int64_t)answer * step,
-                         start + choose(search, row) * step);
+    int64_t given = start + (int64_t)answer * step, best = start + choose(search, row) * step;
+    return choice_compare(search->x, given, best) != 0 &&
+           choice_is_tie(search->model, search->x, given, best);
 }
 
-// A case that asks for the last of equals is held to it.
+// ONNX and PyTorch both say which of equal elements wins, so a tie leaves no choice.
 void arg_max_forward(Reference *reference) {
     Search *search = ARENA_NEW(reference->arena, Search, 1);
     *search = search_of(reference->problem);
     search->model = &reference->model;
-    choice_run(reference, &(ChoiceRule){0, search->grid.length, choose,
-                                        search->prefers_last ? NULL : accepts, search});
+    bool has_choice = reference->model.declared.operands > 0;
+    choice_run(reference,
+               &(ChoiceRule){0, search->grid.length, choose, has_choice ? accepts : NULL, search});
 }
 
 static void shift_row(Tensor *x, const RowGrid *grid, int64_t start, double shift) {
@@ -73,9 +76,21 @@ static void add_runners_up(const Search *search, Tensor *x, int64_t row) {
                        value - search->sign * dtype_spacing(x->dtype, value));
 }
 
-// A long row seldom has its greatest element at either end, or below zero. Of every four rows, one
-// has it last, one has it first, one is all negative, and one has a close finish. For arg_min it is
-// the other way up.
+// Repeats the best value at a few places, so that it meets itself in other lanes and blocks.
+static void add_equals(const Search *search, Tensor *x, int64_t row, uint64_t key) {
+    enum { COPIES = 4 };
+    const RowGrid *grid = &search->grid;
+    int64_t start = row_start(grid, row);
+    double best = tensor_get(x, start + choose(search, row) * grid->inner);
+    for (int64_t i = 0; i < MIN(COPIES, (grid->length + 1) / 2); i++) {
+        uint64_t dice = fill_random_bits(key, (uint64_t)(1 + row * COPIES + i));
+        tensor_set(x, start + (int64_t)(dice % (uint64_t)grid->length) * grid->inner, best);
+    }
+}
+
+// A long row seldom has its greatest element at either end, below zero, or twice. Of every four
+// rows, one has it last, one has it first, one is all negative, and one has a close finish. For
+// arg_min it is the other way up. The negative row has ties, and so has the end that wins them.
 void arg_max_expose(const Problem *problem, int slot, uint64_t key) {
     Search search = search_of(problem);
     Tensor *x = problem->in[slot];
@@ -94,5 +109,7 @@ void arg_max_expose(const Problem *problem, int slot, uint64_t key) {
             tensor_set(x, start + (kind == 0 ? grid->length - 1 : 0) * grid->inner, past);
         else if (!(x->dtype & DTYPES_UNSIGNED))
             shift_row(x, grid, start, -past);
+        if (kind == 2 || kind == !search.prefers_last)
+            add_equals(&search, x, row, key);
     }
 }

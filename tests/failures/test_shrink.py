@@ -119,25 +119,20 @@ def test_a_spent_budget_still_gives_a_spec(opspec):
     assert result["reason"] == "mismatch"
 
 
-ARG_MAX = """
-#include <opspec/kernel.h>
+TOP_ONE = """
+import numpy as np
 
-OPSPEC_KERNEL(arg_max, .dtypes = OPSPEC_F32 | OPSPEC_I64) {
-    const float *x = call->in[0]->data;
-    int64_t best = 0;
-    for (int64_t i = 1; i < call->in[0]->count; i++)
-        best = x[i] >= x[best] ? i : best;
-    *(int64_t *)call->out[0]->data = best + %s;
-    return OPSPEC_OK;
-}
+def top_k(x, k):
+    last = len(x) - 1 - x[::-1].argmax()
+    return x[[last]], np.int64([last + %s])
 """
 
 
 def test_a_mended_kernel_may_break_a_tie_its_own_way(opspec):
-    plugin = ("--plugin", opspec.folder / opspec.write("mine.c", ARG_MAX % "(best > 0)"))
-    spec = opspec.write("spec.yaml", "op: arg_max\ninputs: {x: {values: [1, 2, 3]}}")
+    plugin = ("--plugin", opspec.folder / opspec.write("mine.py", TOP_ONE % "(last > 0)"))
+    spec = opspec.write("spec.yaml", "{op: top_k, inputs: {x: {values: [1, 2, 3]}}, attrs: {k: 1}}")
     text, result = shrink(opspec, spec, *plugin)
     assert result["reason"] == "mismatch"
     assert len(set(yaml.safe_load(text)["inputs"]["x"]["values"])) == 1
-    opspec.write("mine.c", ARG_MAX % "0")
+    opspec.write("mine.py", TOP_ONE % "0")
     assert opspec.run("bug.yaml", *plugin).result["status"] == "pass"

@@ -183,15 +183,14 @@ TEST(dtheta_takes_either_slope_on_a_cell_border) {
     bench_end(&bench);
 }
 
-TEST(arg_max_takes_any_of_equals_unless_asked_for_the_last) {
+TEST(arg_max_takes_only_the_first_of_equals_or_the_last_if_asked) {
     Bench bench;
     bench_start(&bench, operator_find("arg_max"), 0);
     holding(add_input(&bench, OPSPEC_F32, SHAPE(4)), REALS(1, 7, 7, 2));
     go_forward(&bench);
     assert_true(run(&bench)[0].value == 1);
     const Tile *tile = &bench.results[0].last;
-    assert_true(tile->accepts(tile->context, 0, 2));
-    assert_false(tile->accepts(tile->context, 0, 3) || tile->accepts(tile->context, 0, 4));
+    assert_null(tile->accepts);
     set_int(&bench, "select_last_index", 1);
     assert_true(run(&bench)[0].value == 2);
     assert_null(tile->accepts);
@@ -243,7 +242,7 @@ int main(void) {
         cmocka_unit_test(nearest_takes_either_side_near_a_tie),
         cmocka_unit_test(nan_must_spread_by_weight_and_may_by_a_zero_weight),
         cmocka_unit_test(dtheta_takes_either_slope_on_a_cell_border),
-        cmocka_unit_test(arg_max_takes_any_of_equals_unless_asked_for_the_last),
+        cmocka_unit_test(arg_max_takes_only_the_first_of_equals_or_the_last_if_asked),
         cmocka_unit_test(exposed_allclose_gives_both_answers),
         cmocka_unit_test(exposed_softmax_has_far_rows_and_a_heavy_last_element),
     };
