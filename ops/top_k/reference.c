@@ -38,18 +38,21 @@ static int64_t place(const RowGrid *grid, int64_t row, int64_t index) {
     return row_start(grid, row) + index * grid->inner;
 }
 
-// Orders any real type exactly, with NaN as the greatest and the two zeros equal.
-static uint64_t order_key(const Tensor *x, int64_t scalar) {
-    const uint64_t sign = (uint64_t)1 << 63;
-    if (dtype_is_whole(x->dtype)) {
-        int64_t integer;
-        dtype_load_integers(x->dtype, x->data, scalar, 1, &integer);
-        return (uint64_t)integer ^ (x->dtype == OPSPEC_U64 ? 0 : sign);
-    }
-    double value = tensor_get(x, scalar);
+static const uint64_t top_bit = (uint64_t)1 << 63;
+
+static uint64_t real_key(double value) {
     if (isnan(value))
         return UINT64_MAX;
-    return value < 0 ? ~double_bits(value) : double_bits(value) | sign;
+    return value < 0 ? ~double_bits(value) : double_bits(value) | top_bit;
+}
+
+// Orders any real type exactly, with NaN as the greatest and the two zeros equal.
+static uint64_t order_key(const Tensor *x, int64_t scalar) {
+    if (!dtype_is_whole(x->dtype))
+        return real_key(tensor_get(x, scalar));
+    int64_t integer;
+    dtype_load_integers(x->dtype, x->data, scalar, 1, &integer);
+    return (uint64_t)integer ^ (x->dtype == OPSPEC_U64 ? 0 : top_bit);
 }
 
 static Candidate candidate(const Ranking *ranking, int64_t start, int64_t index) {
@@ -153,23 +156,63 @@ static void examine_row(const Ranking *ranking, const Answers *answers, int64_t 
     }
 }
 
+static Answers answers_of(const Ranking *ranking, const Tensor *outputs, Arena *arena) {
+    return (Answers){outputs[0].data && ranking->y_is_plain ? &outputs[0] : NULL,
+                     outputs[1].data ? &outputs[1] : NULL,
+                     ARENA_NEW(arena, Candidate, ranking->chosen.length),
+                     ARENA_NEW(arena, int64_t, ranking->chosen.length),
+                     ARENA_NEW(arena, int64_t, ranking->grid.length)};
+}
+
 static void examine(const void *context, const Tensor *outputs, bool *is_right, Arena *arena) {
     const Ranking *ranking = context;
-    Answers answers = {outputs[0].data && ranking->y_is_plain ? &outputs[0] : NULL,
-                       outputs[1].data ? &outputs[1] : NULL,
-                       ARENA_NEW(arena, Candidate, ranking->chosen.length),
-                       ARENA_NEW(arena, int64_t, ranking->chosen.length),
-                       ARENA_NEW(arena, int64_t, ranking->grid.length)};
+    Answers answers = answers_of(ranking, outputs, arena);
     for (int64_t row = 0; row < ranking->grid.outer * ranking->grid.inner; row++)
         examine_row(ranking, &answers, row, is_right);
 }
 
-static void emit_values(Reference *reference, const Ranking *ranking, Review *review) {
+// Whether a row that is right has the usual elements, and in the usual order if it is sorted.
+static bool has_usual_ties(const Ranking *ranking, const Answers *answers, int64_t row) {
+    const RowGrid *chosen = &ranking->chosen;
+    for (int64_t i = 0; i < chosen->length; i++)
+        answers->picks[i] = candidate(ranking, row_start(&ranking->grid, row), answers->named[i]);
+    if (!ranking->is_sorted)
+        sort(answers->picks, chosen->length);
+    for (int64_t i = 0; i < chosen->length; i++)
+        if (answers->picks[i].index != ranking->best[place(chosen, row, i)])
+            return false;
+    return true;
+}
+
+// The usual indices, but the kernel's own in each row where those are right. Its values are then
+// held to them, under any tolerance and after any step.
+static int64_t *follow_indices(Reference *reference, const Ranking *ranking) {
+    const Problem *problem = reference->problem;
+    const RowGrid *chosen = &ranking->chosen;
+    int64_t total = tensor_count(reference->out[0]);
+    int64_t *indices = arena_copy(reference->arena, ranking->best, (size_t)total * sizeof *indices);
+    bool *is_right = REFERENCE_SCRATCH(reference, bool, total);
+    Answers answers = answers_of(ranking, problem->answers, reference->arena);
+    answers.y = answers.indices ? NULL : answers.y;
+    for (int64_t row = 0; row < chosen->outer * chosen->inner; row++) {
+        examine_row(ranking, &answers, row, is_right);
+        bool is_sound = true;
+        for (int64_t i = 0; i < chosen->length; i++)
+            is_sound &= is_right[place(chosen, row, i)];
+        if (is_sound && (!problem->demands_usual_ties || has_usual_ties(ranking, &answers, row)))
+            for (int64_t i = 0; i < chosen->length; i++)
+                indices[place(chosen, row, i)] = answers.named[i];
+    }
+    return indices;
+}
+
+static void emit_values(Reference *reference, const Ranking *ranking, const int64_t *indices,
+                        Review *review) {
     const Tensor *x = ranking->x;
     const RowGrid *chosen = &ranking->chosen;
     for (int64_t at = 0, total = tensor_count(reference->out[0]); at < total; at++) {
         int64_t row = at / (chosen->length * chosen->inner) * chosen->inner + at % chosen->inner;
-        int64_t from = place(&ranking->grid, row, ranking->best[at]), integer;
+        int64_t from = place(&ranking->grid, row, indices[at]), integer;
         double value = tensor_get(x, from);
         Tile one = {0, at, 1, &value, .integers = &integer, .review = review};
         if (dtype_is_whole(x->dtype)) {
@@ -198,9 +241,11 @@ void top_k_forward(Reference *reference) {
             ranking->best[place(&ranking->chosen, row, i)] = list[i].index;
     }
     Review *review = review_new(reference->arena, (ReviewRule){examine, ranking, total});
-    emit_values(reference, ranking, review);
-    reference_emit_integers(
-        reference, (Tile){1, 0, total, .integers = ranking->best, .review = review}, OPSPEC_I64);
+    const int64_t *indices =
+        problem->answers && total > 0 ? follow_indices(reference, ranking) : ranking->best;
+    emit_values(reference, ranking, indices, review);
+    reference_emit_integers(reference, (Tile){1, 0, total, .integers = indices, .review = review},
+                            OPSPEC_I64);
 }
 
 // The least and the greatest dy of some ranks.
@@ -217,42 +262,103 @@ static Range range_of(const double *dy, int64_t first, int64_t end) {
     return range;
 }
 
-// Each element gets the dy of a rank that it may have had, and 0 if it may have been left out.
-static void route_row(const Ranking *ranking, const Candidate *list, int64_t count,
-                      const double *dy, Estimate *dx) {
-    int64_t k = ranking->chosen.length;
-    Range any = range_of(dy, 0, k);
-    for (int64_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && list[end].key == list[first].key)
-            end++;
-        Range range = ranking->is_sorted ? range_of(dy, first, MIN(end, k)) : any;
+// One row going backward.
+typedef struct Route {
+    const Ranking *ranking;
+    int64_t row, count;
+    Candidate *list; // as rank_row() leaves it
+    int64_t *owners; // the element that has each rank
+    Candidate *room; // for twice the row
+    double *dy;
+} Route;
+
+static int64_t end_of_tie(const Route *route, int64_t first) {
+    int64_t end = first;
+    while (end < route->count && route->list[end].key == route->list[first].key)
+        end++;
+    return end;
+}
+
+static double dy_of_rank(const Route *route, int64_t rank) {
+    return rank < route->ranking->chosen.length ? route->dy[rank] : 0;
+}
+
+// Hands out some ranks among their owners in the way that comes nearest to a kernel's `dx`. Going
+// `by_size` settles only which of them are left out.
+static void follow_ranks(Route *route, const Tensor *dx, int64_t first, int64_t end, bool by_size) {
+    int64_t count = end - first;
+    Candidate *ranks = route->room, *elements = route->room + count;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t rank = first + i, owner = route->owners[rank];
+        double given = tensor_get(dx, place(&route->ranking->grid, route->row, owner));
+        ranks[i] = (Candidate){by_size ? 0 : real_key(dy_of_rank(route, rank)), rank};
+        elements[i] = (Candidate){real_key(by_size ? -fabs(given) : given), owner};
+    }
+    sort(ranks, count);
+    sort(elements, count);
+    for (int64_t i = 0; i < count; i++)
+        route->owners[ranks[i].index] = elements[i].index;
+}
+
+static void follow_gradient(Route *route, const Problem *problem) {
+    const Ranking *ranking = route->ranking;
+    for (int64_t first = 0, end; first < route->count && !problem->demands_usual_ties;
+         first = end) {
+        end = end_of_tie(route, first);
+        follow_ranks(route, problem->answers, first, end, !ranking->is_sorted);
+    }
+    if (!ranking->is_sorted)
+        follow_ranks(route, problem->answers, 0, ranking->chosen.length, false);
+}
+
+// Each element may get the dy of any rank that it may have had, and 0 if it may have been left out.
+// Its value, which is all that a stated tolerance sees, is that of the rank that it owns.
+static void route_row(const Route *route, Estimate *dx) {
+    const Ranking *ranking = route->ranking;
+    int64_t k = ranking->chosen.length, step = ranking->grid.inner;
+    for (int64_t rank = 0; rank < route->count; rank++)
+        dx[route->owners[rank] * step] = exactly(dy_of_rank(route, rank));
+    Range any = range_of(route->dy, 0, k);
+    for (int64_t first = 0, end; first < route->count; first = end) {
+        end = end_of_tie(route, first);
+        Range range = ranking->is_sorted ? range_of(route->dy, first, MIN(end, k)) : any;
         bool has_choice = end - first > 1 || (!ranking->is_sorted && k > 1);
         if (end > k)
             range = (Range){lesser(0, range.low), greater(0, range.high)};
-        for (int64_t i = first; i < end; i++) {
-            double usual = i < k ? dy[i] : 0;
-            Estimate *its = &dx[list[i].index * ranking->grid.inner];
-            *its = has_choice ? between(usual, range.low, range.high) : exactly(usual);
-            if (has_choice && !is_finite(range.high - range.low))
-                *its = within(usual, UNKNOWN);
+        for (int64_t i = first; i < end && has_choice; i++) {
+            Estimate *its = &dx[route->list[i].index * step];
+            *its = is_finite(range.high - range.low) ? between(its->value, range.low, range.high)
+                                                     : within(its->value, UNKNOWN);
         }
     }
+}
+
+static void rank_gradients(Route *route, const Problem *problem) {
+    const Ranking *ranking = route->ranking;
+    for (int64_t i = 0; i < ranking->chosen.length; i++)
+        route->dy[i] = tensor_get(problem->dy[0], place(&ranking->chosen, route->row, i));
+    route->count = rank_row(ranking, route->row, route->list);
+    for (int64_t i = 0; i < route->count; i++)
+        route->owners[i] = route->list[i].index;
+    if (problem->answers && !problem->write_add[0])
+        follow_gradient(route, problem);
 }
 
 void top_k_backward(Reference *reference) {
     Ranking ranking = ranking_of(reference->problem);
     const RowGrid *grid = &ranking.grid;
     int64_t k = ranking.chosen.length, size = grid->length * grid->inner;
-    Candidate *list = REFERENCE_SCRATCH(reference, Candidate, grid->length);
-    double *dy = REFERENCE_SCRATCH(reference, double, k + 1);
+    Route route = {&ranking, .list = REFERENCE_SCRATCH(reference, Candidate, grid->length),
+                   .owners = REFERENCE_SCRATCH(reference, int64_t, grid->length),
+                   .room = REFERENCE_SCRATCH(reference, Candidate, 2 * grid->length),
+                   .dy = REFERENCE_SCRATCH(reference, double, k + 1)};
     Estimate *dx = REFERENCE_SCRATCH(reference, Estimate, size);
     for (int64_t slab = 0; slab < grid->outer && !reference_expired(reference, size); slab++) {
         memset(dx, 0, (size_t)size * sizeof *dx);
         for (int64_t column = 0; k > 0 && column < grid->inner; column++) {
-            int64_t row = slab * grid->inner + column;
-            for (int64_t i = 0; i < k; i++)
-                dy[i] = tensor_get(reference->dy[0], place(&ranking.chosen, row, i));
-            route_row(&ranking, list, rank_row(&ranking, row, list), dy, dx + column);
+            route.row = slab * grid->inner + column;
+            rank_gradients(&route, reference->problem);
+            route_row(&route, dx + column);
         }
         for (int64_t i = 0; i < size; i++)
             reference_put(reference, 0, slab * size + i, dx[i]);

@@ -1,5 +1,7 @@
 #include "judge/judge.h"
 
+#include "operator/operator.h"
+
 typedef struct Panel {
     Sink sink;
     Check *checks;
@@ -19,8 +21,8 @@ static void check_alone(Check *check) {
         check_tile(check, &(Tile){.first = first, .count = MIN(TILE_SIZE, scalars - first)});
 }
 
-Judgement judge(const Problem *problem, const Precision *precision, Check *checks, int check_count,
-                double deadline, Arena *arena) {
+static Judgement judge_at_once(const Problem *problem, const Precision *precision, Check *checks,
+                               int check_count, double deadline, Arena *arena) {
     bool needs_reference = false;
     for (int i = 0; i < check_count; i++) {
         if (check_needs_reference(&checks[i]))
@@ -35,4 +37,52 @@ Judgement judge(const Problem *problem, const Precision *precision, Check *check
         if (checks[i].seen != tensor_scalars(checks[i].actual))
             return (Judgement){JUDGEMENT_INCOMPLETE};
     return (Judgement){JUDGEMENT_DONE, panel.sink.longest_sum};
+}
+
+static Judgement judge_following(const Problem *problem, const Precision *precision, Check *check,
+                                 double deadline, Arena *arena) {
+    Problem followed = *problem;
+    followed.answers = check->standard == STANDARD_REFERENCE ? check->all_actual : NULL;
+    followed.demands_usual_ties = check->tolerance.kind == TOLERANCE_EXACT;
+    return judge_at_once(&followed, precision, check, 1, deadline, arena);
+}
+
+static Check against_reference(const Check *check, const Tensor *outputs) {
+    return (Check){.output = check->output,
+                   .actual = &outputs[check->output],
+                   .actual_name = check->actual_name,
+                   .expected_name = "reference",
+                   .all_actual = outputs,
+                   .tolerance = check->tolerance,
+                   .print_error = check->print_error,
+                   .signed_zero = check->signed_zero};
+}
+
+// A baseline that chose otherwise has no values to compare with. Two such sides agree if the
+// reference finds both right.
+static Judgement judge_choice(const Problem *problem, const Precision *precision, Check *check,
+                              double deadline, Arena *arena) {
+    Judgement judgement = judge_following(problem, precision, check, deadline, arena);
+    if (judgement.ending != JUDGEMENT_DONE || check->standard != STANDARD_BASELINE ||
+        check_passed(check))
+        return judgement;
+    Check sides[] = {against_reference(check, check->all_actual),
+                     against_reference(check, check->all_expected)};
+    for (Check *side = sides; side < sides + LENGTH(sides); side++) {
+        judgement = judge_following(problem, precision, side, deadline, arena);
+        if (judgement.ending != JUDGEMENT_DONE || !check_passed(side))
+            return judgement;
+    }
+    *check = sides[0];
+    return judgement;
+}
+
+Judgement judge(const Problem *problem, const Precision *precision, Check *checks, int check_count,
+                double deadline, Arena *arena) {
+    if (!problem->op->follows_answers)
+        return judge_at_once(problem, precision, checks, check_count, deadline, arena);
+    Judgement judgement = {JUDGEMENT_DONE};
+    for (int i = 0; i < check_count && judgement.ending == JUDGEMENT_DONE; i++)
+        judgement = judge_choice(problem, precision, &checks[i], deadline, arena);
+    return judgement;
 }

@@ -33,6 +33,17 @@ cases:
     inputs: {x: {shape: [9, 10, 17], fill: {integers: [0, 5]}}}
     attrs: {k: $k, axis: $axis, largest: $largest, sorted: $sorted}
 
+  - name: stated-tolerance
+    description: A tolerance says how near the values must be, and nothing of order or ties
+    matrix:
+      k: [1, 5, 33]
+      sorted: [true, false]
+      direction: [forward, backward]
+    direction: $direction
+    inputs: {x: {shape: [9, 67]}}
+    attrs: {k: $k, sorted: $sorted}
+    tolerance: {rtol: 1e-6}
+
   - name: gradients
     matrix:
       dtype: [f64, f32, bf16]

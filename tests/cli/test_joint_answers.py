@@ -10,7 +10,7 @@ PASS, WRONG = ("pass", None), ("fail", "mismatch")
 def verdict_on(opspec, function, answer, case):
     """Runs a plug-in that gives `answer`, a Python expression."""
     opspec.write(
-        "mine.py", f"from numpy import *\n\ndef {function}(x, **rest):\n    return {answer}\n"
+        "mine.py", f"from numpy import *\n\ndef {function}(x, post, **rest):\n    return {answer}\n"
     )
     outcome = opspec.run_spec(json.dumps(case), "--plugin", "mine.py", "--impl", "mine")
     [(status, reason)] = outcome.verdicts
@@ -40,6 +40,73 @@ def test_top_k(opspec, is_sorted, y, indices, verdict):
         "attrs": {"k": 3, "sorted": is_sorted},
     }
     assert verdict_on(opspec, "top_k", f"float32({y}), int64({indices})", case) == verdict
+
+
+TOP_THREE = {
+    "op": "top_k",
+    "inputs": {"x": {"values": [5, 1, 5, 5, 9]}},
+    "attrs": {"k": 3, "sorted": False},
+}
+ADD = {"post": [{"op": "add", "b": {"values": [10, 20, 30]}}]}
+CLOSE, EXACT = {"tolerance": {"atol": 0.01}}, {"tolerance": "exact"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "y", "indices", "verdict"),
+    [
+        pytest.param(ADD, [15, 29, 35], [3, 4, 2], PASS, id="step"),
+        pytest.param(ADD, [19, 25, 35], [3, 4, 2], WRONG, id="step-on-the-usual-order"),
+        pytest.param(ADD, [11, 29, 35], [1, 4, 2], WRONG, id="step-on-a-loser"),
+        pytest.param(CLOSE, [5, 9.005, 5], [3, 4, 2], PASS, id="close"),
+        pytest.param(CLOSE, [5, 9.02, 5], [3, 4, 2], WRONG, id="not-close"),
+        pytest.param(CLOSE, [9, 5, 5], [3, 4, 2], WRONG, id="close-but-apart-from-indices"),
+        pytest.param(CLOSE, [5, 9, 5], [3, 4, 3], WRONG, id="close-but-repeated"),
+        pytest.param(EXACT, [5, 9, 5], [2, 4, 0], PASS, id="exact-in-any-order"),
+        pytest.param(EXACT, [5, 9, 5], [3, 4, 0], WRONG, id="exact-wants-the-lowest-indices"),
+    ],
+)
+def test_unsorted_top_k_is_held_to_its_own_order(opspec, keys, y, indices, verdict):
+    answer = f"float32({y}), int64({indices})"
+    assert verdict_on(opspec, "top_k", answer, TOP_THREE | keys) == verdict
+
+
+@pytest.mark.parametrize(
+    ("theirs", "verdict"),
+    [("[19., 25, 35], [4, 0, 2]", PASS), ("[19., 25, 31], [4, 0, 1]", WRONG)],
+)
+def test_a_baseline_may_have_another_order(opspec, theirs, verdict):
+    for name, answer in {"mine": "[15., 29, 35], [3, 4, 2]", "base": theirs}.items():
+        body = f"y, at = {answer}\n    return np.array(y, x.dtype), np.int64(at)"
+        opspec.write(f"{name}.py", f"import numpy as np\ndef top_k(x, post, **rest):\n    {body}")
+    case = TOP_THREE | ADD | {"baseline": "base", "implementations": []}
+    outcome = opspec.run_spec(json.dumps(case), "--plugin", "mine.py", "--plugin", "base.py")
+    assert outcome.verdicts == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("dx", "verdict"),
+    [
+        ([0, 0, -2, 3, 1], PASS),
+        ([3, 0, 0, 1, -2], PASS),
+        ([3, 0, -2, 1, 0], WRONG),
+        ([0, 0, 1, 1, 3], WRONG),
+    ],
+)
+def test_the_gradient_of_unsorted_top_k_with_a_stated_tolerance(opspec, dx, verdict):
+    inputs = TOP_THREE["inputs"] | {"dy": {"values": [1, -2, 3]}}
+    case = TOP_THREE | CLOSE | {"direction": "backward", "inputs": inputs}
+    assert verdict_on(opspec, "top_k_backward", f"float32({dx})", case) == verdict
+
+
+@pytest.mark.parametrize("op", ["arg_max", "arg_min"])
+@pytest.mark.parametrize("prefers_last", [False, True])
+def test_default_data_show_which_of_equals_a_search_takes(opspec, op, prefers_last):
+    attrs = {"axis": 1, "keepdims": False, "select_last_index": prefers_last}
+    case = {"op": op, "inputs": {"x": {"shape": [4, 300]}}, "attrs": attrs}
+    search = op.replace("_", "")
+    first, last = f"x.{search}(1)", f"299 - x[:, ::-1].{search}(1)"
+    assert verdict_on(opspec, op, last if prefers_last else first, case) == PASS
+    assert verdict_on(opspec, op, first if prefers_last else last, case) == WRONG
 
 
 @pytest.mark.parametrize(
