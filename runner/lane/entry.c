@@ -213,6 +213,16 @@ static Finding weigh_refusal(const Bout *bout, const ExpectedError *expected, co
     return finding;
 }
 
+// A mistake in a kernel's code, such as an undefined name, stops valid cases as well. It is no
+// refusal, unless the spec asks for its very words.
+static Finding weigh_slip(const Bout *bout, const ExpectedError *expected, const Reply *reply) {
+    if (!expected || expected->message || expected->contains || expected->regex)
+        return weigh_refusal(bout, expected, reply);
+    return finding_of(bout, REASON_WRONG_ERROR,
+                      "a refusal was expected, but this is a mistake in the kernel's code: %s",
+                      reply->message);
+}
+
 // All that can be said of a run without looking at its outputs.
 static Finding weigh(const Bout *bout, const Entry *entry, const Exchange *exchange) {
     const Reply *reply = &exchange->reply;
@@ -222,6 +232,8 @@ static Finding weigh(const Bout *bout, const Entry *entry, const Exchange *excha
                           "%s %s", entry->implementation->name, reply->message);
     if (reply->damage)
         return finding_of(bout, REASON_MEMORY, "%s", reply->damage);
+    if (reply->verdict == REASON_WRONG_ERROR)
+        return weigh_slip(bout, expected, reply);
     if (reply->verdict)
         return finding_of(bout, reply->verdict, "%s", reply->message);
     if (reply->status != OPSPEC_OK)

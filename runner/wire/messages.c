@@ -88,7 +88,7 @@ void code_reply(Codec codec, Reply *reply) {
     code_string(codec, &reply->kernel);
     CODE(codec, reply->seconds);
     int verdict = (int)reply->verdict;
-    code_count(codec, &verdict, MAX(REASON_MISMATCH, REASON_UNEXPECTED_ERROR));
+    code_count(codec, &verdict, REASON_WRONG_ERROR);
     reply->verdict = (Reason)verdict;
     code_string(codec, &reply->trace);
     code_flag(codec, &reply->is_device_lost);

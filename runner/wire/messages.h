@@ -81,7 +81,9 @@ typedef struct Reply {
     const char *damage; // NULL, or what it wrote that it should not have
     const char *kernel;
     double seconds;
-    Reason verdict;      // unless REASON_NONE, the failure is this and no refusal of the case
+    // Unless REASON_NONE, the failure is this and no refusal of the case. REASON_WRONG_ERROR
+    // marks a mistake in a script's code.
+    Reason verdict;
     const char *trace;   // NULL, or where in a script the failure arose
     bool is_device_lost; // the worker is of no more use
 } Reply;

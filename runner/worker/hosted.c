@@ -6,7 +6,7 @@
 #include "worker/worker.h"
 
 // Besides a kernel's statuses, `load` and `run` may give these. See opspec_host/worker.py.
-enum { HOST_MISUSE = OPSPEC_FAILED + 1, HOST_MISMATCH };
+enum { HOST_MISUSE = OPSPEC_FAILED + 1, HOST_MISMATCH, HOST_SLIP };
 
 typedef struct Host {
     int (*load)(const char *path); // OPSPEC_UNSUPPORTED if something that it needs is missing
@@ -89,7 +89,9 @@ static int run(opspec_call *call) {
     if (status == OPSPEC_OK)
         return status;
     binding->trace = hosted.trace.length ? hosted.trace.data : NULL;
-    if (status > OPSPEC_FAILED)
+    if (status == HOST_SLIP)
+        binding->verdict = REASON_WRONG_ERROR;
+    else if (status > OPSPEC_FAILED)
         binding->verdict = status == HOST_MISMATCH ? REASON_MISMATCH : REASON_UNEXPECTED_ERROR;
     return opspec_refuse(call, MIN(status, OPSPEC_FAILED), "%s", text_string(&hosted.message));
 }

@@ -185,6 +185,23 @@ def test_a_misspelt_parameter_is_no_expected_error(opspec):
     assert outcome.result["message"] == 'softmax names "axsi", but there are only x, axis'
 
 
+def test_a_mistake_in_the_code_is_no_refusal(opspec):
+    def raising(code, error=True):
+        return relu(options={"code": code}, expect={"error": error})
+
+    slips = ["raise ValueErorr('too wide')", "x.shap", "import no_such_module", "x +"]
+    outcome = run(
+        opspec,
+        "OPTIONS = ('code',)\ndef relu(x, options): exec(options['code'])",
+        *map(raising, slips),
+        raising("x.shap", {"kind": "other"}),
+        raising("x.shap", {"kind": "other", "contains": "shap"}),
+        *map(raising, ["assert x is None", "x[99, 99, 99]", "raise TypeError('f32 only')"]),
+    )
+    assert outcome.verdicts == [("fail", "wrong_error")] * 5 + [PASS] * 4
+    assert "mistake in the kernel's code: name 'ValueErorr'" in messages(outcome)[0]
+
+
 def test_exceptions(opspec):
     source = """
         OPTIONS = ("code",)

@@ -15,6 +15,7 @@ class Status(enum.IntEnum):
     FAILED = 4
     MISUSE = 5  # the plug-in breaks the convention, which no expected error excuses
     MISMATCH = 6
+    SLIP = 7  # a mistake in the code, which only a spec that quotes it can expect
 
 
 class Refusal(Exception):
@@ -34,6 +35,8 @@ def status_of(error: BaseException) -> Status:
         return Status.INVALID_ARGUMENT
     if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
         return Status.OUT_OF_MEMORY
+    if isinstance(error, NameError | AttributeError | ImportError | SyntaxError):
+        return Status.SLIP
     return Status.FAILED
 
 
