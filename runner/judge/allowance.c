@@ -74,6 +74,35 @@ static void find_widths(const Check *check, const Tile *tile, Allowance *allowan
     }
 }
 
+// Whether correct kernels differ on `result` for having overflowed: the reference's interval holds
+// both that and finite values. In a type without infinity, they saturate or store NaN.
+static bool is_overflow_in_doubt(Dtype dtype, const Tile *tile, int64_t i, double result) {
+    double value = tile->value[i];
+    double low = value - (tile->below ? tile->below[i] : 0);
+    double high = value + (tile->below ? tile->above[i] : 0);
+    if (isnan(result))
+        return isfinite(value) && dtype_lacks(dtype, value < 0 ? low : high);
+    return isinf(result) &&
+           (dtype_round(dtype, low) == result) != (dtype_round(dtype, high) == result);
+}
+
+// Between two results, such an overflow counts as the end of the range.
+static void allow_overflow(const Check *check, const Tile *tile, Allowance *allowance) {
+    Dtype dtype = check->actual->dtype;
+    double actual[TILE_SIZE], *centre = allowance->centre_room;
+    dtype_load(dtype, check->actual->data, tile->first, tile->count, actual);
+    for (int64_t i = 0; i < tile->count; i++) {
+        if (!isfinite(actual[i]) == !isfinite(centre[i]))
+            continue;
+        bool is_actual_finite = isfinite(actual[i]);
+        double finite = is_actual_finite ? actual[i] : centre[i];
+        double end = tile->value[i] < 0 ? dtype_info(dtype)->lowest : dtype_info(dtype)->highest;
+        if (is_overflow_in_doubt(dtype, tile, i, is_actual_finite ? centre[i] : actual[i]) &&
+            fabs(finite - end) <= allowance->below[i])
+            centre[i] = actual[i];
+    }
+}
+
 // A value was rounded to its type, printed, and rounded again when it was read. Digits finer than
 // the type's come back to the same value; coarser ones may be off by a step more.
 static void allow_printing(const Check *check, int64_t count, Allowance *allowance) {
@@ -93,6 +122,8 @@ void find_allowance(const Check *check, const Tile *tile, Allowance *allowance) 
     if (check->print_error > 0 && dtype_info(check->actual->dtype)->precision)
         allow_printing(check, tile->count, allowance);
     ToleranceKind kind = check->tolerance.kind;
+    if (kind == TOLERANCE_AUTO && !check_is_unrounded(check))
+        allow_overflow(check, tile, allowance);
     allowance->rounds = (kind == TOLERANCE_AUTO || kind == TOLERANCE_EXACT) &&
                         check_is_unrounded(check) && !allowance->integers;
 }

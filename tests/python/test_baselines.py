@@ -185,3 +185,39 @@ def test_a_rerun_may_carry_plugins_for_other_specs(opspec):
     flags = ("--plugin", opspec.write("mine.c", SCALE_C))
     assert opspec("run", spec, *flags).code == 2
     assert opspec("run", f"{spec}::relu@cpu", *flags).code == 0
+
+
+@pytest.mark.parametrize(
+    ("terms", "mine", "theirs", "verdict"),
+    [
+        ([65504, 16], "np.inf", "65504", PASS),
+        ([65504, 16], "65504", "np.inf", PASS),
+        ([-65504, -16], "-np.inf", "-65504", PASS),
+        ([65504, 16], "-np.inf", "65504", MISMATCH),
+        ([65504, 16], "np.nan", "65504", MISMATCH),
+        ([65504, 16], "60000", "np.inf", MISMATCH),
+        ([65504, 8], "np.inf", "65504", MISMATCH),
+        ([65504, 64], "65504", "np.inf", MISMATCH),
+    ],
+)
+def test_a_sum_at_the_edge_of_the_range_may_overflow_on_one_side(
+    opspec, terms, mine, theirs, verdict
+):
+    """The last term is a fraction, so that the sum is inexact. 65520 is the first to overflow."""
+    values = ", ".join(f"{{values: [{term}, 1]}}" for term in [*terms, 2**-14])
+    spec = (
+        f"{{op: sum, implementations: [], baseline: base, dtype: f16, inputs: {{x: [{values}]}}}}"
+    )
+    base = """
+        #include <opspec/kernel.h>
+        #include <string.h>
+        OPSPEC_KERNEL(sum, .dtypes = OPSPEC_F16) {
+            memcpy(call->out[0]->data, (uint16_t[]){%d, 0x4200}, 4);
+            return OPSPEC_OK;
+        }
+    """
+    bits = {"65504": 0x7BFF, "-65504": 0xFBFF, "np.inf": 0x7C00}[theirs]
+    source = f"import numpy as np\ndef sum(x): return np.float16([{mine}, 3])"
+    plugins = opspec.write("mine.py", source), opspec.write("base.c", base % bits)
+    outcome = opspec.run_spec(spec, "--plugin", plugins[0], "--plugin", plugins[1])
+    assert outcome.verdicts == [verdict]
