@@ -186,27 +186,72 @@ static bool is_lost(const Evidence *evidence, int64_t first, int64_t length, int
     return true;
 }
 
-// A wrong sum, mean or variance spoils each row in a way of its own.
-static bool diagnose_rows(const Evidence *evidence, const Shape *shape, int axis, Text *line) {
+// Wide bounds let a factor or an addend fit mere noise. A real one accounts for most of a row's
+// error, beyond what storing it costs.
+static bool explains(const Evidence *evidence, int64_t first, int64_t length, int64_t stride,
+                     bool by_factor) {
+    Dtype dtype = evidence->check->actual->dtype;
+    double errors = 0, squares = 0, products = 0, roundings = 0;
+    for (int64_t i = first; i < first + length * stride; i += stride) {
+        double wanted = evidence->expected[i], error = actual_at(evidence, i) - wanted;
+        double step = dtype_spacing(dtype, wanted), basis = by_factor ? wanted : 1;
+        errors += error * error;
+        squares += basis * basis;
+        products += error * basis;
+        roundings += step * step / 12;
+    }
+    return products / squares * products >= 0.8 * (errors - 2 * roundings);
+}
+
+// What the rows along one axis have in common.
+typedef struct Rows {
+    bool are_scaled, are_offset;
+    int64_t telling; // rows with enough wrong elements to say so
+} Rows;
+
+static Rows fit_rows(const Evidence *evidence, const Shape *shape, int axis) {
     int64_t length = shape->sizes[axis], stride = shape_product(shape, axis + 1, shape->rank);
-    int64_t rows = evidence->count / length, telling = 0;
-    bool are_scaled = true, are_offset = true;
-    for (int64_t row = 0; row < rows && (are_scaled || are_offset); row++) {
+    Rows rows = {true, true};
+    for (int64_t row = 0; row < evidence->count / length && (rows.are_scaled || rows.are_offset);
+         row++) {
         int64_t first = row / stride * length * stride + row % stride;
         if (is_lost(evidence, first, length, stride))
             continue;
         Fit fit = fit_row(evidence, first, length, stride);
-        are_scaled &=
-            fit.factor.low <= fit.factor.high && (fit.factor.low > 0 || !fit.support.distinct);
-        are_offset &= is_open(fit.offset);
-        telling += fit.support.distinct == ENOUGH;
+        bool tells = fit.support.distinct == ENOUGH;
+        rows.are_scaled &= fit.factor.low <= fit.factor.high &&
+                           (fit.factor.low > 0 || !fit.support.distinct) &&
+                           (!tells || explains(evidence, first, length, stride, true));
+        rows.are_offset &=
+            is_open(fit.offset) && (!tells || explains(evidence, first, length, stride, false));
+        rows.telling += tells;
     }
-    // One wrong row among many is better told by its place.
-    if (are_scaled == are_offset || telling < 2)
+    return rows;
+}
+
+// A wrong sum, mean or variance spoils each row in a way of its own.
+static bool diagnose_rows(const Evidence *evidence, const Shape *shape, int axis, Text *line) {
+    Rows rows = fit_rows(evidence, shape, axis);
+    if (rows.are_scaled == rows.are_offset || rows.telling < 2)
         return false;
     text_format(line, "%s by row: along axis %d, each row is off by one %s of its own",
-                are_scaled ? "scaled" : "offset", axis, are_scaled ? "factor" : "addend");
+                rows.are_scaled ? "scaled" : "offset", axis, rows.are_scaled ? "factor" : "addend");
     return true;
+}
+
+// The same where the data show it in one row alone.
+bool diagnose_one_row(const Evidence *evidence, Text *line) {
+    const Tensor *output = evidence->check->actual;
+    for (int axis = 0; !(output->dtype & DTYPES_COMPLEX) && axis < output->shape.rank; axis++) {
+        Rows rows = fit_rows(evidence, &output->shape, axis);
+        if (rows.are_scaled == rows.are_offset || rows.telling != 1)
+            continue;
+        text_format(line, "%s by row: along axis %d, one row is off by one %s",
+                    rows.are_scaled ? "scaled" : "offset", axis,
+                    rows.are_scaled ? "factor" : "addend");
+        return true;
+    }
+    return false;
 }
 
 // Once a check has failed, far fewer elements tell a cut from a rounding than the check itself

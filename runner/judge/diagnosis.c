@@ -2,6 +2,15 @@
 
 #include "operator/operator.h"
 
+static bool add_places(const Evidence *evidence, Arena *arena, Text *line) {
+    Text places = {0};
+    bool has_places = diagnose_places(evidence, arena, &places);
+    if (has_places)
+        text_format(line, line->length ? "; %s" : "%s", places.data);
+    text_free(&places);
+    return has_places;
+}
+
 // One byte matches the poison by chance too often to say so of a few among many.
 static bool diagnose_unwritten(const Evidence *evidence, Arena *arena, Text *line) {
     const Check *check = evidence->check;
@@ -14,11 +23,18 @@ static bool diagnose_unwritten(const Evidence *evidence, Arena *arena, Text *lin
                     (long long)check->unwritten);
     else
         return false;
-    Text places = {0};
-    if (diagnose_places(evidence, arena, &places))
-        text_format(line, "; %s", places.data);
-    text_free(&places);
+    add_places(evidence, arena, line);
     return true;
+}
+
+// Data give a fault places too, such as the one row of a norm that lies far from zero. So what
+// explains the errors comes first, and then where they are.
+static bool diagnose_cause_and_place(const Evidence *evidence, const Problem *problem,
+                                     const Precision *declared, double deadline, Arena *arena,
+                                     Text *line) {
+    bool has_cause = diagnose_precision(evidence, problem, declared, deadline, arena, line) ||
+                     (!problem->op->map && diagnose_one_row(evidence, line));
+    return add_places(evidence, arena, line) || has_cause;
 }
 
 bool diagnose_mismatch(const Evidence *evidence, const Problem *problem, const Precision *declared,
@@ -34,12 +50,5 @@ bool diagnose_mismatch(const Evidence *evidence, const Problem *problem, const P
     bool has_rows = !problem->op->map;
     if (diagnose_unwritten(evidence, arena, line) || diagnose_values(evidence, has_rows, line))
         return true;
-    // Rounding has places too, such as the one row of a norm that lies far from zero.
-    bool has_place = diagnose_places(evidence, arena, line);
-    Text hint = {0};
-    bool has_hint = diagnose_precision(evidence, problem, declared, deadline, arena, &hint);
-    if (has_hint)
-        text_format(line, has_place ? " (or just %s)" : "%s", hint.data);
-    text_free(&hint);
-    return has_place || has_hint;
+    return diagnose_cause_and_place(evidence, problem, declared, deadline, arena, line);
 }

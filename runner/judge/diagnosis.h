@@ -12,6 +12,9 @@ bool diagnose_mismatch(const Evidence *evidence, const Problem *problem, const P
 bool is_cut_off(const Evidence *evidence);
 bool diagnose_values(const Evidence *evidence, bool has_rows, Text *line);
 
+// A single row is scaled or offset.
+bool diagnose_one_row(const Evidence *evidence, Text *line);
+
 // They lie only in a tail, on a border, or in one channel or batch.
 bool diagnose_places(const Evidence *evidence, Arena *arena, Text *line);
 

@@ -52,14 +52,14 @@ def layer_norm(x, scale, *, epsilon):
 """
 
 
-def test_a_place_does_not_hide_the_precision_that_passes(opspec):
+def test_the_precision_that_passes_comes_before_the_place(opspec):
     rows = [[offset + (i * 7 % 33 - 16) / 9.7 for i in range(33)] for offset in (0, 0, 0, 300)]
     inputs = f"{{x: {{values: {rows}}}, scale: {{shape: [33]}}}}"
     spec = opspec.write("spec.yaml", f"{{op: layer_norm, inputs: {inputs}}}")
     plugin = opspec.write("hasty.py", ONE_PASS)
     diagnosis = opspec.run(spec, "--plugin", plugin, "--impl", "hasty").result["diagnosis"]
-    assert diagnosis.startswith("wrong only")
-    assert "precision: {algorithm: one_pass} passes" in diagnosis
+    assert diagnosis.startswith("less accurate")
+    assert "precision: {algorithm: one_pass} passes; wrong only" in diagnosis
 
 
 def test_the_precision_that_is_named_passes(opspec):
@@ -131,3 +131,17 @@ def test_a_wrong_denominator_scales_each_row(opspec):
     spec = "{op: softmax, inputs: {x: {shape: [4, 67]}}}"
     result = opspec.run_spec(spec, "--plugin", plugin, "--impl", "buggy").result
     assert result["diagnosis"].startswith("scaled by row: along axis 1")
+
+
+def test_a_factor_that_only_one_rows_data_show_comes_before_its_place(opspec):
+    source = """
+        def rms_norm(x, scale, epsilon):
+            return x / ((x * x).mean(-1, keepdims=True) + 1e-5) ** 0.5
+    """
+    rows = [[size * (i - 7.5) for i in range(16)] for size in (900, 900, 1e-3, 900, 900)]
+    inputs = f"{{x: {{values: {rows}}}, scale: {{shape: [16], fill: {{constant: 1}}}}}}"
+    spec = f"{{op: rms_norm, inputs: {inputs}, attrs: {{epsilon: 1e-6}}}}"
+    result = opspec.run_spec(spec, "--plugin", opspec.write("m.py", source), "--impl", "m").result
+    assert result["diagnosis"] == (
+        "scaled by row: along axis 1, one row is off by one factor; wrong only at index 2 of axis 0"
+    )
