@@ -32,7 +32,7 @@ static const PortDecl outputs[] = {{"y", "The indices", OPSPEC_I64 | OPSPEC_I32,
         .inputs = inputs, .outputs = outputs, .attrs = attrs,                                      \
         .implementations = "torch torch-cuda onnxruntime",                                         \
         .example = "inputs:\n  x: {shape: [8, 131]}\nattrs: {axis: 1}\n", .infer = infer,          \
-        .expose = arg_max_expose, .forward = arg_max_forward,                                      \
+        .selects = true, .expose = arg_max_expose, .forward = arg_max_forward,                     \
     }
 
 static const Operator searches[] = {SEARCH(arg_max, "greatest"), SEARCH(arg_min, "least")};

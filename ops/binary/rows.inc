@@ -62,7 +62,7 @@ BINARY(mod, MAP_INTEGERS | MAP_DIVIDES | MAP_SAWTOOTH,
        whole = whole_remainder(setting, n, m, is_fmod);)
 
 BINARY(min, MAP_EXACT | MAP_INTEGERS | MAP_SHARES_TIES,
-       (.summary = "The lesser of a and b, with broadcasting; NaN if either is",
+       (.summary = "The lesser of a and b, with broadcasting; NaN if either is", .selects = true,
         .implementations = ALL_PEERS " cudnn", .expose = expose_ties, TAKES(DTYPES_REAL)),
        y = isnan(a) ? a : lesser(a, b);
        da = share_of_greater(b, a);
@@ -70,7 +70,7 @@ BINARY(min, MAP_EXACT | MAP_INTEGERS | MAP_SHARES_TIES,
        whole = integer_less(setting, n, m) ? n : m;)
 
 BINARY(max, MAP_EXACT | MAP_INTEGERS | MAP_SHARES_TIES,
-       (.summary = "The greater of a and b, with broadcasting; NaN if either is",
+       (.summary = "The greater of a and b, with broadcasting; NaN if either is", .selects = true,
         .implementations = ALL_PEERS " cudnn", .expose = expose_ties, TAKES(DTYPES_REAL)),
        y = isnan(a) ? a : greater(a, b);
        da = share_of_greater(a, b);

@@ -65,6 +65,7 @@ static const Operator operators[] = {
         .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [2, 17, 9, 12]}\n"
                    "attrs: {kernel_shape: [3, 3], strides: [2, 2], pads: [1, 1, 1, 1]}\n",
+        .selects = true,
         .infer = infer_windows,
         .expose = max_pool_expose,
         .forward = max_pool_forward,

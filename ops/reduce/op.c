@@ -46,8 +46,9 @@ static const AttrDecl attrs[] = {
 static const Operator reductions[] = {
     REDUCTION(sum, "The sum", DTYPES_REAL, "onednn cudnn", .adds_products = true),
     REDUCTION(mean, "The mean", DTYPES_REAL, "onednn cudnn"),
-    REDUCTION(max, "The greatest value", DTYPES_REAL | OPSPEC_BOOL, "onednn cudnn"),
-    REDUCTION(min, "The least value", DTYPES_REAL | OPSPEC_BOOL, "onednn cudnn"),
+    REDUCTION(max, "The greatest value", DTYPES_REAL | OPSPEC_BOOL, "onednn cudnn",
+              .selects = true),
+    REDUCTION(min, "The least value", DTYPES_REAL | OPSPEC_BOOL, "onednn cudnn", .selects = true),
     REDUCTION(prod, "The product", DTYPES_REAL, "onednn cudnn"),
     REDUCTION(l1, "The sum of abs(x)", DTYPES_REAL, "onednn cudnn"),
     REDUCTION(l2, "The root of the sum of squares", DTYPES_REAL, "onednn cudnn"),

@@ -12,7 +12,7 @@ UNARY(identity, MAP_EXACT | MAP_INTEGERS,
       whole = n;)
 
 UNARY(relu, MAP_EXACT | MAP_INTEGERS,
-      (.summary = "max(x, 0); NaN stays NaN",
+      (.summary = "max(x, 0); NaN stays NaN", .selects = true,
        .implementations = "cpu onednn cuda cuda-emu cudnn torch torch-cuda onnxruntime", .expose = expose_signs, TAKES(DTYPES_REAL)),
       y = x < 0 ? 0 : x;
       dx = x == 0 ? between(0, 0, 1) : within(x > 0, isnan(x) ? UNKNOWN : 0);
@@ -70,18 +70,19 @@ UNARY(erf, 0,
       error = activation_error(setting, y, 1);
       dx = activation_slope(setting, slope, gated(U * (1 + x * x), slope));)
 
+// Up to a few turns, a kernel may reduce x by a pi with no more digits than its own type has.
 UNARY(sin, 0,
       (.summary = "The sine of x, in radians",
        .implementations = PYTHON_PEERS, .expose = expose_angles, TAKES(DTYPES_REAL)),
       y = sin(x);
-      error = 8 * u * fabs(y) + 8 * u * lesser(fabs(x), 1);
+      error = 8 * u * fabs(y) + 4 * u * lesser(fabs(x), 1);
       dx = activation_slope(setting, cos(x), 0);)
 
 UNARY(cos, 0,
       (.summary = "The cosine of x, in radians",
        .implementations = PYTHON_PEERS, .expose = expose_angles, TAKES(DTYPES_REAL)),
       y = cos(x);
-      error = 8 * u * fabs(y) + 8 * u;
+      error = 8 * u * fabs(y) + 4 * u;
       dx = activation_slope(setting, -sin(x), 0);)
 
 UNARY(tanh, 0,
@@ -188,7 +189,7 @@ UNARY(ceil, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
       whole = n;)
 
 UNARY(clip, MAP_EXACT | MAP_INTEGERS,
-      (.summary = "x, limited to [min, max]; NaN stays NaN",
+      (.summary = "x, limited to [min, max]; NaN stays NaN", .selects = true,
        ATTRS({"min", ATTR_REAL, "The lower limit; none if absent"},
              {"max", ATTR_REAL, "The upper limit, which wins if they cross; none if absent"}),
        .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),

@@ -17,6 +17,24 @@ def test_every_operators_starter_spec_runs(opspec):
     assert {result["op"] for result in outcome.results if result["status"] == "pass"} == set(names)
 
 
+@pytest.mark.parametrize(
+    ("op", "parameters", "formula"),
+    [
+        ("relu", "x", "np.{}(x, 0)"),
+        ("max", "a, b", "np.{}(a, b)"),
+        ("reduce_max", "x, axes", "np.{}.reduce(x, tuple(axes), keepdims=True)"),
+    ],
+)
+def test_a_starter_spec_shows_a_lost_nan(opspec, op, parameters, formula):
+    failed = {}
+    for function in ("maximum", "fmax"):
+        source = f"import numpy as np\ndef {op}({parameters}): return {formula.format(function)}"
+        plugin = ("--plugin", opspec.write(f"{function}.py", source), "--impl", function)
+        results = opspec.run_spec(opspec("new", op).stdout, *plugin).results
+        failed[function] = [result["case"] for result in results if result["status"] != "pass"]
+    assert failed == {"maximum": [], "fmax": ["special-values"] * 3}
+
+
 def test_ops_describes_an_operator(opspec):
     assert "attributes: rtol, atol, equal_nan, slack" in opspec("ops").stdout
     assert "axis (int, default -1)" in opspec("ops", "softmax").stdout

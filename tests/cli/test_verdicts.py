@@ -190,3 +190,12 @@ def test_wrong_expected_reals_point_to_decimals(opspec, dtype, more, is_advised)
     outcome = opspec.run_spec(spec, "--impl", "cpu")
     assert outcome.verdicts == [("error", "bad_expectation")]
     assert ("decimals: N" in outcome.result["message"]) == is_advised
+
+
+@pytest.mark.parametrize(("slip", "status"), [(2.3, "pass"), (5, "fail")])
+def test_sin_may_be_off_near_a_root_by_what_a_short_pi_costs(opspec, slip, status):
+    """Reducing 4 pi by the f64 nearest to pi costs 2.2 times 2^-52."""
+    source = f"import numpy as np\ndef sin(x): return np.sin(x) + {slip} * 2.0**-52"
+    spec = "{op: sin, dtype: f64, inputs: {x: {values: [12.56637, -3.14159]}}}"
+    outcome = opspec.run_spec(spec, "--plugin", opspec.write("m.py", source), "--impl", "m")
+    assert outcome.result["status"] == status

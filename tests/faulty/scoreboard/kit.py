@@ -17,7 +17,6 @@ import numpy as np
 F32, F16, BF16 = np.float32, np.float16, ml_dtypes.bfloat16
 DTYPES = {"f32": F32, "f16": F16, "bf16": BF16}
 NARROW = ("f16", "bf16")
-NO_NAN = "default data hold no NaN; `fill: special` shows it"
 
 # The diagnoses of docs/failures.md, and the words that each one starts with.
 PATTERNS = {
@@ -46,7 +45,7 @@ class Kernel:
     is_wrong: bool
     patterns: tuple = ()
     dtypes: tuple = tuple(DTYPES)
-    known_miss: str = ""
+    needs_nan: bool = False
 
     @property
     def name(self):
@@ -85,16 +84,16 @@ def _register(op, **facts):
     return decorate
 
 
-def wrong(op, *, pattern=(), dtypes=tuple(DTYPES), known_miss=""):
+def wrong(op, *, pattern=(), dtypes=tuple(DTYPES), needs_nan=False):
     """A kernel with one fault. `op` ends in `_backward` for a gradient.
 
     `pattern` is the key of PATTERNS that is true of the fault, or several if several are.
     `dtypes` leaves out those in which the fault cannot change an output, whatever the data.
-    `known_miss` says why opspec does not catch it; it still counts as missed.
+    `needs_nan` says that it is right on all finite data, as default data are. It is counted apart.
     """
     patterns = (pattern,) if isinstance(pattern, str) else tuple(pattern or ())
     assert set(patterns) <= set(PATTERNS), f"unknown pattern in {patterns}"
-    return _register(op, is_wrong=True, patterns=patterns, dtypes=dtypes, known_miss=known_miss)
+    return _register(op, is_wrong=True, patterns=patterns, dtypes=dtypes, needs_nan=needs_nan)
 
 
 def right(op):

@@ -47,13 +47,15 @@ def tensor(given, fill):
     return spec | {"fill": fill} if fill and is_real else spec
 
 
-def spec_case(kernel, number, case, seeds, tolerances):
+def spec_case(kernel, number, case, seeds, tolerances, special):
     op = kernel.op.removesuffix("_backward")
     inputs = case["inputs"] | ({"dy": {}} if op != kernel.op and tolerances else {})
     if op == "split":
         inputs = case["inputs"]  # its dy is a list, whose length only the shape rule knows
 
     def fill(name):
+        if special:
+            return None if name in NOT_REAL else "special"
         return tolerances and case["plain"].get(name, None if name in NOT_REAL else NORMAL)
 
     return {
@@ -74,12 +76,20 @@ def spec_case(kernel, number, case, seeds, tolerances):
     }
 
 
-def run(folder, seeds, rule="opspec", only="", keep=None):
-    """Gives each kernel whose name matches `only`, with its results."""
+def with_nan_faults(kernels):
+    """The kernels that only NaN shows to be wrong, and the right ones of their operators."""
+    ops = {kernel.op for kernel in kernels if kernel.needs_nan}
+    return [k for k in kernels if k.needs_nan or (k.op in ops and not k.is_wrong)]
+
+
+def run(folder, seeds, rule="opspec", choose=list, special=False, keep=None):
+    """Gives each of the kernels that `choose` keeps, with its results."""
     board = kit.load(folder)
-    kernels = [kernel for name, kernel in board.kernels.items() if re.search(only, name)]
+    kernels = choose(board.kernels.values())
+    if not kernels:
+        return []
     cases = [
-        spec_case(kernel, number, case, seeds, RULES[rule])
+        spec_case(kernel, number, case, seeds, RULES[rule], special)
         for kernel in kernels
         for number, case in enumerate(board.cases[kernel.op.removesuffix("_backward")])
     ]
@@ -127,14 +137,28 @@ def share(part, whole):
     return f"{part} of {whole} ({part / max(whole, 1):.0%})"
 
 
-def print_rows(rule, scored):
-    caught = []
-    for dtype in (*kit.DTYPES, None):
-        wrong = [rs for k, rs in scored if k.is_wrong and dtype in (*k.dtypes, None)]
-        caught.append(share(sum(is_caught(results, dtype) for results in wrong), len(wrong)))
+def cells_of(scored, is_counted, dtypes):
+    """The share caught in each of `dtypes`, and the false alarms."""
+    for dtype in dtypes:
+        wrong = [rs for k, rs in scored if is_counted(k) and dtype in (*k.dtypes, None)]
+        yield share(sum(is_caught(results, dtype) for results in wrong), len(wrong))
     right = [results for kernel, results in scored if not kernel.is_wrong]
-    alarms = sum(bool(failures(results)) for results in right)
-    print(f"| {rule} | {' | '.join(caught)} | {alarms} of {len(right)} |", flush=True)
+    yield f"{sum(bool(failures(results)) for results in right)} of {len(right)}"
+
+
+def print_row(title, scored):
+    cells = cells_of(scored, lambda k: k.is_wrong and not k.needs_nan, (*kit.DTYPES, None))
+    print(f"| {title} | {' | '.join(cells)} |", flush=True)
+
+
+def print_nan_faults(by_default, by_special):
+    print("\n| Faults that need NaN | Caught | False alarms |\n|---|---|---|")
+    for title, scored in (("Default data", by_default), ("`fill: special`", by_special)):
+        chosen = with_nan_faults([kernel for kernel, _ in scored])
+        cells = cells_of(
+            [pair for pair in scored if pair[0] in chosen], lambda k: k.needs_nan, [None]
+        )
+        print(f"| {title} | {' | '.join(cells)} |")
 
 
 def print_diagnoses(scored):
@@ -163,7 +187,7 @@ def print_details(scored, with_diagnoses):
         if missed:
             where = ", ".join(f"{one} ({len(failed_seeds(results, one))} seeds)" for one in missed)
             word = "missed" if is_caught(results) else "MISSED"
-            print(f"{word} {kernel.name} in {where} {kernel.known_miss}".rstrip())
+            print(f"{word} {kernel.name} in {where}" + ", for want of NaN" * kernel.needs_nan)
         for verdict in ("wrong", "absent")[: with_diagnoses * (1 + bool(kernel.patterns))]:
             found = [result for result in failed if judge_diagnosis(kernel, result) == verdict]
             if found:
@@ -186,13 +210,21 @@ def main():
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.seeds)
     print("| Rule | f32 | f16 | bf16 | Any dtype | False alarms |\n|---|---|---|---|---|---|")
-    scores = {}
+    folder, scores = options.kernels.resolve(), {}
+
+    def named(kernels):
+        return [kernel for kernel in kernels if re.search(options.k, kernel.name)]
+
     for rule in options.rule or RULES:
-        scores[rule] = run(options.kernels.resolve(), seeds, rule, options.k, options.keep)
-        print_rows(rule, scores[rule])
-    if "opspec" in scores:
-        print_diagnoses(scores["opspec"])
-        print_details(scores["opspec"], options.v)
+        scores[rule] = run(folder, seeds, rule, named, keep=options.keep)
+        print_row(rule, scores[rule])
+    if "opspec" not in scores:
+        return
+    special = run(folder, seeds, choose=lambda all: with_nan_faults(named(all)), special=True)
+    if special:
+        print_nan_faults(scores["opspec"], special)
+    print_diagnoses(scores["opspec"])
+    print_details(scores["opspec"], options.v)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,21 @@
 """The scoreboard, on one seed."""
 
-import pytest
 import score
 
-
-@pytest.fixture(scope="module")
-def scored():
-    return score.run(score.HERE / "kernels", seeds=[0])
+KERNELS = score.HERE / "kernels"
 
 
-def test_wrong_kernels_fail_and_right_ones_pass(scored):
-    wrong = [(k, results) for k, results in scored if k.is_wrong and not k.known_miss]
+def assert_sound(scored):
+    wrong = [(k, results) for k, results in scored if k.is_wrong]
     right = [(k, results) for k, results in scored if not k.is_wrong]
     assert wrong and right
     assert [kernel.name for kernel, results in wrong if not score.is_caught(results)] == []
     assert [result["id"] for _, results in right for result in score.failures(results)] == []
+
+
+def test_wrong_kernels_fail_and_right_ones_pass():
+    assert_sound(score.run(KERNELS, [0], choose=lambda all: [k for k in all if not k.needs_nan]))
+
+
+def test_special_values_show_a_lost_nan():
+    assert_sound(score.run(KERNELS, [0], choose=score.with_nan_faults, special=True))

@@ -1,7 +1,7 @@
 """Element-wise operators of several inputs, conversions, sum and allclose."""
 
 import numpy as np
-from kit import BF16, F16, F32, NARROW, NO_NAN, case, right, rounded, truncated, wrong
+from kit import BF16, F16, F32, NARROW, case, right, rounded, truncated, wrong
 
 case("add sub mul div max greater", a=[5, 6, 37], b=[5, 6, 37])
 case("add sub mul div max greater", a=[5, 6, 37], b=[6, 1])
@@ -66,7 +66,13 @@ def guarded_divisor(a, b):
     return a / (b + 1e-6)
 
 
-@wrong("max", known_miss=NO_NAN)
+@right("max")
+def unordered_checked(a, b):
+    """Takes a if it is greater or NaN."""
+    return np.where((a > b) | np.isnan(a), a, b)
+
+
+@wrong("max", needs_nan=True)
 def nan_one_sided(a, b):
     """a > b ? a : b, which loses a NaN in a."""
     return np.where(a > b, a, b)

@@ -1,7 +1,7 @@
 """Reductions, searches and scans, all along the last axis."""
 
 import numpy as np
-from kit import F16, F32, NARROW, NO_NAN, case, right, rounded, truncated, wrong
+from kit import F16, F32, NARROW, case, right, rounded, truncated, wrong
 
 ROWS = {"axes": [1], "keepdims": False}
 case("reduce_sum reduce_mean reduce_max reduce_l2 reduce_log_sum_exp", x=[24, 75], attrs=ROWS)
@@ -76,7 +76,13 @@ def last_skipped(x):
     return x[:, :-1].max(1)
 
 
-@wrong("reduce_max", known_miss=NO_NAN)
+@right("reduce_max")
+def nan_kept(x):
+    """A maximum that hands NaN on."""
+    return np.maximum.reduce(x, 1)
+
+
+@wrong("reduce_max", needs_nan=True)
 def nan_skipped(x):
     """fmaxf, which passes over NaN."""
     return np.fmax.reduce(x, 1)
@@ -118,7 +124,7 @@ def ties_all_paid(x, dy):
     return dy[:, None] * (x == x.max(1, keepdims=True))
 
 
-@wrong("arg_max", known_miss="`auto` takes any of equal maxima; `tolerance: exact` does not")
+@wrong("arg_max")
 def last_of_equals(x):
     """>= in the comparison, so the last of equal values wins."""
     return x.shape[1] - 1 - x[:, ::-1].argmax(1)

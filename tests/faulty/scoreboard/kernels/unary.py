@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from kit import F16, F32, NARROW, NO_NAN, case, right, rounded, truncated, wrong
+from kit import F16, F32, NARROW, case, right, rounded, truncated, wrong
 
 case("relu exp tanh sigmoid gelu softplus elu erf swish hard_swish mish sin round", x=[7, 149])
 case("sqrt log", x=[7, 149], plain={"x": {"uniform": [0.01, 4]}})
@@ -27,7 +27,13 @@ def tail_copied(x):
     return y.reshape(x.shape)
 
 
-@wrong("relu", known_miss=NO_NAN)
+@right("relu")
+def negatives_cleared(x):
+    """Selects 0 where x is below it, which NaN is not."""
+    return np.where(x < 0, 0, x)
+
+
+@wrong("relu", needs_nan=True)
 def nan_dropped(x):
     """fmaxf, which turns NaN into 0."""
     return np.fmax(x, 0)

@@ -1,7 +1,7 @@
 """Convolution and pooling, over two spatial axes."""
 
 import numpy as np
-from kit import F32, NARROW, NO_NAN, case, right, rounded, tf32, truncated, wrong
+from kit import F32, NARROW, case, right, rounded, tf32, truncated, wrong
 
 case("conv", x=[2, 19, 9, 11], w=[6, 19, 3, 3], b=[6], attrs={"pads": [1, 1, 1, 1]})
 case(
@@ -218,7 +218,7 @@ def starts_from_flt_min(x, **attrs):
     return windows(x, attrs, -np.inf).max(0, initial=np.finfo(F32).tiny)
 
 
-@wrong("max_pool", known_miss=NO_NAN)
+@wrong("max_pool", needs_nan=True)
 def nan_dropped(x, **attrs):
     """fmax passes over NaN."""
     return np.fmax.reduce(windows(x, attrs, -np.inf))
