@@ -180,6 +180,14 @@ static void greet(Remote *remote, const Setup *setup) {
                                            printed ? "\n" : "", printed ? printed : "")};
 }
 
+// A module of our own fails to load when its vendor's library is missing or too old.
+static const char *advise_on_library(const char *message, Arena *arena) {
+    return arena_format(arena,
+                        "%s; to supply the library, put its folder on LD_LIBRARY_PATH, or make %s "
+                        "a link to that folder",
+                        message, self_relative(arena, "lib"));
+}
+
 void remote_start(Remote *remote, const Attr *options) {
     const Implementation *implementation = remote->implementation;
     Arena *arena = &remote->arena;
@@ -203,6 +211,9 @@ void remote_start(Remote *remote, const Attr *options) {
         return;
     if (!remote->greeting.message)
         remote->greeting.message = "it says that it cannot run here";
+    if (remote->greeting.readiness == WORKER_UNLOADABLE && !implementation->plugin &&
+        !implementation->is_script)
+        remote->greeting.message = advise_on_library(remote->greeting.message, arena);
     remote_stop(remote);
 }
 
