@@ -43,7 +43,7 @@ lint_mypy() {
 }
 
 lint_shellcheck() {
-    sources -name '*.sh' | xargs -0 shellcheck --external-sources dev .ci/run
+    sources -name '*.sh' -o -name '*.bash' | xargs -0 shellcheck --external-sources dev .ci/run
 }
 
 command_lint() {
