@@ -9,6 +9,7 @@ reports_sources = files(
   'markdown.c',
   'output.c',
   'terminal.c',
+  'timings.c',
   'verdict.c',
   'wording.c',
 )

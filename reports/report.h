@@ -31,3 +31,6 @@ typedef enum Verbosity {
 
 // `expected` is the number of results to come, for the progress line on a terminal.
 Report *console_report_open(FILE *stream, Verbosity verbosity, int64_t expected);
+
+// The kernels' times, as a table at the end. It must finish before the console does.
+Report *timings_report_open(FILE *stream);

@@ -125,6 +125,15 @@ static bool infer(Inference *call) {
     return infer_mask(call, &scores) && infer_output(call, &y);
 }
 
+// The two matrix products, over all keys whatever a mask hides. Each has two gradients.
+static double operations(const Problem *problem) {
+    Heads q = attention_heads(problem->in, problem->attrs, IN_Q);
+    Heads v = attention_heads(problem->in, problem->attrs, IN_V);
+    int64_t keys = v.tokens + attention_heads(problem->in, problem->attrs, IN_PAST_KEY).tokens;
+    double scores = (double)q.batch * (double)q.heads * (double)q.tokens * (double)keys;
+    return (problem->backward ? 4 : 2) * scores * (double)(q.size + v.size);
+}
+
 static const PortDecl inputs[] = {
     {"q", "[batch, heads, queries, head size] or [batch, queries, heads * head size]",
      DTYPES_FLOAT},
@@ -179,6 +188,7 @@ static const Operator attention = {
                "  v: {shape: [2, 4, 37, 64]}\nattrs: {is_causal: true}\n",
     .infer = infer,
     .expose = attention_expose,
+    .operations = operations,
     .forward = attention_forward,
     .backward = attention_backward,
 };

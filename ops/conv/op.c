@@ -107,6 +107,21 @@ static bool infer_conv_transpose(Inference *call) {
     return infer_either(call, true);
 }
 
+// Each feature meets one filter, its padding included.
+static double count_products(const Problem *problem, const Tensor *features) {
+    const Shape *w = &problem->in[1]->shape;
+    double filter = (double)shape_count(w) / (double)MAX(w->sizes[0], 1);
+    return problem_product_operations(problem, (double)shape_count(&features->shape) * filter);
+}
+
+static double conv_operations(const Problem *problem) {
+    return count_products(problem, problem_result(problem));
+}
+
+static double conv_transpose_operations(const Problem *problem) {
+    return count_products(problem, problem->in[0]);
+}
+
 #define INPUTS(weights)                                                                            \
     (const PortDecl[]) {                                                                           \
         {"x", "[N, C] and 1 to 3 spatial axes", DTYPES_REAL}, {"w", weights, DTYPES_REAL},         \
@@ -141,6 +156,7 @@ static const Operator operators[] = {
                    "  b: {shape: [17]}\nattrs: {pads: [1, 1, 1, 1]}\n",
         .adds_products = true,
         .infer = infer_conv,
+        .operations = conv_operations,
         .forward = conv_forward,
         .backward = conv_backward,
     },
@@ -155,6 +171,7 @@ static const Operator operators[] = {
                    "attrs: {strides: [2, 2], pads: [1, 1, 1, 1]}\n",
         .adds_products = true,
         .infer = infer_conv_transpose,
+        .operations = conv_transpose_operations,
         .forward = conv_transpose_forward,
         .backward = conv_transpose_backward,
     },

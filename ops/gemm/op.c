@@ -22,6 +22,12 @@ static bool infer(Inference *call) {
     return infer_output(call, &shape);
 }
 
+static double operations(const Problem *problem) {
+    int64_t inner = problem->in[0]->shape.sizes[!attrs_int(problem->attrs, "transA")];
+    double elements = (double)tensor_count(problem_result(problem));
+    return problem_product_operations(problem, elements * (double)inner);
+}
+
 static const PortDecl inputs[] = {
     {"a", "A matrix, [M, K], or [K, M] with transA", DTYPES_REAL},
     {"b", "A matrix, [K, N], or [N, K] with transB", DTYPES_REAL},
@@ -48,6 +54,7 @@ static const Operator gemm = {
                "attrs: {transB: true}\n",
     .adds_products = true,
     .infer = infer,
+    .operations = operations,
     .forward = gemm_forward,
     .backward = gemm_backward,
 };

@@ -34,6 +34,12 @@ static bool infer(Inference *call) {
     return infer_output(call, &shape);
 }
 
+static double operations(const Problem *problem) {
+    Stack a = matmul_stack(&problem->in[0]->shape, true);
+    double elements = (double)tensor_count(problem_result(problem));
+    return problem_product_operations(problem, elements * (double)a.columns);
+}
+
 static const PortDecl inputs[] = {
     {"a", "Matrices, [..., M, K], or a vector", DTYPES_REAL},
     {"b", "Matrices, [..., K, N], or a vector", DTYPES_REAL},
@@ -49,6 +55,7 @@ static const Operator matmul = {
     .example = "inputs:\n  a: {shape: [2, 17, 65]}\n  b: {shape: [2, 65, 33]}\n",
     .adds_products = true,
     .infer = infer,
+    .operations = operations,
     .forward = matmul_forward,
     .backward = matmul_backward,
 };

@@ -141,6 +141,8 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "memory for all cases at once (default: most of the machine's)")                             \
     X(fail_fast, FLAGS_RUNNING, "fail-fast", 0, NULL, turn_on(&flags->fail_fast),                  \
       "stop at the first failure")                                                                 \
+    X(bench, FLAGS_RUNNING, "bench", 0, NULL, turn_on(&flags->bench),                              \
+      "time each kernel that passes, one case at a time")                                          \
     X(json, FLAGS_REPORTING, "json", 0, "FILE", set_path(&flags->json, given),                     \
       "write a JSON report")                                                                       \
     X(junit, FLAGS_REPORTING, "junit", 0, "FILE", set_path(&flags->junit, given),                  \
@@ -164,7 +166,7 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
 // clang-format on
 
 // Names that the format reserves, so that using one is not taken for a slip.
-static const char later_flags[] = "failed shard rules bench html junit-level";
+static const char later_flags[] = "failed shard rules html junit-level";
 
 #define DEFINE_READER(id, groups, name, letter, value, reader, help)                               \
     static const char *on_##id(Given given) {                                                      \

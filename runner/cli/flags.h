@@ -32,6 +32,7 @@ typedef struct Flags {
     double max_memory; // likewise
     double budget;     // likewise
     bool fail_fast;
+    bool bench;
 
     const char *json, *junit, *markdown, *html, *dump, *output;
     Verbosity verbosity;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 
 #include "base/files.h"
 #include "cli/machine.h"
@@ -41,6 +42,7 @@ static LaneConfig read_config(Session *session, int lane_count) {
     text_add(&command, " run");
     add_each(&carried, "--plugin", &flags->plugins);
     text_add(&carried, flags->emulate ? " --emulate" : "");
+    text_add(&carried, flags->bench ? " --bench" : "");
     add_each(&carried, "--set", &flags->request.options);
     if (flags->timeout > 0) {
         text_add(&carried, " --timeout ");
@@ -51,6 +53,7 @@ static LaneConfig read_config(Session *session, int lane_count) {
                         .seed_count = flags->seed_count,
                         .timeout = flags->timeout,
                         .max_memory = memory / lane_count,
+                        .bench = flags->bench,
                         .dump = flags->dump,
                         .rerun_command = text_finish(&command, &session->arena),
                         .rerun_flags = text_finish(&carried, &session->arena)};
@@ -60,6 +63,10 @@ bool configure_lane(Session *session, int lane_count, Lane *lane) {
     const Flags *flags = &session->flags;
     lane->config = read_config(session, lane_count);
     lane->crew.threads = MAX(1, machine_cores() / lane_count);
+    // Threads that spin while their worker waits would starve every other lane. But waking threads
+    // that sleep takes longer than a small kernel does.
+    if (!flags->bench)
+        setenv("OMP_WAIT_POLICY", "passive", false);
     if (flags->dump && !make_folders(flags->dump))
         diagnose(&session->diagnostics, COMMAND_LINE, "cannot make %s: %s", flags->dump,
                  strerror(errno));

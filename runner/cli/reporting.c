@@ -73,7 +73,10 @@ void reporting_open_files(Reporting *reporting) {
 }
 
 void reporting_open_console(Reporting *reporting, int64_t expected) {
-    keep(reporting, console_report_open(stdout, reporting->session->flags.verbosity, expected));
+    Verbosity verbosity = reporting->session->flags.verbosity;
+    if (verbosity != VERBOSITY_QUIET)
+        keep(reporting, timings_report_open(stdout));
+    keep(reporting, console_report_open(stdout, verbosity, expected));
 }
 
 void reporting_add(Reporting *reporting, const Result *result) {

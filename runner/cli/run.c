@@ -91,6 +91,8 @@ static void run_jobs(Run *run, int64_t result_count) {
     int cores = machine_cores(), gpu_jobs = MAX(1, session->flags.gpu_jobs);
     int asked =
         session->flags.lanes ? session->flags.lanes : default_lanes(session, cores, gpu_jobs);
+    if (session->flags.bench)
+        asked = 1;
     int64_t job_count = plan_size(session->plan);
     int lane_count = (int)MAX(1, MIN(asked, MIN(job_count, result_count)));
     if (!configure_lane(session, lane_count, &run->lane))

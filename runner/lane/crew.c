@@ -1,5 +1,7 @@
 #include "lane/crew.h"
 
+#include <signal.h>
+
 static const Attr *process_options(const Crew *crew, const Implementation *implementation,
                                    const Attr *options, Arena *arena) {
     const Attr *kept =
@@ -56,6 +58,12 @@ Remote *crew_worker(Crew *crew, const Implementation *implementation, const Attr
     if (!remote->channel && remote->greeting.readiness == WORKER_READY)
         remote_start(remote, process_wide);
     return remote;
+}
+
+void crew_signal_others(const Crew *crew, const Remote *spared, int number) {
+    for (const CrewMember *member = crew->members; member < crew->members + CREW_SIZE; member++)
+        if (&member->remote != spared && member->remote.process > 0)
+            kill(member->remote.process, number);
 }
 
 void crew_free(Crew *crew) {

@@ -22,4 +22,8 @@ typedef struct Crew {
 // It lasts until the next call, which may give its place to another.
 Remote *crew_worker(Crew *crew, const Implementation *implementation, const Attr *options,
                     Arena *arena);
+
+// Sends a signal to every running worker but one.
+void crew_signal_others(const Crew *crew, const Remote *spared, int number);
+
 void crew_free(Crew *crew);

@@ -1,6 +1,7 @@
 #include "lane/entry.h"
 
 #include <math.h>
+#include <signal.h>
 
 #include <xxhash.h>
 
@@ -11,6 +12,9 @@
 #include "lane/widen.h"
 
 enum { DEFAULT_TIMEOUT = 60 };
+
+// Timing repeats a slow kernel fewer times than this, and a quick one for under a second.
+enum { TIMED_RUNS = 10 };
 
 Finding finding_of(const Bout *bout, Reason reason, const char *format, ...) {
     Text message = {0};
@@ -118,6 +122,8 @@ static Request make_request(const Bout *bout, const Entry *entry, int64_t run,
         signature.duty = judged ? DUTY_CHECK : DUTY_BASELINE;
         operands = widen_operands(test_case, judged, &bout->lane->data);
     }
+    if (bout->is_timed && entry != bout->baseline && run == 1)
+        signature.duty = DUTY_TIMED;
     const Precision *declared = &entry->settings.precision;
     return (Request){
         .op = operator_kernel_name(problem->op),
@@ -137,8 +143,19 @@ static Request make_request(const Bout *bout, const Entry *entry, int64_t run,
         .signature = signature};
 }
 
+// Other workers' threads may still spin, or have work of their own.
+static Exchange call_alone(Bout *bout, Remote *remote, const Request *request, double timeout,
+                           Arena *arena) {
+    crew_signal_others(&bout->lane->crew, remote, SIGSTOP);
+    Exchange exchange = remote_call(remote, request, TIMED_RUNS * timeout + 1, arena);
+    crew_signal_others(&bout->lane->crew, remote, SIGCONT);
+    return exchange;
+}
+
 static Exchange call_in_turn(Bout *bout, Remote *remote, const Request *request, double timeout,
                              Arena *arena) {
+    if (request->signature.duty == DUTY_TIMED)
+        return call_alone(bout, remote, request, timeout, arena);
     bool needs_turn = remote->greeting.on_device && !remote->greeting.emulated;
     if (needs_turn)
         turns_take(&bout->lane->gpu);

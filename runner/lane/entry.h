@@ -32,6 +32,7 @@ typedef struct Bout {
     Arena *arena;    // lasts as long as the job
     uint64_t seed;
     const Probe *probe;  // NULL for a trial on the case's own data
+    bool is_timed;       // the trial is that of --bench
     int64_t longest_sum; // that the reference has met on this seed
     const char *id_stem; // as in Job
 } Bout;

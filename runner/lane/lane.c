@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "lane/bench.h"
 #include "lane/explain.h"
 #include "lane/inputs.h"
 #include "lane/trial.h"
@@ -161,7 +162,31 @@ static void run_seeds(Bout *bout, Entry *entries, int count) {
         while ((bout->probe = probe_next(bout->probe, bout->test_case, bout->longest_sum)))
             try_entries(bout, entries, count, open, false);
     }
-    arena_reset(&bout->lane->data);
+}
+
+// One more trial, on the first seed. Its outputs are judged too, so that a kernel which skips its
+// work or goes wrong when it is run again gets no time.
+static void run_timed_trial(Bout *bout, Entry *entries, int count) {
+    Entry **timed = ARENA_NEW(bout->arena, Entry *, count);
+    int timed_count = 0;
+    for (Entry *entry = entries; entry < entries + count; entry++)
+        if (bench_admits(entry))
+            timed[timed_count++] = entry;
+    if (!timed_count)
+        return;
+    bout->seed = first_seed(&bout->lane->config, bout->test_case);
+    bout->is_timed = true;
+    uint64_t input_hash = run_trial(bout, timed, timed_count);
+    for (int i = 0; i < timed_count; i++) {
+        Entry *entry = timed[i];
+        if (reason_status(entry->finding.reason) == STATUS_PASS) {
+            bench_record(bout, entry);
+            continue;
+        }
+        finding_add(bout, &entry->finding,
+                    "found by --bench, which runs a kernel many times after one `prepare`");
+        take_finding(bout, entry, false, input_hash);
+    }
 }
 
 static void settle_status(const Entry *entry, Arena *arena) {
@@ -200,6 +225,11 @@ Result *lane_run(Lane *lane, Job *job, Arena *arena) {
         runs += !entries[i].is_decided;
     }
     run_seeds(&bout, entries, job->impl_count);
+    if (lane->config.bench) {
+        run_timed_trial(&bout, entries, job->impl_count);
+        bench_rank(results, job->impl_count);
+    }
+    arena_reset(&lane->data);
     for (int i = 0; i < job->impl_count; i++) {
         settle_status(&entries[i], arena);
         // A witness's specs come and go, and its results reach no report.

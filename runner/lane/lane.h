@@ -12,6 +12,7 @@ typedef struct LaneConfig {
     int64_t seed_count;
     double timeout;    // what --timeout caps a spec's at, or 0
     double max_memory; // bytes for one case
+    bool bench;        // time the kernels that pass
     const char *dump;  // the folder for failures' tensors, or NULL
 
     // The words of a `rerun` before and after the result's id, quoted for a shell.

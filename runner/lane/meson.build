@@ -1,4 +1,5 @@
 lane_sources = files(
+  'bench.c',
   'crew.c',
   'dump.c',
   'entry.c',

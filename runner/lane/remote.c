@@ -64,8 +64,6 @@ static _Noreturn void become_worker(const Implementation *implementation, int so
         attr_add_value(&count, threads);
         setenv("OMP_NUM_THREADS", text_string(&count), true);
     }
-    // Threads that spin while their worker waits would starve every other lane.
-    setenv("OMP_WAIT_POLICY", "passive", false);
     enable_heap_checks(implementation);
     if (implementation->is_script)
         exec_interpreter();

@@ -54,3 +54,12 @@ bool operator_is_custom(const Operator *op) {
 const char *operator_kernel_name(const Operator *op) {
     return op->name + (operator_is_custom(op) ? strlen(CUSTOM_PREFIX) : 0);
 }
+
+const Tensor *problem_result(const Problem *problem) {
+    return problem->backward ? problem->dy[0] : problem->out[0];
+}
+
+double problem_product_operations(const Problem *problem, double products) {
+    int passes = problem->backward ? (problem->out[0] != NULL) + (problem->out[1] != NULL) : 1;
+    return 2 * products * passes;
+}

@@ -127,6 +127,13 @@ const char *operator_kernel_name(const Operator *op);
 // What `refuse_data` says, after the operator's name; or NULL.
 const char *problem_data_fault(const Problem *problem, Arena *arena);
 
+// What has the shape of the first forward output, in either direction.
+const Tensor *problem_result(const Problem *problem);
+
+// For the `operations` of an operator that adds up so many products of its first two inputs: 2 for
+// each, and going backward as many for each of the two that has a gradient.
+double problem_product_operations(const Problem *problem, double products);
+
 // Whether going backward gives a gradient for this input.
 bool port_has_gradient(const PortDecl *port, Dtype dtype);
 

@@ -9,8 +9,7 @@ double timing_gflop_per_second(const Timing *timing) {
 }
 
 static void add_figure(Text *text, double value, const char *unit) {
-    int decimals = value >= 99.95 ? 0 : value >= 9.995 ? 1 : value >= 0.09995 ? 2 : 4;
-    text_format(text, "%.*f %s", decimals, value, unit);
+    text_format(text, value >= 99.95 ? "%.0f %s" : "%#.3g %s", value, unit);
 }
 
 void text_add_duration(Text *text, double seconds) {

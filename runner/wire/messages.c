@@ -80,6 +80,15 @@ void code_request(Codec codec, Request *request) {
         code_operand(codec, &request->operands[i]);
 }
 
+// The part that a worker knows.
+static void code_timing(Codec codec, Timing *timing) {
+    CODE(codec, timing->runs);
+    CODE(codec, timing->minimum);
+    CODE(codec, timing->median);
+    CODE(codec, timing->spread);
+    code_flag(codec, &timing->by_device);
+}
+
 void code_reply(Codec codec, Reply *reply) {
     code_mark(codec);
     code_count(codec, &reply->status, OPSPEC_FAILED);
@@ -87,6 +96,7 @@ void code_reply(Codec codec, Reply *reply) {
     code_string(codec, &reply->damage);
     code_string(codec, &reply->kernel);
     CODE(codec, reply->seconds);
+    code_timing(codec, &reply->timing);
     int verdict = (int)reply->verdict;
     code_count(codec, &verdict, REASON_WRONG_ERROR);
     reply->verdict = (Reason)verdict;

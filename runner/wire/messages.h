@@ -42,9 +42,11 @@ typedef enum Duty {
     DUTY_KERNEL,
     DUTY_BASELINE, // its operands are widened, and only the values of its results count
     DUTY_CHECK,    // likewise widened, it judges the outputs that come with the request
+    DUTY_TIMED,    // a kernel, which is run many times over before the run that counts
 } Duty;
 
-// What it takes to match a case to a function's parameters by name. Empty for compiled kernels.
+// What it takes to match a case to a function's parameters by name. For a compiled
+// kernel, only `duty` is set.
 typedef struct Signature {
     Duty duty;
     Strings inputs, lists; // that the operator declares; and those of them that are variadic
@@ -81,6 +83,7 @@ typedef struct Reply {
     const char *damage; // NULL, or what it wrote that it should not have
     const char *kernel;
     double seconds;
+    Timing timing; // after DUTY_TIMED
     // Unless REASON_NONE, the failure is this and no refusal of the case. REASON_WRONG_ERROR
     // marks a mistake in a script's code.
     Reason verdict;

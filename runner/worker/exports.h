@@ -15,3 +15,7 @@ const void *exports_find(void *module, const char *symbol);
 
 // A list that holds every symbol that it exports, and may hold others.
 Strings exports_list(void *module, Arena *arena);
+
+// Follows a run of `kernel` on this call with `count` more, each as bare as it can be made: their
+// outputs may be dropped. Gives the first status that is not OPSPEC_OK.
+int exports_repeat(const opspec_kernel *kernel, opspec_call *call, int64_t count);

@@ -12,6 +12,7 @@ typedef struct Host {
     int (*load)(const char *path); // OPSPEC_UNSUPPORTED if something that it needs is missing
     int (*start)(const char *options_json);
     int (*run)(const char *call_json);
+    int (*repeat)(int64_t count); // the function of the last `run`, if that was DUTY_TIMED
 } Host;
 
 OPSPEC_EXPORT int opspec_host_serve(const Host *callbacks);
@@ -23,7 +24,8 @@ OPSPEC_EXPORT void opspec_host_say(const char *key, const char *value);
 OPSPEC_EXPORT void opspec_host_use_device(void *(*allocate)(size_t), void (*deallocate)(void *),
                                           void (*upload)(void *, const void *, size_t),
                                           void (*download)(void *, const void *, size_t),
-                                          int (*synchronise)(char *));
+                                          int (*synchronise)(char *), void (*start_timer)(void),
+                                          double (*stop_timer)(void));
 
 static struct {
     Host host;
@@ -54,10 +56,11 @@ void opspec_host_say(const char *key, const char *value) {
 void opspec_host_use_device(void *(*allocate)(size_t), void (*deallocate)(void *),
                             void (*upload)(void *, const void *, size_t),
                             void (*download)(void *, const void *, size_t),
-                            int (*synchronise)(char *)) {
+                            int (*synchronise)(char *), void (*start_timer)(void),
+                            double (*stop_timer)(void)) {
     hosted.device =
-        (opspec_device){OPSPEC_ABI, sizeof hosted.device, NULL, allocate, deallocate, upload,
-                        download,   synchronise};
+        (opspec_device){OPSPEC_ABI, sizeof hosted.device, NULL, allocate,    deallocate, upload,
+                        download,   synchronise,          NULL, start_timer, stop_timer};
 }
 
 static void clear_texts(void) {
@@ -80,12 +83,8 @@ static int start(opspec_startup *startup) {
     return status;
 }
 
-static int run(opspec_call *call) {
+static int pass_on(opspec_call *call, int status) {
     Binding *binding = binding_of(call);
-    clear_texts();
-    call_to_json(call, &binding->request->signature, &hosted.json);
-    int status = hosted.host.run(hosted.json.data);
-    snprintf(call->kernel_name, sizeof call->kernel_name, "%s", text_string(&hosted.kernel_name));
     if (status == OPSPEC_OK)
         return status;
     binding->trace = hosted.trace.length ? hosted.trace.data : NULL;
@@ -94,6 +93,19 @@ static int run(opspec_call *call) {
     else if (status > OPSPEC_FAILED)
         binding->verdict = status == HOST_MISMATCH ? REASON_MISMATCH : REASON_UNEXPECTED_ERROR;
     return opspec_refuse(call, MIN(status, OPSPEC_FAILED), "%s", text_string(&hosted.message));
+}
+
+static int run(opspec_call *call) {
+    clear_texts();
+    call_to_json(call, &binding_of(call)->request->signature, &hosted.json);
+    int status = hosted.host.run(hosted.json.data);
+    snprintf(call->kernel_name, sizeof call->kernel_name, "%s", text_string(&hosted.kernel_name));
+    return pass_on(call, status);
+}
+
+int exports_repeat(const opspec_kernel *kernel, opspec_call *call, int64_t count) {
+    (void)kernel;
+    return pass_on(call, hosted.host.repeat(count));
 }
 
 const bool exports_pack_halves = false;

@@ -39,3 +39,10 @@ Strings exports_list(void *module, Arena *arena) {
     }
     return names;
 }
+
+int exports_repeat(const opspec_kernel *kernel, opspec_call *call, int64_t count) {
+    int status = OPSPEC_OK;
+    for (int64_t run = 0; run < count && status == OPSPEC_OK; run++)
+        status = kernel->run(call);
+    return status;
+}

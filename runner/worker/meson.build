@@ -4,6 +4,7 @@ worker_sources = files(
   'fence.c',
   'mirror.c',
   'module.c',
+  'stopwatch.c',
   'support.c',
   'worker.c',
 )

@@ -11,6 +11,7 @@
 #include "worker/binding.h"
 #include "worker/mirror.h"
 #include "worker/module.h"
+#include "worker/stopwatch.h"
 #include "worker/support.h"
 
 typedef struct Worker {
@@ -79,6 +80,10 @@ static int run(Worker *worker, const opspec_kernel *kernel) {
         buffer_fill(binding->buffers[i], worker->channel, &worker->arena);
 
     int status = mirror_upload(binding);
+    if (status == OPSPEC_OK && worker->request.signature.duty == DUTY_TIMED) {
+        status = stopwatch_time(binding, kernel, &worker->arena, &worker->reply.timing);
+        worker->request.signature.duty = DUTY_KERNEL;
+    }
     if (status == OPSPEC_OK)
         status = run_timed(worker, kernel);
     status = mirror_download(binding, status);

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 Function = Callable[..., Any]
 Options = Mapping[str, Any]
+Report = dict[str, object]
 
 
 class Output(NamedTuple):

@@ -1,5 +1,7 @@
 """Makes plug-in functions, forward and backward, of the plain ones in torch_families/."""
 
+import functools
+import importlib
 import inspect
 import re
 import warnings
@@ -14,6 +16,7 @@ from families import (
     Options,
     Output,
     Outputs,
+    Report,
     family_modules,
     flatten,
     keywords,
@@ -89,30 +92,33 @@ def _typed_errors() -> Iterator[None]:
         raise kind(message) from None
 
 
-def _call_compiled(function: Function, arguments: dict[str, Any]) -> Any:
-    # Past its limit of recompilations, or at a break in the graph, PyTorch would quietly run
-    # the eager kernel instead.
-    torch.compiler.reset()
-    try:
-        return torch.compile(function, fullgraph=True, dynamic=False)(**arguments)
-    except torch._dynamo.exc.Unsupported as error:
-        function(**arguments)  # a refusal of its own says more
-        raise NotImplementedError(f"torch.compile: {str(error).splitlines()[0]}") from None
-
-
-def _call(function: Function, arguments: dict[str, Any], options: Options) -> Any:
+def _bind(function: Function, arguments: dict[str, Any], options: Options) -> Function:
+    """The call itself, with nothing left to set up but for what its first run compiles."""
     deterministic = bool(options.get("deterministic"))
     if deterministic != torch.are_deterministic_algorithms_enabled():
         torch.use_deterministic_algorithms(deterministic)
-    if options.get("compile"):
-        return _call_compiled(function, arguments)
-    return function(**arguments)
+    eager = functools.partial(function, **arguments)
+    if not options.get("compile"):
+        return eager
+    # Past its limit of recompilations, or at a break in the graph, PyTorch would quietly run
+    # the eager kernel instead.
+    torch.compiler.reset()
+    compiled = torch.compile(function, fullgraph=True, dynamic=False)
+
+    def call() -> Any:
+        try:
+            return compiled(**arguments)
+        except torch._dynamo.exc.Unsupported as error:
+            eager()  # a refusal of its own says more
+            raise NotImplementedError(f"torch.compile: {str(error).splitlines()[0]}") from None
+
+    return call
 
 
 def _offer(run: Function, function: Function, *needed: str) -> Function:
     own = inspect.signature(function).parameters
     kept = [parameter for name, parameter in own.items() if name not in CONTEXT]
-    return with_parameters(run, [*kept, *keywords("outputs", "options", *needed)])
+    return with_parameters(run, [*kept, *keywords("outputs", "options", "report", *needed)])
 
 
 def _context(function: Function) -> set[str]:
@@ -133,10 +139,14 @@ def _require_output_layouts(results: Any, out: Any) -> None:
 def _forward(function: Function) -> Function:
     context = _context(function)
 
-    def run(*, out: Any, outputs: Outputs, options: Options, **arguments: Any) -> Any:
+    def run(
+        *, out: Any, outputs: Outputs, options: Options, report: Report, **arguments: Any
+    ) -> Any:
         known = {"out": out, "outputs": outputs, "options": options}
         with _typed_errors():
-            results = _call(function, arguments | {name: known[name] for name in context}, options)
+            call = _bind(function, arguments | {name: known[name] for name in context}, options)
+            results = call()
+        report["timed"] = call
         require_output_types(results, outputs)
         _require_output_layouts(results, out)
         return results
@@ -149,12 +159,34 @@ def _gradients(ys: list[Tensor], inputs: list[Any], dys: list[Tensor]) -> tuple[
     return tuple([next(found) for _ in x] if isinstance(x, list) else next(found) for x in inputs)
 
 
+def _backward_alone(forward: Function, inputs: list[Any], dys: list[Tensor]) -> Function:
+    """For timing: its first call builds a graph, and every call goes back through that."""
+    leaves = flatten(inputs)
+    ys: list[Tensor] = []
+
+    def back() -> Any:
+        return torch.autograd.grad(ys, leaves, dys, retain_graph=True, materialize_grads=True)
+
+    def call() -> Any:
+        if ys:
+            return back()
+        # A compiled graph would reuse the memory of what it saved, and so could run only once.
+        config: Any = importlib.import_module("torch._functorch.config")
+        with config.patch(donated_buffer=False):
+            ys.extend(flatten(forward())[: len(dys)])
+            return back()
+
+    return call
+
+
 def _backward(function: Function) -> Function:
     context = _context(function)
     parameters = inspect.signature(function).parameters.values()
     names = [one.name for one in parameters if one.kind is one.POSITIONAL_OR_KEYWORD]
 
-    def run(*, dy: Any, outputs: Outputs, options: Options, **arguments: Any) -> Any:
+    def run(
+        *, dy: Any, outputs: Outputs, options: Options, report: Report, **arguments: Any
+    ) -> Any:
         wanted = {output.name.partition("[")[0] for output in outputs if output}
         inputs = [arguments[name] for name in names if f"d{name}" in wanted]
         require(inputs, "no input has a gradient")
@@ -165,10 +197,14 @@ def _backward(function: Function) -> Function:
         forward: Outputs = [Output("y", tuple(one.shape), one.dtype) for one in dys]
         known = {"out": None, "outputs": forward, "options": options}
         with _typed_errors():
-            ys = _call(function, arguments | {name: known[name] for name in context}, options)
+            arguments |= {name: known[name] for name in context}
+            ys = _bind(function, arguments, options)()
             require_output_types(ys, forward)
             gradients = _gradients(flatten(ys)[: len(dys)], inputs, dys)
         require_output_types(gradients, outputs)
+        report["timed"] = _backward_alone(
+            lambda: _bind(function, arguments, options)(), inputs, dys
+        )
         return gradients
 
     return _offer(run, function, "dy")

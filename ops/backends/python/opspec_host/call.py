@@ -10,6 +10,7 @@ class Duty(enum.IntEnum):
     KERNEL = 0
     BASELINE = 1
     CHECK = 2
+    TIMED = 3
 
 
 class Tensor(NamedTuple):

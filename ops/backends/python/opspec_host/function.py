@@ -69,6 +69,8 @@ class Function:
         for name in extras:
             arguments[name] = report if name == "report" else getattr(self, f"give_{name}")(call)
         result = self.function(**arguments)
+        if call.duty == Duty.TIMED:
+            report.setdefault("timed", functools.partial(self.function, **arguments))
         if not call.is_invalid:
             store_results(result, call, extras, self.arrays)
 

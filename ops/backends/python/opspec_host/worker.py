@@ -13,13 +13,11 @@ from .errors import Refusal, Status, describe, status_of, users_frames
 if TYPE_CHECKING:
     from .plugin import Plugin
 
-Callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p)
 
-
-def _callback(function: Callable[[bytes], Status]) -> Any:
+def _callback(function: Callable[[Any], Status], argument_type: Any) -> Any:
     """ctypes would swallow an exception and return garbage, which might read as success."""
 
-    def guarded(argument: bytes) -> int:
+    def guarded(argument: object) -> int:
         try:
             return function(argument)
         except SystemExit as request:
@@ -30,7 +28,7 @@ def _callback(function: Callable[[bytes], Status]) -> Any:
             sys.excepthook(type(error), error, error.__traceback__)
             os._exit(1)
 
-    return Callback(guarded)
+    return ctypes.CFUNCTYPE(ctypes.c_int, argument_type)(guarded)
 
 
 def _parse(text: bytes) -> Any:
@@ -43,6 +41,7 @@ class Worker:
     def __init__(self, library: ctypes.CDLL) -> None:
         self.library = library
         self.path = ""
+        self.timed: Any = None  # what `repeat` calls
 
     def say(self, key: str, value: str) -> None:
         text = value.replace("\0", "\\0").encode(errors="backslashreplace")
@@ -94,8 +93,18 @@ class Worker:
             is_verdict = call.duty == Duty.CHECK and isinstance(error, AssertionError)
             return Status.MISMATCH if is_verdict else status
         finally:
+            self.timed = report.get("timed") if call.duty == Duty.TIMED else None
             if "kernel" in report:
                 self.say("kernel", str(report["kernel"]))
+        return Status.OK
+
+    def repeat(self, count: int) -> Status:
+        timed = self.timed
+        try:
+            for _ in range(count):
+                timed()
+        except Exception as error:
+            return self.refuse(error)
         return Status.OK
 
     def refuse(self, error: Exception) -> Status:
@@ -125,5 +134,9 @@ def serve(library_path: str) -> int:
     """Serves the lane until that hangs up, and gives the exit status."""
     library = ctypes.CDLL(library_path)
     worker = Worker(library)
-    callbacks = [_callback(step) for step in (worker.load, worker.start, worker.run)]
-    return int(library.opspec_host_serve((Callback * len(callbacks))(*callbacks)))
+    callbacks = [
+        _callback(step, ctypes.c_char_p) for step in (worker.load, worker.start, worker.run)
+    ]
+    callbacks.append(_callback(worker.repeat, ctypes.c_int64))
+    addresses = [ctypes.cast(callback, ctypes.c_void_p) for callback in callbacks]
+    return int(library.opspec_host_serve((ctypes.c_void_p * len(addresses))(*addresses)))
