@@ -5,6 +5,7 @@
 build_packages=(
     gcc:cc g++:c++ libc6-dev meson:meson ninja-build:ninja pkg-config:pkg-config
     libyaml-dev libcjson-dev libpcre2-dev libutf8proc-dev libxxhash-dev librandom123-dev
+    libopenblas0-pthread
 )
 
 onednn_package=onednn=3.13

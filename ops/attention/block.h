@@ -4,6 +4,7 @@
 
 #include "operator/broadcast.h"
 #include "operator/product.h"
+#include "operator/split.h"
 #include "ops/attention/attention.h"
 
 // A matrix product whose left factor is inexact, and may be rounded to a narrow type before use.
@@ -51,7 +52,18 @@ typedef struct BlockRule {
 
 // False if there is no sample, and so nothing to walk.
 bool block_open(Block *block, Reference *reference);
-void blocks_run(Block *block, const BlockRule *rule);
+
+// A copy of an opened block with memory of its own, which is ready to run.
+Block block_begin(const Block *planned, Reference *reference);
+
+// Blocks are numbered by sample, by head of keys, and then within that.
+int64_t blocks_a_kv_head(const Block *block);
+int64_t block_cost(const Block *block);
+void blocks_run(Block *block, const BlockRule *rule, int64_t first, int64_t end);
+
+static inline int64_t block_kv_heads(const Block *block) {
+    return block->q.batch * block->fresh[0].heads;
+}
 
 // The block's rows of q, or of a tensor laid out as y.
 Matrix block_load(const Block *block, const Tensor *tensor, const Heads *heads, double *memory);
@@ -67,8 +79,8 @@ static inline int64_t block_row(const Block *block, int64_t row) {
 // Fills the weights and `about`, and going forward hands over qk_matmul_output.
 void block_weigh(Block *block);
 
-// That of element `index` of a product of two exact matrices.
-Estimate block_product(const Block *block, const Product *product, int64_t index);
+// The bounds of one row of a product of two exact matrices.
+void block_product_bounds(const Block *block, const Product *product, int64_t row, double *bounds);
 
 // --- blend.c ---
 

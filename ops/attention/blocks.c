@@ -3,8 +3,9 @@
 // Enough rows to repay packing the keys for a matrix product, unless the keys are very many.
 enum { BLOCK_ROWS = 64, BLOCK_ELEMENTS = 1 << 21 };
 
-static void allocate(Block *block) {
-    Reference *reference = block->reference;
+Block block_begin(const Block *planned, Reference *reference) {
+    Block own = *planned, *block = &own;
+    block->reference = reference;
     int64_t size = block->most_rows * block->keys;
     for (int i = 0; i < 2; i++) {
         int64_t width = block->fresh[i].size;
@@ -21,6 +22,7 @@ static void allocate(Block *block) {
     }
     block->products = product_new(reference, block->most_rows, block->keys);
     block->mask_row = REFERENCE_SCRATCH(reference, double, block->keys);
+    return own;
 }
 
 // Masks and lengths only pick terms, so they may be anything.
@@ -54,8 +56,6 @@ bool block_open(Block *block, Reference *reference) {
         Shape target = {4, {block->q.batch, block->q.heads, block->q.tokens, block->mask_keys}};
         block->mask = broadcast_to(mask, &target);
     }
-    if (block->q.batch > 0)
-        allocate(block);
     return block->q.batch > 0;
 }
 
@@ -82,35 +82,45 @@ static void load_cache(const Block *block) {
     }
 }
 
-static void run_queries(Block *block, const BlockRule *rule) {
-    Reference *reference = block->reference;
-    for (block->first_query = 0; block->first_query < block->q.tokens;
-         block->first_query += block->rows) {
-        block->rows = MIN(block->q.tokens - block->first_query, block->most_rows);
-        if (reference_expired(reference, block->rows * block->keys))
-            return;
-        block->queries =
-            block_load(block, reference->in[IN_Q], &block->q, (double *)block->queries.data);
-        block_weigh(block);
-        rule->take(block, rule->context);
-    }
+static int64_t blocks_a_head(const Block *block) {
+    return block->q.tokens ? (block->q.tokens - 1) / block->most_rows + 1 : 0;
 }
 
-void blocks_run(Block *block, const BlockRule *rule) {
-    int64_t kv_heads = block->fresh[0].heads, group = block->q.heads / kv_heads;
-    for (int64_t i = 0; i < block->q.batch * kv_heads; i++) {
-        if (reference_expired(block->reference, block->keys * block->q.size))
-            return;
-        block->sample = i / kv_heads;
-        block->kv_head = i % kv_heads;
-        load_cache(block);
-        if (rule->begin_head)
+// A head of keys that no query meets still begins and ends.
+int64_t blocks_a_kv_head(const Block *block) {
+    return MAX(block->q.heads / block->fresh[0].heads * blocks_a_head(block), 1);
+}
+
+int64_t block_cost(const Block *block) {
+    return product_cost(block->most_rows, 4 * block->q.size, block->keys + 1);
+}
+
+// `number` counts within the head of keys.
+static void take_queries(Block *block, const BlockRule *rule, int64_t number) {
+    int64_t group = block->q.heads / block->fresh[0].heads, blocks = blocks_a_head(block);
+    if (group * blocks == 0)
+        return;
+    block->head = block->kv_head * group + number / blocks;
+    block->first_query = number % blocks * block->most_rows;
+    block->rows = MIN(block->q.tokens - block->first_query, block->most_rows);
+    block->queries =
+        block_load(block, block->reference->in[IN_Q], &block->q, (double *)block->queries.data);
+    block_weigh(block);
+    rule->take(block, rule->context);
+}
+
+void blocks_run(Block *block, const BlockRule *rule, int64_t first, int64_t end) {
+    int64_t kv_heads = block->fresh[0].heads, each = blocks_a_kv_head(block);
+    for (int64_t i = first; i < end && !reference_expired(block->reference, block_cost(block));
+         i++) {
+        block->sample = i / each / kv_heads;
+        block->kv_head = i / each % kv_heads;
+        if (i == first || i % each == 0)
+            load_cache(block);
+        if (i % each == 0 && rule->begin_head)
             rule->begin_head(block, rule->context);
-        for (int64_t j = 0; j < group && !reference_expired(block->reference, 0); j++) {
-            block->head = block->kv_head * group + j;
-            run_queries(block, rule);
-        }
-        if (rule->end_head)
+        take_queries(block, rule, i % each);
+        if (i % each == each - 1 && rule->end_head)
             rule->end_head(block, rule->context);
     }
 }

@@ -29,19 +29,19 @@ static double stored_mean_error(const Block *block, const Backward *backward, in
     return worst + sum_estimate(reference, &dot, 0).below;
 }
 
-static void find_ds(const Block *block, const Backward *backward, int64_t row) {
+VECTORIZED static void find_ds(const Block *block, const Backward *backward, int64_t row) {
     Reference *reference = block->reference;
     const Model *model = &reference->model;
     int64_t first = row * block->keys, end = first + block->keys;
     const double *p = block->weights, *p_error = block->weight_errors;
     double *ds = backward->ds, *error = backward->ds_errors;
     Sum weighted = {0};
+    block_product_bounds(block, &backward->dp, row, error + first);
     for (int64_t i = first; i < end; i++) {
-        Estimate dp = block_product(block, &backward->dp, i);
-        ds[i] = dp.value;
-        error[i] = dp.below < 0 ? INFINITY : dp.below;
-        sum_add_product(&weighted, p[i], dp.value);
-        weighted.below += p_error[i] * fabs(dp.value) + (p[i] + p_error[i]) * error[i];
+        ds[i] = backward->dp.value[i];
+        error[i] = error[i] < 0 ? INFINITY : error[i];
+        sum_add_product(&weighted, p[i], ds[i]);
+        weighted.below += p_error[i] * fabs(ds[i]) + (p[i] + p_error[i]) * error[i];
     }
     weighted.count = block->about[row].seen;
     double mean = weighted.value, mean_error = sum_estimate(reference, &weighted, 0).below +
@@ -75,18 +75,18 @@ static void add_to_mask(const Block *block, Backward *backward, int64_t row) {
         (Tile){0, block_row(block, row) * block->mask_keys, block->mask_keys, ds, bound, bound});
 }
 
-static void scale_ds(const Block *block, const Backward *backward) {
-    const Model *model = &block->reference->model;
-    double *ds = backward->ds, *error = backward->ds_errors, scale = fabs(block->scale);
-    for (int64_t i = 0; i < block->rows * block->keys; i++) {
-        if (block->slopes) {
-            error[i] =
-                error[i] * block->slopes[i] + (fabs(ds[i]) + error[i]) * block->slope_errors[i];
-            ds[i] *= block->slopes[i];
-        }
-        ds[i] *= block->scale;
-        error[i] = error[i] * scale + 3 * model->unit * fabs(ds[i]) + model->flush +
-                   blend_underflow(model, ds[i], greater(scale, 1));
+VECTORIZED static void scale_ds(const Block *block, const Backward *backward) {
+    const Model model = block->reference->model;
+    double *ds = backward->ds, *error = backward->ds_errors, scale = block->scale;
+    int64_t count = block->rows * block->keys;
+    for (int64_t i = 0; block->slopes && i < count; i++) {
+        error[i] = error[i] * block->slopes[i] + (fabs(ds[i]) + error[i]) * block->slope_errors[i];
+        ds[i] *= block->slopes[i];
+    }
+    for (int64_t i = 0; i < count; i++) {
+        ds[i] *= scale;
+        error[i] = error[i] * fabs(scale) + 3 * model.unit * fabs(ds[i]) + model.flush +
+                   blend_underflow(&model, ds[i], greater(fabs(scale), 1));
     }
 }
 
@@ -160,15 +160,16 @@ static void end_head(const Block *block, void *context) {
     }
 }
 
-void attention_backward(Reference *reference) {
-    Block block;
-    const Tensor *dmask = reference->out[IN_MASK];
-    if (!block_open(&block, reference)) {
-        if (dmask)
-            reference_emit_zeros(reference, IN_MASK);
-        return;
-    }
-    int64_t rows = block.most_rows;
+// Whether the mask broadcasts, so that its gradient gathers from several rows.
+static bool sums_dmask(const Block *block) {
+    const Tensor *dmask = block->reference->out[IN_MASK];
+    return dmask && tensor_count(dmask) !=
+                        block->q.batch * block->q.heads * block->q.tokens * block->mask_keys;
+}
+
+static void backward_heads(Reference *reference, Part kv_heads, const void *context) {
+    Block block = block_begin(context, reference);
+    int64_t rows = block.most_rows, each = blocks_a_kv_head(&block);
     Backward backward = {
         .dy = REFERENCE_SCRATCH(reference, double, (rows * block.y.size)),
         .dp = product_new(reference, rows, block.keys),
@@ -180,9 +181,24 @@ void attention_backward(Reference *reference) {
                    blend_new(reference, block.keys, block.y.size)},
         .dmask = {IN_MASK, block.mask},
     };
-    if (dmask &&
-        tensor_count(dmask) != block.q.batch * block.q.heads * block.q.tokens * block.mask_keys)
-        backward.dmask.sums = ARENA_NEW(reference->arena, Sum, tensor_count(dmask));
-    blocks_run(&block, &(BlockRule){begin_head, end_head, take_block, &backward});
+    if (sums_dmask(&block))
+        backward.dmask.sums =
+            ARENA_NEW(reference->arena, Sum, tensor_count(reference->out[IN_MASK]));
+    blocks_run(&block, &(BlockRule){begin_head, end_head, take_block, &backward},
+               kv_heads.first * each, kv_heads.end * each);
     gradient_end(reference, &backward.dmask);
+}
+
+void attention_backward(Reference *reference) {
+    Block block;
+    if (!block_open(&block, reference)) {
+        if (reference->out[IN_MASK])
+            reference_emit_zeros(reference, IN_MASK);
+    } else if (sums_dmask(&block)) {
+        backward_heads(reference, (Part){.end = block_kv_heads(&block)}, &block);
+    } else {
+        int64_t cost =
+            MIN(block_cost(&block), PARALLEL_GRAIN) * MIN(blocks_a_kv_head(&block), PARALLEL_GRAIN);
+        reference_split(reference, block_kv_heads(&block), cost, backward_heads, &block);
+    }
 }

@@ -45,10 +45,16 @@ static void emit_block(const Block *block, void *context) {
         reference_put(reference, OUT_LSE, block_row(block, row), block->about[row].lse);
 }
 
+static void forward_blocks(Reference *reference, Part blocks, const void *context) {
+    Block block = block_begin(context, reference);
+    Blend y = blend_new(reference, block.most_rows, block.y.size);
+    blocks_run(&block, &(BlockRule){emit_present, .take = emit_block, .context = &y}, blocks.first,
+               blocks.end);
+}
+
 void attention_forward(Reference *reference) {
     Block block;
-    if (!block_open(&block, reference))
-        return;
-    Blend y = blend_new(reference, block.most_rows, block.y.size);
-    blocks_run(&block, &(BlockRule){emit_present, .take = emit_block, .context = &y});
+    if (block_open(&block, reference))
+        reference_split(reference, block_kv_heads(&block) * blocks_a_kv_head(&block),
+                        block_cost(&block), forward_blocks, &block);
 }

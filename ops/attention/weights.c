@@ -1,5 +1,7 @@
 // From a block's queries to its softmax weights, with bounds. Scores become weights in place.
+#include "operator/arrays.h"
 #include "ops/attention/block.h"
+#include "tensor/bits.h"
 
 typedef struct Scores {
     int64_t row, keys;
@@ -7,13 +9,14 @@ typedef struct Scores {
     QueryRow *about;
 } Scores;
 
-Estimate block_product(const Block *block, const Product *product, int64_t index) {
+VECTORIZED void block_product_bounds(const Block *block, const Product *product, int64_t row,
+                                     double *bounds) {
     const Model *model = &block->reference->model;
-    Sum sum = product_sum(product, index);
-    // Each factor may have been scaled first.
-    sum.below = sum.above = 2 * model->unit * sum.magnitude;
-    bool is_chopped = model->narrow > 0 || model->declared.operands > 0;
-    return sum_estimate(block->reference, &sum, is_chopped ? SUM_CHOPPED : 0);
+    SumRun run = product_run(product, row * product->columns, product->columns);
+    sum_bounds(block->reference, run, product_traits(model), bounds);
+    double scaling = 2 * model->unit; // each factor may have been scaled first
+    for (int64_t j = 0; j < run.length; j++)
+        bounds[j] = bounds[j] < 0 ? UNKNOWN : scaling * run.magnitude[j] + bounds[j];
 }
 
 static void offer(const Block *block, const Scores *scores, int stage) {
@@ -31,18 +34,18 @@ static void offer(const Block *block, const Scores *scores, int stage) {
     }
 }
 
-static void scale_scores(const Block *block, const Scores *scores) {
-    const Model *model = &block->reference->model;
-    double rounding = 4 * model->unit + 2 * model->declared.intermediates;
+VECTORIZED static void scale_scores(const Block *block, const Scores *scores) {
+    const Model model = block->reference->model;
+    const double rounding = 4 * model.unit + 2 * model.declared.intermediates, scale = block->scale;
+    const double *products = block->products.value + scores->row * scores->keys;
+    double *restrict values = scores->value, *restrict errors = scores->error;
+    block_product_bounds(block, &block->products, scores->row, errors);
     for (int64_t j = 0; j < scores->keys; j++) {
-        Estimate product = block_product(block, &block->products, scores->row * scores->keys + j);
-        double score = product.value * block->scale;
-        double size = greater(fabs(score), fabs(product.value));
-        bool is_unknown = product.below < 0 || (size > model->largest && is_finite(size));
-        double error =
-            is_finite(score) ? product.below * fabs(block->scale) + rounding * fabs(score) : 0;
-        scores->value[j] = score;
-        scores->error[j] = is_unknown ? UNKNOWN : error;
+        double score = products[j] * scale, size = greater(fabs(score), fabs(products[j]));
+        bool is_unknown = (errors[j] < 0) | ((size > model.largest) & is_finite(size));
+        double error = is_finite(score) ? errors[j] * fabs(scale) + rounding * fabs(score) : 0;
+        values[j] = score;
+        errors[j] = is_unknown ? UNKNOWN : error;
     }
 }
 
@@ -79,59 +82,72 @@ static int64_t horizon(const Block *block, int64_t row) {
     return MIN(end, block->mask_keys);
 }
 
-static void mask_scores(const Block *block, const Scores *scores) {
-    const Model *model = &block->reference->model;
+// What the mask adds to each score of a row.
+static const double *load_mask(const Block *block, int64_t row) {
     const Tensor *mask = block->mask.tensor;
-    int64_t end = horizon(block, scores->row);
-    double rounding = 3 * model->unit + model->declared.intermediates;
-    if (mask)
-        broadcast_load(&block->mask, block_row(block, scores->row) * block->mask_keys,
-                       block->mask_keys, block->mask_row);
+    double *added = block->mask_row;
+    int64_t count = mask ? block->mask_keys : 0;
+    broadcast_load(&block->mask, block_row(block, row) * count, count, added);
+    for (int64_t j = 0; j < count && mask->dtype == OPSPEC_BOOL; j++)
+        added[j] = added[j] ? 0 : -INFINITY;
+    memset(added + count, 0, (size_t)(block->keys - count) * sizeof *added);
+    return added;
+}
+
+VECTORIZED static void mask_scores(const Block *block, const Scores *scores) {
+    const Model *model = &block->reference->model;
+    const double rounding = 3 * model->unit + model->declared.intermediates;
+    const double *added = load_mask(block, scores->row);
+    double *restrict values = scores->value, *restrict errors = scores->error;
+    int64_t end = horizon(block, scores->row), unknown = 0, masked = 0;
     for (int64_t j = 0; j < scores->keys; j++) {
-        double added = mask && j < block->mask_keys ? block->mask_row[j] : 0;
-        if (mask && mask->dtype == OPSPEC_BOOL)
-            added = added ? 0 : -INFINITY;
-        double score = scores->value[j] + (j < end || !(added < INFINITY) ? added : -INFINITY);
-        bool is_masked = j >= end || added == -INFINITY;
+        double score = values[j] + ((j < end) | !(added[j] < INFINITY) ? added[j] : -INFINITY);
+        bool is_masked = (j >= end) | (added[j] == -INFINITY);
+        double more = rounding * (fabs(score) + (added[j] != 0 ? fabs(values[j]) : 0));
+        double error = errors[j] + (is_finite(score) ? more : 0);
         // Kernels mask by adding or by choosing, which differ on NaN and infinity.
-        if (is_masked && score != -INFINITY)
-            scores->error[j] = UNKNOWN;
-        else if (is_finite(score))
-            scores->error[j] += rounding * (fabs(score) + (added ? fabs(scores->value[j]) : 0));
-        scores->value[j] = is_masked ? -INFINITY : score;
-        scores->about->is_unknown |= scores->error[j] < 0;
-        scores->about->seen += !is_masked;
+        errors[j] = is_masked & (score != -INFINITY) ? UNKNOWN : error;
+        values[j] = is_masked ? -INFINITY : score;
+        unknown += errors[j] < 0;
+        masked += is_masked;
     }
+    scores->about->is_unknown = unknown;
+    scores->about->seen = scores->keys - masked;
 }
 
-// Leaves exp(score - peak) as the values, and as the errors how much more each may be. Gives the
-// sum of the errors.
-static double exponentiate(const Model *model, const Scores *scores, double peak, Sum *total) {
-    double gains = 0;
+// Leaves exp(score - peak) as the values, and as the errors how much more each may be.
+VECTORIZED static void exponentiate(const Block *block, const Scores *scores, double peak) {
+    const Model model = block->reference->model;
+    double *restrict values = scores->value, *restrict errors = scores->error;
+    double *weights = block->mask_row; // which has served
+    array_exp(values, peak, scores->keys, model_is_f64(&model), weights);
+    int64_t large = 0;
     for (int64_t j = 0; j < scores->keys; j++) {
-        double z = scores->value[j] - peak, weight = -0.0, gain = 0;
-        if (scores->value[j] != -INFINITY) {
-            double error = scores->error[j] + exp_error(z, model->unit) +
-                           model->declared.intermediates * (1 + fabs(z));
-            weight = exp(z);
-            gain = error < 1 ? weight * error * (1 + error) : exp(z + error) - weight;
-        }
-        scores->value[j] = weight;
-        scores->error[j] = gain;
-        sum_add_sized(total, weight, weight);
-        gains += gain;
+        double z = values[j] - peak;
+        double error =
+            errors[j] + exp_error(z, model.unit) + model.declared.intermediates * (1 + fabs(z));
+        errors[j] = values[j] == -INFINITY ? 0 : error;
+        large += !(errors[j] < 1);
     }
-    return gains;
+    for (int64_t j = 0; large && j < scores->keys; j++) {
+        double error = errors[j];
+        errors[j] = error < 1 ? weights[j] * error * (1 + error)
+                              : exp(values[j] - peak + error) - weights[j];
+    }
+    for (int64_t j = 0; j < scores->keys; j++) {
+        double gain = large ? errors[j] : weights[j] * errors[j] * (1 + errors[j]);
+        errors[j] = values[j] == -INFINITY ? 0 : gain;
+        values[j] = values[j] == -INFINITY ? -0.0 : weights[j];
+    }
 }
 
-static void normalise(const Block *block, const Scores *scores) {
+VECTORIZED static void normalise(const Block *block, const Scores *scores) {
     const Reference *reference = block->reference;
-    const Model *model = &reference->model;
-    double peak = -INFINITY;
-    for (int64_t j = 0; j < scores->keys; j++)
-        peak = greater(scores->value[j], peak);
-    Sum total = {0};
-    double inherited = exponentiate(model, scores, peak, &total) / total.value;
+    const Model own = reference->model, *model = &own; // a copy lets the loop vectorise
+    double peak = array_peak(scores->value, scores->keys);
+    exponentiate(block, scores, peak);
+    Sum total = sum_of_sizes(scores->value, scores->keys);
+    double inherited = array_sum(scores->error, scores->keys) / total.value;
     Sum seen = total;
     seen.count = scores->about->seen;
     double adding =
@@ -147,15 +163,15 @@ static void normalise(const Block *block, const Scores *scores) {
     double room = 1 / (1 - inherited), negligible = 2 * model->sum_unit;
     // Going forward, an error in one score moves the denominator with it.
     double cancelled = reference->problem->backward ? 0 : 2;
+    double *restrict values = scores->value, *restrict errors = scores->error;
     for (int64_t j = 0; j < scores->keys; j++) {
-        double weight = scores->value[j];
-        if (signbit(weight) && weight == 0)
-            continue;
-        double p = weight / total.value, gain = scores->error[j] / total.value;
+        bool is_masked = double_bits(values[j]) == double_bits(-0.0);
+        double p = values[j] / total.value, gain = errors[j] / total.value;
         double error = (gain * (1 - cancelled * p) + p * inherited) * room + p * shared +
                        (p < negligible ? p : 0) + blend_underflow(model, p, 1) + model->flush;
-        scores->value[j] = p;
-        scores->error[j] = is_vague ? 1 : error;
+        error = is_vague ? 1 : error;
+        values[j] = is_masked ? -0.0 : p;
+        errors[j] = is_masked ? 0 : error;
     }
     QueryRow *about = scores->about;
     about->is_unknown |= about->seen == 0 || fabs(peak) > model->largest / 2 ||

@@ -1,11 +1,13 @@
 // Each of the image, the weights and the features is a matrix product of the other two, taken one
 // group, one image and one band of windows at a time.
 #include "operator/product.h"
+#include "operator/split.h"
 #include "operator/terms.h"
 #include "ops/conv/conv.h"
 
 enum { X, W, B };
 enum { PADDING = -1, WIDEST_BAND = 256, BAND_ELEMENTS = 1 << 20, BLOCK_SUMS = 1 << 18 };
+enum { LONGEST_STEP = 4 }; // between pixels that are read in one go, with those between them
 
 // Winograd's F(4x4, 3x3) raises the root mean square of rounding errors 31 times, and its three
 // transforms round about as often as this many more terms would. See docs/numerics.md.
@@ -28,7 +30,7 @@ typedef struct Pass {
     Band band;
 
     int output;
-    const Tensor *bias;
+    const Tensor *source, *bias; // the former is the image or the features, whichever is given
     bool is_exact;
 
     // Winograd's error for each unit of the other factor's norm; 0 unless it is declared.
@@ -44,6 +46,13 @@ static Pass pass_new(Reference *reference, bool is_transposed, int output) {
     pass.windows = window_outputs(window);
     pass.depth = pass.conv.channels * pass.taps;
     pass.width = MIN(MIN(pass.windows, WIDEST_BAND), BAND_ELEMENTS / pass.depth + 1);
+    return pass;
+}
+
+// A copy that is ready to walk its bands.
+static Pass pass_begin(const Pass *planned, Reference *reference) {
+    Pass pass = *planned;
+    pass.reference = reference;
     pass.band.sources = REFERENCE_SCRATCH(reference, int64_t, pass.taps * pass.width);
     return pass;
 }
@@ -101,16 +110,43 @@ static Matrix load_part(const Tensor *tensor, int64_t part, int64_t rows, int64_
     return matrix_dense(values, rows, columns);
 }
 
-// The band's windows over one group of one image, as columns.
-VECTORIZED static Matrix unfold(const Pass *pass, const double *image, double *restrict columns) {
-    const int64_t count = pass->band.count, size = pass->taps * count;
-    const int64_t *sources = pass->band.sources;
-    for (int64_t channel = 0; channel < pass->conv.channels; channel++) {
-        const double *plane = image + channel * pass->pixels;
-        for (int64_t i = 0; i < size; i++)
-            columns[channel * size + i] = sources[i] == PADDING ? 0 : plane[sources[i]];
+// Windows side by side under which a tap is on padding, or on pixels `step` apart.
+typedef struct Stroke {
+    int64_t source, count, step;
+} Stroke;
+
+static Stroke stroke_at(const int64_t *sources, int64_t most, int64_t step) {
+    Stroke stroke = {sources[0], 1, sources[0] == PADDING ? 0 : step};
+    while (stroke.count < most && step <= LONGEST_STEP &&
+           sources[stroke.count] == stroke.source + stroke.count * stroke.step)
+        stroke.count++;
+    return stroke;
+}
+
+static void load_stroke(const Tensor *image, int64_t plane, Stroke stroke, double *to) {
+    if (stroke.source == PADDING) {
+        memset(to, 0, (size_t)stroke.count * sizeof *to);
+        return;
     }
-    return matrix_dense(columns, pass->depth, count);
+    double all[WIDEST_BAND * LONGEST_STEP];
+    dtype_load(image->dtype, image->data, plane + stroke.source,
+               (stroke.count - 1) * stroke.step + 1, stroke.step == 1 ? to : all);
+    for (int64_t i = 0; stroke.step > 1 && i < stroke.count; i++)
+        to[i] = all[i * stroke.step];
+}
+
+// The band's windows over one group of one image, as columns.
+static Matrix unfold(const Pass *pass, const Tensor *image, int64_t part, double *columns) {
+    const int64_t channels = pass->conv.channels, size = pass->taps * pass->band.count;
+    for (int64_t done = 0; done < size;) {
+        Stroke stroke = stroke_at(pass->band.sources + done, MIN(size - done, WIDEST_BAND),
+                                  pass->conv.window.axes[2].stride);
+        for (int64_t channel = 0; channel < channels; channel++)
+            load_stroke(image, (part * channels + channel) * pass->pixels, stroke,
+                        columns + channel * size + done);
+        done += stroke.count;
+    }
+    return matrix_dense(columns, pass->depth, pass->band.count);
 }
 
 // The band's columns of one group of one image's features.
@@ -170,46 +206,80 @@ static inline void put(const Pass *pass, const Line *line, int64_t scalar, Sum s
     product_put(pass->reference, pass->output, scalar, &sum, pass->is_exact);
 }
 
-static void put_features(const Pass *pass, const Product *product, const Line *lines,
-                         int64_t part) {
+// Does what put() would for a run, if that adds nothing but the bias.
+static void put_plain_run(const Pass *pass, const Line *line, Product *product, int64_t index,
+                          SumRun run, int64_t scalar) {
+    double size = finite_magnitude(line->bias);
+    for (int64_t i = index; pass->bias && i < index + run.length; i++) {
+        product->value[i] += line->bias;
+        product->magnitude[i] += size;
+        product->squares[i] += size * size;
+    }
+    run.count += pass->bias != NULL;
+    product_emit(pass->reference, run, pass->output, scalar);
+}
+
+static void put_features(const Pass *pass, Product *product, const Line *lines, int64_t part) {
     const Band *band = &pass->band;
-    int64_t terms[WIDEST_BAND];
-    for (int64_t i = 0; i < band->count; i++)
+    int64_t terms[WIDEST_BAND], alike[WIDEST_BAND]; // the windows from each on with as many terms
+    for (int64_t i = band->count - 1; i >= 0; i--) {
         terms[i] = pass->conv.channels * count_inside(band->sources + i, pass->taps, band->count);
+        alike[i] = i + 1 < band->count && terms[i] == terms[i + 1] ? alike[i + 1] + 1 : 1;
+    }
     for (int64_t filter = 0; filter < product->rows; filter++) {
+        const Line *line = &lines[filter];
+        bool is_plain = !pass->is_exact && pass->winograd == 0 && is_finite(line->factors.value);
         int64_t first = (part * product->rows + filter) * pass->windows + band->first;
-        for (int64_t i = 0; i < band->count; i++) {
-            Sum sum = product_sum(product, filter * band->count + i);
-            sum.count = terms[i];
-            put(pass, &lines[filter], first + i, sum);
+        for (int64_t i = 0; i < band->count; i += is_plain ? alike[i] : 1) {
+            int64_t index = filter * band->count + i;
+            product->count = terms[i];
+            if (is_plain)
+                put_plain_run(pass, line, product, index, product_run(product, index, alike[i]),
+                              first + i);
+            else
+                put(pass, line, first + i, product_sum(product, index));
         }
     }
 }
 
-static void make_features(Pass *pass, const Tensor *image) {
-    Reference *reference = pass->reference;
-    const Convolution *conv = &pass->conv;
-    double *weights = REFERENCE_SCRATCH(reference, double, conv->filters * pass->depth);
-    double *planes = REFERENCE_SCRATCH(reference, double, conv->channels * pass->pixels);
-    double *columns = REFERENCE_SCRATCH(reference, double, pass->depth * pass->width);
+static int64_t band_count(const Pass *pass) {
+    return (pass->windows + pass->width - 1) / pass->width;
+}
+
+// The items are the bands of each image of each group.
+static void make_bands(Reference *reference, Part items, const void *context) {
+    Pass pass = pass_begin(context, reference);
+    const Convolution *conv = &pass.conv;
+    double *weights = REFERENCE_SCRATCH(reference, double, conv->filters *pass.depth);
+    double *columns = REFERENCE_SCRATCH(reference, double, pass.depth *pass.width);
     Line *lines = REFERENCE_SCRATCH(reference, Line, conv->filters);
-    Product product = product_new(reference, conv->filters, pass->width);
-    allow_winograd(pass, image, conv->channels);
-    for (int64_t group = 0; group < conv->groups && !reference->has_expired; group++) {
-        Matrix left = load_part(reference->in[W], group, conv->filters, pass->depth, weights);
-        for (int64_t filter = 0; filter < conv->filters; filter++) {
-            lines[filter] = line_new(pass, group * conv->filters + filter);
-            add_all(&lines[filter].factors, weights + filter * pass->depth, pass->depth);
+    Product product = product_new(reference, conv->filters, pass.width);
+    product.pieces = 1;
+    int64_t bands = band_count(&pass), held = -1;
+    for (int64_t item = items.first; item < items.end && band_at(&pass, item % bands * pass.width);
+         item++) {
+        int64_t group = item / bands / conv->batch;
+        int64_t part = item / bands % conv->batch * conv->groups + group;
+        if (held != group)
+            load_part(reference->in[W], group, conv->filters, pass.depth, weights);
+        for (int64_t filter = 0; held != group && filter < conv->filters; filter++) {
+            lines[filter] = line_new(&pass, group * conv->filters + filter);
+            add_all(&lines[filter].factors, weights + filter * pass.depth, pass.depth);
         }
-        for (int64_t part = group; part < conv->batch * conv->groups; part += conv->groups) {
-            load_part(image, part, conv->channels, pass->pixels, planes);
-            for (int64_t first = 0; band_at(pass, first); first += pass->width) {
-                product_reshape(&product, conv->filters, pass->band.count);
-                product_add(reference, &product, left, unfold(pass, planes, columns));
-                put_features(pass, &product, lines, part);
-            }
-        }
+        held = group;
+        product_reshape(&product, conv->filters, pass.band.count);
+        product_add(reference, &product, matrix_dense(weights, conv->filters, pass.depth),
+                    unfold(&pass, pass.source, part, columns));
+        put_features(&pass, &product, lines, part);
     }
+}
+
+static void make_features(Pass *pass, const Tensor *image) {
+    const Convolution *conv = &pass->conv;
+    pass->source = image;
+    allow_winograd(pass, image, conv->channels);
+    reference_split(pass->reference, conv->groups * conv->batch * band_count(pass),
+                    product_cost(conv->filters, pass->depth, pass->width), make_bands, pass);
 }
 
 // The reverse of unfold(): adds each element of the product to the pixel under its tap.
@@ -241,16 +311,17 @@ static void put_plane(const Pass *pass, const double *weights, int64_t part, int
     }
 }
 
-static void make_image(Pass *pass, const Tensor *features) {
-    Reference *reference = pass->reference;
+// The items are the groups of each image.
+static void make_planes(Reference *reference, Part items, const void *context) {
+    Pass own = pass_begin(context, reference), *pass = &own;
     const Convolution *conv = &pass->conv;
     int64_t block = MIN(conv->channels, BLOCK_SUMS / pass->pixels + 1); // channels at a time
     double *weights = REFERENCE_SCRATCH(reference, double, conv->filters * pass->depth);
     double *columns = REFERENCE_SCRATCH(reference, double, conv->filters * pass->width);
     Sum *planes = ARENA_NEW(reference->arena, Sum, block * pass->pixels);
     Product product = product_new(reference, block * pass->taps, pass->width);
-    allow_winograd(pass, features, conv->filters);
-    for (int64_t part = 0; part < conv->batch * conv->groups && !reference->has_expired; part++) {
+    product.pieces = pass->taps;
+    for (int64_t part = items.first; part < items.end && !reference->has_expired; part++) {
         Matrix left = matrix_transposed(
             load_part(reference->in[W], part % conv->groups, conv->filters, pass->depth, weights));
         for (int64_t channel = 0; channel < conv->channels; channel += block) {
@@ -259,13 +330,21 @@ static void make_image(Pass *pass, const Tensor *features) {
             for (int64_t first = 0; band_at(pass, first); first += pass->width) {
                 product_reshape(&product, rows.rows, pass->band.count);
                 product_add(reference, &product, rows,
-                            load_features(pass, features, part, columns));
+                            load_features(pass, pass->source, part, columns));
                 fold(pass, &product, planes);
             }
             for (int64_t i = 0; i < count && !reference_expired(reference, pass->pixels); i++)
                 put_plane(pass, weights, part, channel + i, planes + i * pass->pixels);
         }
     }
+}
+
+static void make_image(Pass *pass, const Tensor *features) {
+    const Convolution *conv = &pass->conv;
+    pass->source = features;
+    allow_winograd(pass, features, conv->filters);
+    reference_split(pass->reference, conv->batch * conv->groups,
+                    product_cost(pass->depth, conv->filters, pass->windows), make_planes, pass);
 }
 
 // Hands over one group's weights, and clears what was gathered for them.
@@ -281,24 +360,24 @@ static void put_weights(const Pass *pass, const Product *product, int64_t group,
     memset(terms, 0, (size_t)pass->taps * sizeof *terms);
 }
 
-static void make_weights(Pass *pass, const Tensor *image, const Tensor *features) {
-    Reference *reference = pass->reference;
+static void make_weights(const Pass *planned, const Tensor *image, const Tensor *features) {
+    Reference *reference = planned->reference;
+    Pass own = pass_begin(planned, reference), *pass = &own;
     const Convolution *conv = &pass->conv;
     const Band *band = &pass->band;
-    double *planes = REFERENCE_SCRATCH(reference, double, conv->channels * pass->pixels);
     double *columns = REFERENCE_SCRATCH(reference, double, pass->depth * pass->width);
     double *rows = REFERENCE_SCRATCH(reference, double, conv->filters * pass->width);
     Line *lines = ARENA_NEW(reference->arena, Line, conv->filters);
     int64_t *terms = ARENA_NEW(reference->arena, int64_t, pass->taps);
     Product product = product_new(reference, conv->filters, pass->depth);
+    product.pieces = conv->batch * band_count(pass);
     allow_winograd(pass, image, conv->batch * pass->windows);
     for (int64_t group = 0; group < conv->groups && !reference->has_expired; group++) {
         product_clear(&product, conv->filters);
         for (int64_t part = group; part < conv->batch * conv->groups; part += conv->groups) {
-            load_part(image, part, conv->channels, pass->pixels, planes);
             for (int64_t first = 0; band_at(pass, first); first += pass->width) {
                 product_add(reference, &product, load_features(pass, features, part, rows),
-                            matrix_transposed(unfold(pass, planes, columns)));
+                            matrix_transposed(unfold(pass, image, part, columns)));
                 for (int64_t filter = 0; filter < conv->filters; filter++)
                     add_all(&lines[filter].factors, rows + filter * band->count, band->count);
                 for (int64_t tap = 0; tap < pass->taps; tap++)
@@ -350,7 +429,7 @@ static void list_terms(Terms *terms, Reference *reference, int64_t image) {
         terms_add(terms, i, 1, B, i / size);
     if (!has_products(reference))
         return;
-    Pass pass = pass_new(reference, is_transposed, 0);
+    Pass planned = pass_new(reference, is_transposed, 0), pass = pass_begin(&planned, reference);
     const Band *band = &pass.band;
     for (int64_t first = 0; band_at(&pass, first); first += pass.width)
         for (int64_t i = 0; i < pass.taps * band->count; i++)

@@ -1,5 +1,6 @@
 #include "operator/broadcast.h"
 #include "operator/product.h"
+#include "operator/split.h"
 #include "operator/terms.h"
 #include "ops/gemm/gemm.h"
 
@@ -38,18 +39,28 @@ static void add_scaled(const Model *model, Sum *sum, Sum part, double factor) {
 }
 
 // The output alpha * left * right, plus beta * `addend` if there is one.
-static void multiply(Reference *reference, int output, Matrix left, Matrix right,
-                     const Tensor *addend, bool is_exact) {
+typedef struct Multiplication {
+    int output;
+    Matrix left, right;
+    const Tensor *addend;
+    bool is_exact;
+} Multiplication;
+
+static void multiply_bands(Reference *reference, Part bands, const void *context) {
+    const Multiplication *m = context;
     double alpha = attrs_real(reference->attrs, "alpha");
     double beta = attrs_real(reference->attrs, "beta");
-    int64_t rows = left.rows, columns = right.columns;
-    Broadcast c = addend ? broadcast_to(addend, &reference->out[output]->shape) : (Broadcast){0};
+    int64_t rows = MIN(m->left.rows, bands.end * BAND_ROWS), columns = m->right.columns;
+    const Tensor *addend = m->addend;
+    Broadcast c = addend ? broadcast_to(addend, &reference->out[m->output]->shape) : (Broadcast){0};
     double *addends = REFERENCE_SCRATCH(reference, double, columns);
     Product band = product_new(reference, MIN(rows, BAND_ROWS), columns);
-    for (int64_t row = 0; row < rows && !reference_expired(reference, columns); row++) {
+    band.pieces = 1;
+    for (int64_t row = bands.first * BAND_ROWS;
+         row < rows && !reference_expired(reference, columns); row++) {
         if (row % BAND_ROWS == 0) {
             product_clear(&band, MIN(rows - row, BAND_ROWS));
-            product_add(reference, &band, matrix_rows(left, row, band.rows), right);
+            product_add(reference, &band, matrix_rows(m->left, row, band.rows), m->right);
         }
         if (addend)
             broadcast_load(&c, row * columns, columns, addends);
@@ -61,9 +72,14 @@ static void multiply(Reference *reference, int output, Matrix left, Matrix right
                 sum_add(&term, addends[j]);
                 add_scaled(&reference->model, &sum, term, beta);
             }
-            product_put(reference, output, row * columns + j, &sum, is_exact);
+            product_put(reference, m->output, row * columns + j, &sum, m->is_exact);
         }
     }
+}
+
+static void multiply(Reference *reference, Multiplication m) {
+    reference_split(reference, (m.left.rows + BAND_ROWS - 1) / BAND_ROWS,
+                    product_cost(BAND_ROWS, m.left.columns, m.right.columns), multiply_bands, &m);
 }
 
 static void list_terms(Terms *terms, Reference *reference, int64_t group) {
@@ -93,7 +109,8 @@ void gemm_forward(Reference *reference) {
     if (type)
         terms_run(reference, &(TermsRule){list_terms, 1, .integer_type = type});
     else
-        multiply(reference, 0, load_factor(reference, A), load_factor(reference, B), c, is_exact);
+        multiply(reference, (Multiplication){0, load_factor(reference, A),
+                                             load_factor(reference, B), c, is_exact});
 }
 
 static void addend_gradient(Reference *reference, const double *dy) {
@@ -117,8 +134,8 @@ static void factor_gradient(Reference *reference, int slot, Matrix left, Matrix 
     if (!reference->out[slot] || tensor_count(reference->out[slot]) == 0)
         return;
     bool turns = is_turned(reference, slot);
-    multiply(reference, slot, turned_if(turns, turns ? right : left),
-             turned_if(turns, turns ? left : right), NULL, false);
+    multiply(reference, (Multiplication){slot, turned_if(turns, turns ? right : left),
+                                         turned_if(turns, turns ? left : right)});
 }
 
 void gemm_backward(Reference *reference) {

@@ -102,9 +102,12 @@ void lrn_reference(Reference *reference) {
             model->unit + model->declared.intermediates + model_operand_error(model, x->dtype),
         .channels = REFERENCE_SCRATCH(reference, Channel, channels),
     };
-    rows_run(
-        reference,
-        &(RowsRule){row_grid(&x->shape, 1, 2), {x, dy}, 0, dy ? backward_row : forward_row, &lrn});
+    rows_run(reference, &(RowsRule){row_grid(&x->shape, 1, 2),
+                                    {x, dy},
+                                    0,
+                                    dy ? backward_row : forward_row,
+                                    &lrn,
+                                    .shares_state = true});
 }
 
 // With the usual alpha, normal data change the base by one part in 10,000, and any window passes.

@@ -1,20 +1,20 @@
 #include "operator/product.h"
+#include "operator/split.h"
 #include "ops/matmul/matmul.h"
 
-enum { BAND_ROWS = 256 }; // of the result, computed at a time
+// Of a patch of the result, and of the panels of the factors that are held in f64 for it.
+enum { PATCH_SIDE = 256, PANEL_DEPTH = 512 };
 
-// A tensor as a stack of matrices, of which one at a time is held in f64.
+// A tensor as a stack of matrices.
 typedef struct Factor {
     const Tensor *tensor;
     Stack stack;
     bool is_transposed;
-    double *values;
-    int64_t held; // the number of that matrix, or -1
 } Factor;
 
-static Factor factor_of(const Tensor *tensor, Stack stack, bool is_transposed) {
-    return (Factor){tensor, stack, is_transposed, .held = -1};
-}
+typedef struct Range {
+    int64_t first, count;
+} Range;
 
 // The number of the stack's matrix that meets position `index` of the broadcast `batch`.
 static int64_t matrix_number(const Stack *stack, const Shape *batch, const int64_t *index) {
@@ -25,17 +25,19 @@ static int64_t matrix_number(const Stack *stack, const Shape *batch, const int64
     return number;
 }
 
-static Matrix load(Reference *reference, Factor *factor, const Shape *batch, const int64_t *index) {
-    int64_t size = factor->stack.rows * factor->stack.columns;
-    int64_t number = matrix_number(&factor->stack, batch, index);
-    if (!factor->values)
-        factor->values = REFERENCE_SCRATCH(reference, double, size);
-    if (factor->held != number)
-        dtype_load(factor->tensor->dtype, factor->tensor->data, number * size, size,
-                   factor->values);
-    factor->held = number;
-    Matrix matrix = matrix_dense(factor->values, factor->stack.rows, factor->stack.columns);
-    return factor->is_transposed ? matrix_transposed(matrix) : matrix;
+// A panel of the factor's matrix at `index` of the batch.
+static Matrix load(const Factor *factor, const Shape *batch, const int64_t *index, Range rows,
+                   Range columns, double *values) {
+    const Stack *stack = &factor->stack;
+    Range down = factor->is_transposed ? columns : rows;
+    Range across = factor->is_transposed ? rows : columns;
+    int64_t top = matrix_number(stack, batch, index) * stack->rows + down.first;
+    for (int64_t i = 0; i < down.count; i++)
+        dtype_load(factor->tensor->dtype, factor->tensor->data,
+                   (top + i) * stack->columns + across.first, across.count,
+                   values + i * across.count);
+    Matrix panel = matrix_dense(values, down.count, across.count);
+    return factor->is_transposed ? matrix_transposed(panel) : panel;
 }
 
 // An output whose matrices are left * right, summed over the axes of `batch` that it lacks.
@@ -44,19 +46,66 @@ typedef struct Contraction {
     Stack result;
     Factor left, right;
     Shape batch;
+
+    // What follows from those.
+    Shape kept, summed;
+    int64_t depth, patches_down, patches_across;
 } Contraction;
 
-// Adds a band of rows of every product that goes to the result at `place` in the batch.
-static void add_band(Reference *reference, Contraction *c, const Shape *summed,
-                     const int64_t *place, int64_t row, Product *band) {
-    int64_t offset[MAX_RANK] = {0}, index[MAX_RANK];
+typedef struct Patch {
+    Range rows, columns;
+    int64_t place[MAX_RANK]; // in the batch
+    Product product;
+    double *left, *right;
+} Patch;
+
+static int64_t pieces_of(int64_t total, int64_t size) {
+    return (total + size - 1) / size;
+}
+
+static Range piece(int64_t total, int64_t size, int64_t number) {
+    return (Range){number * size, MIN(total - number * size, size)};
+}
+
+// Adds every product that goes to the patch.
+static void add_products(Reference *reference, const Contraction *c, Patch *patch) {
+    int64_t offset[MAX_RANK] = {0}, index[MAX_RANK], panels = pieces_of(c->depth, PANEL_DEPTH);
+    patch->product.pieces = panels * shape_count(&c->summed);
     do {
         for (int axis = 0; axis < c->batch.rank; axis++)
-            index[axis] = place[axis] + offset[axis];
-        Matrix left = load(reference, &c->left, &c->batch, index);
-        product_add(reference, band, matrix_rows(left, row, band->rows),
-                    load(reference, &c->right, &c->batch, index));
-    } while (!reference->has_expired && shape_next(summed, offset));
+            index[axis] = patch->place[axis] + offset[axis];
+        for (int64_t i = 0; i < panels && !reference->has_expired; i++) {
+            Range terms = piece(c->depth, PANEL_DEPTH, i);
+            product_add(reference, &patch->product,
+                        load(&c->left, &c->batch, index, patch->rows, terms, patch->left),
+                        load(&c->right, &c->batch, index, terms, patch->columns, patch->right));
+        }
+    } while (!reference->has_expired && shape_next(&c->summed, offset));
+}
+
+static void contract_patches(Reference *reference, Part part, const void *context) {
+    const Contraction *c = context;
+    int64_t rows = MIN(c->result.rows, PATCH_SIDE), columns = MIN(c->result.columns, PATCH_SIDE);
+    int64_t depth = MIN(c->depth, PANEL_DEPTH);
+    Patch patch = {.product = product_new(reference, rows, columns),
+                   .left = REFERENCE_SCRATCH(reference, double, (rows * depth)),
+                   .right = REFERENCE_SCRATCH(reference, double, (depth * columns))};
+    for (int64_t number = part.first; number < part.end; number++) {
+        int64_t band = number / c->patches_across, matrix = band / c->patches_down;
+        patch.rows = piece(c->result.rows, PATCH_SIDE, band % c->patches_down);
+        patch.columns = piece(c->result.columns, PATCH_SIDE, number % c->patches_across);
+        shape_unflatten(&c->kept, matrix, patch.place);
+        product_reshape(&patch.product, patch.rows.count, patch.columns.count);
+        add_products(reference, c, &patch);
+        if (reference->has_expired)
+            return;
+        for (int64_t i = 0; i < patch.rows.count; i++) {
+            int64_t row = matrix * c->result.rows + patch.rows.first + i;
+            product_emit(reference,
+                         product_run(&patch.product, i * patch.columns.count, patch.columns.count),
+                         c->output, row * c->result.columns + patch.columns.first);
+        }
+    }
 }
 
 static void contract(Reference *reference, Contraction c) {
@@ -66,24 +115,19 @@ static void contract(Reference *reference, Contraction c) {
         reference_emit_zeros(reference, c.output);
         return;
     }
-    Shape kept = c.batch, summed = c.batch;
+    c.kept = c.summed = c.batch;
     for (int axis = 0; axis < c.batch.rank; axis++) {
         int own = axis - (c.batch.rank - c.result.batch.rank);
-        kept.sizes[axis] = own < 0 ? 1 : c.result.batch.sizes[own];
-        summed.sizes[axis] /= kept.sizes[axis];
+        c.kept.sizes[axis] = own < 0 ? 1 : c.result.batch.sizes[own];
+        c.summed.sizes[axis] /= c.kept.sizes[axis];
     }
-    Product band = product_new(reference, MIN(c.result.rows, BAND_ROWS), c.result.columns);
-    int64_t place[MAX_RANK] = {0}, first = 0;
-    do {
-        for (int64_t row = 0; row < c.result.rows; row += BAND_ROWS) {
-            product_clear(&band, MIN(c.result.rows - row, BAND_ROWS));
-            add_band(reference, &c, &summed, place, row, &band);
-            if (reference->has_expired)
-                return;
-            product_emit(reference, &band, c.output, first);
-            first += band.rows * band.columns;
-        }
-    } while (shape_next(&kept, place));
+    c.depth = c.left.is_transposed ? c.left.stack.rows : c.left.stack.columns;
+    c.patches_down = pieces_of(c.result.rows, PATCH_SIDE);
+    c.patches_across = pieces_of(c.result.columns, PATCH_SIDE);
+    reference_split(reference, shape_count(&c.kept) * c.patches_down * c.patches_across,
+                    product_cost(MIN(c.result.rows, PATCH_SIDE), c.depth * shape_count(&c.summed),
+                                 MIN(c.result.columns, PATCH_SIDE)),
+                    contract_patches, &c);
 }
 
 typedef struct Stacks {
@@ -136,15 +180,16 @@ void matmul_forward(Reference *reference) {
     if (type && stacks.a.columns > 0)
         multiply_integers(reference, &stacks, type);
     else
-        contract(reference, (Contraction){0, stacks.y, factor_of(a, stacks.a, false),
-                                          factor_of(b, stacks.b, false), stacks.y.batch});
+        contract(
+            reference,
+            (Contraction){0, stacks.y, {a, stacks.a, false}, {b, stacks.b, false}, stacks.y.batch});
 }
 
 void matmul_backward(Reference *reference) {
     Stacks stacks = stacks_of(reference);
-    Factor a = factor_of(reference->in[0], stacks.a, true);
-    Factor b = factor_of(reference->in[1], stacks.b, true);
-    Factor dy = factor_of(reference->dy[0], stacks.y, false);
+    Factor a = {reference->in[0], stacks.a, true};
+    Factor b = {reference->in[1], stacks.b, true};
+    Factor dy = {reference->dy[0], stacks.y, false};
     contract(reference, (Contraction){0, stacks.a, dy, b, stacks.y.batch});
     contract(reference, (Contraction){1, stacks.b, a, dy, stacks.y.batch});
 }

@@ -164,7 +164,10 @@ void norm_backward(Reference *reference) {
     backward.rounding =
         3 * model->unit + model->declared.intermediates + model_operand_error(model, x->dtype) +
         model_operand_error(model, dy->dtype) + model_operand_error(model, scale->dtype);
-    rows_run(reference, &(RowsRule){backward.norm.grid, {x, dy}, NORM_X, backward_row, &backward});
+    rows_run(
+        reference,
+        &(RowsRule){
+            backward.norm.grid, {x, dy}, NORM_X, backward_row, &backward, .shares_state = true});
     emit_scale(reference, &backward);
     if (bias)
         sums_emit(reference, NORM_BIAS, 0, tensor_count(bias), backward.dbias);

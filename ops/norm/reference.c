@@ -1,10 +1,5 @@
 #include "ops/norm/norm.h"
 
-typedef struct Forward {
-    Norm norm;
-    double *scale, *bias; // of one row
-} Forward;
-
 // The running statistic in input `slot`, after a batch whose own is `fresh`.
 static Estimate run_on(const Reference *reference, int slot, int64_t channel, Estimate fresh) {
     const Model *model = &reference->model;
@@ -36,9 +31,9 @@ static void summarise(const Reference *reference, const Norm *norm, const Statis
 }
 
 // A kernel may fold the statistics and parameters into a * x + b, which cancels.
-VECTORIZED static void normalise(const Forward *forward, const Statistics *found, const Row *row,
-                                 double rounding, double largest) {
-    const double *x = row->in[0], *scale = forward->scale, *bias = forward->bias;
+VECTORIZED static void normalise(const Statistics *found, const Row *row, double rounding,
+                                 double largest) {
+    const double *x = row->in[0], *scale = row->scratch, *bias = scale + row->length;
     double *restrict y = row->value, *restrict bound = row->bound;
     const Statistics s = *found;
     for (int64_t i = 0; i < row->length; i++) {
@@ -54,34 +49,34 @@ VECTORIZED static void normalise(const Forward *forward, const Statistics *found
 }
 
 static void forward_row(Reference *reference, const Row *row, void *context) {
-    const Forward *forward = context;
-    const Norm *norm = &forward->norm;
+    const Norm *norm = context;
+    double *scale = row->scratch, *bias = scale + row->length;
     const Model *model = &reference->model;
-    broadcast_load(&norm->scale, row->index * row->length, row->length, forward->scale);
+    broadcast_load(&norm->scale, row->index * row->length, row->length, scale);
     if (norm->bias.tensor)
-        broadcast_load(&norm->bias, row->index * row->length, row->length, forward->bias);
+        broadcast_load(&norm->bias, row->index * row->length, row->length, bias);
+    else
+        memset(bias, 0, (size_t)row->length * sizeof *bias);
     Statistics found = norm_statistics(reference, norm, row, 0);
     double rounding = 4 * model->unit + 3 * model->declared.intermediates +
                       model_operand_error(model, reference->in[NORM_X]->dtype) +
                       model_operand_error(model, reference->in[NORM_SCALE]->dtype);
-    normalise(forward, &found, row, rounding, model->largest);
+    normalise(&found, row, rounding, model->largest);
     // A stage that underflows is off by a fixed amount, which the scale then multiplies.
     double tiny = model->flush + (model->declared.intermediates > 0 ? model->underflow : 0);
     for (int64_t i = 0; i < row->length; i++)
-        row->bound[i] += tiny * (1 + lesser(fabs(forward->scale[i]) * (1 + found.rstd), DBL_MAX));
+        row->bound[i] += tiny * (1 + lesser(fabs(scale[i]) * (1 + found.rstd), DBL_MAX));
     summarise(reference, norm, &found, row);
 }
 
 void norm_forward(Reference *reference) {
     model_compute_in(&reference->model, opspec_find(reference->attrs, "stash_type"));
-    Forward forward = {norm_of(reference->problem)};
-    int64_t length = tensor_count(reference->in[NORM_X]) ? forward.norm.length : 0;
-    forward.scale = REFERENCE_SCRATCH(reference, double, length);
-    forward.bias = ARENA_NEW(reference->arena, double, length);
-    rows_run(reference, &(RowsRule){forward.norm.grid,
+    Norm norm = norm_of(reference->problem);
+    rows_run(reference, &(RowsRule){norm.grid,
                                     {reference->in[NORM_X]},
                                     0,
                                     forward_row,
-                                    &forward,
-                                    reference->problem->out_count - 1});
+                                    &norm,
+                                    reference->problem->out_count - 1,
+                                    .scratch_rows = 2});
 }

@@ -268,7 +268,7 @@ static void list_nearest(Move *move, const Reference *reference, const void *con
     } while (shape_next(&rows, index));
 }
 
-static bool all_finite(const Tensor *tensor) {
+VECTORIZED static bool all_finite(const Tensor *tensor) {
     double values[TILE_SIZE];
     int64_t total = tensor_count(tensor), infinite = 0;
     for (int64_t first = 0; first < total; first += TILE_SIZE) {

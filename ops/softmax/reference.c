@@ -1,3 +1,4 @@
+#include "operator/arrays.h"
 #include "operator/infer.h"
 #include "operator/rows.h"
 #include "operator/sum.h"
@@ -16,28 +17,23 @@ typedef struct Denominator {
 } Denominator;
 
 // Leaves exp(x - peak) in the row's values, and the relative errors of those in its bounds.
-static Denominator exponentiate(const Reference *reference, const Row *row) {
+VECTORIZED static Denominator exponentiate(const Reference *reference, const Row *row) {
     const Model model = reference->model;
-    const double *x = row->in[0];
-    double *exps = row->value, *errors = row->bound, peak = -INFINITY;
-    for (int64_t i = 0; i < row->length; i++)
-        peak = greater(x[i], peak);
-    for (int64_t i = 0; i < row->length; i++)
-        exps[i] = exp(x[i] - peak);
+    const double *x = row->in[0], peak = array_peak(x, row->length);
+    double *restrict exps = row->value, *restrict errors = row->bound;
+    array_exp(x, peak, row->length, model_is_f64(&model), exps);
 
-    Sum total = {0};
-    double inherited = 0, operand_error = model_operand_error(&model, reference->in[0]->dtype);
-    for (int64_t i = 0; i < row->length; i++) {
-        sum_add_sized(&total, exps[i], exps[i]);
+    double operand_error = model_operand_error(&model, reference->in[0]->dtype);
+    for (int64_t i = 0; i < row->length; i++)
         errors[i] =
             exp_error(x[i] - peak, model.unit) + (exps[i] > 0 ? operand_error * fabs(x[i]) : 0);
-        inherited += exps[i] * errors[i];
-    }
+    Sum total = sum_of_sizes(exps, row->length);
+    double inherited = array_dot(exps, errors, row->length);
     double adding = sum_rounding_of_sizes(&model, &total, exps, reference->in[0]->is_random);
     return (Denominator){peak, total.value, (inherited + adding) / total.value};
 }
 
-static void probabilities(Reference *reference, const Row *row, void *context) {
+VECTORIZED static void probabilities(Reference *reference, const Row *row, void *context) {
     (void)context;
     const Model model = reference->model;
     Denominator total = exponentiate(reference, row);
@@ -50,7 +46,7 @@ static void probabilities(Reference *reference, const Row *row, void *context) {
 }
 
 // A kernel may subtract peak + log(total) in one step, and may have stored the total or its log.
-static void log_probabilities(Reference *reference, const Row *row, void *context) {
+VECTORIZED static void log_probabilities(Reference *reference, const Row *row, void *context) {
     (void)context;
     const Model model = reference->model;
     Denominator total = exponentiate(reference, row);
@@ -142,37 +138,58 @@ static const RowKind row_kinds[] = {
     {-1, true, 0}, {1, false, 0},  {0, true, 1}, {0, false, 0},
 };
 
+typedef struct Exposure {
+    Tensor *x;
+    RowGrid grid;
+    double far, side, log_length;
+} Exposure;
+
+static double exposed(const Exposure *exposure, double x, int64_t row, bool is_last) {
+    const RowKind *kind = &row_kinds[(uint64_t)row % LENGTH(row_kinds)];
+    if (is_last && kind->has_spike)
+        x = x / 4 + exposure->log_length + kind->spike * exposure->far;
+    return x + kind->shift * exposure->side;
+}
+
+// Scalars that lie side by side belong to one row if the axis is the last, and else to one each.
+VECTORIZED static void expose_tile(const Exposure *exposure, int64_t first, int64_t count,
+                                   double *values) {
+    int64_t length = exposure->grid.length, inner = exposure->grid.inner;
+    for (int64_t i = 0, run; i < count; i += run) {
+        int64_t column = (first + i) % inner, position = (first + i) / inner % length;
+        int64_t row = (first + i) / inner / length * inner + column;
+        bool is_last = position == length - 1, is_along = inner == 1 && !is_last;
+        run = MIN(count - i, is_along ? length - 1 - position : inner - column);
+        double shift = exposed(exposure, -0.0, row, false);
+        for (int64_t j = 0; is_along && j < run; j++)
+            values[i + j] += shift;
+        for (int64_t j = 0; !is_along && j < run; j++)
+            values[i + j] = exposed(exposure, values[i + j], row + j, is_last);
+    }
+}
+
+static void expose_part(Part part, void *context) {
+    const Exposure *exposure = context;
+    Tensor *x = exposure->x;
+    double values[TILE_SIZE];
+    for (int64_t first = part.first; first < part.end; first += TILE_SIZE) {
+        int64_t count = MIN(part.end - first, TILE_SIZE);
+        dtype_load(x->dtype, x->data, first, count, values);
+        expose_tile(exposure, first, count, values);
+        dtype_store(x->dtype, x->data, first, count, values);
+    }
+}
+
 // Shifts expose a kernel that subtracts no maximum, or one that starts from 0; spikes expose a tail
 // that the sum or the maximum leaves out.
 void softmax_expose(const Problem *problem, int slot, uint64_t key) {
     Tensor *x = problem->in[slot];
-    RowGrid grid = grid_of(problem);
-    int64_t total = tensor_count(x);
-    if (total == 0)
+    if (tensor_count(x) == 0)
         return;
-    double far = x->dtype == OPSPEC_F64 ? 768 : 112;
-    double side = fill_random_bits(key, 0) % 2 ? far : -far;
-    double log_length = 0.625 * (64 - __builtin_clzll((uint64_t)grid.length));
-
-    double values[TILE_SIZE];
-    int64_t first_row = 0, position = 0, column = 0;
-    for (int64_t first = 0; first < total; first += TILE_SIZE) {
-        int64_t count = MIN(total - first, TILE_SIZE);
-        dtype_load(x->dtype, x->data, first, count, values);
-        for (int64_t i = 0; i < count; i++) {
-            const RowKind *kind = &row_kinds[(uint64_t)(first_row + column) % LENGTH(row_kinds)];
-            bool is_last = position == grid.length - 1;
-            if (is_last && kind->has_spike)
-                values[i] = values[i] / 4 + log_length + kind->spike * far;
-            values[i] += kind->shift * side;
-            if (++column < grid.inner)
-                continue;
-            column = 0;
-            position = is_last ? 0 : position + 1;
-            first_row += is_last ? grid.inner : 0;
-        }
-        dtype_store(x->dtype, x->data, first, count, values);
-    }
+    Exposure exposure = {x, grid_of(problem), x->dtype == OPSPEC_F64 ? 768 : 112};
+    exposure.side = fill_random_bits(key, 0) % 2 ? exposure.far : -exposure.far;
+    exposure.log_length = 0.625 * (64 - __builtin_clzll((uint64_t)exposure.grid.length));
+    parallel_for(tensor_loop(x), expose_part, &exposure);
     // Far from zero, a narrow type has few values left.
     x->is_random = x->is_random && dtype_info(x->dtype)->precision >= FLT_MANT_DIG;
 }

@@ -6,10 +6,10 @@
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
-// Compiles a hot loop twice, and picks by the processor when the program loads.
+// Compiles a hot loop for each instruction set, and picks by the processor when the program loads.
 // clang would want it on every declaration too, and so gets the plain loop.
 #if defined(__x86_64__) && !defined(__clang__)
-#define VECTORIZED __attribute__((target_clones("avx2", "default")))
+#define VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define VECTORIZED
 #endif

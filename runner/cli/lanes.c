@@ -1,6 +1,7 @@
 #include "cli/lanes.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -59,10 +60,19 @@ static LaneConfig read_config(Session *session, int lane_count) {
                         .rerun_flags = text_finish(&carried, &session->arena)};
 }
 
+// A reference takes the same scratch for each part of its work, and fresh pages are dear.
+static void keep_freed_memory(void) {
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+}
+
 bool configure_lane(Session *session, int lane_count, Lane *lane) {
     const Flags *flags = &session->flags;
     lane->config = read_config(session, lane_count);
-    lane->crew.threads = MAX(1, machine_cores() / lane_count);
+    int cores = machine_cores();
+    lane->crew.threads = MAX(1, cores / lane_count);
+    parallel_share_cores(cores);
+    keep_freed_memory();
     // Threads that spin while their worker waits would starve every other lane. But waking threads
     // that sleep takes longer than a small kernel does.
     if (!flags->bench)

@@ -91,6 +91,12 @@ static double find_multiple(const Check *check, const Tile *tile, bool rounds,
     return fabs(sample->error) / (sample->error < 0 ? sample->below : sample->above);
 }
 
+// Among elements that no multiple would pass, the largest error says the most.
+static bool is_worse(double multiple, double error, const Worst *worst) {
+    return multiple > worst->multiple ||
+           (isinf(multiple) && fabs(error) > fabs(worst->actual - worst->expected));
+}
+
 static void examine(Check *check, const Tile *tile, const Allowance *allowance,
                     const Sample *sample) {
     double multiple = find_multiple(check, tile, allowance->rounds, sample);
@@ -102,19 +108,17 @@ static void examine(Check *check, const Tile *tile, const Allowance *allowance,
             check->evidence->is_wrong[sample->scalar] = true;
         check->unwritten += is_unwritten(check->actual, sample->scalar);
     }
-    // Among elements that no multiple would pass, the largest error says the most.
-    Worst *worst = &check->worst;
-    bool is_larger = fabs(sample->error) > fabs(worst->actual - worst->expected);
-    if (multiple > worst->multiple || (isinf(multiple) && is_larger)) {
+    if (is_worse(multiple, sample->error, &check->worst)) {
         const int64_t *integers = allowance->integers;
-        *worst = (Worst){.multiple = multiple,
-                         .scalar = sample->scalar,
-                         .expected = sample->expected,
-                         .actual = sample->actual,
-                         .below = sample->below,
-                         .above = sample->above,
-                         .is_wide = integers != NULL,
-                         .expected_integer = integers ? integers[sample->scalar - tile->first] : 0};
+        check->worst =
+            (Worst){.multiple = multiple,
+                    .scalar = sample->scalar,
+                    .expected = sample->expected,
+                    .actual = sample->actual,
+                    .below = sample->below,
+                    .above = sample->above,
+                    .is_wide = integers != NULL,
+                    .expected_integer = integers ? integers[sample->scalar - tile->first] : 0};
     }
 }
 
@@ -225,6 +229,36 @@ void check_tile(Check *check, const Tile *tile) {
         keep_evidence(check->evidence, tile, &allowance);
     narrow_overlap(&check->overlap, &allowance, tile->count);
     check->seen += tile->count;
+}
+
+Check check_afresh(const Check *check) {
+    Check fresh = {0};
+    memcpy(&fresh, check, offsetof(Check, seen));
+    return fresh;
+}
+
+static void join_overlaps(Overlap *overlap, const Overlap *later) {
+    if (!overlap->has_begun) {
+        *overlap = *later;
+    } else if (later->has_begun) {
+        overlap->low = MAX(overlap->low, later->low);
+        overlap->high = MIN(overlap->high, later->high);
+        overlap->is_empty |= later->is_empty || overlap->low > overlap->high;
+        overlap->is_constant &= later->is_constant && later->first == overlap->first;
+    }
+}
+
+void check_join(Check *check, const Check *later) {
+    check->seen += later->seen;
+    check->wrong += later->wrong;
+    check->unwritten += later->unwritten;
+    const Worst *rival = &later->worst;
+    if (is_worse(rival->multiple, rival->actual - rival->expected, &check->worst))
+        check->worst = *rival;
+    join_overlaps(&check->overlap, &later->overlap);
+    truncation_join(&check->truncation, &later->truncation);
+    check->error_squares += later->error_squares;
+    check->expected_squares += later->expected_squares;
 }
 
 double check_relative_norm(const Check *check) {

@@ -61,6 +61,12 @@ static inline bool check_is_unrounded(const Check *check) {
 bool check_needs_reference(const Check *check);
 void check_tile(Check *check, const Tile *tile);
 
+// The same comparison, with nothing found yet.
+Check check_afresh(const Check *check);
+
+// Takes over the findings of a check that began afresh, and saw later tiles.
+void check_join(Check *check, const Check *later);
+
 bool check_passed(const Check *check);
 
 // The smallest multiple of the tolerance that would pass; infinite if there is none.

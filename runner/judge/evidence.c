@@ -4,7 +4,7 @@
 
 static Check *afresh(const Check *done, Arena *arena) {
     Check *check = ARENA_NEW(arena, Check, 1);
-    memcpy(check, done, offsetof(Check, seen));
+    *check = check_afresh(done);
     return check;
 }
 

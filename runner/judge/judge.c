@@ -15,10 +15,37 @@ static void take_tile(Sink *sink, const Tile *tile) {
             check_tile(check, tile);
 }
 
-static void check_alone(Check *check) {
-    int64_t scalars = tensor_scalars(check->actual);
-    for (int64_t first = 0; first < scalars; first += TILE_SIZE)
-        check_tile(check, &(Tile){.first = first, .count = MIN(TILE_SIZE, scalars - first)});
+static Sink *branch_panel(const Sink *sink, Arena *arena) {
+    const Panel *panel = (const Panel *)sink;
+    Panel *branch = arena_copy(arena, panel, sizeof *panel);
+    branch->checks = ARENA_NEW(arena, Check, panel->check_count);
+    for (int i = 0; i < panel->check_count; i++)
+        branch->checks[i] = check_afresh(&panel->checks[i]);
+    return &branch->sink;
+}
+
+static void join_panel(Sink *sink, const Sink *branch) {
+    const Panel *panel = (Panel *)sink;
+    for (int i = 0; i < panel->check_count; i++)
+        check_join(&panel->checks[i], &((const Panel *)branch)->checks[i]);
+}
+
+// `context` has a check for each part.
+static void check_part(Part part, void *context) {
+    for (int64_t first = part.first; first < part.end; first += TILE_SIZE)
+        check_tile((Check *)context + part.number,
+                   &(Tile){.first = first, .count = MIN(TILE_SIZE, part.end - first)});
+}
+
+static void check_alone(Check *check, Arena *arena) {
+    Loop loop = tensor_loop(check->actual);
+    int count = parallel_part_count(loop);
+    Check *parts = ARENA_NEW(arena, Check, count);
+    for (int i = 0; i < count; i++)
+        parts[i] = check_afresh(check);
+    parallel_for(loop, check_part, parts);
+    for (int i = 0; i < count; i++)
+        check_join(check, &parts[i]);
 }
 
 static Judgement judge_at_once(const Problem *problem, const Precision *precision, Check *checks,
@@ -28,9 +55,9 @@ static Judgement judge_at_once(const Problem *problem, const Precision *precisio
         if (check_needs_reference(&checks[i]))
             needs_reference = true;
         else
-            check_alone(&checks[i]);
+            check_alone(&checks[i], arena);
     }
-    Panel panel = {{take_tile}, checks, check_count};
+    Panel panel = {{take_tile, branch_panel, join_panel}, checks, check_count};
     if (needs_reference && !reference_run(problem, precision, deadline, arena, &panel.sink))
         return (Judgement){JUDGEMENT_TIMED_OUT};
     for (int i = 0; i < check_count; i++)

@@ -8,14 +8,16 @@ enum {
     MISSES_IN = 32, // a kernel's own errors move a few values across a step before it stores them
 };
 
+static bool has_seen_enough(const Truncation *truncation) {
+    bool is_ruled_out = truncation->missed > 8 + truncation->counted / MISSES_IN;
+    return is_ruled_out || truncation->counted >= MOST;
+}
+
 void truncation_add(Truncation *truncation, Dtype dtype, const double *expected,
                     const double *actual, int64_t count) {
     const DtypeInfo *info = dtype_info(dtype);
     double smallest = ldexp(1, info->min_exponent);
-    for (int64_t i = 0; i < count; i++) {
-        bool is_ruled_out = truncation->missed > 8 + truncation->counted / MISSES_IN;
-        if (is_ruled_out || truncation->counted == MOST)
-            return;
+    for (int64_t i = 0; i < count && !has_seen_enough(truncation); i++) {
         double size = fabs(expected[i]);
         if (!(size >= smallest && size < info->highest))
             continue;
@@ -27,6 +29,15 @@ void truncation_add(Truncation *truncation, Dtype dtype, const double *expected,
         truncation->missed += actual[i] != copysign(steps * step, expected[i]);
         truncation->bins[(int)(fraction * TRUNCATION_BINS)]++;
     }
+}
+
+void truncation_join(Truncation *truncation, const Truncation *later) {
+    if (has_seen_enough(truncation))
+        return;
+    truncation->counted += later->counted;
+    truncation->missed += later->missed;
+    for (int bin = 0; bin < TRUNCATION_BINS; bin++)
+        truncation->bins[bin] += later->bins[bin];
 }
 
 bool truncation_found(const Truncation *truncation) {

@@ -14,6 +14,7 @@ typedef struct Truncation {
 
 void truncation_add(Truncation *truncation, Dtype dtype, const double *expected,
                     const double *actual, int64_t count);
+void truncation_join(Truncation *truncation, const Truncation *later);
 
 // True only if nearly all of many, varied values were cut off. A kernel that rounds, or has any
 // other small bias, cuts off far fewer.

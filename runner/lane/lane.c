@@ -224,12 +224,14 @@ Result *lane_run(Lane *lane, Job *job, Arena *arena) {
         admit(&bout, &entries[i], widened + case_memory(test_case, runs + 1));
         runs += !entries[i].is_decided;
     }
+    parallel_occupy_core();
     run_seeds(&bout, entries, job->impl_count);
     if (lane->config.bench) {
         run_timed_trial(&bout, entries, job->impl_count);
         bench_rank(results, job->impl_count);
     }
     arena_reset(&lane->data);
+    parallel_vacate_core();
     for (int i = 0; i < job->impl_count; i++) {
         settle_status(&entries[i], arena);
         // A witness's specs come and go, and its results reach no report.

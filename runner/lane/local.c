@@ -20,6 +20,14 @@ static void store_tile(Sink *sink, const Tile *tile) {
         dtype_store(output->dtype, output->data, tile->first, tile->count, tile->value);
 }
 
+static Sink *branch_store(const Sink *sink, Arena *arena) {
+    return arena_copy(arena, sink, sizeof(Store));
+}
+
+static void join_store(Sink *sink, const Sink *branch) {
+    ((Store *)sink)->has_choice |= ((const Store *)branch)->has_choice;
+}
+
 Exchange local_call(const Case *test_case, const Precision *precision, double timeout,
                     Arena *arena) {
     Exchange exchange = {.was_fresh = true};
@@ -29,7 +37,8 @@ Exchange local_call(const Case *test_case, const Precision *precision, double ti
         return exchange;
     }
     const Problem *problem = &test_case->problem;
-    Store store = {{store_tile}, ARENA_NEW(arena, Tensor, problem->out_count)};
+    Store store = {{store_tile, branch_store, join_store},
+                   ARENA_NEW(arena, Tensor, problem->out_count)};
     for (int i = 0; i < problem->out_count; i++) {
         if (!problem->out[i])
             continue;

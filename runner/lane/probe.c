@@ -5,19 +5,29 @@
 // Below this, the bound on random data is sharp enough to show all that a probe would.
 enum { SHORTEST_PROBED = 256 };
 
-static double sign(uint64_t draw, __attribute__((unused)) bool is_first) {
-    return draw & 1 ? -1 : 1;
+static inline int sign_of(uint16_t draw) {
+    return 1 - 2 * (draw & 1);
 }
 
-static double one_to_three(uint64_t draw, __attribute__((unused)) bool is_first) {
-    return (double)(1 + draw % 3);
+VECTORIZED static void sign(const uint16_t *draws, int64_t count, bool is_first, double *values) {
+    (void)is_first;
+    for (int64_t i = 0; i < count; i++)
+        values[i] = sign_of(draws[i]);
+}
+
+VECTORIZED static void one_to_three(const uint16_t *draws, int64_t count, bool is_first,
+                                    double *values) {
+    (void)is_first;
+    for (int64_t i = 0; i < count; i++)
+        values[i] = 1 + draws[i] % 3;
 }
 
 // TF32 holds 11 bits. The other operand is mostly zeros, to keep long sums within f32's 24.
-static double twelve_bits(uint64_t draw, bool is_first) {
-    if (is_first)
-        return sign(draw, true) * (double)(2049 | (draw & 2047));
-    return draw / 2 % 16 ? 0 : sign(draw, false);
+VECTORIZED static void twelve_bits(const uint16_t *draws, int64_t count, bool is_first,
+                                   double *values) {
+    for (int64_t i = 0; i < count; i++)
+        values[i] =
+            sign_of(draws[i]) * (is_first ? 2049 | (draws[i] & 2047) : draws[i] / 2 % 16 == 0);
 }
 
 static Dtype input_dtype(const Case *test_case) {
@@ -69,20 +79,32 @@ bool probe_applies(const Settings *settings, const Problem *problem) {
            sums_can_be_exact(problem, &settings->precision);
 }
 
+typedef struct Filling {
+    const Probe *probe;
+    Tensor *tensor;
+    uint64_t key;
+    bool is_first;
+} Filling;
+
+static void fill_part(Part part, void *context) {
+    enum { BATCH = 512, DRAWS = 4 }; // the latter from 64 bits
+    const Filling *filling = context;
+    uint64_t bits[BATCH / DRAWS];
+    uint16_t draws[BATCH];
+    double values[BATCH];
+    for (int64_t first = part.first; first < part.end; first += BATCH) {
+        int64_t count = MIN(BATCH, part.end - first);
+        fill_random_draws(filling->key, (uint64_t)first, DRAWS, (count + DRAWS - 1) / DRAWS, bits);
+        memcpy(draws, bits, (size_t)count * sizeof *draws);
+        filling->probe->values(draws, count, filling->is_first, values);
+        dtype_store(filling->tensor->dtype, filling->tensor->data, first, count, values);
+    }
+}
+
 void probe_fill(const Probe *probe, const Case *test_case, Operand *operand, uint64_t key) {
-    enum { BATCH = 512, DRAWS = 4, BITS = 64 / DRAWS };
     Tensor *tensor = &operand->tensor;
     // Going backward, dy is a factor of every product.
     bool is_first = test_case->problem.backward ? operand->role == ROLE_DY : operand->slot == 0;
-    double values[BATCH];
-    uint64_t bits = 0;
-    for (int64_t first = 0, scalars = tensor_scalars(tensor); first < scalars; first += BATCH) {
-        int64_t count = MIN(BATCH, scalars - first);
-        for (int64_t i = 0; i < count; i++) {
-            bits = i % DRAWS ? bits >> BITS : fill_random_bits(key, (uint64_t)(first + i));
-            values[i] = probe->value(bits % (1 << BITS), is_first);
-        }
-        dtype_store(tensor->dtype, tensor->data, first, count, values);
-    }
+    parallel_for(tensor_loop(tensor), fill_part, &(Filling){probe, tensor, key, is_first});
     tensor->is_random = false;
 }

@@ -8,8 +8,8 @@ typedef struct Probe {
     const char *data; // for a failure's message
     bool (*suits)(const Case *test_case);
 
-    // Element `draw` of an input; `is_first` for the first operand of the products.
-    double (*value)(uint64_t draw, bool is_first);
+    // An input's elements, from random bits; `is_first` for the first operand of the products.
+    void (*values)(const uint16_t *draws, int64_t count, bool is_first, double *values);
 } Probe;
 
 bool leaves_data_to_operator(const Case *test_case);

@@ -36,6 +36,12 @@ static inline double finite_magnitude(double x) {
     return is_finite(x) ? fabs(x) : 0;
 }
 
+static inline void add_powers(double x, double *second, double *fourth) {
+    double square = finite_magnitude(x) * finite_magnitude(x);
+    *second += square;
+    *fourth += square * square;
+}
+
 static inline Estimate exactly(double value) {
     return (Estimate){value, 0, 0};
 }

@@ -1,5 +1,10 @@
 #include "operator/gemm.h"
 
+#include "operator/blas.h"
+
+// The products, in one call, from which OpenBLAS repays its loading; and the depth of one call.
+enum { FEWEST_FOR_BLAS = 1 << 20, BLAS_DEPTH = 256 };
+
 // A patch of c fills the registers, a panel of b the first cache, and a block of a the second.
 enum { LANES = 4, PATCH_ROWS = 4, PATCH_COLUMNS = 2 * LANES, DEPTH = 128, BLOCK_ROWS = 256 };
 
@@ -55,7 +60,7 @@ VECTORIZED static void multiply_block(Matrix a, Matrix b, int64_t row, int64_t k
     }
 }
 
-void gemm_add(Reference *reference, Matrix a, Matrix b, double *c) {
+static void add_by_blocks(Reference *reference, Matrix a, Matrix b, double *c) {
     for (int64_t row = 0; row < a.rows; row += BLOCK_ROWS) {
         for (int64_t k = 0; k < a.columns; k += DEPTH) {
             if (reference_expired(reference, MIN(a.rows, BLOCK_ROWS) * b.columns))
@@ -63,4 +68,39 @@ void gemm_add(Reference *reference, Matrix a, Matrix b, double *c) {
             multiply_block(a, b, row, k, c);
         }
     }
+}
+
+// The matrix with its values as they are to be read.
+VECTORIZED static Matrix spelt_out(Matrix m, Arena *arena) {
+    if (!m.as_magnitudes && !m.as_squares)
+        return m;
+    bool is_turned = m.column_stride != 1;
+    m = is_turned ? matrix_transposed(m) : m;
+    double *restrict values = arena_bulk(arena, (size_t)(m.rows * m.columns) * sizeof *values);
+    for (int64_t i = 0; i < m.rows; i++) {
+        for (int64_t j = 0; j < m.columns; j++) {
+            double size = finite_magnitude(m.data[i * m.row_stride + j]);
+            values[i * m.columns + j] = m.as_squares ? size * size : size;
+        }
+    }
+    Matrix plain = matrix_dense(values, m.rows, m.columns);
+    return is_turned ? matrix_transposed(plain) : plain;
+}
+
+void gemm_add(Reference *reference, Matrix a, Matrix b, double *c) {
+    if ((double)a.rows * (double)a.columns * (double)b.columns < FEWEST_FOR_BLAS) {
+        add_by_blocks(reference, a, b, c);
+        return;
+    }
+    Arena scratch = {0};
+    for (int64_t k = 0; k < a.columns && !reference_expired(reference, a.rows * b.columns);
+         k += BLAS_DEPTH) {
+        int64_t depth = MIN(a.columns - k, BLAS_DEPTH);
+        Matrix left = matrix_transposed(matrix_rows(matrix_transposed(a), k, depth));
+        Matrix right = matrix_rows(b, k, depth);
+        if (!blas_multiply(spelt_out(left, &scratch), spelt_out(right, &scratch), c))
+            add_by_blocks(reference, left, right, c);
+        arena_reset(&scratch);
+    }
+    arena_free(&scratch);
 }

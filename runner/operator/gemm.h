@@ -6,9 +6,9 @@
 typedef struct Matrix {
     const double *data;
     int64_t rows, columns;
-    int64_t row_stride, column_stride;
-    bool as_magnitudes; // read abs(x), and 0 where x is not finite
-    bool as_squares;    // read the squares of those
+    int64_t row_stride, column_stride; // one of them is 1
+    bool as_magnitudes;                // read abs(x), and 0 where x is not finite
+    bool as_squares;                   // read the squares of those
 } Matrix;
 
 static inline Matrix matrix_dense(const double *data, int64_t rows, int64_t columns) {

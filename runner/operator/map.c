@@ -4,6 +4,7 @@
 #include "operator/broadcast.h"
 #include "operator/review.h"
 #include "operator/shares.h"
+#include "operator/split.h"
 
 static double attr_as_number(Arena *arena, const AttrDecl *decl, const Attr *attrs) {
     const Attr *attr = opspec_find(attrs, decl->name);
@@ -59,6 +60,7 @@ typedef struct Operands {
     Broadcast inputs[2];
     bool is_binary;
     int64_t total;
+    const Broadcast *divisor; // of integers, or NULL
 } Operands;
 
 static Operands operands_of(const Reference *reference, const Tensor *y) {
@@ -114,23 +116,29 @@ bool map_infer_onto_first(Inference *call) {
     return infer_broadcasts_to(call, call->in[1], shape) && infer_output(call, shape);
 }
 
+static void forward_part(Reference *reference, Part part, const void *context) {
+    const Operands *operands = context;
+    Dtype type = operands->mapper.setting.integer_type;
+    for (int64_t first = part.first; first < part.end; first += TILE_SIZE) {
+        Tile tile = {0, first, MIN(part.end - first, TILE_SIZE),
+                     .accepts = operands->divisor ? divides_by_zero : NULL,
+                     .context = operands->divisor};
+        if (reference_expired(reference, tile.count))
+            return;
+        if (type)
+            forward_integers(reference, operands, tile, type);
+        else
+            forward_reals(reference, operands, tile);
+    }
+}
+
 void map_forward(Reference *reference) {
     Operands operands = operands_of(reference, reference->out[0]);
     Dtype type = operands.mapper.rule->flags & MAP_INTEGERS ? reference_integer_type(reference) : 0;
     map_use_integers(&operands.mapper.setting, type);
-    const Broadcast *divisor = NULL;
     if (type && operands.mapper.rule->flags & MAP_DIVIDES)
-        divisor = arena_copy(reference->arena, &operands.inputs[1], sizeof *divisor);
-    for (int64_t first = 0; first < operands.total; first += TILE_SIZE) {
-        Tile tile = {0, first, MIN(operands.total - first, TILE_SIZE),
-                     .accepts = divisor ? divides_by_zero : NULL, .context = divisor};
-        if (reference_expired(reference, tile.count))
-            return;
-        if (type)
-            forward_integers(reference, &operands, tile, type);
-        else
-            forward_reals(reference, &operands, tile);
-    }
+        operands.divisor = arena_copy(reference->arena, &operands.inputs[1], sizeof(Broadcast));
+    reference_split(reference, operands.total, 1, forward_part, &operands);
 }
 
 // Multiplies the slopes by dy, and tells whether all of the products are exact.
@@ -186,16 +194,26 @@ static Review *review_of_ties(Reference *reference) {
     return review_new(reference->arena, (ReviewRule){examine_ties, reference, count});
 }
 
-static void backward_input(Reference *reference, const Operands *operands, int slot,
-                           Review *review) {
+// The making of one input's gradient.
+typedef struct Descent {
+    const Operands *operands;
+    Gradient gradient;
+    Review *review;
+} Descent;
+
+static void backward_part(Reference *reference, Part part, const void *context) {
+    const Descent *descent = context;
+    const Operands *operands = descent->operands;
+    Gradient gradient = descent->gradient;
+    Review *review = descent->review;
+    int slot = gradient.slot;
     const Tensor *dy = reference->dy[0];
     const Mapper *mapper = &operands->mapper;
     double a[TILE_SIZE], b[TILE_SIZE], upstream[TILE_SIZE];
     double value[TILE_SIZE], below[TILE_SIZE], above[TILE_SIZE];
     Estimate slope[TILE_SIZE];
-    Gradient gradient = gradient_begin(reference, slot);
-    for (int64_t first = 0; first < operands->total; first += TILE_SIZE) {
-        int64_t count = MIN(operands->total - first, TILE_SIZE);
+    for (int64_t first = part.first; first < part.end; first += TILE_SIZE) {
+        int64_t count = MIN(part.end - first, TILE_SIZE);
         if (reference_expired(reference, count))
             return;
         const double *second = load(operands, first, count, a, b);
@@ -214,13 +232,20 @@ static void backward_input(Reference *reference, const Operands *operands, int s
                       .review = review};
         gradient_add(reference, &gradient, terms);
     }
-    gradient_end(reference, &gradient);
 }
 
 void map_backward(Reference *reference) {
     Operands operands = operands_of(reference, reference->dy[0]);
     Review *review = review_of_ties(reference);
-    for (int slot = 0; slot < reference->problem->in_count; slot++)
-        if (reference->out[slot])
-            backward_input(reference, &operands, slot, review);
+    for (int slot = 0; slot < reference->problem->in_count; slot++) {
+        if (!reference->out[slot])
+            continue;
+        Descent descent = {&operands, gradient_begin(reference, slot), review};
+        if (review || descent.gradient.sums)
+            backward_part(reference, (Part){.end = operands.total}, &descent);
+        else
+            reference_split(reference, operands.total, 1, backward_part, &descent);
+        if (!reference->has_expired)
+            gradient_end(reference, &descent.gradient);
+    }
 }

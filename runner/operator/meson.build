@@ -1,4 +1,6 @@
 operator_sources = files(
+  'arrays.c',
+  'blas.c',
   'broadcast.c',
   'choice.c',
   'draft.c',
@@ -16,6 +18,7 @@ operator_sources = files(
   'rework.c',
   'rows.c',
   'sampler.c',
+  'split.c',
   'stencil.c',
   'steps.c',
   'sum.c',
@@ -23,7 +26,7 @@ operator_sources = files(
   'terms.c',
   'window.c',
 )
-operator_needs = [tensor_dep]
+operator_needs = [tensor_dep, libdl]
 operator_dep = declare_dependency(
   link_with: static_library('operator', operator_sources, dependencies: operator_needs),
   dependencies: operator_needs,

@@ -52,15 +52,17 @@ bool sums_can_be_exact(const Problem *problem, const Precision *precision) {
            precision->intermediates == 0 && precision->algorithm == ALGORITHM_PLAIN;
 }
 
-static bool is_whole(const Tensor *tensor) {
-    enum { BATCH = 64 };
+VECTORIZED static bool is_whole(const Tensor *tensor) {
+    enum { BATCH = 256 };
     double values[BATCH];
     for (int64_t first = 0, scalars = tensor_scalars(tensor); first < scalars; first += BATCH) {
         int64_t count = MIN(BATCH, scalars - first);
         dtype_load(tensor->dtype, tensor->data, first, count, values);
+        int64_t others = 0;
         for (int64_t i = 0; i < count; i++)
-            if (!(fabs(values[i]) <= 0x1p24 && values[i] == (int32_t)values[i]))
-                return false;
+            others += !(fabs(values[i]) <= 0x1p24) | (values[i] != rint(values[i]));
+        if (others)
+            return false;
     }
     return true;
 }

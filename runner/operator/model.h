@@ -32,6 +32,10 @@ double model_operand_error(const Model *model, Dtype dtype);
 // For an attribute that names the type to compute in. It may be absent, and never narrows a bound.
 void model_compute_in(Model *model, const Attr *type);
 
+static inline bool model_is_f64(const Model *model) {
+    return model->largest == DBL_MAX;
+}
+
 // The relative error of exp(z). Where the limit applies, exp(z) is 0 in every type.
 static inline double exp_error(double z, double unit) {
     return (6 + 5 * lesser(fabs(z), 1000)) * unit;

@@ -1,9 +1,8 @@
 #include "operator/outlet.h"
 
-void outlet_open(Reference *reference, Sink *sink) {
-    Outlet *outlet = reference->outlet;
+void outlet_open(Outlet *outlet, Sink *sink, const Fused *steps) {
     outlet->sink = sink;
-    outlet->steps = steps_prepare(reference);
+    outlet->steps = steps;
     outlet->draft.count = 0;
 }
 

@@ -9,5 +9,5 @@ struct Outlet {
     Draft draft;
 };
 
-void outlet_open(Reference *reference, Sink *sink);
+void outlet_open(Outlet *outlet, Sink *sink, const Fused *steps);
 void outlet_flush(Reference *reference);

@@ -1,5 +1,7 @@
 #include "operator/product.h"
 
+#include "operator/arrays.h"
+
 // From this depth on, norms estimate the magnitude of random terms to within a small factor.
 enum { DEEP = 64 };
 
@@ -25,23 +27,19 @@ typedef struct Norms {
     double *second, *fourth;
 } Norms;
 
-static inline void add_powers(Norms norms, int64_t row, double x) {
-    double square = finite_magnitude(x) * finite_magnitude(x);
-    norms.second[row] += square;
-    norms.fourth[row] += square * square;
-}
-
 VECTORIZED static Norms row_norms(Matrix m, double *memory) {
     Norms norms = {memory, memory + m.rows};
     memset(memory, 0, 2 * (size_t)m.rows * sizeof *memory);
     if (m.row_stride == 1) {
         for (int64_t k = 0; k < m.columns; k++)
             for (int64_t i = 0; i < m.rows; i++)
-                add_powers(norms, i, m.data[k * m.column_stride + i]);
+                add_powers(m.data[k * m.column_stride + i], &norms.second[i], &norms.fourth[i]);
     } else {
-        for (int64_t i = 0; i < m.rows; i++)
-            for (int64_t k = 0; k < m.columns; k++)
-                add_powers(norms, i, m.data[i * m.row_stride + k * m.column_stride]);
+        for (int64_t i = 0; i < m.rows; i++) {
+            Powers powers = array_powers(m.data + i * m.row_stride, m.columns);
+            norms.second[i] = powers.second;
+            norms.fourth[i] = powers.fourth;
+        }
     }
     for (int64_t i = 0; i < 2 * m.rows; i++)
         memory[i] = sqrt(memory[i]);
@@ -63,6 +61,15 @@ VECTORIZED static void add_outer(const double *left, int64_t rows, const double 
             to[i * columns + j] += left[i] * right[j];
 }
 
+// Whether the norms, which overstate the magnitudes, still show that every sum is exact.
+static bool stays_exact(const Model *model, const Product *product, Norms left, Norms right) {
+    if (model->exact_sums == 0 || product->pieces == 0)
+        return false;
+    double most =
+        array_peak(left.second, product->rows) * array_peak(right.second, product->columns);
+    return most * (double)product->pieces < model->exact_sums / 2;
+}
+
 void product_add(Reference *reference, Product *product, Matrix a, Matrix b) {
     gemm_add(reference, a, b, product->value);
     product->count += a.columns;
@@ -70,8 +77,9 @@ void product_add(Reference *reference, Product *product, Matrix a, Matrix b) {
     Norms left = row_norms(a, product->norms);
     Norms right = row_norms(matrix_transposed(b), product->norms + 2 * a.rows);
     add_outer(left.fourth, a.rows, right.fourth, b.columns, product->squares);
-    if (reference->is_random && a.columns >= DEEP && norms_are_sound(left, a.rows) &&
-        norms_are_sound(right, b.columns)) {
+    bool are_close = reference->is_random && a.columns >= DEEP && norms_are_sound(left, a.rows) &&
+                     norms_are_sound(right, b.columns);
+    if (are_close || stays_exact(&reference->model, product, left, right)) {
         add_outer(left.second, a.rows, right.second, b.columns, product->magnitude);
     } else {
         a.as_magnitudes = b.as_magnitudes = true;
@@ -86,14 +94,17 @@ void product_put(Reference *reference, int output, int64_t scalar, const Sum *su
                                 OPSPEC_I32);
         return;
     }
-    const Model *model = &reference->model;
-    int traits = model->narrow > 0 || model->declared.operands > 0 ? SUM_CHOPPED : 0;
-    reference_put(reference, output, scalar, sum_estimate(reference, sum, traits));
+    reference_put(reference, output, scalar,
+                  sum_estimate(reference, sum, product_traits(&reference->model)));
 }
 
-void product_emit(Reference *reference, const Product *product, int output, int64_t first) {
-    for (int64_t i = 0; i < product->rows * product->columns; i++) {
-        Sum sum = product_sum(product, i);
-        product_put(reference, output, first + i, &sum, false);
+void product_emit(Reference *reference, SumRun run, int output, int64_t first) {
+    double bounds[TILE_SIZE];
+    for (int64_t done = 0; done < run.length; done += TILE_SIZE) {
+        SumRun tile = {MIN(run.length - done, TILE_SIZE), run.value + done, run.magnitude + done,
+                       run.squares + done, run.count};
+        sum_bounds(reference, tile, product_traits(&reference->model), bounds);
+        reference_emit(reference,
+                       (Tile){output, first + done, tile.length, tile.value, bounds, bounds});
     }
 }

@@ -10,6 +10,9 @@ typedef struct Product {
     double *value, *magnitude, *squares;
     int64_t count;
     double *norms; // scratch
+
+    // Optional: the most calls of product_add() that go into one result. It can save a second GEMM.
+    int64_t pieces;
 } Product;
 
 // Room for up to this many rows. product_clear() comes next.
@@ -31,6 +34,24 @@ static inline Sum product_sum(const Product *product, int64_t index) {
                  .count = product->count};
 }
 
+// `length` elements from number `index`.
+static inline SumRun product_run(const Product *product, int64_t index, int64_t length) {
+    return (SumRun){length, product->value + index, product->magnitude + index,
+                    product->squares + index, product->count};
+}
+
+// Narrow operands go to tensor cores, which chop their sums.
+static inline int product_traits(const Model *model) {
+    return model->narrow > 0 || model->declared.operands > 0 ? SUM_CHOPPED : 0;
+}
+
+// The work of a product, in the elements of reference_split().
+static inline int64_t product_cost(int64_t rows, int64_t depth, int64_t columns) {
+    double results = (double)rows * (double)columns;
+    double per_step = results / 256 + (double)(rows + columns) / 8;
+    return (int64_t)lesser(results + per_step * (double)depth, 0x1p40);
+}
+
 // Whether sums of a * b and `addend`, which may be NULL, are exact in f64 and belong in i32.
 static inline bool product_is_exact(const Tensor *a, const Tensor *b, const Tensor *addend) {
     const Dtype bytes = OPSPEC_I8 | OPSPEC_U8, held = bytes | OPSPEC_I16 | OPSPEC_U16 | OPSPEC_I32;
@@ -40,5 +61,5 @@ static inline bool product_is_exact(const Tensor *a, const Tensor *b, const Tens
 // Hands over one element.
 void product_put(Reference *reference, int output, int64_t scalar, const Sum *sum, bool is_exact);
 
-// Hands over all of it, as the scalars of an output from `first` on.
-void product_emit(Reference *reference, const Product *product, int output, int64_t first);
+// Hands over a run, as the scalars of an output from `first` on.
+void product_emit(Reference *reference, SumRun run, int output, int64_t first);

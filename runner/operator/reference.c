@@ -3,8 +3,6 @@
 #include "base/clock.h"
 #include "operator/outlet.h"
 
-enum { WORK_BETWEEN_CLOCKS = 1 << 18 };
-
 bool reference_expired(Reference *reference, int64_t work) {
     reference->work += work + 1;
     if (reference->work >= WORK_BETWEEN_CLOCKS) {
@@ -67,7 +65,7 @@ bool reference_run(const Problem *problem, const Precision *precision, double de
         .outlet = &outlet,
         .deadline = deadline,
     };
-    outlet_open(&reference, sink);
+    outlet_open(&outlet, sink, steps_prepare(&reference));
     (problem->backward ? problem->op->backward : problem->op->forward)(&reference);
     if (reference.has_expired)
         return false;

@@ -28,6 +28,8 @@ struct Reference {
     bool has_expired;
 };
 
+enum { WORK_BETWEEN_CLOCKS = 1 << 18 };
+
 // Counts `work`, in rough elements. Once this is true, a reference should return.
 bool reference_expired(Reference *reference, int64_t work);
 

@@ -4,16 +4,30 @@
 #include "operator/tile.h"
 #include "tensor/fill.h"
 
-void rework(Tensor *tensor, uint64_t key, Rework *change, const void *context) {
-    const DtypeInfo *info = dtype_info(tensor->dtype);
+typedef struct Job {
+    Tensor *tensor;
+    uint64_t key;
+    Rework *change;
+    const void *context;
+} Job;
+
+static void rework_part(Part part, void *context) {
+    const Job job = *(const Job *)context;
+    const DtypeInfo *info = dtype_info(job.tensor->dtype);
     double values[TILE_SIZE];
-    for (int64_t first = 0, total = tensor_scalars(tensor); first < total; first += TILE_SIZE) {
-        int64_t count = MIN(total - first, TILE_SIZE);
-        dtype_load(tensor->dtype, tensor->data, first, count, values);
+    uint64_t dice[TILE_SIZE];
+    for (int64_t first = part.first; first < part.end; first += TILE_SIZE) {
+        int64_t count = MIN(part.end - first, TILE_SIZE);
+        dtype_load(info->dtype, job.tensor->data, first, count, values);
+        fill_random_draws(job.key, (uint64_t)first, 1, count, dice);
         for (int64_t i = 0; i < count; i++) {
-            double value = change(values[i], fill_random_bits(key, (uint64_t)(first + i)), context);
+            double value = job.change(values[i], dice[i], job.context);
             values[i] = lesser(greater(value, info->lowest), info->highest);
         }
-        dtype_store(tensor->dtype, tensor->data, first, count, values);
+        dtype_store(info->dtype, job.tensor->data, first, count, values);
     }
+}
+
+void rework(Tensor *tensor, uint64_t key, Rework *change, const void *context) {
+    parallel_for(tensor_loop(tensor), rework_part, &(Job){tensor, key, change, context});
 }

@@ -1,5 +1,7 @@
 #include "operator/rows.h"
 
+#include "operator/split.h"
+
 // Rows that lie side by side are read and written together, as a slab of [length, width, run].
 enum { SLAB_WIDTH = 256, SLAB_ELEMENTS = 1 << 18 };
 enum { VALUE = ROWS_MAX_INPUTS, BOUND, ARRAYS };
@@ -9,6 +11,7 @@ typedef struct Slab {
     int input_count;
     double *arrays[ARRAYS];
     double *row[ARRAYS]; // one row of each; the arrays themselves if a slab is one row
+    double *scratch;
     Estimate *summaries[ROWS_MAX_SUMMARIES]; // of all rows; NULL if absent
 } Slab;
 
@@ -38,8 +41,8 @@ static void compute_row(Reference *reference, const RowsRule *rule, const Slab *
                         int64_t column) {
     const RowGrid *grid = &rule->grid;
     Estimate summaries[ROWS_MAX_SUMMARIES];
-    Row row = {slab->first_row + column, grid->length * grid->run, .value = slab->row[VALUE],
-               .bound = slab->row[BOUND], .summaries = summaries};
+    Row row = {slab->first_row + column,  grid->length * grid->run, .value = slab->row[VALUE],
+               .bound = slab->row[BOUND], .summaries = summaries,   .scratch = slab->scratch};
     bool is_strided = slab->row[VALUE] != slab->arrays[VALUE];
     for (int i = 0; i < slab->input_count; i++) {
         if (is_strided)
@@ -71,24 +74,46 @@ static void run_slab(Reference *reference, const RowsRule *rule, const Slab *sla
     }
 }
 
-static void run_slabs(Reference *reference, const RowsRule *rule, Slab *slab) {
+typedef struct Slabs {
+    const RowsRule *rule;
+    Slab blank;
+    int64_t widest, across; // the rows of a slab, and the slabs of one outer index
+} Slabs;
+
+static void run_part(Reference *reference, Part part, const void *context) {
+    const Slabs *slabs = context;
+    const RowGrid *grid = &slabs->rule->grid;
+    int64_t length = grid->length * grid->run, widest = slabs->widest;
+    Slab slab = slabs->blank;
+    for (int i = 0; i < ARRAYS; i++) {
+        if (i >= slab.input_count && i < VALUE)
+            continue;
+        slab.arrays[i] = REFERENCE_SCRATCH(reference, double, (length * widest));
+        slab.row[i] = widest > 1 ? REFERENCE_SCRATCH(reference, double, length) : slab.arrays[i];
+    }
+    slab.scratch = REFERENCE_SCRATCH(reference, double, (length * slabs->rule->scratch_rows));
+    for (int64_t number = part.first; number < part.end; number++) {
+        int64_t column = number % slabs->across * widest;
+        slab.first_row = number / slabs->across * grid->inner + column;
+        slab.width = MIN(widest, grid->inner - column);
+        if (reference_expired(reference, length * slab.width))
+            return;
+        run_slab(reference, slabs->rule, &slab);
+    }
+}
+
+static void run_slabs(Reference *reference, const RowsRule *rule, Slab blank) {
     const RowGrid *grid = &rule->grid;
     int64_t length = grid->length * grid->run;
     int64_t widest = MAX(MIN(MIN(grid->inner, SLAB_WIDTH / grid->run), SLAB_ELEMENTS / length), 1);
-    while (slab->input_count < ROWS_MAX_INPUTS && rule->inputs[slab->input_count])
-        slab->input_count++;
-    for (int i = 0; i < ARRAYS; i++) {
-        if (i >= slab->input_count && i < VALUE)
-            continue;
-        slab->arrays[i] = REFERENCE_SCRATCH(reference, double, (length * widest));
-        slab->row[i] = widest > 1 ? REFERENCE_SCRATCH(reference, double, length) : slab->arrays[i];
-    }
-    for (; slab->first_row < grid->outer * grid->inner; slab->first_row += slab->width) {
-        slab->width = MIN(widest, grid->inner - slab->first_row % grid->inner);
-        if (reference_expired(reference, length * slab->width))
-            return;
-        run_slab(reference, rule, slab);
-    }
+    while (blank.input_count < ROWS_MAX_INPUTS && rule->inputs[blank.input_count])
+        blank.input_count++;
+    Slabs slabs = {rule, blank, widest, (grid->inner + widest - 1) / widest};
+    int64_t count = grid->outer * slabs.across;
+    if (rule->shares_state)
+        run_part(reference, (Part){.end = count}, &slabs);
+    else
+        reference_split(reference, count, length * widest, run_part, &slabs);
 }
 
 void rows_run(Reference *reference, const RowsRule *rule) {
@@ -99,7 +124,7 @@ void rows_run(Reference *reference, const RowsRule *rule) {
         if (reference->out[rule->output + 1 + i])
             slab.summaries[i] = REFERENCE_SCRATCH(reference, Estimate, rows);
     if (!is_empty)
-        run_slabs(reference, rule, &slab);
+        run_slabs(reference, rule, slab);
     for (int i = 0; i < rule->summary_count && !reference->has_expired; i++)
         for (int64_t row = 0; slab.summaries[i] && row < rows; row++)
             reference_put(reference, rule->output + 1 + i, row,

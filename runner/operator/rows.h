@@ -38,6 +38,8 @@ typedef struct Row {
     // For the operator to fill.
     double *value, *bound;
     Estimate *summaries;
+
+    double *scratch; // `scratch_rows` times the length
 } Row;
 
 typedef struct RowsRule {
@@ -49,6 +51,9 @@ typedef struct RowsRule {
 
     // The outputs that follow `output` and have one element a row. They are UNKNOWN if it is empty.
     int summary_count;
+
+    int scratch_rows;
+    bool shares_state; // `compute` writes to its context, so rows must come one at a time
 } RowsRule;
 
 void rows_run(Reference *reference, const RowsRule *rule);

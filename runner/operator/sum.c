@@ -1,5 +1,12 @@
 #include "operator/sum.h"
 
+#include "operator/arrays.h"
+
+Sum sum_of_sizes(const double *terms, int64_t count) {
+    double total = array_sum(terms, count);
+    return (Sum){total, total, array_dot(terms, terms, count), .count = count};
+}
+
 void sum_merge(Sum *sum, const Sum *part, double factor) {
     Estimate scaled = estimate_scale((Estimate){part->value, part->below, part->above}, factor);
     sum->value += scaled.value;
@@ -12,28 +19,39 @@ void sum_merge(Sum *sum, const Sum *part, double factor) {
         sum_set_unknown(sum);
 }
 
-// No partial sum, in any order, is further from zero than all the terms of one sign together.
-static double largest_partial(const Sum *sum) {
-    return is_finite(sum->value) ? sum->magnitude / 2 + fabs(sum->value) / 2 : sum->magnitude;
+// What the bound of a sum depends on. The functions of it have no branches, so as to vectorise.
+typedef struct Totals {
+    double value, magnitude, squares, count;
+} Totals;
+
+static Totals totals_of(const Sum *sum) {
+    return (Totals){sum->value, sum->magnitude, sum->squares, (double)sum->count};
 }
 
-double sum_rounding(const Model *model, const Sum *sum, int traits) {
-    if (sum->magnitude < model->exact_sums)
-        return 0;
-    double count = (double)sum->count, unit = model->sum_unit;
-    double partial = unit * largest_partial(sum);
-    double adding = (count * partial + unit * sum->magnitude) * (traits & SUM_CHOPPED ? 2 : 1);
+// No partial sum, in any order, is further from zero than all the terms of one sign together.
+static inline double largest_partial(Totals sum) {
+    return is_finite(sum.value) ? sum.magnitude / 2 + fabs(sum.value) / 2 : sum.magnitude;
+}
+
+static inline double rounding_of(const Model *model, Totals sum, int traits) {
+    double unit = model->sum_unit, partial = unit * largest_partial(sum);
+    double adding = (sum.count * partial + unit * sum.magnitude) * (traits & SUM_CHOPPED ? 2 : 1);
 
     // Each of two operands may be truncated to its declared type. Truncating is biased, and the
     // bias adds up to a share of the result.
     double per_term = 4 * model->declared.operands + model->declared.intermediates;
-    double terms = sum->magnitude;
+    double terms = sum.magnitude;
     if (traits & SUM_RANDOM) {
-        double norm = sqrt(sum->squares);
-        adding = lesser(8 * (sqrt(count) * partial + unit * norm), adding);
-        terms = lesser(fabs(sum->value) + 4 * norm, terms);
+        double norm = sqrt(sum.squares);
+        adding = lesser(8 * (sqrt(sum.count) * partial + unit * norm), adding);
+        terms = lesser(fabs(sum.value) + 4 * norm, terms);
     }
-    return adding + per_term * terms + count * model->sum_underflow;
+    double bound = adding + per_term * terms + sum.count * model->sum_underflow;
+    return sum.magnitude < model->exact_sums ? 0 : bound;
+}
+
+double sum_rounding(const Model *model, const Sum *sum, int traits) {
+    return rounding_of(model, totals_of(sum), traits);
 }
 
 double sum_rounding_of_sizes(const Model *model, const Sum *sum, const double *terms,
@@ -42,31 +60,50 @@ double sum_rounding_of_sizes(const Model *model, const Sum *sum, const double *t
     if (!is_random)
         return worst;
     // Terms too small to change a partial sum are all lost, which is no random error.
-    double absorbed = 0, negligible = 2 * model->sum_unit * sum->value;
-    for (int64_t i = 0; i < sum->count; i++)
-        absorbed += terms[i] < negligible ? terms[i] : 0;
+    double absorbed = array_sum_below(terms, sum->count, 2 * model->sum_unit * sum->value);
     return lesser(sum_rounding(model, sum, SUM_RANDOM) + absorbed, worst);
 }
 
 // Terms of one sign overflow in every order or in none, as the rounded result does. But a huge sum
 // can hide a term of the other sign that overflows by itself.
-static bool order_decides_overflow(const Model *model, const Sum *sum, double bound) {
-    if (largest_partial(sum) + bound < model->sum_largest)
-        return false;
-    if (isnan(sum->value) && is_finite(sum->magnitude))
-        return false; // it comes from terms that are not finite, and survives every order
+static inline bool order_decides_overflow(const Model *model, Totals sum, double bound) {
+    bool has_room = largest_partial(sum) + bound < model->sum_largest;
+    // NaN that comes from terms that are not finite survives every order.
+    bool is_surely_nan = isnan(sum.value) & is_finite(sum.magnitude);
     bool has_one_sign =
-        fabs(sum->value) == sum->magnitude && sum->magnitude * 0x1p-50 < model->sum_largest;
-    return !has_one_sign || model->sum_largest < model->largest;
+        (fabs(sum.value) == sum.magnitude) & (sum.magnitude * 0x1p-50 < model->sum_largest);
+    return !has_room & !is_surely_nan & (!has_one_sign | (model->sum_largest < model->largest));
 }
 
 Estimate sum_estimate(Reference *reference, const Sum *sum, int more_traits) {
     const Model *model = &reference->model;
     reference->longest_sum = MAX(reference->longest_sum, sum->count);
     double bound = sum_rounding(model, sum, more_traits | (reference->is_random ? SUM_RANDOM : 0));
-    if (sum->below < 0 || order_decides_overflow(model, sum, bound))
+    if (sum->below < 0 || order_decides_overflow(model, totals_of(sum), bound))
         return within(sum->value, UNKNOWN);
     return (Estimate){sum->value, sum->below + bound, sum->above + bound};
+}
+
+// Gives whether any sum comes near overflow.
+static inline bool round_run(Model model, SumRun run, int traits, double *restrict bounds) {
+    int64_t near = 0;
+    for (int64_t i = 0; i < run.length; i++) {
+        Totals sum = {run.value[i], run.magnitude[i], run.squares[i], (double)run.count};
+        bounds[i] = rounding_of(&model, sum, traits);
+        near += !(largest_partial(sum) + bounds[i] < model.sum_largest);
+    }
+    return near;
+}
+
+VECTORIZED void sum_bounds(Reference *reference, SumRun run, int more_traits, double *bounds) {
+    const Model *model = &reference->model;
+    reference->longest_sum = MAX(reference->longest_sum, run.count);
+    bool may_overflow = reference->is_random
+                            ? round_run(*model, run, more_traits | SUM_RANDOM, bounds)
+                            : round_run(*model, run, more_traits & ~SUM_RANDOM, bounds);
+    for (int64_t i = 0; may_overflow && i < run.length; i++)
+        if (order_decides_overflow(model, (Totals){run.value[i], run.magnitude[i]}, bounds[i]))
+            bounds[i] = UNKNOWN;
 }
 
 void sums_emit(Reference *reference, int output, int64_t first, int64_t count, const Sum *sums) {

@@ -48,6 +48,9 @@ static inline void sum_add_doubtful(Sum *sum, double usual, double whole) {
     sum->magnitude += finite_magnitude(whole);
 }
 
+// The sum of terms none of which is negative or infinite.
+Sum sum_of_sizes(const double *terms, int64_t count);
+
 // Adds all the terms of `part`, each times `factor`.
 void sum_merge(Sum *sum, const Sum *part, double factor);
 
@@ -65,6 +68,16 @@ double sum_rounding_of_sizes(const Model *model, const Sum *sum, const double *t
 
 // That, the terms' own bounds, and overflow. The traits follow from `reference->is_random`.
 Estimate sum_estimate(Reference *reference, const Sum *sum, int more_traits);
+
+// Sums of exact terms, `count` in each, field by field.
+typedef struct SumRun {
+    int64_t length;
+    const double *value, *magnitude, *squares;
+    int64_t count;
+} SumRun;
+
+// The bounds that sum_estimate() would give them.
+void sum_bounds(Reference *reference, SumRun run, int more_traits, double *bounds);
 
 // Hands over the estimates of a run of sums.
 void sums_emit(Reference *reference, int output, int64_t first, int64_t count, const Sum *sums);

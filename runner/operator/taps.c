@@ -1,12 +1,17 @@
 #include "operator/taps.h"
 
+#include "operator/split.h"
+
 enum { CHUNK = 256 };
+
+// Rows that are turned into columns at a time, so that a pass along them vectorises too.
+enum { FEWEST_TURNED = 8, MOST_TURNED = 64, TURNED_ELEMENTS = 1 << 16 };
 
 // The roundings of a weight and of its product, for all axes together.
 #define WEIGHT_ROUNDINGS 8.0
 
 typedef struct Plane {
-    double *value, *below, *above;
+    double *value, *below, *above; // an interpolation's bounds are alike, and one array
 } Plane;
 
 typedef struct Filter {
@@ -17,15 +22,19 @@ typedef struct Filter {
     double source_error; // relative, for each element that is read
     double result_error; // relative
     Plane outside;
+    const Tensor *source;
+    Shape shapes[MAX_RANK + 1]; // of a plane, before and after each pass
+    Plane turned[2];
 
     // The last pass writes a tile at a time.
     Plane tile;
     int64_t emitted, pending;
 } Filter;
 
-static Plane plane_new(Reference *reference, int64_t count) {
-    double *memory = REFERENCE_SCRATCH(reference, double, 3 * count);
-    return (Plane){memory, memory + count, memory + 2 * count};
+static Plane plane_new(const Filter *filter, int64_t count) {
+    int arrays = filter->interpolates ? 2 : 3;
+    double *memory = REFERENCE_SCRATCH(filter->reference, double, (arrays * count));
+    return (Plane){memory, memory + count, memory + (arrays - 1) * count};
 }
 
 static inline Plane plane_from(Plane plane, int64_t first) {
@@ -85,11 +94,43 @@ static void combine_along(const Filter *filter, const AxisTaps *pass, Plane sour
     }
 }
 
+// What combine_across() does for an interpolation going forward, in one loop.
+static inline void interpolate(const Filter *filter, const Tap *given, int tap_count, Plane source,
+                               int64_t stride, int64_t count, Plane target) {
+    Tap taps[4];
+    Plane x[4];
+    for (int t = 0; t < tap_count; t++) {
+        taps[t] = given[t];
+        x[t] = tap_source(filter, &taps[t], source, stride);
+    }
+#pragma GCC ivdep
+    for (int64_t i = 0; i < count; i++) {
+        Partial p = {0};
+#pragma GCC unroll 4
+        for (int t = 0; t < tap_count; t++)
+            p = add_tap(p, taps[t], within(x[t].value[i], x[t].below[i]), true, false);
+        p = settle(p, true);
+        target.value[i] = p.value;
+        target.below[i] = p.below;
+    }
+}
+
 // `count` results side by side that all have the index `index` along an outer axis.
 VECTORIZED static void combine_across(const Filter *filter, const AxisTaps *pass, Plane source,
                                       int64_t stride, int64_t index, int64_t count, Plane target) {
     double value[CHUNK], below[CHUNK], above[CHUNK], early[CHUNK], late[CHUNK];
     const bool interpolates = filter->interpolates, is_backward = filter->is_backward;
+    const Tap *taps = &pass->taps[pass->starts[index]];
+    switch (interpolates && !is_backward ? pass->starts[index + 1] - pass->starts[index] : 0) {
+    case 2: // linear
+        interpolate(filter, taps, 2, source, stride, count, target);
+        return;
+    case 4: // cubic
+        interpolate(filter, taps, 4, source, stride, count, target);
+        return;
+    default:
+        break;
+    }
     for (int64_t i = 0; i < count; i++)
         value[i] = below[i] = above[i] = early[i] = late[i] = 0;
     for (int64_t t = pass->starts[index]; t < pass->starts[index + 1]; t++) {
@@ -128,8 +169,10 @@ VECTORIZED static void emit_tile(Filter *filter) {
         double size = fabs(tile.value[i]);
         bool is_unknown = (size == INFINITY) | (is_finite(size) & (tile.below[i] > limit));
         tile.below[i] = is_unknown ? UNKNOWN : tile.below[i] + relative * size;
-        tile.above[i] = is_unknown ? UNKNOWN : tile.above[i] + relative * size;
     }
+    for (int64_t i = 0; tile.above != tile.below && i < count; i++)
+        tile.above[i] =
+            tile.below[i] < 0 ? UNKNOWN : tile.above[i] + relative * fabs(tile.value[i]);
     reference_emit(filter->reference,
                    (Tile){0, filter->emitted, count, tile.value, tile.below, tile.above});
     filter->emitted += count;
@@ -148,12 +191,52 @@ static Plane claim(Filter *filter, Plane *target, int64_t count) {
     return plane_from(filter->tile, filter->pending - count);
 }
 
+static void copy_strided(Plane to, int64_t to_step, Plane from, int64_t from_step, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        to.value[i * to_step] = from.value[i * from_step];
+        to.below[i * to_step] = from.below[i * from_step];
+    }
+    for (int64_t i = 0; to.above != to.below && i < count; i++)
+        to.above[i * to_step] = from.above[i * from_step];
+}
+
+// How many of a plane's rows to turn at a time for this pass; 0 if it does not pay.
+static int64_t rows_to_turn(const AxisTaps *pass, const Shape *shape) {
+    int64_t rows =
+        MIN(shape_product(shape, 0, pass->axis), TURNED_ELEMENTS / MAX(pass->in, pass->out));
+    bool is_innermost = shape_product(shape, pass->axis + 1, shape->rank) == 1;
+    return is_innermost && rows >= FEWEST_TURNED ? MIN(rows, MOST_TURNED) : 0;
+}
+
+static void run_turned(Filter *filter, const AxisTaps *pass, Plane source, int64_t rows,
+                       Plane *target) {
+    const Plane *turned = filter->turned;
+    int64_t stride = rows | 1; // a power of two would crowd a few sets of the cache
+    for (int64_t row = 0; row < rows; row++)
+        copy_strided(plane_from(turned[0], row), stride, plane_from(source, row * pass->in), 1,
+                     pass->in);
+    for (int64_t index = 0; index < pass->out; index++)
+        combine_across(filter, pass, turned[0], stride, index, rows,
+                       plane_from(turned[1], index * stride));
+    for (int64_t row = 0; row < rows; row++) {
+        for (int64_t i = 0; i < pass->out; i += CHUNK) {
+            int64_t count = MIN(pass->out - i, CHUNK);
+            copy_strided(claim(filter, target, count), 1, plane_from(turned[1], i * stride + row),
+                         stride, count);
+        }
+    }
+}
+
 static void run_pass(Filter *filter, const AxisTaps *pass, const Shape *shape, Plane source,
                      Plane *target) {
     int64_t outer = shape_product(shape, 0, pass->axis);
     int64_t inner = shape_product(shape, pass->axis + 1, shape->rank);
     int64_t work = pass->starts[pass->out] * inner;
-    for (int64_t slab = 0; slab < outer && !reference_expired(filter->reference, work); slab++) {
+    int64_t rows = rows_to_turn(pass, shape), slab = 0;
+    for (; rows && slab < outer && !reference_expired(filter->reference, rows * work); slab += rows)
+        run_turned(filter, pass, plane_from(source, slab * pass->in), MIN(rows, outer - slab),
+                   target);
+    for (; slab < outer && !reference_expired(filter->reference, work); slab++) {
         Plane from = plane_from(source, slab * pass->in * inner);
         for (int64_t i = 0; inner == 1 && i < pass->out; i += CHUNK) {
             int64_t count = MIN(pass->out - i, CHUNK);
@@ -231,50 +314,65 @@ static void set_errors(Filter *filter) {
         filter->source_error += WEIGHT_ROUNDINGS * model->unit + 4 * model->declared.operands;
 }
 
-static void run_planes(Filter *filter, const Tensor *source) {
-    // A plane is all that lies under the outermost axis with a pass.
+// A plane is all that lies under the outermost axis with a pass.
+static void set_shapes(Filter *filter) {
     int outermost = MAX_RANK;
     for (int i = 0; i < filter->count; i++)
         outermost = MIN(outermost, filter->passes[i].axis);
-    Shape shapes[MAX_RANK] = {source->shape};
+    filter->shapes[0] = filter->source->shape;
     for (int axis = 0; axis < outermost; axis++)
-        shapes[0].sizes[axis] = 1;
-    int64_t size = shape_count(&shapes[0]);
-    Plane planes[MAX_RANK] = {plane_new(filter->reference, size)};
-    for (int i = 1; i < filter->count; i++) {
-        shapes[i] = shapes[i - 1];
-        shapes[i].sizes[filter->passes[i - 1].axis] = filter->passes[i - 1].out;
-        planes[i] = plane_new(filter->reference, shape_count(&shapes[i]));
+        filter->shapes[0].sizes[axis] = 1;
+    for (int i = 0; i < filter->count; i++) {
+        filter->shapes[i + 1] = filter->shapes[i];
+        filter->shapes[i + 1].sizes[filter->passes[i].axis] = filter->passes[i].out;
     }
+}
 
-    int64_t total = tensor_count(source);
-    for (int64_t first = 0; first < total && !filter->reference->has_expired; first += size) {
-        dtype_load(source->dtype, source->data, first, size, planes[0].value);
-        plane_set_bounds(planes[0], size, filter->source_error);
-        for (int i = 0; i < filter->count; i++) {
-            bool is_last = i == filter->count - 1;
+static void run_planes(Reference *reference, Part part, const void *context) {
+    Filter filter = *(const Filter *)context;
+    filter.reference = reference;
+    filter.tile = plane_new(&filter, TILE_SIZE);
+    filter.emitted = part.first * shape_count(&filter.shapes[filter.count]);
+    Plane planes[MAX_RANK] = {{0}};
+    int64_t turned = 0, size = shape_count(&filter.shapes[0]);
+    for (int i = 0; i < filter.count; i++) {
+        const AxisTaps *pass = &filter.passes[i];
+        int64_t rows = rows_to_turn(pass, &filter.shapes[i]);
+        planes[i] = plane_new(&filter, shape_count(&filter.shapes[i]));
+        turned = MAX(turned, rows ? (rows | 1) * MAX(pass->in, pass->out) : 0);
+    }
+    filter.turned[0] = plane_new(&filter, turned);
+    filter.turned[1] = plane_new(&filter, turned);
+
+    for (int64_t plane = part.first; plane < part.end && !reference->has_expired; plane++) {
+        dtype_load(filter.source->dtype, filter.source->data, plane * size, size, planes[0].value);
+        plane_set_bounds(planes[0], size, filter.source_error);
+        for (int i = 0; i < filter.count; i++) {
+            bool is_last = i == filter.count - 1;
             Plane target = planes[is_last ? i : i + 1];
-            run_pass(filter, &filter->passes[i], &shapes[i], planes[i], is_last ? NULL : &target);
+            run_pass(&filter, &filter.passes[i], &filter.shapes[i], planes[i],
+                     is_last ? NULL : &target);
         }
     }
-    emit_tile(filter);
+    emit_tile(&filter);
 }
 
 void taps_run(Reference *reference, const TapsRule *rule) {
-    double tile[3][TILE_SIZE], outside[3][CHUNK];
-    Filter filter = {
-        .reference = reference,
-        .interpolates = rule->interpolates,
-        .is_backward = reference->problem->backward,
-        .outside = {outside[0], outside[1], outside[2]},
-        .tile = {tile[0], tile[1], tile[2]},
-    };
+    bool is_backward = reference->problem->backward;
+    Filter filter = {.reference = reference,
+                     .interpolates = rule->interpolates,
+                     .is_backward = is_backward,
+                     .source = is_backward ? reference->dy[0] : reference->in[0]};
     for (int i = 0; i < rule->count; i++)
-        insert_pass(&filter,
-                    filter.is_backward ? transpose(reference, &rule->axes[i]) : rule->axes[i]);
+        insert_pass(&filter, is_backward ? transpose(reference, &rule->axes[i]) : rule->axes[i]);
     set_errors(&filter);
+    set_shapes(&filter);
+    filter.outside = plane_new(&filter, CHUNK);
     for (int i = 0; i < CHUNK; i++)
         filter.outside.value[i] = rule->outside;
     plane_set_bounds(filter.outside, CHUNK, filter.source_error);
-    run_planes(&filter, filter.is_backward ? reference->dy[0] : reference->in[0]);
+
+    int64_t size = shape_count(&filter.shapes[0]);
+    reference_split(reference, tensor_count(filter.source) / size,
+                    size + shape_count(&filter.shapes[filter.count]), run_planes, &filter);
 }

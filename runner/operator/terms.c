@@ -1,27 +1,28 @@
 #include "operator/terms.h"
 
+#include "operator/split.h"
 #include "operator/sum.h"
 
 // One group's part of a tensor: its values, and the sums that make it or its gradient.
-typedef struct Part {
+typedef struct Portion {
     const Tensor *tensor;
     int64_t scalars;
-    bool is_shared;
+    bool is_shared, is_loaded;
     double *values;
     uint64_t *integers;
     Sum *sums;
-} Part;
+} Portion;
 
 struct Terms {
     const TermsRule *rule;
     bool is_backward;
     int64_t parts; // scalars an element
-    Part in[TERMS_MAX_INPUTS];
-    Part y; // going backward, dy
+    Portion in[TERMS_MAX_INPUTS];
+    Portion y; // going backward, dy
 };
 
 void terms_add(Terms *terms, int64_t to, double weight, int slot, int64_t from) {
-    const Part *x = &terms->in[slot], *y = &terms->y;
+    const Portion *x = &terms->in[slot], *y = &terms->y;
     if (y->integers) {
         y->integers[to] += x->integers[from];
         return;
@@ -64,7 +65,7 @@ static void add_gradient(Terms *terms, int64_t to, int slot, int64_t own, int64_
 }
 
 void terms_add_product(Terms *terms, int64_t to, int64_t a, int64_t b) {
-    const Part *in = terms->in, *y = &terms->y;
+    const Portion *in = terms->in, *y = &terms->y;
     if (terms->is_backward) {
         add_gradient(terms, to, 0, a, b);
         add_gradient(terms, to, 1, b, a);
@@ -78,9 +79,9 @@ void terms_add_product(Terms *terms, int64_t to, int64_t a, int64_t b) {
     }
 }
 
-static Part part_of(Reference *reference, const TermsRule *rule, const Tensor *tensor,
-                    bool is_shared, bool is_read, bool is_summed) {
-    Part part = {tensor, tensor_scalars(tensor) / (is_shared ? 1 : rule->groups), is_shared};
+static Portion portion_of(Reference *reference, const TermsRule *rule, const Tensor *tensor,
+                          bool is_shared, bool is_read, bool is_summed) {
+    Portion part = {tensor, tensor_scalars(tensor) / (is_shared ? 1 : rule->groups), is_shared};
     if (rule->integer_type) {
         part.integers = ARENA_NEW(reference->arena, uint64_t, part.scalars + 1);
         return part;
@@ -92,11 +93,12 @@ static Part part_of(Reference *reference, const TermsRule *rule, const Tensor *t
     return part;
 }
 
-static void load(const Part *part, int64_t group) {
+static void load(Portion *part, int64_t group) {
     const Tensor *tensor = part->tensor;
-    if (part->scalars == 0 || (part->is_shared && group > 0))
+    if (part->scalars == 0 || (part->is_shared && part->is_loaded))
         return;
-    int64_t first = group * part->scalars;
+    part->is_loaded = true;
+    int64_t first = part->is_shared ? 0 : group * part->scalars;
     if (part->integers)
         dtype_load_integers(tensor->dtype, tensor->data, first, part->scalars,
                             (int64_t *)part->integers);
@@ -105,7 +107,7 @@ static void load(const Part *part, int64_t group) {
 }
 
 // Hands over the part's sums, and clears them for the next group.
-static void emit(Reference *reference, const TermsRule *rule, const Part *part, int output,
+static void emit(Reference *reference, const TermsRule *rule, const Portion *part, int output,
                  int64_t group) {
     int64_t first = part->is_shared ? 0 : group * part->scalars;
     if (part->integers) {
@@ -139,20 +141,30 @@ static void run_group(Reference *reference, Terms *terms, int64_t group) {
             emit(reference, rule, &terms->in[i], i, group);
 }
 
-void terms_run(Reference *reference, const TermsRule *rule) {
+static void run_groups(Reference *reference, Part groups, const void *context) {
+    const TermsRule *rule = context;
     const Problem *problem = reference->problem;
     bool backward = problem->backward;
     const Tensor *y = backward ? reference->dy[0] : reference->out[0];
-    if (tensor_count(y) == 0) {
-        reference_emit_all_zeros(reference);
-        return;
-    }
     Terms terms = {rule, backward, dtype_info(y->dtype)->parts,
-                   .y = part_of(reference, rule, y, false, backward, !backward)};
+                   .y = portion_of(reference, rule, y, false, backward, !backward)};
     for (int i = 0; i < MIN(problem->in_count, TERMS_MAX_INPUTS); i++)
         if (reference->in[i])
-            terms.in[i] = part_of(reference, rule, reference->in[i], rule->is_shared[i], true,
-                                  backward && reference->out[i]);
-    for (int64_t group = 0; group < rule->groups && !reference->has_expired; group++)
+            terms.in[i] = portion_of(reference, rule, reference->in[i], rule->is_shared[i], true,
+                                     backward && reference->out[i]);
+    for (int64_t group = groups.first; group < groups.end && !reference->has_expired; group++)
         run_group(reference, &terms, group);
+}
+
+void terms_run(Reference *reference, const TermsRule *rule) {
+    bool backward = reference->problem->backward, sums_over_groups = false;
+    int64_t count = tensor_count(backward ? reference->dy[0] : reference->out[0]);
+    for (int i = 0; i < TERMS_MAX_INPUTS; i++)
+        sums_over_groups |= backward && rule->is_shared[i];
+    if (count == 0)
+        reference_emit_all_zeros(reference);
+    else if (sums_over_groups)
+        run_groups(reference, (Part){.end = rule->groups}, rule);
+    else
+        reference_split(reference, rule->groups, count / rule->groups, run_groups, rule);
 }

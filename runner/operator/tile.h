@@ -31,6 +31,11 @@ typedef struct Tile {
 
 typedef struct Sink {
     void (*take)(struct Sink *sink, const Tile *tile);
+
+    // Optional: a sink for another thread; and the way to take over what it found, in order.
+    struct Sink *(*branch)(const struct Sink *sink, Arena *arena);
+    void (*join)(struct Sink *sink, const struct Sink *branch);
+
     int64_t longest_sum; // set by the reference: the most terms that any of its sums had
 } Sink;
 

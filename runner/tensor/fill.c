@@ -3,10 +3,11 @@
 
 #include <math.h>
 
-#include <Random123/philox.h>
 #include <xxhash.h>
 
+#include "base/parallel.h"
 #include "tensor/bits.h"
+#include "tensor/philox.h"
 
 enum { BATCH = 512 }; // scalars made at a time; a multiple of 4
 
@@ -17,15 +18,26 @@ uint64_t fill_key(uint64_t seed, const char *tensor_name) {
     return XXH3_64bits_withSeed(tensor_name, strlen(tensor_name), seed);
 }
 
-static inline philox4x32_ctr_t random_block(uint64_t key, uint32_t stream, uint64_t block) {
-    philox4x32_ctr_t counter = {{(uint32_t)block, (uint32_t)(block >> 32), stream, 0}};
-    philox4x32_key_t halves = {{(uint32_t)key, (uint32_t)(key >> 32)}};
-    return philox4x32_R(10, counter, halves);
+static uint64_t word_pair(const uint32_t *words, int64_t i) {
+    return (uint64_t)words[2 * i + 1] << 32 | words[2 * i];
+}
+
+void fill_random_draws(uint64_t key, uint64_t first, uint64_t step, int64_t count,
+                       uint64_t *draws) {
+    uint32_t words[4 * BATCH];
+    for (int64_t done = 0; done < count; done += BATCH) {
+        Blocks blocks = {key, STREAM_DRAWS, first + (uint64_t)done * step, step,
+                         MIN(count - done, BATCH)};
+        philox_words(blocks, words);
+        for (int64_t i = 0; i < blocks.count; i++)
+            draws[done + i] = word_pair(words, 2 * i);
+    }
 }
 
 uint64_t fill_random_bits(uint64_t key, uint64_t index) {
-    philox4x32_ctr_t block = random_block(key, STREAM_DRAWS, index);
-    return (uint64_t)block.v[1] << 32 | block.v[0];
+    uint32_t words[4];
+    philox_words((Blocks){key, STREAM_DRAWS, index, .count = 1}, words);
+    return word_pair(words, 0);
 }
 
 static double unit_from(uint64_t bits) {
@@ -37,26 +49,26 @@ double fill_random_unit(uint64_t key, uint64_t index) {
 }
 
 // The key's 32-bit words from `first`, a multiple of 4, in whole blocks of 4.
-VECTORIZED static void random_words(uint64_t key, int64_t first, int64_t count, uint32_t *words) {
-    for (int64_t i = 0; i < (count + 3) / 4; i++) {
-        philox4x32_ctr_t block = random_block(key, STREAM_ELEMENTS, (uint64_t)(first / 4 + i));
-        for (int lane = 0; lane < 4; lane++)
-            words[4 * i + lane] = block.v[lane];
-    }
+static void random_words(uint64_t key, int64_t first, int64_t count, uint32_t *words) {
+    philox_words((Blocks){key, STREAM_ELEMENTS, (uint64_t)first / 4, 1, (count + 3) / 4}, words);
 }
 
-static uint64_t word_pair(const uint32_t *words, int64_t i) {
-    return (uint64_t)words[2 * i + 1] << 32 | words[2 * i];
-}
+// -ln(x) for x in (0, 1), good to 1e-10, by the series of atanh: first its argument, then its sum.
+typedef struct Reduced {
+    double exponent, t;
+} Reduced;
 
-// -ln(x) for x in (0, 1), good to 1e-10, by the series of atanh.
-static inline double minus_log(double x) {
+static inline Reduced reduce_for_log(double x) {
     uint64_t centred = double_bits(x) + (double_bits(1) - double_bits(M_SQRT1_2));
     double exponent = double_from_bits(centred >> 52 | double_bits(0x1p52)) - (0x1p52 + 1023);
     double mantissa = double_from_bits((centred & 0xfffffffffffff) + double_bits(M_SQRT1_2));
-    double t = (mantissa - 1) / (mantissa + 1), s = t * t;
+    return (Reduced){exponent, (mantissa - 1) / (mantissa + 1)};
+}
+
+static inline double minus_log(Reduced x) {
+    double s = x.t * x.t;
     double series = 2 + s * (2. / 3 + s * (2. / 5 + s * (2. / 7 + s * (2. / 9 + s * (2. / 11)))));
-    return -(exponent * M_LN2 + t * series);
+    return -(x.exponent * M_LN2 + x.t * series);
 }
 
 // sin(x) for x within pi/4 of 0, good to 1e-8.
@@ -65,16 +77,36 @@ static inline double small_sine(double x) {
     return x * (1 + s * (-1. / 6 + s * (1. / 120 + s * (-1. / 5040 + s * (1. / 362880)))));
 }
 
+// The upper 31 bits of a word, as a number between 0 and 1.
+static inline double open_unit(uint64_t word) {
+    double whole = double_from_bits((word & UINT32_MAX) >> 1 | double_bits(0x1p52));
+    return (whole - (0x1p52 - 0.5)) * 0x1p-31;
+}
+
+static inline double flipped_if_odd(double x, uint64_t word) {
+    return double_from_bits(double_bits(x) ^ word << 63);
+}
+
 // Box and Muller's method, a pair at a time: an angle within a quadrant, and a sign for each.
-VECTORIZED static void normal_pairs(const uint32_t *words, int64_t pairs, double mean,
-                                    double deviation, double *values) {
-    for (int64_t i = 0; i < pairs; i++) {
-        uint32_t first = words[2 * i], second = words[2 * i + 1];
-        double radius = deviation * sqrt(minus_log(((int32_t)(first >> 1) + 0.5) * 0x1p-31));
-        double sine = small_sine((((int32_t)(second >> 1) + 0.5) * 0x1p-31 - 0.5) * M_PI_2);
-        double cosine = sqrt(1 - sine * sine);
-        values[2 * i] = mean + radius * (cosine - sine) * (1 - 2 * (int32_t)(first & 1));
-        values[2 * i + 1] = mean + radius * (cosine + sine) * (1 - 2 * (int32_t)(second & 1));
+// As one loop, its chain of dependent steps would leave the processor waiting.
+VECTORIZED static void normal_pairs(const uint32_t *words, int64_t count, double mean,
+                                    double deviation, double *restrict values) {
+    uint64_t pairs[BATCH / 2];
+    double exponents[BATCH / 2], logs[BATCH / 2], sines[BATCH / 2];
+    memcpy(pairs, words, (size_t)count * sizeof *pairs);
+    for (int64_t i = 0; i < count; i++) {
+        Reduced x = reduce_for_log(open_unit(pairs[i]));
+        exponents[i] = x.exponent;
+        logs[i] = x.t;
+    }
+    for (int64_t i = 0; i < count; i++)
+        logs[i] = minus_log((Reduced){exponents[i], logs[i]});
+    for (int64_t i = 0; i < count; i++)
+        sines[i] = small_sine((open_unit(pairs[i] >> 32) - 0.5) * M_PI_2);
+    for (int64_t i = 0; i < count; i++) {
+        double radius = deviation * sqrt(logs[i]), sine = sines[i], cosine = sqrt(1 - sine * sine);
+        values[2 * i] = mean + flipped_if_odd(radius * (cosine - sine), pairs[i]);
+        values[2 * i + 1] = mean + flipped_if_odd(radius * (cosine + sine), pairs[i] >> 32);
     }
 }
 
@@ -214,19 +246,25 @@ static bool draws_many_values(const Fill *fill, Dtype dtype) {
     return false;
 }
 
-void fill_tensor(const Fill *fill, uint64_t key, Tensor *tensor) {
+// `context` is a batch with no place yet.
+static void make_part(Part part, void *context) {
     static void (*const makers[])(const Batch *) = {
         [FILL_UNIFORM] = make_uniform,   [FILL_NORMAL] = make_normal,
         [FILL_INTEGERS] = make_integers, [FILL_RAMP] = make_ramp,
         [FILL_SPECIAL] = make_special,
     };
+    Batch batch = *(const Batch *)context;
+    for (batch.first = part.first; batch.first < part.end; batch.first += BATCH) {
+        batch.count = MIN(BATCH, part.end - batch.first);
+        makers[batch.fill->kind](&batch);
+    }
+}
+
+void fill_tensor(const Fill *fill, uint64_t key, Tensor *tensor) {
     Fill chosen = fill->kind == FILL_STANDARD ? standard_fill(tensor->dtype) : *fill;
     tensor->is_random = draws_many_values(&chosen, tensor->dtype);
-    if (chosen.kind == FILL_CYCLE) {
+    if (chosen.kind == FILL_CYCLE)
         make_cycle(&chosen, tensor);
-        return;
-    }
-    int64_t scalars = tensor_scalars(tensor);
-    for (int64_t first = 0; first < scalars; first += BATCH)
-        makers[chosen.kind](&(Batch){&chosen, key, tensor, first, MIN(BATCH, scalars - first)});
+    else
+        parallel_for(tensor_loop(tensor), make_part, &(Batch){&chosen, key, tensor});
 }

@@ -36,5 +36,8 @@ void fill_tensor(const Fill *fill, uint64_t key, Tensor *tensor);
 // Draw number `index` of a key, independent of what fill_tensor() draws from it.
 uint64_t fill_random_bits(uint64_t key, uint64_t index);
 
+// Many of those, whose numbers lie `step` apart.
+void fill_random_draws(uint64_t key, uint64_t first, uint64_t step, int64_t count, uint64_t *draws);
+
 // The same draw, as a number from 0 up to but not including 1.
 double fill_random_unit(uint64_t key, uint64_t index);

@@ -7,6 +7,7 @@ tensor_sources = files(
   'npy.c',
   'npy_write.c',
   'pack.c',
+  'philox.c',
   'poison.c',
   'recipe.c',
   'shape.c',

@@ -1,6 +1,7 @@
 // A tensor as the runner holds it: row-major with no gaps, whatever layout a kernel gets.
 #pragma once
 
+#include "base/parallel.h"
 #include "tensor/dtype.h"
 #include "tensor/shape.h"
 
@@ -31,6 +32,11 @@ static inline int64_t tensor_scalars(const Tensor *tensor) {
 
 static inline size_t tensor_bytes(const Tensor *tensor) {
     return (size_t)tensor_count(tensor) * (size_t)dtype_info(tensor->dtype)->size;
+}
+
+// A loop over its scalars, whose parts start at multiples of any tile or batch.
+static inline Loop tensor_loop(const Tensor *tensor) {
+    return (Loop){tensor_scalars(tensor), PARALLEL_GRAIN};
 }
 
 static inline double tensor_get(const Tensor *tensor, int64_t scalar) {

@@ -59,6 +59,7 @@ void code_request(Codec codec, Request *request) {
     CODE(codec, request->backward);
     code_string(codec, &request->invalid);
     CODE(codec, request->order);
+    CODE(codec, request->idle_cores);
     code_attrs(codec, &request->attrs);
     code_attrs(codec, &request->options);
     CODE(codec, request->precision);

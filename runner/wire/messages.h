@@ -62,6 +62,7 @@ typedef struct Request {
     bool backward;
     const char *invalid;
     uint64_t order; // seeds the order of an emulator's threads
+    int idle_cores; // that the worker may use for its own work
     const Attr *attrs, *options;
     opspec_precision precision;
     int in_count, dy_count, out_count;

@@ -1,7 +1,5 @@
 #include "worker/buffer.h"
 
-#include <xxhash.h>
-
 #include "tensor/pack.h"
 #include "wire/messages.h"
 
@@ -44,9 +42,8 @@ static int64_t lead(const Buffer *buffer) {
 }
 
 static void pack_halves(Buffer *buffer) {
-    const Fenced *memory = &buffer->memory;
-    uint8_t *bytes = (uint8_t *)memory->body;
-    fence_poison(memory, memory->body, memory->body + memory->body_size);
+    uint8_t *bytes = (uint8_t *)buffer->memory.body;
+    fence_poison_body(&buffer->memory);
     for (size_t i = 0, half = (size_t)lead(buffer); i < buffer->cells.body_size; i++, half++) {
         int shift = half % 2 ? 4 : 0;
         bytes[half / 2] =
@@ -102,14 +99,15 @@ static void pack_data(Buffer *buffer, Channel *channel, Arena *arena) {
 }
 
 void buffer_fill(Buffer *buffer, Channel *channel, Arena *arena) {
-    const Fenced *cells = &buffer->cells;
+    Fenced *cells = &buffer->cells;
     bool has_data = operand_is_sent(&buffer->operand);
     if (buffer->owner)
         return;
     if (has_data && is_dense(buffer) && !buffer->operand.tensor.data) {
+        fence_touch_body(cells);
         channel_read(channel, cells->body, cells->body_size);
     } else {
-        fence_poison(cells, cells->body, cells->body + cells->body_size);
+        fence_poison_body(cells);
         if (is_padded(buffer))
             set_all(buffer, padded_shape(buffer), &zero);
         if (has_data)
@@ -120,7 +118,7 @@ void buffer_fill(Buffer *buffer, Channel *channel, Arena *arena) {
     if (is_halved(buffer))
         pack_halves(buffer);
     if (!buffer->is_written)
-        buffer->hash = XXH3_64bits(buffer->memory.body, buffer->memory.body_size);
+        buffer->hash = fence_hash_body(&buffer->memory);
 }
 
 void buffer_collect(Buffer *buffer, Arena *arena) {
@@ -190,7 +188,22 @@ void buffer_inspect(Buffer *buffer, Arena *arena, Text *damage) {
     inspect_fences(buffer, damage);
     if (buffer->is_written && !is_dense(buffer))
         inspect_gaps(buffer, arena, damage);
-    if (!buffer->is_written &&
-        buffer->hash != XXH3_64bits(buffer->memory.body, buffer->memory.body_size))
+    if (!buffer->is_written && buffer->hash != fence_hash_body(&buffer->memory))
         text_format(damage, "%s: this input was changed\n", buffer->operand.tensor.name);
+}
+
+void buffer_discard(const Buffer *buffer) {
+    if (!buffer->owner && !buffer->is_written && buffer->memory.body_size > LARGEST_KEPT)
+        memory_give_back(buffer->memory.body, buffer->memory.body_size);
+}
+
+void buffer_send(const Buffer *buffer, Channel *channel) {
+    const char *data = buffer->operand.tensor.data;
+    size_t size = tensor_bytes(&buffer->operand.tensor), slice = LARGEST_KEPT / 4;
+    for (size_t sent = 0; sent < size; sent += slice) {
+        channel_write(channel, data + sent, MIN(size - sent, slice));
+        size_t from = sent ? sent - slice / 2 : 0; // pages straddle the slices
+        if (size > LARGEST_KEPT && !buffer->owner)
+            memory_give_back(data + from, MIN(size, sent + slice) - from);
+    }
 }

@@ -38,3 +38,8 @@ void buffer_collect(Buffer *buffer, Arena *arena);
 
 // Describes in `damage` anything that the kernel wrote here and should not have.
 void buffer_inspect(Buffer *buffer, Arena *arena, Text *damage);
+
+// Once the call is over, a large input's memory goes back at once, and a large output's as it is
+// sent. The lane's copy of the outputs then takes its place.
+void buffer_discard(const Buffer *buffer);
+void buffer_send(const Buffer *buffer, Channel *channel);

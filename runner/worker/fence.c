@@ -2,11 +2,13 @@
 
 #include <sys/mman.h>
 
+#include <xxhash.h>
+
 enum {
     FENCE_SIZE = 1024,
     GUARD_SIZE = 64 << 10, // a whole number of pages on every processor
     HUGE_PAGE = 2 << 20,
-    LARGEST_KEPT = 32 << 20,
+    SMALL_PAGE = 4 << 10,
     PERIOD = sizeof(Element),
 };
 
@@ -42,6 +44,12 @@ void mapping_trim(Mapping *mapping) {
         unmap(mapping);
 }
 
+void memory_give_back(const char *start, size_t size) {
+    size_t lead = -(uintptr_t)start % HUGE_PAGE;
+    if (size > lead)
+        madvise((char *)start + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_DONTNEED);
+}
+
 bool fence_place(Mapping *mapping, size_t body_size, Element poison, Fenced *fenced) {
     size_t size = round_up(body_size, BUFFER_ALIGNMENT) + 2 * (size_t)FENCE_SIZE;
     if (size > mapping->size && !remap(mapping, size))
@@ -55,9 +63,49 @@ bool fence_place(Mapping *mapping, size_t body_size, Element poison, Fenced *fen
 }
 
 void fence_poison(const Fenced *fenced, char *start, const char *end) {
+    const Element poison = fenced->poison;
     for (; end - start >= PERIOD; start += PERIOD)
-        memcpy(start, fenced->poison.bytes, PERIOD);
-    memcpy(start, fenced->poison.bytes, (size_t)(end - start));
+        memcpy(start, poison.bytes, PERIOD);
+    memcpy(start, poison.bytes, (size_t)(end - start));
+}
+
+static Loop body_loop(const Fenced *fenced) {
+    return (Loop){(int64_t)fenced->body_size, 2 * (int64_t)HUGE_PAGE};
+}
+
+static void poison_part(Part part, void *context) {
+    const Fenced *fenced = context;
+    fence_poison(fenced, fenced->body + part.first, fenced->body + part.end);
+}
+
+void fence_poison_body(Fenced *fenced) {
+    parallel_for(body_loop(fenced), poison_part, fenced);
+}
+
+static void touch_part(Part part, void *body) {
+    for (int64_t at = part.first; at < part.end; at += SMALL_PAGE)
+        ((char *)body)[at] = 0;
+}
+
+void fence_touch_body(Fenced *fenced) {
+    parallel_for(body_loop(fenced), touch_part, fenced->body);
+}
+
+typedef struct Digest {
+    const char *body;
+    _Atomic uint64_t sum;
+} Digest;
+
+static void hash_part(Part part, void *context) {
+    Digest *digest = context;
+    digest->sum += XXH3_64bits_withSeed(digest->body + part.first, (size_t)(part.end - part.first),
+                                        (uint64_t)part.number);
+}
+
+uint64_t fence_hash_body(const Fenced *fenced) {
+    Digest digest = {fenced->body};
+    parallel_for(body_loop(fenced), hash_part, &digest);
+    return digest.sum;
 }
 
 const char *fence_find_damage(const Fenced *fenced, const char *start, const char *end) {

@@ -3,7 +3,7 @@
 
 #include "tensor/poison.h"
 
-enum { BUFFER_ALIGNMENT = 64 };
+enum { BUFFER_ALIGNMENT = 64, LARGEST_KEPT = 32 << 20 };
 
 // Kept from case to case, since mapping costs more than a small kernel does. Starts as {0}.
 typedef struct Mapping {
@@ -24,7 +24,16 @@ bool fence_place(Mapping *mapping, size_t body_size, Element poison, Fenced *fen
 // Gives a large mapping's memory back.
 void mapping_trim(Mapping *mapping);
 
+// Frees the whole pages of a range whose contents have served.
+void memory_give_back(const char *start, size_t size);
+
 void fence_poison(const Fenced *fenced, char *start, const char *end);
+
+// These three use idle cores. Touching spoils the contents; it takes the page faults of what is
+// then filled by a single thread.
+void fence_poison_body(Fenced *fenced);
+void fence_touch_body(Fenced *fenced);
+uint64_t fence_hash_body(const Fenced *fenced);
 
 // The first byte from `start` to `end` that is not poison, or NULL.
 const char *fence_find_damage(const Fenced *fenced, const char *start, const char *end);

@@ -127,6 +127,7 @@ static void serve(Worker *worker) {
         return;
     }
     bind_request(&worker->request, &worker->arena, &worker->binding);
+    parallel_set_idle_cores(worker->request.idle_cores);
     mirror_begin(worker->request.order);
     int status = prepare(worker, &kernel);
     if (status == OPSPEC_OK)
@@ -155,11 +156,13 @@ static void probe_heap(Worker *worker) {
 static void answer(Worker *worker) {
     fflush(stdout);
     code_reply(sender(worker->channel), &worker->reply);
-    for (int i = 0; worker->reply.status == OPSPEC_OK && i < worker->binding.buffer_count; i++) {
-        const Operand *operand = &worker->binding.buffers[i]->operand;
-        if (operand->role == ROLE_OUTPUT)
-            channel_write(worker->channel, operand->tensor.data, tensor_bytes(&operand->tensor));
-    }
+    Buffer *const *buffers = worker->binding.buffers;
+    int count = worker->reply.status == OPSPEC_OK ? worker->binding.buffer_count : 0;
+    for (int i = 0; i < count; i++)
+        buffer_discard(buffers[i]);
+    for (int i = 0; i < count; i++)
+        if (buffers[i]->operand.role == ROLE_OUTPUT)
+            buffer_send(buffers[i], worker->channel);
     channel_flush(worker->channel);
 }
 

@@ -1,10 +1,10 @@
 # A cmocka program for each <layer>/test_<name>.c, linked with that layer.
 unit_tests = {
-  'base': [base_dep, ['text']],
-  'tensor': [tensor_dep, ['dtype', 'fill', 'layout']],
+  'base': [base_dep, ['parallel', 'text']],
+  'tensor': [tensor_dep, ['dtype', 'fill', 'layout', 'philox']],
   'judge': [[judge_dep, ops_dep], ['check']],
 
-  'operator': [ops_dep, ['bounds', 'drivers', 'gradients']],
+  'operator': [ops_dep, ['bounds', 'drivers', 'gradients', 'tuned']],
 
   'spec': [[spec_dep, ops_dep], ['scalars']],
   'plan': [[plan_dep, ops_dep], ['ids', 'operands', 'settings']],

@@ -1,0 +1,98 @@
+#include "base/parallel.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/mman.h>
+
+#include "base/arena.h"
+
+enum { MOST_PARTS = 256, STACK_SIZE = 8 << 20 };
+
+static atomic_int own_idle;
+static atomic_int *idle = &own_idle; // below 0 if more processes work than there are cores
+
+void parallel_share_cores(int cores) {
+    idle = mmap(NULL, sizeof *idle, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (idle == MAP_FAILED)
+        out_of_memory();
+    *idle = cores;
+}
+
+void parallel_occupy_core(void) {
+    --*idle;
+}
+
+void parallel_vacate_core(void) {
+    ++*idle;
+}
+
+int parallel_idle_cores(void) {
+    int cores = *idle;
+    return MAX(cores, 0);
+}
+
+void parallel_set_idle_cores(int cores) {
+    *idle = cores;
+}
+
+static int64_t part_size(Loop loop) {
+    return ((loop.count - 1) / loop.grain / MOST_PARTS + 1) * loop.grain;
+}
+
+int parallel_part_count(Loop loop) {
+    if (loop.count <= loop.grain)
+        return loop.count > 0;
+    return (int)((loop.count - 1) / part_size(loop) + 1);
+}
+
+typedef struct Team {
+    Loop loop;
+    void (*work)(Part part, void *context);
+    void *context;
+    int part_count;
+    atomic_int next;
+} Team;
+
+static bool do_next_part(Team *team) {
+    int number = team->next++;
+    if (number >= team->part_count)
+        return false;
+    int64_t size = part_size(team->loop), first = number * size;
+    team->work((Part){number, first, MIN(first + size, team->loop.count)}, team->context);
+    return true;
+}
+
+static void *help(void *team) {
+    while (*idle >= 0 && do_next_part(team))
+        continue;
+    parallel_vacate_core();
+    return NULL;
+}
+
+static bool recruit(Team *team, pthread_t *thread) {
+    int cores = *idle;
+    if (cores <= 0 || !atomic_compare_exchange_strong(idle, &cores, cores - 1))
+        return false;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    bool has_started = pthread_create(thread, &attributes, help, team) == 0;
+    pthread_attr_destroy(&attributes);
+    if (!has_started)
+        parallel_vacate_core();
+    return has_started;
+}
+
+void parallel_for(Loop loop, void (*work)(Part part, void *context), void *context) {
+    Team team = {loop, work, context, parallel_part_count(loop)};
+    pthread_t helpers[MOST_PARTS];
+    int count = 0;
+    do { // other cases may end meanwhile, and leave their cores
+        while (count < MOST_PARTS && count + 1 < team.part_count - team.next &&
+               recruit(&team, &helpers[count]))
+            count++;
+    } while (do_next_part(&team));
+    for (int i = 0; i < count; i++)
+        pthread_join(helpers[i], NULL);
+}

@@ -1,0 +1,81 @@
+#include "operator/arrays.h"
+
+#include "base/macros.h"
+#include "operator/estimate.h"
+
+// A compiler may not reorder a sum, so each is kept as this many, side by side.
+enum { WAYS = 16 };
+
+// Runs `step` for each i below `count`, with `way` as i modulo WAYS.
+#define FOR_EACH_WAY(count, step)                                                                  \
+    for (int64_t start = 0; start + WAYS <= (count); start += WAYS) {                              \
+        _Pragma("GCC unroll 1") for (int64_t way = 0; way < WAYS; way++) {                         \
+            int64_t i = start + way;                                                               \
+            step;                                                                                  \
+        }                                                                                          \
+    }                                                                                              \
+    for (int64_t way = 0, i = (count) / WAYS * WAYS; i < (count); i++, way++) {                    \
+        step;                                                                                      \
+    }
+
+static inline double total_of(const double *sums, int64_t count) {
+    double total = 0;
+    for (int way = 0; way < MIN(count, WAYS); way++)
+        total += sums[way];
+    return total;
+}
+
+VECTORIZED double array_sum(const double *x, int64_t count) {
+    double sums[WAYS] = {0};
+    FOR_EACH_WAY(count, sums[way] += x[i])
+    return total_of(sums, count);
+}
+
+VECTORIZED double array_dot(const double *x, const double *y, int64_t count) {
+    double sums[WAYS] = {0};
+    FOR_EACH_WAY(count, sums[way] += x[i] * y[i])
+    return total_of(sums, count);
+}
+
+VECTORIZED double array_sum_below(const double *x, int64_t count, double limit) {
+    double sums[WAYS] = {0};
+    FOR_EACH_WAY(count, sums[way] += x[i] < limit ? x[i] : 0)
+    return total_of(sums, count);
+}
+
+VECTORIZED double array_peak(const double *x, int64_t count) {
+    double peaks[WAYS], peak = -INFINITY;
+    for (int way = 0; way < WAYS; way++)
+        peaks[way] = peak;
+    FOR_EACH_WAY(count, peaks[way] = greater(x[i], peaks[way]))
+    for (int way = 0; way < MIN(count, WAYS); way++)
+        peak = greater(peaks[way], peak);
+    return peak;
+}
+
+VECTORIZED Powers array_powers(const double *x, int64_t count) {
+    double seconds[WAYS] = {0}, fourths[WAYS] = {0};
+    FOR_EACH_WAY(count, add_powers(x[i], &seconds[way], &fourths[way]))
+    return (Powers){total_of(seconds, count), total_of(fourths, count)};
+}
+
+// With this, gcc calls the C library's vector forms, which are in libmvec.
+#if defined(__x86_64__) && !defined(__clang__)
+__attribute__((simd("notinbranch"))) double exp(double x);
+#endif
+
+VECTORIZED static void vector_exp(const double *x, double shift, int64_t count, double *y) {
+    const double lowest = -700; // past which they go on one element at a time
+    for (int64_t i = 0; i < count; i++) {
+        double z = x[i] - shift;
+        y[i] = exp(greater(lowest, z)) * (z < lowest ? 0 : 1);
+    }
+}
+
+void array_exp(const double *x, double shift, int64_t count, bool is_for_f64, double *y) {
+    double (*volatile exact)(double) = exp; // which cannot be replaced by a vector form
+    if (!is_for_f64)
+        vector_exp(x, shift, count, y);
+    for (int64_t i = 0; is_for_f64 && i < count; i++)
+        y[i] = exact(x[i] - shift);
+}

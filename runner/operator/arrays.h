@@ -1,0 +1,25 @@
+// Vectorised loops over arrays of f64. The sums have one order of adding on every processor.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+double array_sum(const double *x, int64_t count);
+double array_dot(const double *x, const double *y, int64_t count);
+
+// The sum of the values that are less than `limit`.
+double array_sum_below(const double *x, int64_t count, double limit);
+
+// The largest value that is not NaN; -infinity if there is none.
+double array_peak(const double *x, int64_t count);
+
+// The sums of x^2 and of x^4 over the finite values.
+typedef struct Powers {
+    double second, fourth;
+} Powers;
+
+Powers array_powers(const double *x, int64_t count);
+
+// y = exp(x - shift), where x - shift is at most 0. Unless `is_for_f64`, a result may be a few ulps
+// off, or be 0 in place of a number below 1e-300: no narrower arithmetic can tell.
+void array_exp(const double *x, double shift, int64_t count, bool is_for_f64, double *y);

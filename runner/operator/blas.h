@@ -1,0 +1,9 @@
+// OpenBLAS's matrix product. It is loaded on first use, so that a run of small cases starts at once
+// and a worker, which may load a user's own BLAS, never holds it.
+#pragma once
+
+#include "operator/gemm.h"
+
+// c += a * b, on the calling thread. False, with nothing done, if the library is not installed or
+// cannot take these matrices.
+bool blas_multiply(Matrix a, Matrix b, double *c);

@@ -1,0 +1,70 @@
+"""Cases so large that their fills, references and comparisons are cut into parts for the cores."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from harness import SANITIZED
+
+SPLIT = Path(__file__).with_name("split.yaml")
+PART = 1 << 18
+
+
+def on_one_core():
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+
+@pytest.mark.skipif(SANITIZED, reason="the next test takes the same references through sanitizers")
+def test_split_references_agree_with_pytorch(opspec):
+    outcome = opspec.run(SPLIT, "-j1")
+    assert set(outcome.verdicts) == {("pass", None)}, outcome.output
+
+
+def test_results_do_not_depend_on_the_number_of_cores(opspec):
+    def facts(**options):
+        outcome = opspec.run(SPLIT, "-j1", "--impl", "reference", **options)
+        assert outcome.code == 0, outcome.output
+        return [(r["input_hash"], r["output_hash"], r["worst"]) for r in outcome.results]
+
+    assert facts() == facts(preexec_fn=on_one_core)
+
+
+def judge(opspec, body, x, **keys):
+    plugin = opspec.write(
+        "mine.py", f"import numpy as np\ndef abs(x):\n    y = np.abs(x)\n    {body}\n    return y\n"
+    )
+    more = "".join(f", {key}: {value}" for key, value in keys.items())
+    spec = f"{{op: abs, inputs: {{x: {{shape: [{3 * PART + 5}], {x}}}}}{more}}}"
+    return opspec.run_spec(spec, "--plugin", plugin, "--impl", "mine").result
+
+
+@pytest.mark.parametrize("tolerance", ["auto", "{atol: 0.5}"])
+def test_wrong_elements_of_all_parts_are_counted_and_the_worst_is_named(opspec, tolerance):
+    body = f"y[[0, {PART - 1}, {PART}, -1]] += 1; y[{2 * PART}] += 2"
+    result = judge(opspec, body, "fill: {constant: -1}", tolerance=tolerance)
+    assert f"5 of {3 * PART + 5} elements wrong, worst at [{2 * PART}]" in result["message"]
+
+
+def test_a_norm_is_taken_over_all_parts(opspec):
+    result = judge(opspec, f"y[:{PART}] += 1", "fill: {constant: 1}", tolerance="{l2: 0.5}")
+    assert result["worst"] == pytest.approx((1 / 3) ** 0.5 / 0.5, rel=1e-2)
+
+
+@pytest.mark.parametrize(("last", "reason"), [(1.01, "weak"), (2, None)])
+def test_weakness_is_judged_over_all_parts(opspec, last, reason):
+    x = f"fill: {{constant: 1}}, set: [{{at: [{3 * PART}], value: {last}}}]"
+    result = judge(opspec, "pass", x, tolerance="{atol: 0.1}")
+    assert (result["status"], result["reason"]) == ("pass", reason)
+
+
+def test_a_change_to_the_end_of_a_large_input_is_seen(opspec):
+    plugin = opspec.write("mine.py", "def neg(x):\n    y = -x\n    x[-1] += 1\n    return y\n")
+    spec = "{op: neg, inputs: {x: {shape: [2500000]}}}"
+    outcome = opspec.run_spec(spec, "--plugin", plugin, "--impl", "mine")
+    assert outcome.verdicts == [("fail", "memory")]
+
+
+def test_outputs_arrive_whole_though_their_memory_is_given_back_on_the_way(opspec):
+    spec = "{op: relu, inputs: {x: {shape: [9000001]}}, implementations: [cpu]}"
+    assert opspec.run_spec(spec).verdicts == [("pass", None)]
