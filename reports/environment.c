@@ -16,10 +16,13 @@ static const char *processor_name(Arena *arena) {
     return found;
 }
 
-Environment environment_read(Arena *arena) {
+Environment environment_of(const Summary *summary, Arena *arena) {
+    if (summary->environment)
+        return *summary->environment;
     struct utsname system = {0};
     uname(&system);
     return (Environment){
+        .opspec = OPSPEC_VERSION,
         .os = arena_format(arena, "%s %s", system.sysname, system.release),
         .architecture = arena_string(arena, system.machine),
         .processor = processor_name(arena),

@@ -1,12 +1,7 @@
 // The machine that a run took place on.
 #pragma once
 
-#include "base/arena.h"
+#include "result/summary.h"
 
-typedef struct Environment {
-    const char *os; // "Linux 6.1.0"
-    const char *architecture;
-    const char *processor; // its model name, or NULL if the system does not tell
-} Environment;
-
-Environment environment_read(Arena *arena);
+// This one, unless the summary is of stored reports.
+Environment environment_of(const Summary *summary, Arena *arena);

@@ -5,11 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/decode.h"
 #include "reports/environment.h"
 #include "reports/output.h"
 #include "reports/report.h"
-
-enum { FORMAT_VERSION = 1 };
 
 typedef struct JsonReport {
     Report report;
@@ -202,9 +201,9 @@ static cJSON *implementations(JsonReport *json, const Summary *summary) {
 
 static cJSON *environment(JsonReport *json, const Summary *summary) {
     Arena arena = {0};
-    Environment machine = environment_read(&arena);
+    Environment machine = environment_of(summary, &arena);
     cJSON *object = cJSON_CreateObject();
-    put(object, "opspec", string(json, OPSPEC_VERSION));
+    put(object, "opspec", string(json, machine.opspec));
     put(object, "os", string(json, machine.os));
     put(object, "architecture", string(json, machine.architecture));
     put(object, "processor", string(json, machine.processor));
@@ -213,12 +212,26 @@ static cJSON *environment(JsonReport *json, const Summary *summary) {
     return object;
 }
 
+static cJSON *shard(const Shard *part) {
+    cJSON *object = cJSON_CreateObject();
+    put(object, "index", integer(part->index));
+    put(object, "count", integer(part->count));
+    put(object, "plan", hash(true, part->plan));
+    return object;
+}
+
 static cJSON *heading(JsonReport *json, const Summary *summary) {
     cJSON *object = cJSON_CreateObject();
-    put(object, "opspec_report", integer(FORMAT_VERSION));
+    put(object, "opspec_report", integer(REPORT_FORMAT_VERSION));
     put(object, "complete", cJSON_CreateBool(summary->complete));
+    if (summary->gaps)
+        put(object, "gaps", string(json, summary->gaps));
+    if (summary->shard.count)
+        put(object, "shard", shard(&summary->shard));
     put(object, "seed", seed(summary->seed));
     put(object, "required", strings(json, &summary->required));
+    if (summary->plugins.count)
+        put(object, "plugins", strings(json, &summary->plugins));
     put(object, "seconds", seconds(summary->seconds));
     put(object, "environment", environment(json, summary));
     cJSON *counts = put(object, "summary", cJSON_CreateObject());

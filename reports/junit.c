@@ -7,6 +7,7 @@
 #include "reports/output.h"
 #include "reports/report.h"
 #include "reports/verdict.h"
+#include "reports/wording.h"
 
 typedef struct Tally {
     int64_t tests, failures, errors, skipped;
@@ -19,6 +20,17 @@ typedef struct Suite {
     Tally tally;
 } Suite;
 
+enum { MOST_FAILURES_TOLD = 5 }; // of one case
+
+// The results so far of the case that is to be one test.
+typedef struct OpenCase {
+    Text spec, name;
+    Counts counts;
+    double seconds;
+    Reason reason; // of the first result with the worst status
+    Text failures; // as XML
+} OpenCase;
+
 typedef struct JunitReport {
     Report report;
     Output *output;
@@ -26,6 +38,7 @@ typedef struct JunitReport {
     Suite *suites;
     int suite_count;
     Tally tally;
+    OpenCase open;
     Text xml, scratch;
 } JunitReport;
 
@@ -70,15 +83,18 @@ static void add_text(JunitReport *junit, const char *text) {
     add_escaped(junit, text, strlen(text), SPECIAL_IN_TEXT);
 }
 
-// Jenkins splits this at its last dot, into the file as a package and the case as a class.
-static void add_class_name(JunitReport *junit, const Result *result) {
-    add_value(junit, result->spec);
+// Jenkins splits the class name at its last dot, into the file as a package and the case as a
+// class.
+static void start_test(JunitReport *junit, const char *spec, const char *case_name) {
+    text_add(&junit->xml, "    <testcase classname=\"");
+    add_value(junit, spec);
     text_add(&junit->xml, ".");
     size_t start = junit->xml.length;
-    add_value(junit, result->case_name);
+    add_value(junit, case_name);
     for (size_t i = start; i < junit->xml.length; i++)
         if (junit->xml.data[i] == '.')
             junit->xml.data[i] = '_';
+    text_add(&junit->xml, "\" name=\"");
 }
 
 static void add_headline(JunitReport *junit, const Result *result) {
@@ -95,14 +111,10 @@ static void add_headline(JunitReport *junit, const Result *result) {
 }
 
 // GitLab shows the element's text and not its message, so the text says everything.
-static void add_failure(JunitReport *junit, const Result *result) {
-    const char *element = result->status == STATUS_FAIL ? "failure" : "error";
-    const char *reason = reason_name(result->reason);
-    text_format(&junit->xml, "      <%s type=\"%s\"", element, reason);
-    add_headline(junit, result);
-    text_add(&junit->xml, ">");
+static void add_details(JunitReport *junit, const Result *result) {
     add_text(junit, result->spec);
-    text_format(&junit->xml, ":%d:%d: %s\n", result->line, result->column, reason);
+    text_format(&junit->xml, ":%d:%d: %s\n", result->line, result->column,
+                reason_name(result->reason));
     if (result->message) {
         add_text(junit, result->message);
         text_add(&junit->xml, "\n");
@@ -111,13 +123,23 @@ static void add_failure(JunitReport *junit, const Result *result) {
         text_add(&junit->xml, "rerun: ");
         add_text(junit, result->rerun);
     }
+}
+
+static const char *element_of(Reason reason) {
+    return reason_status(reason) == STATUS_FAIL ? "failure" : "error";
+}
+
+static void add_failure(JunitReport *junit, const Result *result) {
+    const char *element = element_of(result->reason);
+    text_format(&junit->xml, "      <%s type=\"%s\"", element, reason_name(result->reason));
+    add_headline(junit, result);
+    text_add(&junit->xml, ">");
+    add_details(junit, result);
     text_format(&junit->xml, "</%s>\n", element);
 }
 
 static void add_case(JunitReport *junit, const Result *result) {
-    text_add(&junit->xml, "    <testcase classname=\"");
-    add_class_name(junit, result);
-    text_add(&junit->xml, "\" name=\"");
+    start_test(junit, result->spec, result->case_name);
     add_value(junit, result->variant);
     text_add(&junit->xml, "@");
     add_value(junit, result->impl);
@@ -165,6 +187,78 @@ static void junit_add(Report *report, const Result *result) {
     spool_case(junit, result->spec, result->status, result->seconds);
 }
 
+static void add_case_outcome(Text *xml, const OpenCase *open) {
+    int64_t untold = counts_failed(&open->counts) - MOST_FAILURES_TOLD;
+    if (!open->reason) {
+        text_add(xml, "      <skipped message=\"");
+        wording_add_counts(xml, &open->counts);
+        text_add(xml, "\"/>\n");
+        return;
+    }
+    text_format(xml, "      <%s type=\"%s\" message=\"", element_of(open->reason),
+                reason_name(open->reason));
+    wording_add_counts(xml, &open->counts);
+    text_add(xml, "\">");
+    wording_add_counts(xml, &open->counts);
+    text_add(xml, text_string(&open->failures));
+    if (untold > 0)
+        text_format(xml, "\n\nand %" PRId64 " more", untold);
+    text_format(xml, "</%s>\n", element_of(open->reason));
+}
+
+// A case passes if one of its results did and none failed.
+static void close_case(JunitReport *junit) {
+    OpenCase *open = &junit->open;
+    if (!counts_total(&open->counts))
+        return;
+    Status status = open->reason || open->counts.by_status[STATUS_PASS]
+                        ? reason_status(open->reason)
+                        : STATUS_SKIP;
+    start_test(junit, text_string(&open->spec), text_string(&open->name));
+    add_value(junit, text_string(&open->name));
+    text_format(&junit->xml, "\" time=\"%.3f\"%s\n", open->seconds,
+                status == STATUS_PASS ? "/>" : ">");
+    if (status != STATUS_PASS) {
+        add_case_outcome(&junit->xml, open);
+        text_add(&junit->xml, "    </testcase>\n");
+    }
+    spool_case(junit, text_string(&open->spec), status, open->seconds);
+    text_free(&open->spec);
+    text_free(&open->name);
+    text_free(&open->failures);
+    *open = (OpenCase){0};
+}
+
+static void tell_failure(JunitReport *junit, const Result *result) {
+    text_add(&junit->xml, "\n\n");
+    add_text(junit, result->variant);
+    text_add(&junit->xml, "@");
+    add_text(junit, result->impl);
+    text_add(&junit->xml, "\n");
+    add_details(junit, result);
+    text_add(&junit->open.failures, text_string(&junit->xml));
+    text_clear(&junit->xml);
+}
+
+static void junit_add_to_case(Report *report, const Result *result) {
+    JunitReport *junit = (JunitReport *)report;
+    OpenCase *open = &junit->open;
+    if (strcmp(text_string(&open->spec), result->spec) != 0 ||
+        strcmp(text_string(&open->name), result->case_name) != 0) {
+        close_case(junit);
+        text_add(&open->spec, result->spec);
+        text_add(&open->name, result->case_name);
+    }
+    counts_add(&open->counts, result);
+    open->seconds += result->seconds;
+    if (!status_is_failure(result->status))
+        return;
+    if (result->status > reason_status(open->reason))
+        open->reason = result->reason;
+    if (counts_failed(&open->counts) <= MOST_FAILURES_TOLD)
+        tell_failure(junit, result);
+}
+
 // JUnit cannot say that a run stopped early or checked nothing, and a dashboard would show it
 // green.
 static void add_caveats(JunitReport *junit, const Summary *summary) {
@@ -204,6 +298,7 @@ static void write_suite(JunitReport *junit, const Suite *suite) {
 
 static bool junit_finish(Report *report, const Summary *summary, Text *why) {
     JunitReport *junit = (JunitReport *)report;
+    close_case(junit);
     add_caveats(junit, summary);
     text_add(&junit->xml, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     text_add(&junit->xml, "<testsuites name=\"opspec\"");
@@ -231,4 +326,11 @@ Report *junit_report_open(const char *path, Text *why) {
         out_of_memory();
     *junit = (JunitReport){.report = {.add = junit_add, .finish = junit_finish}, .output = output};
     return &junit->report;
+}
+
+Report *junit_case_report_open(const char *path, Text *why) {
+    Report *report = junit_report_open(path, why);
+    if (report)
+        report->add = junit_add_to_case;
+    return report;
 }

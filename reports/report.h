@@ -22,6 +22,7 @@ struct Report {
 Report *json_report_open(const char *path, Text *why);
 Report *junit_report_open(const char *path, Text *why);
 Report *markdown_report_open(const char *path, Text *why);
+Report *junit_case_report_open(const char *path, Text *why); // a test a case, and not a result
 
 typedef enum Verbosity {
     VERBOSITY_QUIET,   // the summary's last line alone

@@ -25,7 +25,7 @@ bool verdict_add_unchecked(Text *text, const Summary *summary, const Strings *na
 
 void verdict_add_caveats(Text *text, const Summary *summary) {
     if (!summary->complete) {
-        text_add(text, "the run stopped early");
+        text_add(text, summary->gaps ? summary->gaps : "the run stopped early");
         return;
     }
     if (verdict_add_unchecked(text, summary, &summary->required))

@@ -29,6 +29,10 @@ Strings strings_split(Arena *arena, const char *text, const char *separators) {
     return pieces;
 }
 
+bool texts_equal(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
 bool words_have(const char *words, const char *word) {
     size_t wanted = strlen(word);
     for (size_t length; (length = next_piece(&words, " ")); words += length)

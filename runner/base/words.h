@@ -17,6 +17,9 @@ bool strings_have(const Strings *strings, const char *item);
 // The non-empty pieces of `text` between any of `separators`. NULL has none.
 Strings strings_split(Arena *arena, const char *text, const char *separators);
 
+// Either may be NULL, which equals only itself.
+bool texts_equal(const char *a, const char *b);
+
 // Whether `word` is one of the space-separated `words`. NULL has none.
 bool words_have(const char *words, const char *word);
 

@@ -43,6 +43,8 @@ int command_path(Session *session);
 int command_new(Session *session);
 int command_shrink(Session *session);
 int command_import(Session *session);
+int command_merge(Session *session);
+int command_diff(Session *session);
 
 // Adds the plug-ins to the roster, compiling those that are source files.
 bool session_load_plugins(Session *session);

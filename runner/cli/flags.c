@@ -55,6 +55,7 @@ static const char *read_device(Given given) {
 
 static const char *read_seed(Given given) {
     uint64_t *seed = &given.flags->seed;
+    given.flags->has_seed = true;
     if (strcasecmp(given.value, "random") != 0)
         return read_whole(given.value, 0, UINT64_MAX, seed) ? NULL : "a whole number or \"random\"";
     uint32_t drawn = 0; // short enough to read out
@@ -75,6 +76,21 @@ static const char *read_jobs(int *jobs, Given given) {
     bool is_valid = read_whole(given.value, 1, 1024, &count);
     *jobs = (int)count;
     return is_valid ? NULL : "a whole number from 1 to 1024";
+}
+
+static const char *read_shard(Given given) {
+    size_t slash = strcspn(given.value, "/");
+    uint64_t index = 0, count = 0;
+    bool is_valid = given.value[slash] &&
+                    read_whole(given.value + slash + 1, 1, MOST_SHARDS, &count) &&
+                    read_whole(arena_substring(given.arena, given.value, slash), 1, count, &index);
+    given.flags->request.shard = (Shard){(int)index, (int)count};
+    return is_valid ? NULL : "I/N, with I from 1 to N and N at most 10000";
+}
+
+static const char *read_junit_level(Given given) {
+    bool by_case = given.flags->junit_by_case = strcasecmp(given.value, "case") == 0;
+    return by_case || strcasecmp(given.value, "result") == 0 ? NULL : "result or case";
 }
 
 static const char *read_seconds(double *place, Given given) {
@@ -121,9 +137,16 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "drop the results whose id contains this") \
     X(tag, FLAGS_SELECTING, "tag", 0, "TAG", add_text(&flags->request.tags, given),                \
       "keep the cases that have this tag")                                                         \
+    X(failed, FLAGS_SELECTING, "failed", 0, "REPORT", set_path(&flags->failed, given),             \
+      "keep what failed in this JSON report, on the seed that failed")                             \
+    X(shard, FLAGS_SHARDING, "shard", 0, "I/N", read_shard(given),                                 \
+      "keep the Ith of N even parts, from 1")                                                      \
+    X(rules, FLAGS_SELECTING, "rules", 0, "FILE", add_text(&flags->request.rule_files, given),     \
+      "add this file's rules to those of every case")                                              \
     X(count, FLAGS_COUNT, "count", 0, NULL, turn_on(&flags->count_only),                           \
       "print only the number of results")                                                          \
-    X(require, FLAGS_RUNNING, "require", 0, "A,B", add_names(&flags->required, given),             \
+    X(require, FLAGS_RUNNING | FLAGS_MERGING, "require", 0, "A,B",                                 \
+      add_names(&flags->required, given),                                                          \
       "exit 3 if one of these implementations checks nothing")                                     \
     X(set, FLAGS_RUNNING, "set", 0, "NAME=VALUE", add_text(&flags->request.options, given),        \
       "set an option for every case, such as threads=1")                                           \
@@ -149,11 +172,13 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "write a JUnit report")                                                                      \
     X(markdown, FLAGS_REPORTING, "markdown", 0, "FILE", set_path(&flags->markdown, given),         \
       "write a summary that fits a pull request comment")                                          \
-    X(dump, FLAGS_REPORTING, "dump", 0, "DIR", set_path(&flags->dump, given),                      \
+    X(junit_level, FLAGS_REPORTING, "junit-level", 0, "result|case", read_junit_level(given),      \
+      "what one JUnit test stands for (default result)")                                           \
+    X(dump, FLAGS_DUMPING, "dump", 0, "DIR", set_path(&flags->dump, given),                        \
       "write each failure's tensors as .npy files")                                                \
-    X(quiet, FLAGS_REPORTING, "quiet", 'q', NULL, set_verbosity(given, VERBOSITY_QUIET),           \
+    X(quiet, FLAGS_SPEAKING, "quiet", 'q', NULL, set_verbosity(given, VERBOSITY_QUIET),            \
       "print only the last line of the summary")                                                   \
-    X(verbose, FLAGS_REPORTING, "verbose", 'v', NULL, set_verbosity(given, VERBOSITY_VERBOSE),     \
+    X(verbose, FLAGS_SPEAKING, "verbose", 'v', NULL, set_verbosity(given, VERBOSITY_VERBOSE),      \
       "print a line for every result")                                                             \
     X(as_json, FLAGS_AS_JSON, "json", 0, NULL, turn_on(&flags->as_json),                           \
       "print JSON")                                                                                \
@@ -166,7 +191,7 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
 // clang-format on
 
 // Names that the format reserves, so that using one is not taken for a slip.
-static const char later_flags[] = "failed shard rules html junit-level";
+static const char later_flags[] = "html";
 
 #define DEFINE_READER(id, groups, name, letter, value, reader, help)                               \
     static const char *on_##id(Given given) {                                                      \

@@ -15,6 +15,10 @@ enum {
     FLAGS_EVERYWHERE = 1 << 6,
     FLAGS_OUTPUT = 1 << 7,
     FLAGS_SHRINKING = 1 << 8,
+    FLAGS_SHARDING = 1 << 12,
+    FLAGS_DUMPING = 1 << 13,
+    FLAGS_MERGING = 1 << 14,
+    FLAGS_SPEAKING = 1 << 15,
 };
 
 typedef struct Flags {
@@ -22,9 +26,11 @@ typedef struct Flags {
     PlanRequest request; // its targets are the arguments that are no flags
     Strings plugins;
     bool emulate;
+    const char *failed; // a report
 
     Strings required;
     uint64_t seed;
+    bool has_seed;
     int64_t seed_count;
     int lanes;         // 0 for one a core
     int gpu_jobs;      // 0 if not given
@@ -35,6 +41,7 @@ typedef struct Flags {
     bool bench;
 
     const char *json, *junit, *markdown, *html, *dump, *output;
+    bool junit_by_case;
     Verbosity verbosity;
 
     bool count_only, as_json, wants_help;

@@ -44,6 +44,7 @@ static LaneConfig read_config(Session *session, int lane_count) {
     add_each(&carried, "--plugin", &flags->plugins);
     text_add(&carried, flags->emulate ? " --emulate" : "");
     text_add(&carried, flags->bench ? " --bench" : "");
+    add_each(&carried, "--rules", &flags->request.rule_files);
     add_each(&carried, "--set", &flags->request.options);
     if (flags->timeout > 0) {
         text_add(&carried, " --timeout ");

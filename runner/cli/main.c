@@ -8,11 +8,12 @@
 enum { ANY_NUMBER = 1 << 30, SPEC_FLAGS = FLAGS_PLUGIN | FLAGS_SELECTING };
 
 static const Command commands[] = {
-    {"run", "PATH...", 1, ANY_NUMBER, SPEC_FLAGS | FLAGS_RUNNING | FLAGS_REPORTING, command_run,
-     "Run specs: files, folders, result ids, or - for standard input"},
+    {"run", "PATH...", 1, ANY_NUMBER,
+     SPEC_FLAGS | FLAGS_SHARDING | FLAGS_RUNNING | FLAGS_REPORTING | FLAGS_DUMPING | FLAGS_SPEAKING,
+     command_run, "Run specs: files, folders, result ids, or - for standard input"},
     {"check", "PATH...", 1, ANY_NUMBER, SPEC_FLAGS, command_check,
      "Find every error in specs, and run nothing"},
-    {"list", "PATH...", 1, ANY_NUMBER, SPEC_FLAGS | FLAGS_COUNT, command_list,
+    {"list", "PATH...", 1, ANY_NUMBER, SPEC_FLAGS | FLAGS_SHARDING | FLAGS_COUNT, command_list,
      "Print the id of each result that a run would give"},
     {"ops", "[OP]", 0, 1, FLAGS_AS_JSON, command_ops,
      "List the operators, or one's inputs and attributes"},
@@ -24,11 +25,13 @@ static const Command commands[] = {
      "Print a spec to start from, or with --plugin c|cu|py a kernel"},
     {"shrink", "ID", 1, ANY_NUMBER, SPEC_FLAGS | FLAGS_RUNNING | FLAGS_OUTPUT | FLAGS_SHRINKING,
      command_shrink, "Write the smallest spec that fails the same way"},
+    {"merge", "REPORT...", 1, ANY_NUMBER, FLAGS_MERGING | FLAGS_REPORTING | FLAGS_SPEAKING,
+     command_merge, "Join JSON reports, of shards or of several machines, into any format"},
+    {"diff", "OLD NEW", 2, 2, FLAGS_SPEAKING, command_diff,
+     "Show what broke, was mended or drifted between two JSON reports"},
     {"import", "FORMAT DIR", 2, 2, FLAGS_OUTPUT, command_import,
      "Turn a folder of tests in another format (" OPSPEC_IMPORTERS ") into specs"},
 };
-
-static const char later_commands[] = "merge diff";
 
 const Command *command_at(int index) {
     return index < (int)LENGTH(commands) ? &commands[index] : NULL;
@@ -55,10 +58,6 @@ static const Command *find_command(const char *name, Diagnostics *diagnostics) {
             return command;
         suggest(&suggestion, command->name);
     }
-    if (words_have(later_commands, name)) {
-        diagnose(diagnostics, COMMAND_LINE, "the command %s is not supported yet", name);
-        return NULL;
-    }
     Diagnostic *error = diagnose(diagnostics, COMMAND_LINE, "there is no command \"%s\"", name);
     diagnostic_hint(error, "`opspec --help` lists the commands");
     diagnostic_suggest(error, &suggestion);
@@ -78,9 +77,10 @@ static int dispatch(Session *session, int argc, char **argv) {
         return EXIT_PASSED;
     }
     int count = flags->request.targets.count;
-    if (!session->diagnostics.raised && (count < command->fewest || count > command->most))
+    int fewest = flags->failed ? 0 : command->fewest; // the report names the specs
+    if (!session->diagnostics.raised && (count < fewest || count > command->most))
         diagnostic_hint(diagnose(&session->diagnostics, COMMAND_LINE, "too %s arguments",
-                                 count < command->fewest ? "few" : "many"),
+                                 count < fewest ? "few" : "many"),
                         "usage: opspec %s %s", command->name, command->arguments);
     return session->diagnostics.raised ? EXIT_BAD_INPUT : command->run(session);
 }

@@ -170,6 +170,8 @@ static void check_names(Session *session, const Implementation *plugin) {
 void session_check_plugins(Session *session) {
     // A `rerun` command carries all the plug-ins of its run, but only one of the specs.
     const Strings *targets = &session->flags.request.targets;
+    if (!targets->count) // --failed found nothing
+        return;
     for (int i = 0; i < targets->count; i++)
         if (strstr(targets->items[i], "::"))
             return;

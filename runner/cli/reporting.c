@@ -14,8 +14,9 @@ static int list_formats(Session *session, Format **asked) {
     const Flags *flags = &session->flags;
     const Format formats[] = {
         {"--json", flags->json, json_report_open},
-        {"--junit", flags->junit, junit_report_open},
         {"--markdown", flags->markdown, markdown_report_open},
+        {"--junit", flags->junit,
+         flags->junit_by_case ? junit_case_report_open : junit_report_open},
     };
     int count = 0;
     *asked = ARENA_NEW(&session->arena, Format, LENGTH(formats));
@@ -43,15 +44,29 @@ static const char *identity(const char *path, Arena *arena) {
     return is_stream ? path : resolved(path, arena);
 }
 
+static bool is_same_file(const char *a, const char *b, Arena *arena) {
+    return strcmp(identity(a, arena), identity(b, arena)) == 0;
+}
+
 void reporting_check_flags(Session *session) {
     Format *formats;
     int count = list_formats(session, &formats);
     for (int i = 0; i < count; i++)
         for (int j = i + 1; j < count; j++)
-            if (strcmp(identity(formats[i].path, &session->arena),
-                       identity(formats[j].path, &session->arena)) == 0)
+            if (is_same_file(formats[i].path, formats[j].path, &session->arena))
                 diagnose(&session->diagnostics, COMMAND_LINE, "%s and %s name the same file",
                          formats[i].flag, formats[j].flag);
+}
+
+void reporting_check_inputs(Session *session, const Strings *inputs) {
+    Format *formats;
+    int count = list_formats(session, &formats);
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < inputs->count; j++)
+            if (is_same_file(formats[i].path, inputs->items[j], &session->arena))
+                diagnose(&session->diagnostics, COMMAND_LINE,
+                         "%s names %s, which is also to be read", formats[i].flag,
+                         inputs->items[j]);
 }
 
 static void keep(Reporting *reporting, Report *report) {

@@ -14,6 +14,9 @@ typedef struct Reporting {
 // Refuses two flags that name one file.
 void reporting_check_flags(Session *session);
 
+// Refuses a flag that names one of these, whose results would come back with every merge.
+void reporting_check_inputs(Session *session, const Strings *inputs);
+
 // A file that cannot be written is an error of the session.
 void reporting_open_files(Reporting *reporting);
 void reporting_open_console(Reporting *reporting, int64_t expected);

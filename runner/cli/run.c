@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "cli/failed.h"
 #include "cli/lanes.h"
 #include "cli/machine.h"
 #include "cli/reporting.h"
@@ -19,7 +20,7 @@ static Results run_job(void *context, int64_t number, Arena *arena) {
     Job *job = ARENA_NEW(arena, Job, 1);
     if (!plan_job(run->session->plan, number, arena, job))
         return (Results){0};
-    return (Results){lane_run(&run->lane, job, arena), job->impl_count};
+    return (Results){lane_run_by_seed(run->session, &run->lane, job, arena), job->impl_count};
 }
 
 static Results lose_job(void *context, int64_t number, const char *why, Arena *arena) {
@@ -116,6 +117,13 @@ static Strings plugins_under_test(Session *session) {
     return names;
 }
 
+// Shards that tried different numbers of seeds are no parts of one run.
+static Shard shard_of_run(const Session *session) {
+    Shard shard = plan_shard(session->plan);
+    shard.plan += (uint64_t)session->flags.seed_count;
+    return shard;
+}
+
 int command_run(Session *session) {
     const Flags *flags = &session->flags;
     double start = clock_now();
@@ -129,8 +137,10 @@ int command_run(Session *session) {
 
     Run *run = ARENA_NEW(&session->arena, Run, 1);
     run->session = run->reporting.session = session;
-    run->reporting.summary = (Summary){
-        .seed = flags->seed, .required = flags->required, .plugins = plugins_under_test(session)};
+    run->reporting.summary = (Summary){.seed = flags->seed,
+                                       .shard = shard_of_run(session),
+                                       .required = flags->required,
+                                       .plugins = plugins_under_test(session)};
     reporting_open_files(&run->reporting);
     catch_signals(); // only now, so that Ctrl-C ends the wait for a FIFO's reader
     if (!session->diagnostics.raised)

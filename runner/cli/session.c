@@ -1,8 +1,10 @@
-#include "cli/cli.h"
+#include "cli/failed.h"
 
 bool session_load_plan(Session *session) {
     // Without a plug-in's operators and options, the specs' errors could not be trusted.
     if (!session_load_plugins(session))
+        return false;
+    if (session->flags.failed && !session_select_failed(session))
         return false;
     session->flags.request.roster = &session->roster;
     session->plan = plan_load(&session->flags.request, &session->diagnostics);

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/failed.h"
 #include "cli/lanes.h"
 #include "shrink/attempt.h"
 #include "shrink/spell.h"
@@ -29,8 +30,12 @@ static bool should_stop(Shrinker *shrinker) {
 static bool find_failure(Session *session, Shrinker *shrinker) {
     for (int64_t number = 0; number < plan_size(session->plan) && !interruption(); number++) {
         Job job;
-        bool has_failed = plan_job(session->plan, number, &shrinker->scratch, &job) &&
-                          shrinker_adopt(shrinker, &job);
+        bool is_selected = plan_job(session->plan, number, &shrinker->scratch, &job),
+             has_failed = false;
+        while (is_selected && job.impl_count && !has_failed) {
+            Job part = job_take_by_seed(session, &job, &shrinker->lane->config, &shrinker->scratch);
+            has_failed = shrinker_adopt(shrinker, &part);
+        }
         arena_reset(&shrinker->scratch);
         if (has_failed)
             return true;

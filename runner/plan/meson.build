@@ -1,4 +1,5 @@
 plan_sources = files(
+  'deal.c',
   'plan.c',
   'sample.c',
   'segment.c',

@@ -7,6 +7,7 @@
 #include "spec/attributes.h"
 #include "spec/names.h"
 #include "spec/regex.h"
+#include "spec/rule_file.h"
 
 enum {
     MOST_WALKED = 100 * 1000 * 1000,
@@ -24,6 +25,9 @@ static void read_request(Plan *plan) {
     }
     for (int i = 0; i < request->options.count; i++)
         options_override(store, request->options.items[i]);
+    plan->rule_sources = ARENA_NEW(&store->arena, const Source *, request->rule_files.count);
+    for (int i = 0; i < request->rule_files.count; i++)
+        plan->rule_sources[i] = rule_file_read(store, request->rule_files.items[i]);
 }
 
 Plan *plan_load(const PlanRequest *request, Diagnostics *diagnostics) {
@@ -97,11 +101,13 @@ static int64_t walk(Plan *plan, Segment *segment, int64_t count, bool reads_bodi
             continue;
         if (reads_bodies && (outcome == JOB_SELECTED || outcome == JOB_UNCLAIMED))
             outcome = check_job(&reader, &job, outcome);
-        if (outcome == JOB_SELECTED)
+        if (outcome == JOB_SELECTED) {
             note_uses(plan, &job);
+            deal_job(&plan->deal, segment->first + i, &job);
+            results += deal_has(&plan->deal, segment->first + i) ? job.impl_count : 0;
+        }
         kept++;
         wrong += outcome == JOB_WRONG;
-        results += outcome == JOB_SELECTED ? job.impl_count : 0;
         arena_reset(&arena);
     }
     arena_free(&arena);
@@ -116,11 +122,20 @@ static bool is_uniform(const Plan *plan, const Segment *segment) {
     for (CaseKey key = KEY_OP; key < KEY_DESCRIPTION; key++)
         if (template->keys[key] && template->keys[key]->has_reference)
             return false;
+    if (plan->request.shard.count || plan->request.only)
+        return false;
     const Picks *picks = &segment->picks;
     if (picks->count && picks->items[picks->count - 1].combination != EVERY_COMBINATION)
         return false;
     return !plan->request.keywords.count && !plan->request.excluded.count &&
            (segment->numbers || (!template->exclusion_count && !template->where.condition));
+}
+
+static void start_dealing(Plan *plan) {
+    plan->deal = deal_start(&plan->request, plan->size, &plan->store.arena);
+    for (int i = 0; i < plan->request.rule_files.count; i++)
+        if (plan->rule_sources[i])
+            deal_hash_source(&plan->deal, plan->rule_sources[i]);
 }
 
 static int64_t walk_all(Plan *plan, Diagnostics *diagnostics, bool reads_bodies) {
@@ -132,6 +147,8 @@ static int64_t walk_all(Plan *plan, Diagnostics *diagnostics, bool reads_bodies)
         if (reads_bodies || !is_uniform(plan, &plan->segments[i]))
             is_affordable &= plan_afford(plan, &plan->segments[i]);
     plan->budget = budget;
+    if (is_affordable)
+        start_dealing(plan);
 
     for (int i = 0; is_affordable && i < plan->segment_count; i++) {
         Segment *segment = &plan->segments[i];
@@ -149,6 +166,10 @@ int64_t plan_check(Plan *plan, Diagnostics *diagnostics) {
 
 int64_t plan_count(Plan *plan, Diagnostics *diagnostics) {
     return walk_all(plan, diagnostics, false);
+}
+
+Shard plan_shard(const Plan *plan) {
+    return plan->deal.shard;
 }
 
 const Strings *plan_operators(const Plan *plan) {
@@ -170,7 +191,7 @@ bool plan_job(Plan *plan, int64_t number, Arena *arena, Job *job) {
                                sizeof *segment, compare_with_segment);
     Reader reader;
     plan->store.diagnostics = &plan->late_errors;
-    return segment &&
+    return segment && deal_has(&plan->deal, number) &&
            job_select(plan, segment, number - segment->first, arena, &reader, job) ==
                JOB_SELECTED &&
            case_read_body(&reader);

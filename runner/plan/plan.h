@@ -1,6 +1,8 @@
 // From the paths on a command line to numbered jobs. Nothing is expanded until it is asked for.
 #pragma once
 
+#include "base/table.h"
+#include "result/shard.h"
 #include "spec/case.h"
 
 typedef struct PlanRequest {
@@ -12,10 +14,13 @@ typedef struct PlanRequest {
     Strings impls; // --impl
     bool has_device;
     Device device;
-    Strings keywords; // -k: an id must contain one of them
-    Strings excluded; // --exclude: and none of these
-    Strings tags;     // --tag: a case must have one of them
-    Strings options;  // --set, each as "name=value"
+    Strings keywords;   // -k: an id must contain one of them
+    Strings excluded;   // --exclude: and none of these
+    Strings tags;       // --tag: a case must have one of them
+    Strings options;    // --set, each as "name=value"
+    Strings rule_files; // --rules
+    Table *only;        // optional: an id must be among its keys
+    Shard shard;        // --shard, with no hash yet
 } PlanRequest;
 
 typedef struct Plan Plan;
@@ -49,6 +54,9 @@ bool plan_uses(const Plan *plan, const Implementation *implementation);
 
 // Whether any job of a checked plan has it as its baseline.
 bool plan_compares_with(const Plan *plan, const Implementation *implementation);
+
+// The shard that was asked for, with the hash of a checked plan.
+Shard plan_shard(const Plan *plan);
 
 // The number of results, without walking the matrices that are plain products.
 int64_t plan_count(Plan *plan, Diagnostics *diagnostics);

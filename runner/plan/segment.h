@@ -1,7 +1,7 @@
 // Inside a plan: the run of jobs that each case contributes.
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/deal.h"
 #include "plan/targets.h"
 #include "spec/reader.h"
 
@@ -28,6 +28,9 @@ struct Plan {
     int segment_count;
     int64_t size;
     int64_t budget; // the combinations that may still be walked
+
+    const Source **rule_sources; // one a file of --rules; NULL if it is empty
+    Deal deal;
 
     Roster used;       // by the jobs that have been walked
     Strings baselines; // the names of theirs

@@ -109,11 +109,12 @@ static bool is_wanted(const PlanRequest *request, const Job *job,
                       const Implementation *implementation, Arena *arena) {
     if (request->has_device && implementation->device != request->device)
         return false;
-    if (!request->keywords.count && !request->excluded.count)
+    if (!request->keywords.count && !request->excluded.count && !request->only)
         return true;
     const char *id = job_result_id(job, implementation, arena);
     return (!request->keywords.count || contains_any(id, &request->keywords)) &&
-           !contains_any(id, &request->excluded);
+           !contains_any(id, &request->excluded) &&
+           (!request->only || table_find_text(request->only, id));
 }
 
 Outcome job_select(Plan *plan, Segment *segment, int64_t index, Arena *arena, Reader *reader,

@@ -149,18 +149,10 @@ static void add_pick(Store *store, Target *target, const char *id, const char *s
     *ARENA_PUSH(&store->arena, picks->items, picks->count) = pick;
 }
 
-// A path may hold "::", but nothing after it does.
-static const char *last_separator(const char *id) {
-    const char *last = NULL;
-    for (const char *found = strstr(id, "::"); found; found = strstr(found + 1, "::"))
-        last = found;
-    return last;
-}
-
 static void add_argument(Gatherer *gatherer, const char *argument) {
     Store *store = gatherer->store;
     struct stat status;
-    const char *separator = stat(argument, &status) == 0 ? NULL : last_separator(argument);
+    const char *separator = stat(argument, &status) == 0 ? NULL : id_separator(argument);
     size_t length = separator ? (size_t)(separator - argument) : strlen(argument);
     const char *path = arena_substring(&store->arena, argument, length);
     bool is_piped = strcmp(path, "-") == 0;

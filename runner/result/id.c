@@ -66,6 +66,14 @@ char *id_decode(const char *text, size_t length, Arena *arena) {
     return decoded;
 }
 
+// A path may hold "::", but nothing after it does.
+const char *id_separator(const char *id) {
+    const char *last = NULL;
+    for (const char *found = strstr(id, "::"); found; found = strstr(found + 1, "::"))
+        last = found;
+    return last;
+}
+
 // Takes the text up to any of `ends`.
 static const char *take(const char **text, const char *ends, Arena *arena) {
     size_t length = strcspn(*text, ends);

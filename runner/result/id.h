@@ -14,6 +14,9 @@ void id_add_variant(Text *text, const char *name, const Param *params, int count
 
 char *id_decode(const char *text, size_t length, Arena *arena);
 
+// The "::" that ends the path, or NULL.
+const char *id_separator(const char *id);
+
 // What follows "::", decoded.
 typedef struct IdParts {
     const char *name;

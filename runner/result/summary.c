@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-static void count_in(Counts *counts, const Result *result) {
+void counts_add(Counts *counts, const Result *result) {
     counts->by_status[result->status]++;
     if (result->status != STATUS_XFAIL)
         counts->by_reason[result->reason]++;
 }
 
-static ImplSummary *find_impl(const Summary *summary, const char *name) {
+ImplSummary *summary_find(const Summary *summary, const char *name) {
     for (int i = 0; i < summary->impl_count; i++)
         if (strcmp(summary->impls[i].name, name) == 0)
             return &summary->impls[i];
@@ -22,7 +22,7 @@ static void keep_first(const char **kept, const char *text, Arena *arena) {
 
 void summary_add(Summary *summary, const Result *result) {
     Arena *arena = &summary->arena;
-    ImplSummary *impl = find_impl(summary, result->impl);
+    ImplSummary *impl = summary_find(summary, result->impl);
     if (!impl) {
         impl = ARENA_PUSH(arena, summary->impls, summary->impl_count);
         *impl =
@@ -34,8 +34,8 @@ void summary_add(Summary *summary, const Result *result) {
         keep_first(&impl->unavailable, result->message, arena);
     if (result->reason == REASON_UNSUPPORTED)
         keep_first(&impl->unsupported, result->message, arena);
-    count_in(&summary->counts, result);
-    count_in(&impl->counts, result);
+    counts_add(&summary->counts, result);
+    counts_add(&impl->counts, result);
 }
 
 void summary_free(Summary *summary) {
@@ -58,7 +58,7 @@ int64_t counts_checked(const Counts *counts) {
 }
 
 bool summary_checked_on(const Summary *summary, const char *name) {
-    const ImplSummary *impl = find_impl(summary, name);
+    const ImplSummary *impl = summary_find(summary, name);
     return impl && counts_checked(&impl->counts) > 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "result/result.h"
+#include "result/shard.h"
 
 typedef struct Counts {
     int64_t by_status[STATUS_COUNT];
@@ -17,10 +18,21 @@ typedef struct ImplSummary {
     Counts counts;
 } ImplSummary;
 
+// The machine that a run took place on. What is not known is NULL.
+typedef struct Environment {
+    const char *opspec; // its version
+    const char *os;     // "Linux 6.1.0"
+    const char *architecture;
+    const char *processor; // its model name
+} Environment;
+
 // Starts as {0}, and the run sets the fields above `counts`.
 typedef struct Summary {
     uint64_t seed;
-    bool complete; // false if interrupted, or stopped early by --fail-fast
+    bool complete;    // false if interrupted, or stopped early by --fail-fast
+    const char *gaps; // or NULL: what merged reports lack, if they are not complete
+    Shard shard;
+    const Environment *environment; // NULL for this machine
     double seconds;
     Strings required; // --require
     Strings plugins;  // those under test, and not baselines
@@ -34,6 +46,9 @@ typedef struct Summary {
 void summary_add(Summary *summary, const Result *result);
 void summary_free(Summary *summary);
 
+ImplSummary *summary_find(const Summary *summary, const char *name); // or NULL
+
+void counts_add(Counts *counts, const Result *result);
 int64_t counts_total(const Counts *counts);
 int64_t counts_failed(const Counts *counts); // fail and error
 

@@ -21,6 +21,7 @@ spec_sources = files(
   'outputs.c',
   'paths.c',
   'regex.c',
+  'rule_file.c',
   'rules.c',
   'scalars.c',
   'settings.c',

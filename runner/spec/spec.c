@@ -55,7 +55,7 @@ static void add_case(SpecReader *reader, Document *document, const Node *node) {
     *ARENA_PUSH(&store->arena, spec->templates, spec->template_count) = template;
 }
 
-static bool check_version(Store *store, const Node *version) {
+bool spec_check_version(Store *store, const Node *version) {
     int64_t number;
     if (!version || (node_to_integer(version, &number) && number == 1))
         return true;
@@ -90,7 +90,7 @@ static void read_document(SpecReader *reader, const Node *top, const char *folde
             NULL);
         return;
     }
-    if (!check_version(store, node_get(top, "opspec")))
+    if (!spec_check_version(store, node_get(top, "opspec")))
         return;
     Document document = {.store = store, .folder = folder};
     if (node_find(top, "cases"))

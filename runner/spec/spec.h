@@ -12,3 +12,6 @@ typedef struct Spec {
 } Spec;
 
 void spec_read(Store *store, const char *path, Spec *spec);
+
+// Whether the value of the key `opspec`, or NULL, is this format's. Reports it if not.
+bool spec_check_version(Store *store, const Node *version);

@@ -10,8 +10,10 @@ typedef struct Store {
     Arena arena;
     Diagnostics *diagnostics;
     const Roster *roster;
-    const char *piped_text;     // NULL to read standard input
-    const Attr *overrides;      // --set
+    const char *piped_text;  // NULL to read standard input
+    const Attr *overrides;   // --set
+    const Node **rule_lists; // --rules
+    int rule_list_count;
     const char *current_folder; // with links resolved
 
     Table axis_files, npy_files; // by the path as a spec has it, after the spec's folder

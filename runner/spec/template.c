@@ -118,6 +118,15 @@ static void check_axes_used(Store *store, const Matrix *matrix, bool has_default
     }
 }
 
+// Those of --rules serve many specs. So the axes that they ask for go to a document that nobody
+// checks, and they come too late to make an axis count as used.
+static void read_given_rules(Outline *outline, Template *template) {
+    Store *store = outline->store;
+    Document unchecked = {.store = store, .folder = template->folder};
+    for (int i = 0; i < store->rule_list_count; i++)
+        template_read_rules(&unchecked, outline, store->rule_lists[i], true, template);
+}
+
 void template_read(Document *document, const Node *node, Template *template) {
     Store *store = document->store;
     long errors = store_errors(store);
@@ -141,10 +150,11 @@ void template_read(Document *document, const Node *node, Template *template) {
     template_read_filters(document, template);
     template_read_rules(document, &outline, node_get(document->defaults, "rules"), true, template);
     template_read_rules(document, &outline, node_get(node, "rules"), false, template);
-    arena_free(&scratch);
 
     if (store_errors(store) == errors && !document->has_unknown_key)
         check_axes_used(store, &template->matrix, template->inherited & 1u << KEY_MATRIX);
+    read_given_rules(&outline, template);
+    arena_free(&scratch);
     matrix_label(store, &template->matrix);
     template->is_broken =
         store_errors(store) > errors || document->has_unknown_key || !template->matrix.size;

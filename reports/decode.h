@@ -1,0 +1,12 @@
+// From the JSON that json.c writes back to results and summaries.
+#pragma once
+
+#include <cjson/cJSON.h>
+
+#include "result/summary.h"
+
+enum { REPORT_FORMAT_VERSION = 1 };
+
+// Each gives NULL, or what is wrong. What it fills in points into the tree and the arena.
+const char *decode_heading(const cJSON *tree, Summary *heading, Arena *arena);
+const char *decode_result(const cJSON *tree, const Summary *heading, Result *result, Arena *arena);

@@ -1,0 +1,51 @@
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "cli/reporting.h"
+#include "reports/merge.h"
+
+// Every shard is open at once, and the usual soft limit is 1024 files.
+static void allow_many_files(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static bool take_result(void *context, const Result *result) {
+    Reporting *reporting = context;
+    reporting_add(reporting, result);
+    return !reporting->session->diagnostics.raised;
+}
+
+static int merge_readers(Session *session, ReportReader **readers, int count) {
+    Reporting reporting = {.session = session, .summary.required = session->flags.required};
+    Summary *summary = &reporting.summary;
+    Merge merge = merge_start(readers, count, summary, &session->arena);
+    reporting_open_files(&reporting);
+    // The reports are still wanted when the console's reader has gone.
+    signal(SIGPIPE, SIG_IGN);
+    if (!session->diagnostics.raised) {
+        reporting_open_console(&reporting, merge.most_results);
+        merge_results(&merge, take_result, &reporting);
+    }
+    if (session->diagnostics.raised) {
+        summary->complete = false;
+        summary->gaps = "the merge stopped at an error";
+    }
+    return reporting_finish(&reporting);
+}
+
+int command_merge(Session *session) {
+    const Strings *paths = &session->flags.request.targets;
+    reporting_check_flags(session);
+    reporting_check_inputs(session, paths);
+    allow_many_files();
+    ReportReader **readers = ARENA_NEW(&session->arena, ReportReader *, paths->count);
+    for (int i = 0; i < paths->count; i++)
+        readers[i] = report_reader_open(paths->items[i], &session->diagnostics);
+    int code = session->diagnostics.raised ? EXIT_BAD_INPUT
+                                           : merge_readers(session, readers, paths->count);
+    for (int i = 0; i < paths->count; i++)
+        report_reader_close(readers[i]);
+    return code;
+}

@@ -1,0 +1,58 @@
+#include "spec/rule_file.h"
+
+#include "spec/spec.h"
+#include "spec/tree.h"
+
+// Any other key may be an axis of some spec that this run leaves out.
+static const struct {
+    const char *slips, *meant;
+} misnamings[] = {
+    {"impls implementation implementations", "impl"},
+    {"ops operator", "op"},
+    {"cases", "case"},
+    {"devices", "device"},
+};
+
+static void check_conditions(Store *store, const Node *when) {
+    for (int i = 0; i < node_entries(when); i++) {
+        const Node *key = node_key(when, i);
+        for (size_t j = 0; j < LENGTH(misnamings); j++)
+            if (words_have(misnamings[j].slips, key->text))
+                diagnostic_hint(REJECT(store, key, "%s is no condition", node_quote(key).text),
+                                "did you mean \"%s\"?", misnamings[j].meant);
+    }
+}
+
+// The list stands alone, or under "rules" as it does in a spec.
+static const Node *find_list(Store *store, const Node *top) {
+    if (top->kind != NODE_MAP)
+        return node_given(top);
+    for (int i = 0; i < top->count; i++) {
+        const Node *key = node_key(top, i);
+        if (node_is_word(key, "rules") || node_is_word(key, "opspec"))
+            continue;
+        diagnostic_hint(REJECT(store, key, "%s cannot stand at the top of a file of rules",
+                               node_quote(key).text),
+                        "it holds a list: start each rule with \"- \"");
+        return NULL;
+    }
+    return spec_check_version(store, node_get(top, "opspec")) ? node_get(top, "rules") : NULL;
+}
+
+const Source *rule_file_read(Store *store, const char *path) {
+    Node documents;
+    if (!tree_read(store, path, &documents) || !documents.count)
+        return NULL;
+    for (int i = 0; i < documents.count; i++) {
+        const Node *list = find_list(store, &documents.items[i]);
+        if (list && list->kind != NODE_LIST) {
+            REJECT(store, list, "\"rules\" must be a list, not %s", node_quote(list).text);
+            continue;
+        }
+        for (int j = 0; j < node_length(list); j++)
+            check_conditions(store, node_get(&list->items[j], "when"));
+        if (list)
+            *ARENA_PUSH(&store->arena, store->rule_lists, store->rule_list_count) = list;
+    }
+    return documents.items[0].position.source;
+}
