@@ -11,18 +11,18 @@
 
 enum {
     ALIGNMENT = 16,
-    BLOCK_SIZE = 256 << 10,
     HUGE_PAGE = 2 << 20,
 };
 
-// The address sanitizer needs a gap after each allocation to see an overrun.
+// The address sanitizer needs a gap after each allocation to see an overrun, and would map and
+// unmap each large block.
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
-enum { RED_ZONE = 16 };
+enum { RED_ZONE = 16, BLOCK_SIZE = 32 << 10 };
 #else
 #define ASAN_POISON_MEMORY_REGION(memory, size) ((void)0)
 #define ASAN_UNPOISON_MEMORY_REGION(memory, size) ((void)0)
-enum { RED_ZONE = 0 };
+enum { RED_ZONE = 0, BLOCK_SIZE = 256 << 10 };
 #endif
 
 struct ArenaBlock {

@@ -71,6 +71,8 @@ static void consider(Suggestion *suggestion, const char *candidate, size_t lengt
     size_t given_length = strlen(suggestion->given);
     if (length > LONGEST || given_length > LONGEST)
         return;
+    if (3 * MIN(length, given_length) < 2 * MAX(length, given_length))
+        return;
     int distance = edit_distance(suggestion->given, (int)given_length, candidate, (int)length);
     bool is_near = 3 * distance <= (int)MAX(length, given_length);
     if (!is_near || (suggestion->best[0] && distance >= suggestion->distance))

@@ -1,5 +1,6 @@
 plan_sources = files(
   'deal.c',
+  'emptiness.c',
   'plan.c',
   'sample.c',
   'segment.c',

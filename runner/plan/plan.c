@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "plan/emptiness.h"
 #include "spec/attributes.h"
 #include "spec/names.h"
-#include "spec/regex.h"
 #include "spec/rule_file.h"
 
 enum {
@@ -55,10 +55,9 @@ Plan *plan_load(const PlanRequest *request, Diagnostics *diagnostics) {
 void plan_free(Plan *plan) {
     if (!plan)
         return;
-    regex_free_all(&plan->store);
     diagnostics_free(&plan->late_errors);
     text_free(&plan->id);
-    arena_free(&plan->store.arena);
+    store_free(&plan->store);
     free(plan);
 }
 
@@ -94,6 +93,8 @@ static int64_t walk(Plan *plan, Segment *segment, int64_t count, bool reads_bodi
     Arena arena = {0};
     int64_t results = 0, kept = 0, wrong = 0;
     for (int64_t i = 0; i < count && wrong < MOST_WRONG_JOBS; i++) {
+        if (i == FRUITLESS_TRIES && !kept && matrix_is_surely_empty(segment->template))
+            break;
         Reader reader;
         Job job;
         Outcome outcome = job_select(plan, segment, i, &arena, &reader, &job);

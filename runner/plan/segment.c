@@ -43,7 +43,9 @@ static bool draw_sample(Plan *plan, const Template *template, int64_t **numbers,
     Store *store = &plan->store;
     long errors = store_errors(store);
     if (!sample_draw(store, template, &plan->budget, numbers, count))
-        reject_walk(store, template);
+        diagnostic_hint(reject_walk(store, template),
+                        "by then, %" PRId64 " of the sample's %" PRId64 " had been found", *count,
+                        template->sample);
     else if (!*count && store_errors(store) == errors)
         reject_empty_matrix(store, template);
     return store_errors(store) == errors;

@@ -52,17 +52,20 @@ static bool read_path(const Evaluation *evaluation, const Expression *path, Valu
     const Node *node = evaluate_path(evaluation, path);
     if (!node)
         return false;
-    if (node_get(node, "name"))
-        node = node_get(node, "name");
+    const Node *name = node_get(node, "name");
+    node = name ? name : node;
 
     bool flag;
+    Number number;
     *value = (Value){.kind = VALUE_TEXT, .text = node_text(node), .axis = axis};
-    if (node_to_boolean(node, &flag))
+    if (value->text && number_parse(value->text, &number) && !number.is_complex) {
+        value->real = number.real;
+        value->kind = number_to_integer(&number, &value->integer) ? VALUE_INTEGER : VALUE_REAL;
+    } else if (node_to_boolean(node, &flag)) {
         *value = of_integer(flag);
-    else if (node_to_real(node, &value->real))
-        value->kind = node_to_integer(node, &value->integer) ? VALUE_INTEGER : VALUE_REAL;
-    else if (!value->text && (!path->fields.count || node->kind == NODE_NULL))
+    } else if (!value->text && (!path->fields.count || node->kind == NODE_NULL)) {
         value->text = node->kind == NODE_NULL ? "null" : axis->labels[choice];
+    }
     return value->kind != VALUE_TEXT || value->text ||
            refuse(evaluation, "a list or a map cannot be a value");
 }

@@ -34,6 +34,8 @@ static void add_label(Text *text, const Node *value) {
 }
 
 const char *label_of(const Node *value, Arena *arena) {
+    if (value->kind == NODE_SCALAR && strlen(value->text) <= LONGEST_LABEL)
+        return value->text;
     Text text = {0};
     add_label(&text, value);
     if (text.length <= LONGEST_LABEL)

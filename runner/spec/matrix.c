@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include <xxhash.h>
+
 #include "spec/grammar.h"
 #include "spec/label.h"
 #include "spec/number.h"
@@ -10,6 +12,8 @@
 #include "spec/paths.h"
 #include "spec/slips.h"
 #include "spec/tree.h"
+
+enum { WORTH_SHARING = 16 };
 
 size_t name_length(const char *text) {
     const unsigned char *bytes = (const unsigned char *)text;
@@ -82,7 +86,10 @@ static const Node *read_axis_file(Store *store, const Node *name, const char *fo
     if (documents->kind == NODE_NULL)
         return NULL;
     if (documents->count == 1 && documents->items[0].kind == NODE_LIST)
-        return refuse_references(store, documents->items) ? NULL : documents->items;
+        return refuse_references(store, documents->items) ||
+                       !store_repeat(store, name, node_weight(documents))
+                   ? NULL
+                   : documents->items;
     REJECT(store, name, "%s must hold one list, of the axis's values", node_quote(name).text);
     return NULL;
 }
@@ -126,22 +133,46 @@ void matrix_read(Store *store, const Node *node, const char *folder, Matrix *mat
     }
 }
 
+// The slot that has this label, or else the free one for it. A Table would take ten times the
+// memory, which counts for an axis of millions.
+static int *find_slot(const Axis *axis, const char *label) {
+    size_t size = 2 * (size_t)axis->count + 1, i = XXH3_64bits(label, strlen(label)) % size;
+    while (axis->slots[i] && strcmp(axis->labels[axis->slots[i] - 1], label) != 0)
+        i = (i + 1) % size;
+    return &axis->slots[i];
+}
+
+static void reject_twin(Store *store, const Axis *axis, int64_t choice) {
+    const Node *value = &axis->values.items[choice];
+    Node label = {.position = value->position, .kind = NODE_SCALAR, .text = axis->labels[choice]};
+    Diagnostic *error = REJECT(store, value, "two values of the axis %s show as %s in ids",
+                               node_quote(axis->key).text, node_quote(&label).text);
+    diagnostic_hint(error,
+                    value->kind == NODE_MAP ? "give each its own \"name\"" : "remove one of them");
+}
+
+// Cases that share a list of values share its labels.
 static void label_values(Store *store, Axis *axis) {
-    axis->labels = ARENA_NEW(&store->arena, const char *, axis->count);
-    for (int64_t i = 0; i < axis->count; i++) {
-        const Node *value = &axis->values.items[i];
-        axis->labels[i] = label_of(value, &store->arena);
-        void **place = table_place_text(&axis->by_label, &store->arena, axis->labels[i]);
-        if (!*place) {
-            *place = (void *)&axis->labels[i];
-            continue;
-        }
-        Node label = {.position = value->position, .kind = NODE_SCALAR, .text = axis->labels[i]};
-        Diagnostic *error = REJECT(store, value, "two values of the axis %s show as %s in ids",
-                                   node_quote(axis->key).text, node_quote(&label).text);
-        diagnostic_hint(error, value->kind == NODE_MAP ? "give each its own \"name\""
-                                                       : "remove one of them");
+    const void *key = axis->values.items;
+    const Axis *earlier = table_find(&store->labels, (const void *)&key, sizeof key);
+    if (earlier) {
+        axis->labels = earlier->labels;
+        axis->slots = earlier->slots;
+        return;
     }
+    long errors = store_errors(store);
+    axis->labels = ARENA_NEW(&store->arena, const char *, axis->count);
+    axis->slots = ARENA_NEW(&store->arena, int, 2 * axis->count + 1);
+    for (int i = 0; i < axis->count; i++) {
+        axis->labels[i] = label_of(&axis->values.items[i], &store->arena);
+        int *slot = find_slot(axis, axis->labels[i]);
+        if (*slot)
+            reject_twin(store, axis, i);
+        else
+            *slot = i + 1;
+    }
+    if (axis->count >= WORTH_SHARING && store_errors(store) == errors)
+        *table_place(&store->labels, &store->arena, (const void *)&key, sizeof key) = axis;
 }
 
 void matrix_label(Store *store, Matrix *matrix) {
@@ -162,8 +193,9 @@ void matrix_suggest(const Matrix *matrix, Suggestion *suggestion) {
 void combination_seek(Combination *combination, int64_t number) {
     const Matrix *matrix = combination->matrix;
     for (int i = matrix->axis_count - 1; i >= 0; i--) {
-        combination->choices[i] = number % matrix->axes[i].count;
-        number /= matrix->axes[i].count;
+        int64_t count = matrix->axes[i].count, rest = number < count ? 0 : number / count;
+        combination->choices[i] = number - rest * count;
+        number = rest;
     }
 }
 
@@ -174,10 +206,8 @@ const char *axis_label(const Axis *axis, int64_t choice, Arena *arena) {
 }
 
 int64_t axis_find(const Axis *axis, const char *label) {
-    if (!axis->is_range) {
-        const char **found = table_find_text(&axis->by_label, label);
-        return found ? found - axis->labels : -1;
-    }
+    if (!axis->is_range)
+        return *find_slot(axis, label) - 1;
     int64_t value, span;
     if (!node_to_integer(&(Node){.kind = NODE_SCALAR, .text = label}, &value) ||
         __builtin_sub_overflow(value, axis->from, &span) || span == INT64_MIN || span % axis->step)

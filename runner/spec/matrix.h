@@ -11,7 +11,7 @@ typedef struct Axis {
     Node values;        // else a list
 
     const char **labels; // of the list's values, from matrix_label() on
-    Table by_label;      // to the place in `labels`
+    int *slots;          // a hash index of those: each is a value's number from 1, or 0
 
     bool is_used;
     bool is_enumerated; // it holds dtypes or choices, which may be spelt in several ways

@@ -2,6 +2,19 @@
 
 #include "base/table.h"
 
+int64_t node_weight(const Node *node) {
+    if (node->kind == NODE_SCALAR)
+        return scalar_weight(strlen(node->text));
+    int64_t weight = 1;
+    for (size_t i = 0; i < node_children(node); i++) {
+        const Node *child = &node->items[i];
+        bool is_data = node->kind == NODE_MAP && i % 2 && !child->has_reference &&
+                       words_have("values expect", child[-1].text);
+        weight += is_data ? 1 : node_weight(child);
+    }
+    return weight;
+}
+
 const Node *node_find(const Node *map, const char *name) {
     for (int i = 0; i < node_entries(map); i++) {
         const Node *key = node_key(map, i);

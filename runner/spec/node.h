@@ -71,6 +71,14 @@ static inline const Node *node_item(const Node *node, int index) {
     return node->kind == NODE_LIST ? &node->items[index] : node;
 }
 
+// A long scalar counts as several nodes, or aliases could multiply it freely.
+static inline int64_t scalar_weight(size_t length) {
+    return 1 + (int64_t)length / 32;
+}
+
+// The nodes that a case reads anew when it shares this one. Written values are read only once.
+int64_t node_weight(const Node *node);
+
 // The key called `name`, which its value follows, or NULL. `map` may be any node, or NULL.
 const Node *node_find(const Node *map, const char *name);
 

@@ -201,6 +201,8 @@ static void check_entries(Outline *outline, Node *map, Visit visit) {
         if (form)
             check_child(outline, map, &original, 2 * (size_t)i + 1,
                         (Visit){{key->text}, form, !fixed || !fixed->required});
+        if (store_errors(outline->store) > errors && store_is_swamped(outline->store))
+            return;
     }
     for (const Key *key = visit.form->keys; key && key->name; key++)
         if (key->required && !node_find(map, key->name) && store_errors(outline->store) == errors)

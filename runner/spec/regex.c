@@ -1,9 +1,11 @@
 #include "spec/regex.h"
 
+#include <stdlib.h>
+
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-enum { MATCH_LIMIT = 1000 * 1000, HEAP_LIMIT_KIB = 16 * 1024 };
+enum { MATCH_LIMIT = 1000 * 1000, SEARCH_LIMIT = 20 * MATCH_LIMIT, HEAP_LIMIT_KIB = 16 * 1024 };
 
 struct Regex {
     const char *pattern;
@@ -17,8 +19,9 @@ const Regex *regex_compile(Store *store, const Node *pattern) {
         return regex;
     int error;
     PCRE2_SIZE offset;
-    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern->text, PCRE2_ZERO_TERMINATED,
-                                     PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, &error, &offset, NULL);
+    uint32_t options = PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_AUTO_CALLOUT;
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern->text, PCRE2_ZERO_TERMINATED, options,
+                                     &error, &offset, NULL);
     if (!code) {
         PCRE2_UCHAR message[256];
         pcre2_get_error_message(error, message, sizeof message);
@@ -42,12 +45,26 @@ const char *regex_pattern(const Regex *regex) {
     return regex->pattern;
 }
 
+typedef struct Effort {
+    long steps, position;
+} Effort;
+
+// PCRE2's own limit starts afresh at each place in the text, and counts a long scan as one step.
+static int count_step(pcre2_callout_block *block, void *data) {
+    Effort *effort = data;
+    long position = (long)block->current_position;
+    effort->steps += 1 + labs(position - effort->position) / 16;
+    effort->position = position;
+    return effort->steps > SEARCH_LIMIT ? PCRE2_ERROR_MATCHLIMIT : 0;
+}
+
 RegexOutcome regex_search(const Regex *regex, const char *text) {
     pcre2_match_data *match = pcre2_match_data_create(1, NULL);
     pcre2_match_context *limits = pcre2_match_context_create(NULL);
     if (!match || !limits)
         out_of_memory();
     pcre2_set_match_limit(limits, MATCH_LIMIT);
+    pcre2_set_callout(limits, count_step, &(Effort){0});
     pcre2_set_heap_limit(limits, HEAP_LIMIT_KIB);
     int status = pcre2_match(regex->code, (PCRE2_SPTR)text, strlen(text), 0, 0, match, limits);
     pcre2_match_context_free(limits);

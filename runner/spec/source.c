@@ -75,6 +75,17 @@ static const char *convert_to_utf8(Text *bytes) {
     return is_valid ? NULL : "the file is neither UTF-8 nor UTF-16 text";
 }
 
+// YAML allows a tab on a line that is otherwise empty, but libyaml takes it for indentation.
+static void untab_blank_lines(char *line) {
+    while (*line) {
+        size_t blanks = strspn(line, " \t");
+        if (strchr("\r\n", line[blanks]))
+            memset(line, ' ', blanks);
+        line += strcspn(line, "\r\n");
+        line += strspn(line, "\r\n");
+    }
+}
+
 bool source_read(Store *store, const char *path, SourceText *result) {
     Source *source = ARENA_NEW(&store->arena, Source, 1);
     source->path = path;
@@ -95,8 +106,9 @@ bool source_read(Store *store, const char *path, SourceText *result) {
 
     size_t mark = bytes.length >= 3 && memcmp(bytes.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     *result = (SourceText){.source = source, .size = bytes.length - mark};
-    char *text = ARENA_NEW(&store->arena, char, result->size + 1);
-    result->text = memcpy(text, text_string(&bytes) + mark, result->size);
+    if (result->size)
+        untab_blank_lines(bytes.data + mark);
+    result->text = (const char *)store_keep(store, &bytes) + mark;
     text_free(&bytes);
 
     char real[PATH_MAX];

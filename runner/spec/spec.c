@@ -76,7 +76,12 @@ static void read_suite(SpecReader *reader, Document *document, const Node *top) 
             "start each case with \"- \"");
         return;
     }
-    for (int i = 0; i < node_length(cases); i++)
+    int64_t weight = 0;
+    for (int i = 0; i < top->count; i++)
+        weight += 1 + (node_value(top, i) == cases ? 0 : node_weight(node_value(top, i)));
+    if (!cases || !store_repeat(store, cases, weight * MAX(cases->count - 1, 0)))
+        return;
+    for (int i = 0; i < cases->count && !store_is_swamped(store); i++)
         add_case(reader, document, &cases->items[i]);
 }
 
@@ -97,7 +102,8 @@ static void read_document(SpecReader *reader, const Node *top, const char *folde
         read_suite(reader, &document, top);
     else
         add_case(reader, &document, top);
-    document_check_demands(&document);
+    if (!store_is_swamped(store))
+        document_check_demands(&document);
 }
 
 // Any other list is an axis's, and is passed over.
@@ -115,7 +121,7 @@ static void read_documents(SpecReader *reader, const char *path, const Node *doc
         return;
     }
     const char *folder = strcmp(path, "-") ? path_folder(store, path) : store->current_folder;
-    for (int i = 0; i < documents->count; i++)
+    for (int i = 0; i < documents->count && !store_is_swamped(store); i++)
         read_document(reader, &documents->items[i], folder);
 }
 
@@ -129,5 +135,5 @@ void spec_read(Store *store, const char *path, Spec *spec) {
                         "put --plugin before a kernel's file");
     else if (tree_read(store, path, &documents))
         read_documents(&(SpecReader){.store = store, .spec = spec}, path, &documents);
-    spec->is_broken = store_errors(store) > errors;
+    spec->is_broken = store_errors(store) > errors || store_is_swamped(store);
 }

@@ -36,6 +36,8 @@ void check_case_keys(Store *store, const Node *map, const Key *others, bool repl
         const Node *key = node_key(map, i);
         if (!key_find(keys, key->text) && !key_find(others, key->text))
             reject_case_key(store, key, keys, others);
+        if (store_is_swamped(store))
+            break;
     }
 }
 

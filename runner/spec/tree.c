@@ -2,15 +2,15 @@
 
 #include <ctype.h>
 
-#include <yaml.h>
-
 #include "spec/slips.h"
-#include "spec/source.h"
+#include "spec/syntax.h"
 
 enum {
     MAX_DEPTH = 64,
     MAX_NODES = 10 * 1000 * 1000,
-    BYTES_A_NODE = 32, // a long scalar counts as several nodes, or aliases could multiply it freely
+    MAX_KEYS = 1000 * 1000,
+    MAX_ANCHORS = 1000 * 1000,
+    MAX_TAG_DIRECTIVES = 1000,
     SMALL_MAP = 16,
 };
 
@@ -24,7 +24,6 @@ typedef struct Anchor {
 
 typedef struct Frame {
     Node node;
-    size_t first; // of its children on the stack
     int64_t size_before;
     int height;
     Anchor *anchor;
@@ -35,17 +34,13 @@ typedef struct Builder {
     SourceText file;
     Arena scratch;
     Table anchors;
-    Text stack;                  // the children of the open collections
-    Frame frames[MAX_DEPTH + 1]; // the first is the list of documents
+    Frame frames[MAX_DEPTH + 1];  // the first is the list of documents
+    Text children[MAX_DEPTH + 1]; // of each
     int depth;
     int64_t size;
+    int64_t merged; // nodes that "<<" has copied, which nested merges do over and over
+    int anchor_count;
 } Builder;
-
-static Position position_of(const Builder *builder, yaml_mark_t start, yaml_mark_t end) {
-    int width = end.line == start.line ? (int)(end.column - start.column) : 1;
-    return (Position){builder->file.source, (int)start.line + 1, (int)start.column + 1,
-                      MAX(width, 1)};
-}
 
 static bool refuse(Builder *builder, Position position, const char *message) {
     diagnose(builder->store->diagnostics, position, "%s", message);
@@ -60,12 +55,18 @@ static bool push(Builder *builder, const Node *node, int64_t size, int height) {
     if (builder->depth + height > MAX_DEPTH)
         return refuse_depth(builder, node->position);
     builder->size += size;
-    if (builder->size > MAX_NODES)
+    if (builder->anchor_count > MAX_ANCHORS)
+        return refuse(builder, node->position,
+                      "the file has more than the limit of 1 million anchors");
+    if (MAX(builder->size, builder->merged) > MAX_NODES)
         return refuse(builder, node->position,
                       "the file has more than the limit of 10 million nodes, aliases expanded");
     Frame *parent = &builder->frames[builder->depth];
+    Text *children = &builder->children[builder->depth];
+    if (parent->node.kind == NODE_MAP && children->length == 2 * sizeof *node * MAX_KEYS)
+        return refuse(builder, node->position, "the map has more than the limit of 1 million keys");
     parent->height = MAX(parent->height, height);
-    text_add_bytes(&builder->stack, node, sizeof *node);
+    text_add_bytes(children, node, sizeof *node);
     return true;
 }
 
@@ -74,6 +75,7 @@ static Anchor *new_anchor(Builder *builder, const yaml_char_t *name) {
         return NULL;
     Anchor *anchor = ARENA_NEW(&builder->scratch, Anchor, 1);
     anchor->is_open = true;
+    builder->anchor_count++;
     *table_place_text(&builder->anchors, &builder->scratch, (const char *)name) = anchor;
     return anchor;
 }
@@ -124,7 +126,7 @@ static bool add_scalar(Builder *builder, const yaml_event_t *event, Position pos
     };
     if (!node.is_quoted)
         type_plain_scalar(&node);
-    int64_t size = 1 + (int64_t)length / BYTES_A_NODE;
+    int64_t size = scalar_weight(length);
     Anchor *anchor = new_anchor(builder, event->data.scalar.anchor);
     if (anchor)
         *anchor = (Anchor){.node = node, .size = size};
@@ -149,7 +151,6 @@ static bool open_collection(Builder *builder, NodeKind kind, const yaml_char_t *
         return refuse_depth(builder, position);
     builder->frames[++builder->depth] = (Frame){
         .node = {.position = position, .kind = kind},
-        .first = builder->stack.length / sizeof(Node),
         .size_before = builder->size,
         .anchor = new_anchor(builder, anchor),
     };
@@ -206,11 +207,13 @@ static void add_merged_entries(Store *store, Entries *entries, const Node *sourc
     }
 }
 
-static void finish_map(Store *store, Node *map, const Node *children, size_t count) {
+static void finish_map(Builder *builder, Node *map, const Node *children, size_t count) {
+    Store *store = builder->store;
     size_t room = count;
     for (size_t i = 0; i < count; i += 2)
         for (int j = 0; is_merge_key(&children[i]) && j < node_length(&children[i + 1]); j++)
             room += 2 * (size_t)node_entries(node_item(&children[i + 1], j));
+    builder->merged += (int64_t)(room - count);
 
     Arena scratch = {0};
     Entries entries = {.map = map,
@@ -226,27 +229,26 @@ static void finish_map(Store *store, Node *map, const Node *children, size_t cou
     arena_free(&scratch);
 }
 
-// Moves a frame's children from the stack into its node.
-static void finish_frame(Builder *builder, Frame *frame) {
+// Moves the children of the innermost frame into its node, and leaves the frame.
+static Frame *finish_frame(Builder *builder) {
+    Text *children = &builder->children[builder->depth];
+    Frame *frame = &builder->frames[builder->depth--];
     Node *node = &frame->node;
-    size_t count = builder->stack.length / sizeof(Node) - frame->first;
-    if (!count)
-        return;
-    const Node *children = (const Node *)builder->stack.data + frame->first;
-    if (node->kind == NODE_MAP) {
-        finish_map(builder->store, node, children, count);
-    } else {
-        node->items = arena_copy(&builder->store->arena, children, count * sizeof(Node));
+    size_t count = children->length / sizeof(Node);
+    if (count && node->kind == NODE_MAP) {
+        finish_map(builder, node, (const Node *)children->data, count);
+        text_clear(children);
+    } else if (count) {
+        node->items = store_keep(builder->store, children);
         node->count = (int)count;
     }
     for (size_t i = 0; i < node_children(node); i++)
         node->has_reference |= node->items[i].has_reference;
-    builder->stack.length = frame->first * sizeof(Node);
+    return frame;
 }
 
 static bool close_collection(Builder *builder, yaml_mark_t end) {
-    Frame *frame = &builder->frames[builder->depth--];
-    finish_frame(builder, frame);
+    Frame *frame = finish_frame(builder);
     Position *position = &frame->node.position;
     if ((int)end.line + 1 == position->line)
         position->width = MAX((int)end.column + 1 - position->column, 1);
@@ -258,7 +260,7 @@ static bool close_collection(Builder *builder, yaml_mark_t end) {
 }
 
 static bool take_event(Builder *builder, const yaml_event_t *event) {
-    Position position = position_of(builder, event->start_mark, event->end_mark);
+    Position position = syntax_position(&builder->file, event->start_mark, event->end_mark);
     switch (event->type) {
     case YAML_SCALAR_EVENT:
         return add_scalar(builder, event, position);
@@ -281,47 +283,6 @@ static bool take_event(Builder *builder, const yaml_event_t *event) {
     }
 }
 
-static void report_encoding(Builder *builder, const yaml_parser_t *parser) {
-    yaml_mark_t mark = {0};
-    for (size_t i = 0; i < MIN(parser->problem_offset, builder->file.size); i++) {
-        char byte = builder->file.text[i];
-        mark.line += byte == '\n';
-        mark.column = byte == '\n' ? 0 : mark.column + ((byte & 0xc0) != 0x80);
-    }
-    diagnostic_hint(diagnose(builder->store->diagnostics, position_of(builder, mark, mark),
-                             "the file is not plain text: %s", parser->problem),
-                    "save it as UTF-8");
-}
-
-static const char *slip_at(const Builder *builder, const char *problem, yaml_mark_t mark) {
-    const char *line = builder->file.text;
-    for (size_t i = 0; i < mark.line && *line; i++) {
-        line = strchrnul(line, '\n');
-        line += *line == '\n';
-    }
-    return slip_in_line(problem, line, strcspn(line, "\n"));
-}
-
-static void report_syntax(Builder *builder, const yaml_parser_t *parser) {
-    yaml_mark_t mark = parser->problem_mark, context = parser->context_mark;
-    Diagnostic *error = diagnose(builder->store->diagnostics, position_of(builder, mark, mark),
-                                 "invalid YAML: %s", parser->problem);
-    const char *slip = slip_at(builder, parser->problem, mark);
-    if (!slip && parser->context)
-        slip = slip_at(builder, parser->problem, context);
-    // A key whose colon lacks a plain space runs on as text, and fails only at the next colon.
-    bool may_run_on = !parser->context && mark.line > 0 && !slip_at(builder, "", mark);
-    const char *above =
-        may_run_on ? slip_at(builder, "", (yaml_mark_t){.line = mark.line - 1}) : NULL;
-    if (above)
-        diagnostic_hint(error, "see line %zu: %s", mark.line, above);
-    else if (slip)
-        diagnostic_hint(error, "%s", slip);
-    else if (parser->context && context.index != mark.index)
-        diagnostic_hint(error, "%s that starts at %zu:%zu", parser->context, context.line + 1,
-                        context.column + 1);
-}
-
 static bool take_events(Builder *builder, yaml_parser_t *parser) {
     for (;;) {
         yaml_event_t event;
@@ -333,18 +294,23 @@ static bool take_events(Builder *builder, yaml_parser_t *parser) {
         if (is_last || !is_fine)
             return is_fine;
     }
-    if (parser->error == YAML_MEMORY_ERROR)
-        out_of_memory();
-    if (parser->error == YAML_READER_ERROR)
-        report_encoding(builder, parser);
-    else
-        report_syntax(builder, parser);
+    syntax_report(builder->store, &builder->file, parser);
     return false;
+}
+
+// libyaml compares each with all before it, and says nothing until it has read the last.
+static bool check_tag_directives(Builder *builder) {
+    int count = 0;
+    for (const char *at = builder->file.text; count <= MAX_TAG_DIRECTIVES; at++, count++)
+        if (!(at = memmem(at, builder->file.size - (size_t)(at - builder->file.text), "%TAG", 4)))
+            return true;
+    return refuse(builder, (Position){builder->file.source},
+                  "the file has more than the limit of 1,000 %TAG directives");
 }
 
 bool tree_read(Store *store, const char *path, Node *documents) {
     Builder builder = {.store = store, .frames = {{.node.kind = NODE_LIST}}};
-    if (!source_read(store, path, &builder.file))
+    if (!source_read(store, path, &builder.file) || !check_tag_directives(&builder))
         return false;
     yaml_parser_t parser;
     if (!yaml_parser_initialize(&parser))
@@ -352,12 +318,11 @@ bool tree_read(Store *store, const char *path, Node *documents) {
     yaml_parser_set_input_string(&parser, (const yaml_char_t *)builder.file.text,
                                  builder.file.size);
     bool is_read = take_events(&builder, &parser);
-    if (is_read) {
-        finish_frame(&builder, &builder.frames[0]);
-        *documents = builder.frames[0].node;
-    }
+    if (is_read)
+        *documents = finish_frame(&builder)->node;
     yaml_parser_delete(&parser);
-    text_free(&builder.stack);
+    for (size_t i = 0; i < LENGTH(builder.children); i++)
+        text_free(&builder.children[i]);
     arena_free(&builder.scratch);
     return is_read;
 }

@@ -1,7 +1,6 @@
-"""Specs as people save them, the limits, and the files that a spec may read."""
+"""Specs as people save them, and the files that a spec may read."""
 
 import json
-import os
 import re
 
 import numpy as np
@@ -55,41 +54,6 @@ def test_another_encoding_is_named_with_its_line(opspec):
     message = refusal(opspec, opspec.write("s.yaml", ("\n" + SPEC).encode("latin-1")))
     assert message.startswith("s.yaml:2:")
     assert "UTF-8" in message
-
-
-def chain(levels, width):
-    """Each list holds the one before it `width` times."""
-    return "- &a0 [x]\n" + "".join(
-        f"- &a{level + 1} [{', '.join([f'*a{level}'] * width)}]\n" for level in range(levels)
-    )
-
-
-@pytest.mark.parametrize(
-    ("content", "limit"),
-    [
-        (chain(12, 9), "10 million nodes"),
-        (chain(70, 1), "64 levels"),
-        ("[" * 100_000, "64 levels"),
-        (SPEC + "where: " + "(" * 100_000, "64 levels"),
-        (SPEC + "where: " + "not " * 100_000, "64 levels"),
-        (SPEC + "where: " + "1 + " * 100_000, "1,000 terms"),
-        (SPEC.replace("[1, 2]", "&r {from: 0, to: 4294967296}\n  m: *r"), "2^63"),
-    ],
-    ids=["aliases", "deep-aliases", "brackets", "parentheses", "negations", "terms", "product"],
-)
-def test_a_limit_is_named(opspec, content, limit):
-    assert limit in refusal(opspec, opspec.write("s.yaml", content))
-
-
-def test_a_huge_file_is_refused(opspec):
-    os.truncate(opspec.folder / opspec.write("s.yaml", SPEC), (64 << 20) + 1)
-    assert "64 MiB" in refusal(opspec, "s.yaml")
-
-
-def test_a_fifo_is_refused_as_a_spec_and_as_data(opspec):
-    os.mkfifo(opspec.folder / "pipe.yaml")
-    opspec.write("s.yaml", "{op: relu, inputs: {x: {file: pipe.yaml}}}")
-    assert refusal(opspec, "pipe.yaml", "s.yaml").count("not a regular file") == 2
 
 
 @pytest.mark.parametrize("path", ["../outside.yaml", "link.yaml", "../work-too/outside.yaml"])

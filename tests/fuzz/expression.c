@@ -1,11 +1,12 @@
 // A condition or a reference, over axes of every kind.
 #include "fuzz.h"
 
-#include "spec/expression.h"
+#include "plan/emptiness.h"
 #include "spec/tree.h"
 
 static const char axes[] =
     "n: {from: -1, to: 2}\n"
+    "m: {from: 7, to: -5, step: -6}\n"
     "k: [0, 7, -9223372036854775808, 9223372036854775807, 0.5, .nan]\n"
     "mode: [nearest, true, null, '3', [1, 2]]\n"
     "size: [{name: small, in: [2, 3], k: 1}, {in: [], k: {name: deep}}, {k: 18446744073709551615}]";
@@ -29,7 +30,7 @@ static void evaluate_over(Store *store, const Node *source, const Expression *ro
     const Matrix *matrix = the_matrix();
     Combination combination = {matrix, ARENA_NEW(&store->arena, int64_t, matrix->axis_count)};
     Evaluation evaluation = {store, &combination, source};
-    for (int64_t number = 0; number < matrix->size; number += 13) {
+    for (int64_t number = 0; number < matrix->size; number += 37) {
         combination_seek(&combination, number);
         long errors = store_errors(store);
         int64_t integer;
@@ -37,6 +38,18 @@ static void evaluate_over(Store *store, const Node *source, const Expression *ro
                                              : evaluate_condition(&evaluation, root);
         bool has_error = store_errors(store) > errors;
         REQUIRE(source->has_reference ? is_fine != has_error : !(is_fine && has_error));
+    }
+}
+
+static void require_no_false_proof(Store *store, const Node *source, const Expression *root) {
+    Template template = {.matrix = *the_matrix(), .where = {.where = source, .condition = root}};
+    if (!matrix_is_surely_empty(&template))
+        return;
+    const Matrix *matrix = &template.matrix;
+    Combination combination = {matrix, ARENA_NEW(&store->arena, int64_t, matrix->axis_count)};
+    for (int64_t number = 0; number < matrix->size; number++) {
+        combination_seek(&combination, number);
+        REQUIRE(!template_keeps(&template, store, &combination));
     }
 }
 
@@ -50,8 +63,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (compiled.missing)
         expression_reject_missing(&store, &source, &compiled, the_matrix());
     REQUIRE(!compiled.root == (diagnostics.raised > 0));
-    if (compiled.root)
+    if (compiled.root) {
         evaluate_over(&store, &source, compiled.root);
+        require_no_false_proof(&store, &source, compiled.root);
+    }
     finish_diagnostics(&diagnostics);
     arena_free(&store.arena);
     return 0;

@@ -64,6 +64,7 @@ def expressions():
                 yield text.encode()
     yield b'not (k <= n and mode != "nearest") or size.in[1] % -2 == 1 // n'
     yield b"$(2 * n + size.k)"
+    yield b"(2 * n * m + 1) % 4 == m - n * 3 and m // 2 > k"
 
 
 def ids():
