@@ -67,10 +67,10 @@ static bool timings_finish(Report *report, const Summary *summary, Text *why) {
         terminal->status_shown = terminal->interactive; // the console's progress line
         terminal_print(terminal);
     }
-    bool written = terminal_close(terminal, why);
+    terminal_close(terminal, why); // the console writes next, and tells of any trouble
     text_free(&table->last_case);
     free(table);
-    return written;
+    return true;
 }
 
 Report *timings_report_open(FILE *stream) {

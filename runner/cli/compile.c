@@ -1,6 +1,7 @@
 #include "cli/compile.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -11,6 +12,7 @@
 
 #include <xxhash.h>
 
+#include "base/process.h"
 #include "base/self.h"
 
 static const char *from_environment(const char *name, const char *fallback) {
@@ -36,17 +38,27 @@ static void add_compiler(Text *command, const char *source, Arena *arena) {
     add_source(command, source, arena);
 }
 
+static bool succeeds(pid_t child) {
+    return child > 0 && wait_for(child) == 0;
+}
+
 // The key covers the source as the compiler sees it, so a change in an included file, the
 // compiler's version or the processor can never leave an old kernel under test.
 static bool find_key(Commands commands, uint64_t *key) {
-    FILE *expanded = popen(commands.describe, "re"); // NOLINT(cert-env33-c)
-    if (!expanded)
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
         return false;
+    pid_t child = start_command(commands.describe, ends[1], NULL);
+    close(ends[1]);
+    FILE *expanded = fdopen(ends[0], "r");
+    if (!expanded)
+        out_of_memory();
     *key = XXH3_64bits(commands.build, strlen(commands.build));
     char bytes[1 << 14];
     for (size_t size; (size = fread(bytes, 1, sizeof bytes, expanded));)
         *key = XXH3_64bits_withSeed(bytes, size, *key);
-    return pclose(expanded) == 0;
+    fclose(expanded);
+    return succeeds(child);
 }
 
 static const char *make_cache_folder(Arena *arena, Text *why) {
@@ -67,8 +79,8 @@ static bool build(Commands commands, const char *library, Arena *arena) {
     Text command = {0};
     text_format(&command, "%s ", commands.build);
     text_add_shell_word(&command, partial);
-    // NOLINTNEXTLINE(cert-env33-c)
-    if (system(text_finish(&command, arena)) == 0 && rename(partial, library) == 0)
+    if (succeeds(start_command(text_finish(&command, arena), -1, partial)) &&
+        rename(partial, library) == 0)
         return true;
     unlink(partial);
     return false;

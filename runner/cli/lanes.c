@@ -11,16 +11,24 @@
 // What --max-memory is by default, of what there is.
 static const double memory_share = 0.8;
 
-static volatile sig_atomic_t caught;
+static volatile sig_atomic_t caught, told_group;
 
 static void note_interruption(int number) {
+    int error = errno;
     caught = number;
+    if (told_group > 0)
+        kill(-told_group, number);
+    errno = error;
 }
 
-void catch_signals(void) {
+void catch_signals(pid_t group) {
+    told_group = group;
     struct sigaction action = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    struct sigaction inherited;
+    if (sigaction(SIGHUP, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN) // nohup
+        sigaction(SIGHUP, &action, NULL);
     // The reports are still wanted when the console's reader has gone.
     signal(SIGPIPE, SIG_IGN);
 }
@@ -36,7 +44,7 @@ static void add_each(Text *command, const char *flag, const Strings *values) {
     }
 }
 
-static LaneConfig read_config(Session *session, int lane_count) {
+static LaneConfig read_config(Session *session) {
     const Flags *flags = &session->flags;
     Text command = {0}, carried = {0};
     text_add_shell_word(&command, flags->program);
@@ -54,7 +62,7 @@ static LaneConfig read_config(Session *session, int lane_count) {
     return (LaneConfig){.seed = flags->seed,
                         .seed_count = flags->seed_count,
                         .timeout = flags->timeout,
-                        .max_memory = memory / lane_count,
+                        .max_memory = memory,
                         .bench = flags->bench,
                         .dump = flags->dump,
                         .rerun_command = text_finish(&command, &session->arena),
@@ -69,7 +77,7 @@ static void keep_freed_memory(void) {
 
 bool configure_lane(Session *session, int lane_count, Lane *lane) {
     const Flags *flags = &session->flags;
-    lane->config = read_config(session, lane_count);
+    lane->config = read_config(session);
     int cores = machine_cores();
     lane->crew.threads = MAX(1, cores / lane_count);
     parallel_share_cores(cores);
@@ -81,7 +89,8 @@ bool configure_lane(Session *session, int lane_count, Lane *lane) {
     if (flags->dump && !make_folders(flags->dump))
         diagnose(&session->diagnostics, COMMAND_LINE, "cannot make %s: %s", flags->dump,
                  strerror(errno));
-    if (!turns_open(&lane->gpu, MAX(1, flags->gpu_jobs)))
+    if (!turns_open(&lane->gpu, MAX(1, flags->gpu_jobs)) ||
+        !budget_open(&lane->memory, lane->config.max_memory, lane_count))
         diagnose(&session->diagnostics, COMMAND_LINE, "cannot make a lock: %s", strerror(errno));
     return !session->diagnostics.raised;
 }

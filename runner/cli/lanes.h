@@ -7,6 +7,7 @@
 // Sets up a lane from the flags, as one of `lane_count`. False after an error.
 bool configure_lane(Session *session, int lane_count, Lane *lane);
 
-// From now on SIGINT and SIGTERM only set what interruption() gives: 0, or the signal.
-void catch_signals(void);
+// From now on SIGINT, SIGTERM and SIGHUP only set what interruption() gives: 0, or the signal.
+// They are passed on to the process group `group`, if that is above 0.
+void catch_signals(pid_t group);
 int interruption(void);

@@ -1,4 +1,7 @@
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 #include "cli/complete.h"
@@ -47,7 +50,7 @@ static void print_overview(FILE *stream) {
         "\nTo begin: opspec new relu > relu.yaml && opspec run relu.yaml\n"
         "`opspec COMMAND --help` lists a command's flags; `opspec --version` gives the version.\n\n"
         "Exit codes: 0 something was checked and nothing failed, 1 a result failed,\n"
-        "2 bad usage or a bad spec, 3 nothing was checked, 130 or 143 interrupted.\n",
+        "2 bad usage or a bad spec, 3 nothing was checked, 129, 130 or 143 interrupted.\n",
         stream);
 }
 
@@ -85,16 +88,21 @@ static int dispatch(Session *session, int argc, char **argv) {
     return session->diagnostics.raised ? EXIT_BAD_INPUT : command->run(session);
 }
 
+// Gives `code` if all that was printed got out.
+static int finish_output(int code) {
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return code;
+    fprintf(stderr, "opspec: error: cannot write the output: %s\n", strerror(errno));
+    return EXIT_BAD_INPUT;
+}
+
 static int run_session(int argc, char **argv) {
     Session session = {
         .flags = {.program = argv[0], .seed_count = 1, .verbosity = VERBOSITY_NORMAL}};
     session.roster = roster_builtin(&session.arena);
     int code = dispatch(&session, argc - 1, argv + 1);
-    if (fflush(stdout) != 0 && !session.diagnostics.raised) {
-        diagnose(&session.diagnostics, COMMAND_LINE, "cannot write the output: %s",
-                 strerror(errno));
-        code = EXIT_BAD_INPUT;
-    }
+    if (!session.diagnostics.raised)
+        code = finish_output(code);
     diagnostics_print(&session.diagnostics, stderr);
     diagnostics_free(&session.diagnostics);
     if (session.plan)
@@ -103,18 +111,28 @@ static int run_session(int argc, char **argv) {
     return code;
 }
 
+// A report's file must not get the number of a standard stream that was closed, and with it the
+// console's text. Writing to what takes its place fails, as it would have.
+static void fill_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}
+
 int main(int argc, char **argv) {
+    fill_standard_streams();
+    signal(SIGXFSZ, SIG_IGN); // a file past `ulimit -f` is then an error that can be told
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_BAD_INPUT;
     }
     if (words_have("--help -h help", argv[1])) {
         print_overview(stdout);
-        return EXIT_PASSED;
+        return finish_output(EXIT_PASSED);
     }
     if (strcmp(argv[1], "--version") == 0) {
         puts("opspec " OPSPEC_VERSION);
-        return EXIT_PASSED;
+        return finish_output(EXIT_PASSED);
     }
     // These three are not for people: shells, the build and lanes call them.
     if (strcmp(argv[1], "complete") == 0)

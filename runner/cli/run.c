@@ -13,6 +13,7 @@ typedef struct Run {
     Session *session;
     Lane lane; // each lane works on its own copy
     Reporting reporting;
+    bool has_files; // reports that outlive the console
 } Run;
 
 static Results run_job(void *context, int64_t number, Arena *arena) {
@@ -44,7 +45,9 @@ static void take_result(void *context, const Result *result) {
 }
 
 static bool should_stop(void *context) {
-    return interruption() || has_failed_fast(context);
+    const Run *run = context;
+    bool is_unheard = !run->has_files && ferror(stdout);
+    return interruption() || has_failed_fast(run) || is_unheard;
 }
 
 static void tick(void *context) {
@@ -142,7 +145,8 @@ int command_run(Session *session) {
                                        .required = flags->required,
                                        .plugins = plugins_under_test(session)};
     reporting_open_files(&run->reporting);
-    catch_signals(); // only now, so that Ctrl-C ends the wait for a FIFO's reader
+    run->has_files = run->reporting.report_count > 0;
+    catch_signals(0); // only now, so that Ctrl-C ends the wait for a FIFO's reader
     if (!session->diagnostics.raised)
         run_jobs(run, result_count);
     run->reporting.summary.seconds = clock_now() - start;

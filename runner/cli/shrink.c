@@ -1,9 +1,10 @@
-#include <errno.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/process.h"
 #include "cli/failed.h"
 #include "cli/lanes.h"
+#include "reports/output.h"
 #include "shrink/attempt.h"
 #include "shrink/spell.h"
 
@@ -61,15 +62,16 @@ static void add_description(const Shrinker *shrinker, Arena *arena, Text *spec) 
     text_add(spec, "\n");
 }
 
-static bool save(Session *session, const char *spec) {
+static bool save(Session *session, const Text *spec) {
+    Text why = {0};
     const char *path = session->flags.output;
-    FILE *file = path ? fopen(path, "we") : stdout;
-    bool is_written = file && fputs(spec, file) >= 0;
-    if (file && path)
-        is_written &= fclose(file) == 0;
+    Output *output = output_open(path ? path : "/dev/stdout", &why);
+    if (output)
+        output_write(output, spec);
+    bool is_written = output && output_finish(output, &why);
     if (!is_written)
-        diagnose(&session->diagnostics, COMMAND_LINE, "cannot write %s: %s",
-                 path ? path : "the output", strerror(errno));
+        diagnose(&session->diagnostics, COMMAND_LINE, "%s", text_string(&why));
+    text_free(&why);
     return is_written;
 }
 
@@ -86,7 +88,9 @@ static int write_result(Session *session, Search *search, long long original_siz
     }
     add_description(shrinker, &session->arena, &spec);
     text_add(&spec, text_finish(&body, &session->arena));
-    if (!save(session, text_finish(&spec, &session->arena)))
+    bool is_saved = save(session, &spec);
+    text_free(&spec);
+    if (!is_saved)
         return EXIT_BAD_INPUT;
     fprintf(stderr, "from %lld input elements to %lld in %lld tries%s\n", original_size,
             (long long)draft_size(&shrinker->best), (long long)shrinker->tries,
@@ -101,7 +105,7 @@ int command_shrink(Session *session) {
     Lane *lane = ARENA_NEW(&session->arena, Lane, 1);
     if (session->diagnostics.raised || !configure_lane(session, 1, lane))
         return EXIT_BAD_INPUT;
-    catch_signals();
+    catch_signals(gather_children());
 
     Search search = {{lane, &session->roster, should_stop},
                      .shows_progress = isatty(STDERR_FILENO)};

@@ -2,7 +2,9 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include <xxhash.h>
 
@@ -28,10 +30,27 @@ static const char *plain_name(const char *name, Arena *arena) {
     return plain;
 }
 
+// The file gets its name only once it is whole, since a run that is interrupted kills its lanes.
+// Some file systems, such as NFS, have no files without a name.
+static bool write_whole(const Dump *dump, const char *path, const Tensor *tensor) {
+    unlink(path);
+    int draft = open(dump->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    const char *name = draft < 0 ? path : arena_format(dump->arena, "/proc/self/fd/%d", draft);
+    bool is_written = npy_write(name, tensor) &&
+                      (draft < 0 || linkat(AT_FDCWD, name, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0);
+    int error = errno;
+    if (draft >= 0)
+        close(draft);
+    else if (!is_written)
+        unlink(path);
+    errno = error;
+    return is_written;
+}
+
 static void save(Dump *dump, const Tensor *tensor, const char *suffix) {
     const char *path = arena_format(dump->arena, "%s/%s%s.npy", dump->folder,
                                     plain_name(tensor->name, dump->arena), suffix);
-    if (!dump->error && !npy_write(path, tensor))
+    if (!dump->error && !write_whole(dump, path, tensor))
         dump->error = errno;
 }
 

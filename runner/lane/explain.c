@@ -3,22 +3,29 @@
 #include "base/clock.h"
 #include "judge/diagnosis.h"
 #include "lane/dump.h"
-#include "lane/inputs.h"
 
-static bool has_room_for(const Bout *bout, const Check *check) {
-    double evidence = (double)tensor_scalars(check->actual) * EVIDENCE_BYTES;
-    return case_memory(bout->test_case, 1) + evidence <= bout->lane->config.max_memory;
+static double evidence_memory(const Bout *bout, const Tensor *output) {
+    int dumped = bout->lane->config.dump ? sizeof(double) + sizeof(bool) : 0;
+    return (double)tensor_scalars(output) * (EVIDENCE_BYTES + dumped);
 }
 
-void explain_failure(Bout *bout, Entry *entry) {
-    Arena *arena = &bout->lane->data;
+double explain_memory(const Bout *bout, double room) {
+    const Problem *problem = &bout->test_case->problem;
+    double most = 0;
+    for (int i = 0; i < problem->out_count; i++)
+        if (problem->out[i] && evidence_memory(bout, problem->out[i]) <= room)
+            most = MAX(most, evidence_memory(bout, problem->out[i]));
+    return most;
+}
+
+static void explain(Bout *bout, Entry *entry, Arena *arena) {
     const Problem *problem = &bout->test_case->problem;
     const Precision *precision = &entry->settings.precision;
     Finding *finding = &entry->finding;
     const Check *failed = finding->reason == REASON_MISMATCH ? finding->failed : NULL;
     double deadline = clock_now() + entry_timeout(bout, entry);
     Evidence evidence;
-    bool has_evidence = failed && has_room_for(bout, failed) &&
+    bool has_evidence = failed && evidence_memory(bout, failed->actual) <= bout->spare_memory &&
                         evidence_gather(problem, precision, failed, deadline, arena, &evidence);
     if (has_evidence)
         entry->result->error_map = evidence_map(&evidence, bout->arena);
@@ -35,4 +42,12 @@ void explain_failure(Bout *bout, Entry *entry) {
                      entry->exchange.outputs, has_evidence ? &evidence : NULL, arena, &line);
         finding_add(bout, finding, text_finish(&line, arena));
     }
+}
+
+void explain_failure(Bout *bout, Entry *entry) {
+    Arena arena = {0};
+    budget_borrow_spare(&bout->lane->memory);
+    explain(bout, entry, &arena);
+    arena_free(&arena);
+    budget_return_spare(&bout->lane->memory);
 }

@@ -72,10 +72,9 @@ static void admit(Bout *bout, Entry *entry, double memory) {
         Text why = {0};
         text_add(&why, "it needs about ");
         text_add_byte_size(&why, memory);
-        text_add(&why, ", and may have ");
+        text_add(&why, ", and all cases together may have ");
         text_add_byte_size(&why, most);
-        entry->finding =
-            finding_of(bout, REASON_TOO_LARGE, "%s (see --max-memory and -j)", why.data);
+        entry->finding = finding_of(bout, REASON_TOO_LARGE, "%s (see --max-memory)", why.data);
         text_free(&why);
     }
     if (entry->finding.reason)
@@ -203,6 +202,37 @@ static void settle_status(const Entry *entry, Arena *arena) {
     }
 }
 
+// Admits as many entries as fit the whole budget, and gives the bytes that they need together.
+static double admit_all(Bout *bout, Entry *entries, int count) {
+    const Case *test_case = bout->test_case;
+    int runs = (bout->baseline != NULL) + bout->lane->config.bench;
+    bool is_widened = bout->baseline && baseline_is_widened(test_case->baseline);
+    double widened = is_widened ? widened_memory(test_case) : 0, needed = 0;
+    for (Entry *entry = entries; entry < entries + count; entry++) {
+        double memory = widened + case_memory(test_case, runs + 1);
+        admit(bout, entry, memory);
+        if (!entry->is_decided) {
+            runs++;
+            needed = memory;
+        }
+    }
+    return needed;
+}
+
+static void run_entries(Bout *bout, Entry *entries, int count) {
+    Lane *lane = bout->lane;
+    double needed = admit_all(bout, entries, count);
+    bout->spare_memory = needed > 0 ? explain_memory(bout, lane->config.max_memory - needed) : 0;
+    budget_take(&lane->memory, needed, bout->spare_memory);
+    parallel_occupy_core();
+    run_seeds(bout, entries, count);
+    if (lane->config.bench)
+        run_timed_trial(bout, entries, count);
+    arena_reset(&lane->data);
+    parallel_vacate_core();
+    budget_give_back(&lane->memory);
+}
+
 Result *lane_run(Lane *lane, Job *job, Arena *arena) {
     Case *test_case = &job->test_case;
     Bout bout = {.lane = lane, .test_case = test_case, .arena = arena, .id_stem = job->id_stem};
@@ -215,23 +245,13 @@ Result *lane_run(Lane *lane, Job *job, Arena *arena) {
 
     Result *results = ARENA_NEW(arena, Result, job->impl_count);
     Entry *entries = ARENA_NEW(arena, Entry, job->impl_count);
-    int runs = bout.baseline != NULL;
-    double widened =
-        runs && baseline_is_widened(test_case->baseline) ? widened_memory(test_case) : 0;
     for (int i = 0; i < job->impl_count; i++) {
         results[i] = start_result(&lane->config, job, job->impls[i], arena);
         entries[i] = (Entry){.implementation = job->impls[i], .result = &results[i]};
-        admit(&bout, &entries[i], widened + case_memory(test_case, runs + 1));
-        runs += !entries[i].is_decided;
     }
-    parallel_occupy_core();
-    run_seeds(&bout, entries, job->impl_count);
-    if (lane->config.bench) {
-        run_timed_trial(&bout, entries, job->impl_count);
+    run_entries(&bout, entries, job->impl_count);
+    if (lane->config.bench)
         bench_rank(results, job->impl_count);
-    }
-    arena_reset(&lane->data);
-    parallel_vacate_core();
     for (int i = 0; i < job->impl_count; i++) {
         settle_status(&entries[i], arena);
         // A witness's specs come and go, and its results reach no report.

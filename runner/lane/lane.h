@@ -2,8 +2,8 @@
 // no back end, so no kernel can corrupt a verdict.
 #pragma once
 
+#include "lane/budget.h"
 #include "lane/crew.h"
-#include "lane/turns.h"
 #include "plan/plan.h"
 #include "spec/excerpt.h"
 
@@ -11,7 +11,7 @@ typedef struct LaneConfig {
     uint64_t seed;
     int64_t seed_count;
     double timeout;    // what --timeout caps a spec's at, or 0
-    double max_memory; // bytes for one case
+    double max_memory; // bytes for all cases at once
     bool bench;        // time the kernels that pass
     const char *dump;  // the folder for failures' tensors, or NULL
 
@@ -26,11 +26,12 @@ typedef struct Witness {
                 const Result *result);
 } Witness;
 
-// Starts as {.config = ..., .crew.threads = ..., .gpu = ...}.
+// Starts as {.config = ..., .crew.threads = ..., .gpu = ..., .memory = ...}.
 typedef struct Lane {
     LaneConfig config;
     Crew crew;
     Turns gpu;
+    Budget memory;
     Witness *witness; // optional
     Arena data;       // the tensors of one trial
     LineIndex lines;

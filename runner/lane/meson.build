@@ -1,5 +1,6 @@
 lane_sources = files(
   'bench.c',
+  'budget.c',
   'crew.c',
   'dump.c',
   'entry.c',

@@ -37,7 +37,7 @@ static _Noreturn void serve(const PoolWork *work, int socket) {
         Range jobs;
         channel_read(channel, &jobs, sizeof jobs);
         if (!channel_is_open(channel))
-            _exit(0);
+            end_group();
         run_range(work, jobs, channel, &arena);
     }
 }
@@ -46,11 +46,9 @@ bool child_start(Child *child, const PoolWork *work) {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
         return false;
-    pid_t process = fork_child();
     // A group of its own keeps a terminal's Ctrl-C from passing for a kernel's crash, and lets one
-    // signal end all under it. Both sides set it, since either may run first.
-    if (process >= 0)
-        setpgid(process, 0);
+    // signal end all under it.
+    pid_t process = fork_leader();
     if (process == 0) {
         close(sockets[0]);
         serve(work, sockets[1]);

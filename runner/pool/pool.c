@@ -77,7 +77,11 @@ static bool keep_busy(Pool *pool, Slot *slot) {
 static void bury(const Pool *pool, Slot *slot) {
     Unit *unit = slot->unit;
     Text why = {0};
-    describe_exit(child_reap(&slot->child), &why);
+    int status = child_reap(&slot->child);
+    // A batch system ends a run by signalling all of its processes, which is no case's fault.
+    if (pool->work->should_stop(pool->work->context))
+        return;
+    describe_exit(status, &why);
     Results results = {0};
     while (!results.count && !is_done(unit))
         results = pool->work->lost(pool->work->context, unit->jobs.first++, why.data, &unit->arena);
@@ -109,14 +113,17 @@ static void receive(const Pool *pool, Slot *slot) {
 static void collect(Pool *pool, int milliseconds) {
     int count = pool->work->lane_count;
     for (int i = 0; i < count; i++) {
-        const Slot *slot = &pool->slots[i];
-        bool is_busy = slot->unit && slot->child.channel;
-        pool->watched[i] = (struct pollfd){is_busy ? slot->child.channel->socket : -1, POLLIN, 0};
+        const Channel *channel = pool->slots[i].child.channel;
+        pool->watched[i] = (struct pollfd){channel ? channel->socket : -1, POLLIN, 0};
     }
     poll(pool->watched, (nfds_t)count, milliseconds);
-    for (int i = 0; i < count; i++)
-        if (pool->watched[i].revents)
-            receive(pool, &pool->slots[i]);
+    for (int i = 0; i < count; i++) {
+        Slot *slot = &pool->slots[i];
+        if (pool->watched[i].revents && slot->unit)
+            receive(pool, slot);
+        else if (pool->watched[i].revents)
+            child_reap(&slot->child); // it died between cases, and costs none
+    }
 }
 
 // Takes results in order: up to the first job that is still out, or past all such if `to_the_end`.
@@ -136,7 +143,7 @@ static void drain(Pool *pool, bool to_the_end) {
 static PoolEnding run_until_done(Pool *pool) {
     const PoolWork *work = pool->work;
     for (double last_tick = clock_now();;) {
-        for (int i = 0; i < work->lane_count; i++)
+        for (int i = 0; i < work->lane_count && !work->should_stop(work->context); i++)
             if (!keep_busy(pool, &pool->slots[i]))
                 return POOL_FAILED;
         int64_t oldest = pool->oldest;

@@ -45,6 +45,8 @@ static void disturb_process(const char *antic) {
         hang();
     if (strcmp(antic, "leave_child") == 0 && fork() == 0)
         hang();
+    if (strcmp(antic, "hang_with_child") == 0 && fork() >= 0)
+        hang();
     if (strcmp(antic, "fork") == 0 && fork() < 0)
         abort();
     for (int line = 0; strcmp(antic, "chatter") == 0 && line < 2000; line++)
