@@ -51,6 +51,16 @@ install_packages() {
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
 }
 
+# The version that apt would install, or nothing.
+apt_version() {
+    { apt-cache show --no-all-versions "$1" || true; } 2>/dev/null | sed -n 's/^Version: //p'
+}
+
+# Each release of LLVM formats and lints a little differently, so 14 is taken wherever apt has it.
+llvm_tool() {
+    if have "$1-14" || [[ $(apt_version "$1-14") ]]; then echo "$1-14"; else echo "$1"; fi
+}
+
 find_conda() {
     type -P micromamba || type -P mamba || type -P conda
 }
@@ -78,8 +88,9 @@ install_onednn() {
     if has_onednn; then return; fi
     if find_conda >/dev/null && conda_create .deps/onednn "$onednn_package"; then return; fi
     rm -rf .deps/onednn
-    say "going on without oneDNN 3. To get it, install libdnnl-dev if your system has 3.x,"
-    say "or put micromamba, mamba or conda on PATH, and run this again"
+    if [[ $(apt_version libdnnl-dev) == 3.* ]] && install_packages libdnnl-dev; then return; fi
+    say "going on without oneDNN 3. To get it, put micromamba, mamba or conda on PATH,"
+    say "and run this again"
 }
 
 # Changes when a library arrives that the build can do without.
@@ -100,6 +111,10 @@ venv_create() {
     for package in "${python_packages[@]/pytorch-cpu/torch}"; do
         requirements+=("${package/=/==}.*")
     done
+    if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+        say "ONNX Runtime needs Python 3.11 or later as python3, or micromamba, mamba or conda on PATH"
+        return 1
+    fi
     python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
     say "installing with pip into .deps/python: ${requirements[*]}"
     rm -rf .deps/python

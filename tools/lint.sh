@@ -7,7 +7,7 @@ sources() {
 }
 
 clang_format() {
-    sources -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' | xargs -0 clang-format "$@"
+    sources -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' | xargs -0 "$formatter" "$@"
 }
 
 lint_clang_format() {
@@ -29,7 +29,7 @@ lint_clang_tidy() {
     local folder=build-lint
     if in_ci; then folder=build; fi
     { built_sources "$folder" && sources -name '*.c' ! -path './ops/*'; } |
-        xargs -0 -n 8 -P "$(nproc)" clang-tidy --quiet -p "$folder" --extra-arg=-w \
+        xargs -0 -n 8 -P "$(nproc)" "$tidier" --quiet -p "$folder" --extra-arg=-w \
             --extra-arg=-fno-caret-diagnostics --extra-arg="-I$PWD/runner/include"
 }
 
@@ -47,8 +47,9 @@ lint_shellcheck() {
 }
 
 command_lint() {
-    install_for_build libcmocka-dev clang-format:clang-format clang-tidy:clang-tidy \
-        shellcheck:shellcheck
+    install_for_build libcmocka-dev shellcheck:shellcheck
+    formatter=$(llvm_tool clang-format) tidier=$(llvm_tool clang-tidy)
+    install_packages "$formatter:$formatter" "$tidier:$tidier"
     install_python
     if [[ ${1:-} == --fix ]]; then
         clang_format -i
