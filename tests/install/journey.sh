@@ -17,6 +17,7 @@ passes() {
 is_caught() {
     local status=0
     opspec run "${@:2}" --impl "$1" >caught.txt || status=$?
+    tail -n 3 caught.txt
     ((status == 1))
     grep -q mismatch caught.txt
 }

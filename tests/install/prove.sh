@@ -9,6 +9,11 @@ root=$(realpath "$here/../..")
 options=(-Dtests=disabled "$@")
 plugin_steps=(c library emulated python)
 
+if ! "${OPSPEC_PYTHON:-python3}" -c 'import numpy' 2>/dev/null; then
+    echo "prove: this needs NumPy in python3, or in the interpreter that OPSPEC_PYTHON names" >&2
+    exit 2
+fi
+
 work=$(mktemp -d)
 system=$work/system
 trap 'rm -rf --one-file-system "$work"' EXIT
@@ -34,7 +39,7 @@ build_and_install() {
 }
 
 travel() {
-    local steps=(quick_suites "${plugin_steps[@]}")
+    local steps=(specs "${plugin_steps[@]}")
     if [[ -d $root/.deps/onednn ]]; then steps+=(onednn); fi
     PATH=$1/bin:$PATH PKG_CONFIG_PATH=$1/share/pkgconfig XDG_CACHE_HOME=$work/cache \
         "$here/journey.sh" "${steps[@]}"
@@ -66,7 +71,7 @@ components() {
 say "building a clone, its package and its tarball"
 git clone -q "file://$root" clone
 build_and_install clone "$work/from-git"
-package=./$(basename "$(clone/tools/package/deb.sh clone/build .)")
+package=$(clone/tools/package/deb.sh clone/build .)
 quietly meson dist -C clone/build --no-tests
 tar -xf clone/build/meson-dist/opspec-*.tar.xz
 rm -rf clone
@@ -83,11 +88,11 @@ travel "$work/moved"
 
 say "installed by apt in a bare system, with only what the package depends on"
 make_system
-quietly in_system apt-get install -y --no-install-recommends "$package"
+quietly in_system apt-get install -y --no-install-recommends "./${package##*/}"
 in_system ./journey.sh quick_suites
 say "and with what it recommends"
 quietly in_system apt-get remove -y opspec
-quietly in_system apt-get install -y "$package" pkgconf
+quietly in_system apt-get install -y "./${package##*/}" pkgconf
 in_system ./journey.sh "${plugin_steps[@]}"
 quietly in_system apt-get remove -y opspec
 if find "$system/usr" -name '*opspec*' | grep .; then

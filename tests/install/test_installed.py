@@ -41,11 +41,10 @@ def run_paths(prefix):
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    output_of("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", folder / "staged")
-    (program,) = folder.rglob("bin/opspec")
-    yield program.parent.parent.rename(folder / "moved elsewhere")
-    shutil.rmtree(folder)
+    prefix = tmp_path_factory.mktemp("installed") / "moved elsewhere"
+    output_of(ROOT / "tools/package/stage.sh", BUILD, prefix)
+    yield prefix
+    shutil.rmtree(prefix)
 
 
 @pytest.mark.parametrize("step", ["specs", "onednn", "c", "library", "emulated", "python"])

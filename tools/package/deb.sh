@@ -29,15 +29,9 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 package=debian/opspec usr=debian/opspec/usr
 
-# An installed tree can be moved, so the build's own prefix does not matter.
 stage() {
-    local program
-    meson install -C "$build" --no-rebuild --quiet --destdir "$work/staged" >&2
-    program=$(find staged -type l -path '*/bin/opspec')
-    [[ $program && -d ${program%bin/opspec}share/opspec ]] ||
-        fail "$build must keep meson's default bindir and datadir"
     mkdir -p "$package/DEBIAN"
-    mv "${program%/bin/opspec}" "$usr"
+    "$here/stage.sh" "$build" "$usr"
     mv "$usr/share/zsh/site-functions" "$usr/share/zsh/vendor-completions"
     home=$(dirname "$(realpath --relative-to . "$usr/bin/opspec")")
     [[ ! $with_onednn || -d $home/lib ]] || fail "$build does not use the oneDNN in .deps/onednn"
