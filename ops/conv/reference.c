@@ -6,7 +6,7 @@
 #include "ops/conv/conv.h"
 
 enum { X, W, B };
-enum { PADDING = -1, WIDEST_BAND = 256, BAND_ELEMENTS = 1 << 20, BLOCK_SUMS = 1 << 18 };
+enum { PADDING = -1, WIDEST_BAND = 200, BAND_ELEMENTS = 1 << 20, BLOCK_SUMS = 1 << 18 };
 enum { LONGEST_STEP = 4 }; // between pixels that are read in one go, with those between them
 
 // Winograd's F(4x4, 3x3) raises the root mean square of rounding errors 31 times, and its three

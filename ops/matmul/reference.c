@@ -46,6 +46,7 @@ typedef struct Contraction {
     Stack result;
     Factor left, right;
     Shape batch;
+    bool is_8_bit; // f64 holds its sums exactly
 
     // What follows from those.
     Shape kept, summed;
@@ -83,6 +84,23 @@ static void add_products(Reference *reference, const Contraction *c, Patch *patc
     } while (!reference->has_expired && shape_next(&c->summed, offset));
 }
 
+static void emit_patch(Reference *reference, const Contraction *c, const Patch *patch,
+                       int64_t matrix) {
+    int64_t width = patch->columns.count, integers[PATCH_SIDE];
+    for (int64_t i = 0; i < patch->rows.count; i++) {
+        int64_t row = matrix * c->result.rows + patch->rows.first + i;
+        int64_t first = row * c->result.columns + patch->columns.first;
+        SumRun run = product_run(&patch->product, i * width, width);
+        if (!c->is_8_bit) {
+            product_emit(reference, run, c->output, first);
+            continue;
+        }
+        dtype_store(OPSPEC_I64, integers, 0, width, run.value);
+        reference_emit_integers(reference, (Tile){c->output, first, width, .integers = integers},
+                                OPSPEC_I32);
+    }
+}
+
 static void contract_patches(Reference *reference, Part part, const void *context) {
     const Contraction *c = context;
     int64_t rows = MIN(c->result.rows, PATCH_SIDE), columns = MIN(c->result.columns, PATCH_SIDE);
@@ -99,12 +117,7 @@ static void contract_patches(Reference *reference, Part part, const void *contex
         add_products(reference, c, &patch);
         if (reference->has_expired)
             return;
-        for (int64_t i = 0; i < patch.rows.count; i++) {
-            int64_t row = matrix * c->result.rows + patch.rows.first + i;
-            product_emit(reference,
-                         product_run(&patch.product, i * patch.columns.count, patch.columns.count),
-                         c->output, row * c->result.columns + patch.columns.first);
-        }
+        emit_patch(reference, c, &patch, matrix);
     }
 }
 
@@ -176,13 +189,15 @@ static void multiply_integers(Reference *reference, const Stacks *stacks, Dtype 
 void matmul_forward(Reference *reference) {
     const Tensor *a = reference->in[0], *b = reference->in[1];
     Stacks stacks = stacks_of(reference);
-    Dtype type = matmul_is_8_bit(a, b) ? OPSPEC_I32 : reference_integer_type(reference);
+    bool is_8_bit = matmul_is_8_bit(a, b);
+    Dtype type = is_8_bit ? 0 : reference_integer_type(reference);
     if (type && stacks.a.columns > 0)
         multiply_integers(reference, &stacks, type);
     else
         contract(
             reference,
-            (Contraction){0, stacks.y, {a, stacks.a, false}, {b, stacks.b, false}, stacks.y.batch});
+            (Contraction){
+                0, stacks.y, {a, stacks.a, false}, {b, stacks.b, false}, stacks.y.batch, is_8_bit});
 }
 
 void matmul_backward(Reference *reference) {

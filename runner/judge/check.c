@@ -8,6 +8,7 @@
 #include "operator/review.h"
 #include "tensor/bits.h"
 #include "tensor/poison.h"
+#include "tensor/prefetch.h"
 
 // One scalar, and what is allowed for it.
 typedef struct Sample {
@@ -122,23 +123,38 @@ static void examine(Check *check, const Tile *tile, const Allowance *allowance,
     }
 }
 
-// Whether a scalar is so near that it can be neither wrong nor the worst so far.
-static inline bool is_settled(double error, double below, double above, double share) {
-    return fabs(error) <= share * MIN(below, above) && fabs(error) <= DBL_MAX;
+// How near a scalar must be if it can be neither wrong nor the worst so far.
+typedef struct Margin {
+    double share;    // of its tolerance
+    double roundoff; // of the type, if the tolerance's ends are rounded to it; else 0
+} Margin;
+
+static Margin margin_of(const Check *check, const Allowance *allowance) {
+    return (Margin){MIN(check->worst.multiple, 1),
+                    allowance->rounds ? dtype_roundoff(check->actual->dtype) : 0};
+}
+
+static inline bool is_settled(Sample sample, Margin margin) {
+    double smaller = MIN(fabs(sample.actual), fabs(sample.expected)), size = fabs(sample.error);
+    double half_step =
+        margin.roundoff * double_from_bits(double_bits(smaller) & double_bits(INFINITY));
+    double width = margin.share * MIN(sample.below, sample.above);
+    return ((size <= width) & (size <= DBL_MAX)) | (size < width + half_step);
 }
 
 // Takes the errors, and counts the scalars that need a closer look. Nearly all tiles end here.
 VECTORIZED static int64_t screen(const double *restrict actual, const Allowance *allowance,
-                                 int64_t count, double share, bool signed_zero,
+                                 int64_t count, Margin margin, bool signed_zero,
                                  double *restrict errors) {
     const double *centre = allowance->centre, *below = allowance->below, *above = allowance->above;
-    uint64_t sign = signed_zero ? double_bits(-0.0) : 0;
     int64_t unsettled = 0;
     for (int64_t i = 0; i < count; i++) {
         errors[i] = actual[i] - centre[i];
-        unsettled += !is_settled(errors[i], below[i], above[i], share);
-        unsettled += ((double_bits(actual[i]) ^ double_bits(centre[i])) & sign) != 0;
+        unsettled +=
+            !is_settled((Sample){0, actual[i], centre[i], errors[i], below[i], above[i]}, margin);
     }
+    for (int64_t i = 0; signed_zero && i < count; i++)
+        unsettled += (int64_t)((double_bits(actual[i]) ^ double_bits(centre[i])) >> 63);
     return unsettled;
 }
 
@@ -155,15 +171,17 @@ static void examine_all(Check *check, const Tile *tile, const Allowance *allowan
                         const double *actual, const double *errors) {
     double rounded[TILE_SIZE];
     round_values(check->actual->dtype, allowance->centre, tile->count, rounded);
+    Margin margin = margin_of(check, allowance);
     for (int64_t i = 0; i < tile->count; i++) {
         Sample sample = {tile->first + i, actual[i],           allowance->centre[i],
                          errors[i],       allowance->below[i], allowance->above[i]};
+        if (!check->signed_zero && is_settled(sample, margin))
+            continue;
         if (allowance->rounds && double_bits(actual[i]) == double_bits(rounded[i]) &&
             !isnan(actual[i]))
             continue;
-        if (check->signed_zero ||
-            !is_settled(sample.error, sample.below, sample.above, MIN(check->worst.multiple, 1)))
-            examine(check, tile, allowance, &sample);
+        examine(check, tile, allowance, &sample);
+        margin.share = MIN(check->worst.multiple, 1);
     }
 }
 
@@ -214,7 +232,8 @@ void check_tile(Check *check, const Tile *tile) {
     find_allowance(check, tile, &allowance);
     double actual[TILE_SIZE], errors[TILE_SIZE];
     dtype_load(check->actual->dtype, check->actual->data, tile->first, tile->count, actual);
-    int64_t unsettled = screen(actual, &allowance, tile->count, MIN(check->worst.multiple, 1),
+    tensor_prefetch(check->actual, tile->first + tile->count, tile->count);
+    int64_t unsettled = screen(actual, &allowance, tile->count, margin_of(check, &allowance),
                                check->signed_zero, errors);
     if (allowance.integers)
         take_integer_errors(check, tile, allowance.integers, errors);

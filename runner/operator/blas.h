@@ -7,3 +7,6 @@
 // c += a * b, on the calling thread. False, with nothing done, if the library is not installed or
 // cannot take these matrices.
 bool blas_multiply(Matrix a, Matrix b, double *c);
+
+// The same, twice as fast, for plain matrices whose every partial sum f32 holds exactly.
+bool blas_multiply_in_f32(Matrix a, Matrix b, double *c);

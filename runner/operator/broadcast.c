@@ -1,5 +1,7 @@
 #include "operator/broadcast.h"
 
+#include "tensor/prefetch.h"
+
 Broadcast broadcast_to(const Tensor *tensor, const Shape *target) {
     int64_t strides[MAX_RANK], parts = dtype_info(tensor->dtype)->parts;
     shape_broadcast_strides(&tensor->shape, target, strides);
@@ -38,6 +40,7 @@ void broadcast_load(const Broadcast *broadcast, int64_t first, int64_t count, do
         Stretch stretch = broadcast_stretch(broadcast, first + done, count - done);
         int64_t distinct = stretch.step ? stretch.count : 1;
         dtype_load(tensor->dtype, tensor->data, stretch.source, distinct, values + done);
+        tensor_prefetch(tensor, stretch.source + distinct, distinct);
         for (int64_t i = distinct; i < stretch.count; i++)
             values[done + i] = values[done];
         done += stretch.count;

@@ -2,8 +2,8 @@
 
 #include "operator/blas.h"
 
-// The products, in one call, from which OpenBLAS repays its loading; and the depth of one call.
-enum { FEWEST_FOR_BLAS = 1 << 20, BLAS_DEPTH = 256 };
+// The products, in one call, from which OpenBLAS repays its loading; and the most depth a call.
+enum { FEWEST_FOR_BLAS = 1 << 20, BLAS_DEPTH = 640 };
 
 // A patch of c fills the registers, a panel of b the first cache, and a block of a the second.
 enum { LANES = 4, PATCH_ROWS = 4, PATCH_COLUMNS = 2 * LANES, DEPTH = 128, BLOCK_ROWS = 256 };
@@ -70,37 +70,26 @@ static void add_by_blocks(Reference *reference, Matrix a, Matrix b, double *c) {
     }
 }
 
-// The matrix with its values as they are to be read.
-VECTORIZED static Matrix spelt_out(Matrix m, Arena *arena) {
-    if (!m.as_magnitudes && !m.as_squares)
-        return m;
-    bool is_turned = m.column_stride != 1;
-    m = is_turned ? matrix_transposed(m) : m;
-    double *restrict values = arena_bulk(arena, (size_t)(m.rows * m.columns) * sizeof *values);
-    for (int64_t i = 0; i < m.rows; i++) {
-        for (int64_t j = 0; j < m.columns; j++) {
-            double size = finite_magnitude(m.data[i * m.row_stride + j]);
-            values[i * m.columns + j] = m.as_squares ? size * size : size;
-        }
-    }
-    Matrix plain = matrix_dense(values, m.rows, m.columns);
-    return is_turned ? matrix_transposed(plain) : plain;
-}
-
-void gemm_add(Reference *reference, Matrix a, Matrix b, double *c) {
+static void add_with(bool (*multiply)(Matrix, Matrix, double *), Reference *reference, Matrix a,
+                     Matrix b, double *c) {
     if ((double)a.rows * (double)a.columns * (double)b.columns < FEWEST_FOR_BLAS) {
         add_by_blocks(reference, a, b, c);
         return;
     }
-    Arena scratch = {0};
+    int64_t calls = (a.columns - 1) / BLAS_DEPTH + 1, depth = (a.columns - 1) / calls + 1;
     for (int64_t k = 0; k < a.columns && !reference_expired(reference, a.rows * b.columns);
-         k += BLAS_DEPTH) {
-        int64_t depth = MIN(a.columns - k, BLAS_DEPTH);
-        Matrix left = matrix_transposed(matrix_rows(matrix_transposed(a), k, depth));
-        Matrix right = matrix_rows(b, k, depth);
-        if (!blas_multiply(spelt_out(left, &scratch), spelt_out(right, &scratch), c))
+         k += depth) {
+        Matrix right = matrix_rows(b, k, MIN(a.columns - k, depth));
+        Matrix left = matrix_transposed(matrix_rows(matrix_transposed(a), k, right.rows));
+        if (!multiply(left, right, c))
             add_by_blocks(reference, left, right, c);
-        arena_reset(&scratch);
     }
-    arena_free(&scratch);
+}
+
+void gemm_add(Reference *reference, Matrix a, Matrix b, double *c) {
+    add_with(blas_multiply, reference, a, b, c);
+}
+
+void gemm_add_small_whole(Reference *reference, Matrix a, Matrix b, double *c) {
+    add_with(blas_multiply_in_f32, reference, a, b, c);
 }

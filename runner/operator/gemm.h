@@ -28,3 +28,6 @@ static inline Matrix matrix_rows(Matrix m, int64_t first, int64_t count) {
 
 // c += a * b, where c is row-major without gaps. It stops early at the deadline.
 void gemm_add(Reference *reference, Matrix a, Matrix b, double *c);
+
+// The same for whole numbers whose products add up to less than 2^24 in magnitude, as on a probe.
+void gemm_add_small_whole(Reference *reference, Matrix a, Matrix b, double *c);

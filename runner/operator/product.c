@@ -71,15 +71,17 @@ static bool stays_exact(const Model *model, const Product *product, Norms left, 
 }
 
 void product_add(Reference *reference, Product *product, Matrix a, Matrix b) {
-    gemm_add(reference, a, b, product->value);
-    product->count += a.columns;
-
     Norms left = row_norms(a, product->norms);
     Norms right = row_norms(matrix_transposed(b), product->norms + 2 * a.rows);
+    bool is_exact = stays_exact(&reference->model, product, left, right);
+    bool fits_f32 = is_exact && reference->model.exact_sums <= 0x1p24;
+    (fits_f32 ? gemm_add_small_whole : gemm_add)(reference, a, b, product->value);
+    product->count += a.columns;
+
     add_outer(left.fourth, a.rows, right.fourth, b.columns, product->squares);
     bool are_close = reference->is_random && a.columns >= DEEP && norms_are_sound(left, a.rows) &&
                      norms_are_sound(right, b.columns);
-    if (are_close || stays_exact(&reference->model, product, left, right)) {
+    if (are_close || is_exact) {
         add_outer(left.second, a.rows, right.second, b.columns, product->magnitude);
     } else {
         a.as_magnitudes = b.as_magnitudes = true;

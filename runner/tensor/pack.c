@@ -26,32 +26,74 @@ static void copy_run(Run to, Run from, int64_t count, int size) {
 typedef enum Direction { TO_BUFFER, FROM_BUFFER } Direction;
 
 // Copies a row at a time, or an element at a time if the last axis is split into blocks.
+typedef struct Transfer {
+    Direction direction;
+    Run dense, laid; // each at its first element, with the step along a row
+    int size;
+    int64_t length;
+    opspec_tensor view;
+
+    // The rows are walked with the axes in this order.
+    int axes[MAX_RANK];
+    Shape rows;
+    int64_t dense_strides[MAX_RANK];
+} Transfer;
+
+static void transfer_rows(Part part, void *context) {
+    const Transfer *t = context;
+    int64_t place[MAX_RANK], index[MAX_RANK] = {0};
+    shape_unflatten(&t->rows, part.first, place);
+    for (int64_t row = part.first; row < part.end; row++, shape_next(&t->rows, place)) {
+        Run dense = t->dense, laid = t->laid;
+        for (int i = 0; i < t->rows.rank; i++) {
+            index[t->axes[i]] = place[i];
+            dense.data += place[i] * t->dense_strides[i] * dense.step;
+        }
+        laid.data += opspec_offset(&t->view, index) * t->size;
+        if (t->direction == TO_BUFFER)
+            copy_run(laid, dense, t->length, t->size);
+        else
+            copy_run(dense, laid, t->length, t->size);
+    }
+}
+
+// The axis along which neighbours in the buffer lie, or -1. Rows that differ only there share their
+// cache lines.
+static int innermost_axis(const Shape *shape, const Layout *layout) {
+    if (layout->block_count)
+        return layout->block_axis[layout->block_count - 1];
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (layout->strides[axis] == 1 && shape->sizes[axis] > 1)
+            return axis;
+    return -1;
+}
+
 static void transfer(Direction direction, Run dense, int size, const Shape *shape,
                      const Layout *layout, char *buffer) {
     if (shape_count(shape) == 0)
         return;
-    opspec_tensor view;
-    layout_export(layout, shape, &view);
-    int last = shape->rank - 1;
-    bool has_rows = last >= 0;
+    Transfer t = {direction, dense, {buffer + layout->offset * size}, size, 1, .rows = *shape};
+    layout_export(layout, shape, &t.view);
+    bool has_rows = shape->rank > 0;
     for (int block = 0; block < layout->block_count; block++)
-        has_rows &= layout->block_axis[block] != last;
-
-    Shape rows = *shape;
-    int64_t length = 1, step = 0, index[MAX_RANK] = {0};
+        has_rows &= layout->block_axis[block] != shape->rank - 1;
     if (has_rows) {
-        length = shape->sizes[last];
-        step = layout->strides[last] * size;
-        rows.sizes[last] = 1;
+        t.length = shape->sizes[--t.rows.rank];
+        t.laid.step = layout->strides[t.rows.rank] * size;
     }
-    do {
-        Run laid = {buffer + (layout->offset + opspec_offset(&view, index)) * size, step};
-        if (direction == TO_BUFFER)
-            copy_run(laid, dense, length, size);
-        else
-            copy_run(dense, laid, length, size);
-        dense.data += length * dense.step;
-    } while (shape_next(&rows, index));
+
+    // Where elements share memory, the order of writing decides.
+    bool is_ordered = direction == TO_BUFFER && layout_may_overlap(layout, shape);
+    int fastest = is_ordered ? -1 : innermost_axis(shape, layout), last = t.rows.rank - 1;
+    for (int i = 0; i <= last; i++) {
+        bool has_moved = fastest >= 0 && i >= fastest;
+        t.axes[i] = !has_moved ? i : i == last ? fastest : i + 1;
+        t.rows.sizes[i] = shape->sizes[t.axes[i]];
+        t.dense_strides[i] = shape_product(shape, t.axes[i] + 1, shape->rank);
+    }
+    int64_t count = shape_count(&t.rows);
+    parallel_for((Loop){count, is_ordered ? count : PARALLEL_GRAIN / t.length + 1}, transfer_rows,
+                 &t);
 }
 
 void pack(const Tensor *tensor, const Layout *layout, void *buffer) {

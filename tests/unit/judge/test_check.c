@@ -24,7 +24,8 @@ static bool passes(Dtype dtype, Tolerance tolerance, double actual, double value
 }
 
 TEST(auto_is_the_interval_with_rounded_ends) {
-    static const Dtype dtypes[] = {OPSPEC_F32, OPSPEC_F16, OPSPEC_BF16, OPSPEC_I8, OPSPEC_U8};
+    static const Dtype dtypes[] = {OPSPEC_F32,    OPSPEC_F16, OPSPEC_BF16,
+                                   OPSPEC_F8E5M2, OPSPEC_I8,  OPSPEC_U8};
     uint64_t draw = 0;
     int passed = 0;
     for (int round = 0; round < 50000; round++) {
@@ -37,6 +38,13 @@ TEST(auto_is_the_interval_with_rounded_ends) {
                          actual <= dtype_round(dtype, value + bound);
         assert_int_equal(passes(dtype, automatic, actual, value, bound), is_inside);
         passed += is_inside;
+
+        // After an element that only just passed, the screen lets the most through unexamined.
+        Check check = one(dtype, automatic, actual, value, bound);
+        check = check_afresh(&check);
+        check.worst.multiple = 1;
+        check_tile(&check, &(Tile){.count = 1, .value = &value, .below = &bound, .above = &bound});
+        assert_int_equal(check_passed(&check), is_inside);
     }
     assert_in_range(passed, 10000, 40000);
 }
