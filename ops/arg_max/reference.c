@@ -1,5 +1,6 @@
 #include "operator/choice.h"
 #include "operator/infer.h"
+#include "operator/rework.h"
 #include "operator/rows.h"
 #include "ops/arg_max/arg_max.h"
 #include "tensor/fill.h"
@@ -65,6 +66,11 @@ static void shift_row(Tensor *x, const RowGrid *grid, int64_t start, double shif
         tensor_set(x, at, tensor_get(x, at) + shift);
 }
 
+static void banish_row(Tensor *x, const RowGrid *grid, int64_t start, double remote) {
+    for (int64_t i = 0, at = start; i < grid->length; i++, at += grid->inner)
+        tensor_set(x, at, made_remote(tensor_get(x, at), remote));
+}
+
 // Puts at both ends the value that is one step worse than the best.
 static void add_runners_up(const Search *search, Tensor *x, int64_t row) {
     const RowGrid *grid = &search->grid;
@@ -95,6 +101,7 @@ void arg_max_expose(const Problem *problem, int slot, uint64_t key) {
     Search search = search_of(problem);
     Tensor *x = problem->in[slot];
     const RowGrid *grid = &search.grid;
+    double remote = remote_magnitude(problem, x);
     int64_t turn = (int64_t)(fill_random_bits(key, 0) % 4);
     for (int64_t row = 0; row < grid->outer * grid->inner; row++) {
         int64_t kind = (row + turn) % 4, start = row_start(grid, row);
@@ -107,6 +114,8 @@ void arg_max_expose(const Problem *problem, int slot, uint64_t key) {
         double past = tensor_get(x, start + choose(&search, row) * grid->inner) + search.sign;
         if (kind < 2)
             tensor_set(x, start + (kind == 0 ? grid->length - 1 : 0) * grid->inner, past);
+        else if (remote > 0 && row / 4 % 2 == 0)
+            banish_row(x, grid, start, -search.sign * remote);
         else if (!(x->dtype & DTYPES_UNSIGNED))
             shift_row(x, grid, start, -past);
         if (kind == 2 || kind == !search.prefers_last)

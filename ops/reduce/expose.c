@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "operator/rework.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/walk.h"
 #include "tensor/fill.h"
@@ -13,9 +14,10 @@ typedef struct Place {
     bool is_backward;
     uint64_t key;
     int64_t scalar, group;
+    double remote; // as remote_magnitude() gives it, in every other four groups; else 0
 } Place;
 
-typedef double Rework(double x, const Place *place);
+typedef double Reshaping(double x, const Place *place);
 
 static bool is_float(const Place *place) {
     return dtype_info(place->dtype)->precision > 0;
@@ -28,6 +30,8 @@ static double place_extreme(double x, const Place *place, double sign) {
     bool is_peak = place->kind == 0 ? place->is_last : place->kind == 1 && place->is_first;
     if (place->kind == 3)
         return is_float(place) && (place->is_first || place->is_middle) ? sign * tie : x;
+    if (place->kind == 2 && place->remote > 0)
+        return made_remote(x, -sign * place->remote);
     if (place->dtype == OPSPEC_BOOL)
         return is_peak == (sign > 0);
     double far = is_float(place) ? 8 : 32;
@@ -70,8 +74,11 @@ static double for_l1(double x, const Place *place) {
     return weigh_tail(x, place, MIN((double)place->length / 8, 4096));
 }
 
-// Squares can overflow f16 where their root does not.
+// Squares can overflow f16 where their root does not. A tiny norm shows an epsilon that guards it.
 static double for_l2(double x, const Place *place) {
+    if (place->kind == 0 && place->group > 0 &&
+        place->dtype & (OPSPEC_F64 | OPSPEC_F32 | OPSPEC_BF16))
+        return 0x1p-32 * x;
     if (place->dtype == OPSPEC_F16 && !place->is_backward && place->kind == 2 &&
         place->length <= 16384)
         return 256 * x;
@@ -83,6 +90,8 @@ static double for_l2(double x, const Place *place) {
 static double for_log_sum_exp(double x, const Place *place) {
     if (!is_float(place))
         return x;
+    if (place->kind == 3 && place->group > 0 && place->remote > 0)
+        return -place->remote;
     double far = place->dtype == OPSPEC_F64 ? 768 : 112;
     if (place->is_backward && dtype_info(place->dtype)->size < 4)
         far = 0;
@@ -91,27 +100,28 @@ static double for_log_sum_exp(double x, const Place *place) {
     return x + (place->kind == 0 ? far : 0) - (place->kind == 1 ? far : 0);
 }
 
-static Rework *rework_for(const Operator *op) {
+static Reshaping *reshaping_for(const Operator *op) {
     static const struct {
         const char *op;
-        Rework *rework;
+        Reshaping *reshape;
     } table[] = {
         {"reduce_max", for_max}, {"reduce_min", for_min}, {"reduce_prod", for_product},
         {"reduce_l1", for_l1},   {"reduce_l2", for_l2},   {"reduce_log_sum_exp", for_log_sum_exp},
     };
     for (size_t i = 0; i < LENGTH(table); i++)
         if (strcmp(table[i].op, op->name) == 0)
-            return table[i].rework;
+            return table[i].reshape;
     return NULL;
 }
 
 void reduce_expose(const Problem *problem, int slot, uint64_t key) {
-    Rework *rework = rework_for(problem->op);
+    Reshaping *reshape = reshaping_for(problem->op);
     Tensor *x = problem->in[slot];
     Walk walk = walk_of(problem);
     int64_t turn = (int64_t)(fill_random_bits(key, 0) % 4);
+    double remote = remote_magnitude(problem, x);
     Stretch stretch = {0};
-    while (rework && walk_next(&walk, (Slabs){0, walk.slabs}, &stretch)) {
+    while (reshape && walk_next(&walk, (Slabs){0, walk.slabs}, &stretch)) {
         double values[TILE_SIZE];
         dtype_load(x->dtype, x->data, stretch.first, stretch.count, values);
         for (int64_t i = 0; i < stretch.count; i++) {
@@ -125,12 +135,13 @@ void reduce_expose(const Problem *problem, int slot, uint64_t key) {
                            problem->backward,
                            key,
                            stretch.first + i,
-                           stretch.groups[i]};
-            values[i] = rework(values[i], &place);
+                           stretch.groups[i],
+                           stretch.groups[i] / 4 % 2 ? 0 : remote};
+            values[i] = reshape(values[i], &place);
         }
         dtype_store(x->dtype, x->data, stretch.first, stretch.count, values);
     }
     // Far from zero, a narrow type has few values left.
-    if (rework == for_log_sum_exp && dtype_info(x->dtype)->size < 4)
+    if (reshape == for_log_sum_exp && dtype_info(x->dtype)->size < 4)
         x->is_random = false;
 }

@@ -1,5 +1,6 @@
 #include "operator/arrays.h"
 #include "operator/infer.h"
+#include "operator/rework.h"
 #include "operator/rows.h"
 #include "operator/sum.h"
 #include "ops/softmax/softmax.h"
@@ -131,24 +132,25 @@ typedef struct RowKind {
     double shift;
     bool has_spike;
     double spike;
+    bool is_masked; // all one huge negative power of two, which no scaling rounds
 } RowKind;
 
 static const RowKind row_kinds[] = {
-    {1, true, 0},  {-1, false, 0}, {0, true, 0}, {0, false, 0},
-    {-1, true, 0}, {1, false, 0},  {0, true, 1}, {0, false, 0},
+    {1, true, 0},        {-1, false, 0}, {0, true, 0}, {0, false, 0},
+    {0, false, 0, true}, {1, false, 0},  {0, true, 1}, {-1, true, 0},
 };
 
 typedef struct Exposure {
     Tensor *x;
     RowGrid grid;
-    double far, side, log_length;
+    double far, side, log_length, remote;
 } Exposure;
 
 static double exposed(const Exposure *exposure, double x, int64_t row, bool is_last) {
     const RowKind *kind = &row_kinds[(uint64_t)row % LENGTH(row_kinds)];
     if (is_last && kind->has_spike)
         x = x / 4 + exposure->log_length + kind->spike * exposure->far;
-    return x + kind->shift * exposure->side;
+    return x + (kind->is_masked ? -exposure->remote : kind->shift * exposure->side);
 }
 
 // Scalars that lie side by side belong to one row if the axis is the last, and else to one each.
@@ -189,6 +191,7 @@ void softmax_expose(const Problem *problem, int slot, uint64_t key) {
     Exposure exposure = {x, grid_of(problem), x->dtype == OPSPEC_F64 ? 768 : 112};
     exposure.side = fill_random_bits(key, 0) % 2 ? exposure.far : -exposure.far;
     exposure.log_length = 0.625 * (64 - __builtin_clzll((uint64_t)exposure.grid.length));
+    exposure.remote = remote_magnitude(problem, x);
     parallel_for(tensor_loop(x), expose_part, &exposure);
     // Far from zero, a narrow type has few values left.
     x->is_random = x->is_random && dtype_info(x->dtype)->precision >= FLT_MANT_DIG;

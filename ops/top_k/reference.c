@@ -3,6 +3,7 @@
 #include "operator/choice.h"
 #include "operator/infer.h"
 #include "operator/review.h"
+#include "operator/rework.h"
 #include "operator/rows.h"
 #include "ops/top_k/top_k.h"
 #include "tensor/bits.h"
@@ -366,12 +367,13 @@ void top_k_backward(Reference *reference) {
 }
 
 // Of every four rows, one has a winner last, one has it first, and one lies wholly on the losing
-// side of zero.
+// side of zero, every other time near the end of the range.
 void top_k_expose(const Problem *problem, int slot, uint64_t key) {
     Ranking ranking = ranking_of(problem);
     Tensor *x = problem->in[slot];
     const RowGrid *grid = &ranking.grid;
     double far = (dtype_is_whole(x->dtype) ? 32 : 8) * (ranking.is_largest ? 1 : -1);
+    double remote = copysign(remote_magnitude(problem, x), -far);
     int64_t turn = (int64_t)(fill_random_bits(key, 0) % 4);
     for (int64_t row = 0; grid->length > 0 && row < grid->outer * grid->inner; row++) {
         int64_t kind = (row + turn) % 4, at = row_start(grid, row);
@@ -379,7 +381,9 @@ void top_k_expose(const Problem *problem, int slot, uint64_t key) {
             bool wins = i == (kind ? 0 : grid->length - 1);
             double shift =
                 (x->dtype & DTYPES_UNSIGNED ? fabs(far) : 0) + (kind == 2 ? -far : wins * far);
-            if (shift != 0)
+            if (kind == 2 && remote != 0 && row / 4 % 2 == 0)
+                tensor_set(x, at, made_remote(tensor_get(x, at), remote));
+            else if (shift != 0)
                 tensor_set(x, at, tensor_get(x, at) + shift);
         }
         // The fourth kind of row has two equal winners.

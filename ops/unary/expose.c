@@ -132,9 +132,13 @@ void expose_quotient(const Problem *problem, int slot, uint64_t key) {
         expose_nonzero(problem, slot, key);
 }
 
+// A large quotient shows a remainder that is worked out from the rounded one.
 void expose_modulus(const Problem *problem, int slot, uint64_t key) {
+    Tensor *x = problem->in[slot];
     if (slot == 1)
-        rework(problem->in[slot], key, away_from_zero, problem->in[slot]);
+        rework(x, key, away_from_zero, x);
+    else if (remote_magnitude(problem, x) > 0)
+        rework(x, key, seldom_scaled, &(int){x->dtype == OPSPEC_F16 ? 13 : 20});
 }
 
 // Slopes take turns at being above 1, below 0, and as drawn.

@@ -1,6 +1,7 @@
 #include "operator/rework.h"
 
 #include "operator/estimate.h"
+#include "operator/operator.h"
 #include "operator/tile.h"
 #include "tensor/fill.h"
 
@@ -30,4 +31,18 @@ static void rework_part(Part part, void *context) {
 
 void rework(Tensor *tensor, uint64_t key, Rework *change, const void *context) {
     parallel_for(tensor_loop(tensor), rework_part, &(Job){tensor, key, change, context});
+}
+
+double remote_magnitude(const Problem *problem, const Tensor *x) {
+    if (problem->backward || problem->step_count || (problem->write_add && problem->write_add[0]))
+        return 0;
+    if (!problem->op->outputs[0].fixed && problem->out[0]->dtype != x->dtype)
+        return 0;
+    if (x->dtype & (OPSPEC_F32 | OPSPEC_BF16))
+        return 0x1p120;
+    return x->dtype == OPSPEC_F64 ? 0x1p1016 : x->dtype == OPSPEC_F16 ? 0x1p15 : 0;
+}
+
+double made_remote(double value, double remote) {
+    return remote * (1 + lesser(fabs(value), 7) / 8);
 }

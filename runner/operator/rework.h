@@ -9,6 +9,13 @@ typedef double Rework(double value, uint64_t dice, const void *context);
 // Reworks a real tensor. Results stay finite: they are clamped to the range of its type.
 void rework(Tensor *tensor, uint64_t key, Rework *change, const void *context);
 
+// A power of two past any number that might stand in for infinity, such as 1e9 or f16's 1e4, with
+// some room above it. 0 where it would do harm: in gradients, before steps, or for another type.
+double remote_magnitude(const Problem *problem, const Tensor *x);
+
+// Moves a standard normal value out to between `remote` and twice that.
+double made_remote(double value, double remote);
+
 // Rolls a die of a few sides, and leaves the other bits for further rolls.
 static inline int dice_roll(uint64_t *dice, int sides) {
     int face = (int)(*dice % (uint64_t)sides);

@@ -221,10 +221,10 @@ TEST(exposed_softmax_has_far_rows_and_a_heavy_last_element) {
     bench_start(&bench, operator_find("softmax"), 0);
     const Tensor *x = add_input(&bench, OPSPEC_F32, SHAPE(1000, 2));
     set_int(&bench, "axis", 0);
+    go_forward(&bench);
     bench.problem.op->expose(&bench.problem, 0, bench.seed);
     double first = tensor_get(x, 0), second = tensor_get(x, 1);
     assert_true(fmax(first, second) > 104 && fmin(first, second) < -104);
-    go_forward(&bench);
     assert_true(run(&bench)[1998].value > 0.1);
     bench_end(&bench);
 }
