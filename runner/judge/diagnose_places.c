@@ -10,6 +10,8 @@ enum { SMALLEST_BLOCK = 4, LARGEST_BLOCK = 1024, WIDEST_BORDER = 3 };
 // Where along one axis the wrong elements lie.
 typedef struct Spread {
     int64_t length, first, last;
+    int64_t hits; // how many of its indices have any
+    bool *is_hit; // NULL if each is met only once
 } Spread;
 
 typedef struct Survey {
@@ -24,6 +26,9 @@ typedef struct Survey {
 static void widen(Spread *spread, int64_t index) {
     spread->first = MIN(spread->first, index);
     spread->last = MAX(spread->last, index);
+    spread->hits += !spread->is_hit || !spread->is_hit[index];
+    if (spread->is_hit)
+        spread->is_hit[index] = true;
 }
 
 static void add_wrong(Survey *survey, int64_t flat) {
@@ -40,14 +45,16 @@ static void add_wrong(Survey *survey, int64_t flat) {
     }
 }
 
-static Survey take_survey(const Evidence *evidence) {
+static Survey take_survey(const Evidence *evidence, Arena *arena) {
     const Tensor *output = evidence->check->actual;
     int64_t count = tensor_count(output), parts = dtype_info(output->dtype)->parts;
     Survey survey = {.shape = &output->shape,
                      .is_unwritten = evidence->check->unwritten > 0,
                      .flat = {count, count, -1}};
-    for (int axis = 0; axis < output->shape.rank; axis++)
-        survey.axes[axis] = (Spread){output->shape.sizes[axis], output->shape.sizes[axis], -1};
+    for (int axis = 0; axis < output->shape.rank; axis++) {
+        int64_t length = output->shape.sizes[axis];
+        survey.axes[axis] = (Spread){length, length, -1, .is_hit = ARENA_NEW(arena, bool, length)};
+    }
     for (int64_t i = 0; i < count; i++)
         if (evidence->is_wrong[i * parts] || evidence->is_wrong[(i + 1) * parts - 1]) {
             add_wrong(&survey, i);
@@ -111,6 +118,10 @@ static bool is_about_place(const Survey *survey, const Spread *spread, double sh
     enum { SHORT_AXIS = 16 };
     if (survey->is_unwritten)
         return true;
+    // Whole rows go wrong together, so a few scattered ones fill a range only with gaps.
+    if (survey->wrong > 2 * spread->hits &&
+        4 * spread->hits < 3 * (spread->last - spread->first + 1))
+        return false;
     if (!survey->finite && spread->length <= SHORT_AXIS)
         return false;
     if (spread->first == 1 && density(survey, share) >= 0.95)
@@ -156,7 +167,7 @@ static void read_border(Reading *reading, int axis_count) {
 }
 
 bool diagnose_places(const Evidence *evidence, Arena *arena, Text *line) {
-    Survey survey = take_survey(evidence);
+    Survey survey = take_survey(evidence, arena);
     int rank = survey.shape->rank;
     // A range that leaves out next to nothing says nothing.
     Reading reading = {&survey, .share = 0.95};

@@ -49,18 +49,63 @@ static double size_of_rounding(const Evidence *evidence) {
     return is_scattered ? sqrt(error_squares / squares) : INFINITY;
 }
 
+// The sums that a least-squares line through some points needs.
+typedef struct Line {
+    double count, x, y, xx, xy, yy;
+} Line;
+
+// Whether, in the rows that failed, the errors rise or fall with the values, as after a wrong
+// variance. Over all rows together, such slopes cancel or drown.
+static bool has_sloping_rows(const Evidence *evidence) {
+    enum { SHORTEST = 8 };
+    const Shape *shape = &evidence->check->actual->shape;
+    int64_t length = shape->rank ? shape->sizes[shape->rank - 1] : 1;
+    double explained = 0, all = 0;
+    for (int64_t first = 0; length >= SHORTEST && first < evidence->count; first += length) {
+        Line line = {0};
+        bool has_failed = false;
+        for (int64_t i = first; i < first + length; i++) {
+            double x = evidence->expected[i], y = tensor_get(evidence->check->actual, i) - x;
+            line = (Line){line.count + 1,  line.x + x,      line.y + y,
+                          line.xx + x * x, line.xy + x * y, line.yy + y * y};
+            has_failed |= evidence->is_wrong[i];
+        }
+        double spread = line.xx - line.x * line.x / line.count;
+        if (!has_failed || !(spread > 0))
+            continue;
+        explained += pow(line.xy - line.x * line.y / line.count, 2) / spread;
+        all += line.yy;
+    }
+    return explained > (0.2 + 2 / (double)length) * all;
+}
+
+// The share of the elements that are off by more than `relative`.
+static double share_off_by(const Evidence *evidence, double relative) {
+    int64_t off = 0, count = 0;
+    for (int64_t i = 0; i < evidence->count; i++) {
+        double wanted = evidence->expected[i];
+        count += wanted != 0;
+        off += fabs(tensor_get(evidence->check->actual, i) - wanted) > relative * fabs(wanted);
+    }
+    return (double)off / (double)MAX(count, 1);
+}
+
 // A narrow kernel keeps its own type between stages, and an f32 one takes narrow operands.
 // The bounds are worst cases, and would also cover a lost term or a cheap formula.
-static bool suits(const Precision *precision, const Problem *problem, Dtype dtype, double size) {
+static bool suits(const Precision *precision, const Problem *problem, const Evidence *evidence,
+                  double size) {
+    Dtype dtype = evidence->check->actual->dtype;
     bool is_narrow = dtype_roundoff(dtype) > dtype_roundoff(OPSPEC_F32);
     if (roundoff_of(precision) == 0)
         return true;
     if (is_narrow)
-        return precision->operands == 0 && roundoff_of(precision) == dtype_roundoff(dtype);
+        return precision->operands == 0 && roundoff_of(precision) == dtype_roundoff(dtype) &&
+               !has_sloping_rows(evidence);
     if (precision->accumulate || (problem->op->map && !problem->step_count) ||
         (problem->op->adds_products && size > 3 * roundoff_of(precision)))
         return false;
-    return dtype == OPSPEC_F32;
+    // Narrow operands touch nearly every element, where a leak or a lost term spoils a few.
+    return dtype == OPSPEC_F32 && share_off_by(evidence, roundoff_of(precision) / 64) > 0.5;
 }
 
 bool diagnose_precision(const Evidence *evidence, const Problem *problem, const Precision *declared,
@@ -76,7 +121,7 @@ bool diagnose_precision(const Evidence *evidence, const Problem *problem, const 
                           MAX(declared->operands, more->operands),
                           MAX(declared->intermediates, more->intermediates),
                           more->algorithm ? more->algorithm : declared->algorithm};
-        if (suits(more, problem, check->actual->dtype, size) &&
+        if (suits(more, problem, evidence, size) &&
             passes_with(problem, &both, check, deadline, arena)) {
             text_format(
                 line,

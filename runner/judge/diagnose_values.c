@@ -244,7 +244,8 @@ bool diagnose_one_row(const Evidence *evidence, Text *line) {
     const Tensor *output = evidence->check->actual;
     for (int axis = 0; !(output->dtype & DTYPES_COMPLEX) && axis < output->shape.rank; axis++) {
         Rows rows = fit_rows(evidence, &output->shape, axis);
-        if (rows.are_scaled == rows.are_offset || rows.telling != 1)
+        if (rows.are_scaled == rows.are_offset || rows.telling != 1 ||
+            3 * evidence->check->wrong < output->shape.sizes[axis])
             continue;
         text_format(line, "%s by row: along axis %d, one row is off by one %s",
                     rows.are_scaled ? "scaled" : "offset", axis,
