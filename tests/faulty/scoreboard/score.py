@@ -14,6 +14,7 @@ from subprocess import run as run_process
 import kit
 
 HERE = Path(__file__).resolve().parent
+BATCHES = (HERE / "kernels", HERE / "blind")
 BINARY = Path(os.environ.get("OPSPEC", HERE.parents[2] / "build" / "opspec")).resolve()
 
 # Each rule's tolerance by dtype. opspec's has none written.
@@ -202,7 +203,7 @@ def main():
     parser = argparse.ArgumentParser(prog="./dev score", description=__doc__)
     parser.add_argument("--seeds", type=int, default=20, help="how many (default 20)")
     parser.add_argument("--seed", type=int, default=0, help="the first (default 0)")
-    parser.add_argument("--kernels", type=Path, default=HERE / "kernels", help="another folder")
+    parser.add_argument("--kernels", type=Path, default=BATCHES[0], help="another batch")
     parser.add_argument("-k", default="", metavar="REGEX", help="only these kernels")
     parser.add_argument("--rule", choices=RULES, action="append", help="only this rule")
     parser.add_argument("--keep", metavar="DIR", help="leave the specs and reports here")

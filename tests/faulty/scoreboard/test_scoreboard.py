@@ -1,8 +1,7 @@
 """The scoreboard, on one seed."""
 
+import pytest
 import score
-
-KERNELS = score.HERE / "kernels"
 
 
 def assert_sound(scored):
@@ -13,9 +12,10 @@ def assert_sound(scored):
     assert [result["id"] for _, results in right for result in score.failures(results)] == []
 
 
-def test_wrong_kernels_fail_and_right_ones_pass():
-    assert_sound(score.run(KERNELS, [0], choose=lambda all: [k for k in all if not k.needs_nan]))
+@pytest.mark.parametrize("batch", score.BATCHES, ids=lambda folder: folder.name)
+def test_wrong_kernels_fail_and_right_ones_pass(batch):
+    assert_sound(score.run(batch, [0], choose=lambda all: [k for k in all if not k.needs_nan]))
 
 
 def test_special_values_show_a_lost_nan():
-    assert_sound(score.run(KERNELS, [0], choose=score.with_nan_faults, special=True))
+    assert_sound(score.run(score.BATCHES[0], [0], choose=score.with_nan_faults, special=True))
