@@ -88,8 +88,14 @@ static void add_labels(Text *text, const Values *values, const Strings *known) {
         text_add(text, listed ? " and more" : "others");
 }
 
+static bool is_unbroken(const Values *values) {
+    int count = values->labels.count;
+    return !values->has_text && count > 2 &&
+           (uint64_t)values->highest - (uint64_t)values->lowest == (uint64_t)count - 1;
+}
+
 void values_describe(const Values *values, Text *text) {
-    if (is_range(values))
+    if (is_range(values) || is_unbroken(values))
         text_format(text, "%" PRId64 " to %" PRId64, values->lowest, values->highest);
     else
         add_labels(text, values, NULL);
@@ -140,8 +146,13 @@ static Contrast contrast_ranges(const Values *failed, const Values *passed) {
     return has_block || is_narrower ? CONTRAST_PARTIAL : CONTRAST_NONE;
 }
 
+// In a group of several cases, an axis that few of its failures have says nothing of the whole.
+static bool is_common(const Values *failed, int64_t count) {
+    return 2 * failed->results >= count;
+}
+
 static Contrast contrast_of(const Values *failed, int64_t count, const Values *passed) {
-    if (!passed || failed->results < count)
+    if (!passed || !is_common(failed, count))
         return CONTRAST_NONE;
     if (is_range(failed) && !passed->has_text)
         return contrast_ranges(failed, passed);
@@ -156,7 +167,12 @@ static Contrast contrast_of(const Values *failed, int64_t count, const Values *p
                    : (shared < passed->labels.count ? CONTRAST_PARTIAL : CONTRAST_NONE);
 }
 
-static void add_contrast(Text *text, const Values *failed, const Values *passed) {
+static void add_share(Text *text, const Values *failed, int64_t count) {
+    if (failed->results < count)
+        text_format(text, " (%" PRId64 " have this axis)", failed->results);
+}
+
+static void add_contrast(Text *text, const Values *failed, int64_t count, const Values *passed) {
     text_format(text, "only with %s=", failed->axis);
     values_describe(failed, text);
     if (is_range(failed) && !passed->has_text) {
@@ -165,6 +181,7 @@ static void add_contrast(Text *text, const Values *failed, const Values *passed)
         else if (find_common_block(failed, passed))
             text_format(text, ", always a multiple of %d", find_common_block(failed, passed));
     }
+    add_share(text, failed, count);
     text_add(text, "; passes have ");
     if (is_range(passed) || is_range(failed))
         values_describe(passed, text);
@@ -184,12 +201,12 @@ void axes_contrast(const Axes *failed, int64_t count, const Axes *passed, Text *
     for (int i = 0; i < failed->count; i++) {
         const Values *values = &failed->items[i];
         if (contrasts[i] == best) {
-            add_contrast(text, values, find_axis(passed, values->axis));
-            continue;
+            add_contrast(text, values, count, find_axis(passed, values->axis));
+        } else if (is_common(values, count)) {
+            text_format(&others, "%s%s=", others.length ? "; " : "with ", values->axis);
+            values_describe(values, &others);
+            add_share(&others, values, count);
         }
-        text_format(&others, "%s%s=", others.length ? "; " : "with ", values->axis);
-        values_describe(values, &others);
-        text_add(&others, values->results < count ? " in some" : "");
     }
     if (others.length)
         text_format(text, "%s\n", others.data);

@@ -1,5 +1,6 @@
 // The JSON report: its totals on the first line, then a result a line.
-#include <cjson/cJSON.h>
+#include "reports/json.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -165,7 +166,7 @@ static void put_outcome(JsonReport *json, cJSON *record, const Result *result) {
     put(record, "rerun", string(json, result->rerun));
 }
 
-static void print_and_delete(Text *text, cJSON *tree) {
+void json_print(Text *text, cJSON *tree) {
     char *printed = cJSON_PrintBuffered(tree, 1000, false);
     if (!printed)
         out_of_memory();
@@ -174,14 +175,20 @@ static void print_and_delete(Text *text, cJSON *tree) {
     cJSON_Delete(tree);
 }
 
+cJSON *json_of_result(const Result *result) {
+    JsonReport json = {0};
+    cJSON *record = cJSON_CreateObject();
+    put_case(&json, record, result);
+    put_outcome(&json, record, result);
+    text_free(&json.scratch);
+    return record;
+}
+
 static void json_add(Report *report, const Result *result) {
     JsonReport *json = (JsonReport *)report;
-    cJSON *record = cJSON_CreateObject();
-    put_case(json, record, result);
-    put_outcome(json, record, result);
     text_clear(&json->record);
     text_add(&json->record, output_spooled(json->output) ? ",\n" : "\n");
-    print_and_delete(&json->record, record);
+    json_print(&json->record, json_of_result(result));
     output_spool(json->output, &json->record);
 }
 
@@ -240,11 +247,18 @@ static cJSON *heading(JsonReport *json, const Summary *summary) {
     return object;
 }
 
+cJSON *json_of_run(const Summary *summary) {
+    JsonReport json = {0};
+    cJSON *object = heading(&json, summary);
+    text_free(&json.scratch);
+    return object;
+}
+
 static bool json_finish(Report *report, const Summary *summary, Text *why) {
     JsonReport *json = (JsonReport *)report;
     Text *text = &json->record;
     text_clear(text);
-    print_and_delete(text, heading(json, summary));
+    json_print(text, json_of_run(summary));
     text->length--; // reopens the object, for the results to join it
     text_add(text, ",\"results\":[");
     output_write(json->output, text);

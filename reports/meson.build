@@ -1,3 +1,5 @@
+subdir('page')
+
 reports_sources = files(
   'axes.c',
   'changes.c',
@@ -6,6 +8,7 @@ reports_sources = files(
   'environment.c',
   'fields.c',
   'groups.c',
+  'html.c',
   'json.c',
   'junit.c',
   'kind.c',
@@ -22,6 +25,6 @@ reports_sources = files(
 )
 reports_needs = [result_dep, cjson, xxhash]
 reports_dep = declare_dependency(
-  link_with: static_library('reports', reports_sources, dependencies: reports_needs),
+  link_with: static_library('reports', reports_sources, report_page, dependencies: reports_needs),
   dependencies: reports_needs,
 )

@@ -21,6 +21,7 @@ struct Report {
 // These give NULL, with the reason, if `path` cannot be written, so that nothing is run in vain.
 Report *json_report_open(const char *path, Text *why);
 Report *junit_report_open(const char *path, Text *why);
+Report *html_report_open(const char *path, Text *why);
 Report *markdown_report_open(const char *path, Text *why);
 Report *junit_case_report_open(const char *path, Text *why); // a test a case, and not a result
 

@@ -170,6 +170,8 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "write a JSON report")                                                                       \
     X(junit, FLAGS_REPORTING, "junit", 0, "FILE", set_path(&flags->junit, given),                  \
       "write a JUnit report")                                                                      \
+    X(html, FLAGS_REPORTING, "html", 0, "FILE", set_path(&flags->html, given),                     \
+      "write a page to browse the results in")                                                     \
     X(markdown, FLAGS_REPORTING, "markdown", 0, "FILE", set_path(&flags->markdown, given),         \
       "write a summary that fits a pull request comment")                                          \
     X(junit_level, FLAGS_REPORTING, "junit-level", 0, "result|case", read_junit_level(given),      \
@@ -189,9 +191,6 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
     X(help, FLAGS_EVERYWHERE, "help", 'h', NULL, turn_on(&flags->wants_help),                      \
       "print this help")
 // clang-format on
-
-// Names that the format reserves, so that using one is not taken for a slip.
-static const char later_flags[] = "html";
 
 #define DEFINE_READER(id, groups, name, letter, value, reader, help)                               \
     static const char *on_##id(Given given) {                                                      \
@@ -231,11 +230,8 @@ static void refuse_unknown(const char *command, const char *word, unsigned group
     for (const FlagDecl *decl = flag_decls; decl < flag_decls + FLAG_COUNT; decl++)
         if (decl->groups & groups)
             suggest(&suggestion, arena_format(arena, "--%s", decl->name));
-    if (words_have(later_flags, word + strspn(word, "-")))
-        diagnose(diagnostics, COMMAND_LINE, "%s is not supported yet", word);
-    else
-        diagnostic_suggest(diagnose(diagnostics, COMMAND_LINE, "%s has no flag %s", command, word),
-                           &suggestion);
+    diagnostic_suggest(diagnose(diagnostics, COMMAND_LINE, "%s has no flag %s", command, word),
+                       &suggestion);
 }
 
 // getopt_long() takes any unique start of a name, which a later flag could make ambiguous.

@@ -14,6 +14,7 @@ static int list_formats(Session *session, Format **asked) {
     const Flags *flags = &session->flags;
     const Format formats[] = {
         {"--json", flags->json, json_report_open},
+        {"--html", flags->html, html_report_open},
         {"--markdown", flags->markdown, markdown_report_open},
         {"--junit", flags->junit,
          flags->junit_by_case ? junit_case_report_open : junit_report_open},
