@@ -23,11 +23,14 @@ void truncation_add(Truncation *truncation, Dtype dtype, const double *expected,
             continue;
         double step = dtype_spacing(dtype, size), steps = floor(size / step);
         double fraction = size / step - steps;
-        if (fraction == 0)
+        int bin = (int)(fraction * TRUNCATION_BINS);
+        // A value that comes again, as in a constant row, is no more evidence.
+        if (fraction == 0 || size == truncation->last[bin])
             continue;
+        truncation->last[bin] = size;
         truncation->counted++;
         truncation->missed += actual[i] != copysign(steps * step, expected[i]);
-        truncation->bins[(int)(fraction * TRUNCATION_BINS)]++;
+        truncation->bins[bin]++;
     }
 }
 

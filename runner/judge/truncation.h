@@ -10,6 +10,7 @@ enum { TRUNCATION_BINS = 8 };
 typedef struct Truncation {
     int64_t counted, missed;       // values that the type cannot hold; those not stored cut off
     int64_t bins[TRUNCATION_BINS]; // by where between their two neighbours they lie
+    double last[TRUNCATION_BINS];  // the value that each bin took last
 } Truncation;
 
 void truncation_add(Truncation *truncation, Dtype dtype, const double *expected,
