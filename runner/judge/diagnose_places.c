@@ -16,6 +16,8 @@ typedef struct Spread {
 
 typedef struct Survey {
     const Shape *shape;
+    const Tensor *input;   // the first one, if it has that shape
+    double low, high;      // its values at the wrong elements
     int64_t wrong, finite; // elements, and how many of those are numbers
     bool is_unwritten;
     Spread axes[MAX_RANK], flat;
@@ -36,6 +38,10 @@ static void add_wrong(Survey *survey, int64_t flat) {
     int64_t index[MAX_RANK], nearest = INT64_MAX;
     shape_unflatten(shape, flat, index);
     survey->wrong++;
+    if (survey->input) {
+        survey->low = fmin(survey->low, tensor_get(survey->input, flat));
+        survey->high = fmax(survey->high, tensor_get(survey->input, flat));
+    }
     widen(&survey->flat, flat);
     for (int axis = shape->rank - 1, back = 0; axis >= 0; axis--, back++) {
         widen(&survey->axes[axis], index[axis]);
@@ -45,10 +51,13 @@ static void add_wrong(Survey *survey, int64_t flat) {
     }
 }
 
-static Survey take_survey(const Evidence *evidence, Arena *arena) {
+static Survey take_survey(const Evidence *evidence, const Tensor *input, Arena *arena) {
     const Tensor *output = evidence->check->actual;
     int64_t count = tensor_count(output), parts = dtype_info(output->dtype)->parts;
     Survey survey = {.shape = &output->shape,
+                     .input = input && shape_equal(&input->shape, &output->shape) ? input : NULL,
+                     .low = INFINITY,
+                     .high = -INFINITY,
                      .is_unwritten = evidence->check->unwritten > 0,
                      .flat = {count, count, -1}};
     for (int axis = 0; axis < output->shape.rank; axis++) {
@@ -77,6 +86,22 @@ static bool improves(Reading *reading, double share) {
     reading->share = share;
     text_clear(&reading->line);
     return true;
+}
+
+// Whether the errors lie at one index of an axis, and the input has such values hardly anywhere
+// else. The values then account for them as well as any place does.
+static bool follows_values(const Survey *survey, int axis) {
+    enum { FEWEST = 8 };
+    const Spread *spread = &survey->axes[axis];
+    if (!survey->input || survey->wrong < FEWEST || spread->hits > 1 || spread->length == 1)
+        return false;
+    int64_t stride = shape_product(survey->shape, axis + 1, survey->shape->rank), alike = 0;
+    for (int64_t i = 0; i < survey->flat.length && 2 * alike < survey->wrong; i++) {
+        double value = tensor_get(survey->input, i);
+        alike += !spread->is_hit[i / stride % spread->length] && value >= survey->low &&
+                 value <= survey->high;
+    }
+    return 2 * alike < survey->wrong;
 }
 
 // The smallest block that leaves all wrong elements in the remainder, or 0.
@@ -166,9 +191,12 @@ static void read_border(Reading *reading, int axis_count) {
         text_format(&reading->line, "the last %d axes", axis_count);
 }
 
-bool diagnose_places(const Evidence *evidence, Arena *arena, Text *line) {
-    Survey survey = take_survey(evidence, arena);
+bool diagnose_places(const Evidence *evidence, const Tensor *input, Arena *arena, Text *line) {
+    Survey survey = take_survey(evidence, input, arena);
     int rank = survey.shape->rank;
+    for (int axis = 0; axis < rank; axis++)
+        if (follows_values(&survey, axis))
+            return false;
     // A range that leaves out next to nothing says nothing.
     Reading reading = {&survey, .share = 0.95};
     for (int axis = rank - 1; axis >= 0; axis--)

@@ -98,13 +98,15 @@ static bool suits(const Precision *precision, const Problem *problem, const Evid
     bool is_narrow = dtype_roundoff(dtype) > dtype_roundoff(OPSPEC_F32);
     if (roundoff_of(precision) == 0)
         return true;
+    // Narrow sums and operands touch most elements, where a leak or a lost term spoils a few.
+    if (is_narrow && precision->accumulate && share_off_by(evidence, roundoff_of(precision)) < 0.3)
+        return false;
     if (is_narrow)
         return precision->operands == 0 && roundoff_of(precision) == dtype_roundoff(dtype) &&
                !has_sloping_rows(evidence);
     if (precision->accumulate || (problem->op->map && !problem->step_count) ||
         (problem->op->adds_products && size > 3 * roundoff_of(precision)))
         return false;
-    // Narrow operands touch nearly every element, where a leak or a lost term spoils a few.
     return dtype == OPSPEC_F32 && share_off_by(evidence, roundoff_of(precision) / 64) > 0.5;
 }
 

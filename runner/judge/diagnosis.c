@@ -2,9 +2,9 @@
 
 #include "operator/operator.h"
 
-static bool add_places(const Evidence *evidence, Arena *arena, Text *line) {
+static bool add_places(const Evidence *evidence, const Tensor *input, Arena *arena, Text *line) {
     Text places = {0};
-    bool has_places = diagnose_places(evidence, arena, &places);
+    bool has_places = diagnose_places(evidence, input, arena, &places);
     if (has_places)
         text_format(line, line->length ? "; %s" : "%s", places.data);
     text_free(&places);
@@ -23,7 +23,7 @@ static bool diagnose_unwritten(const Evidence *evidence, Arena *arena, Text *lin
                     (long long)check->unwritten);
     else
         return false;
-    add_places(evidence, arena, line);
+    add_places(evidence, NULL, arena, line);
     return true;
 }
 
@@ -34,7 +34,8 @@ static bool diagnose_cause_and_place(const Evidence *evidence, const Problem *pr
                                      Text *line) {
     bool has_cause = diagnose_precision(evidence, problem, declared, deadline, arena, line) ||
                      (!problem->op->map && diagnose_one_row(evidence, line));
-    return add_places(evidence, arena, line) || has_cause;
+    const Tensor *input = has_cause || !problem->in_count ? NULL : problem->in[0];
+    return add_places(evidence, input, arena, line) || has_cause;
 }
 
 bool diagnose_mismatch(const Evidence *evidence, const Problem *problem, const Precision *declared,

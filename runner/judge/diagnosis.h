@@ -15,8 +15,9 @@ bool diagnose_values(const Evidence *evidence, bool has_rows, Text *line);
 // A single row is scaled or offset.
 bool diagnose_one_row(const Evidence *evidence, Text *line);
 
-// They lie only in a tail, on a border, or in one channel or batch.
-bool diagnose_places(const Evidence *evidence, Arena *arena, Text *line);
+// They lie only in a tail, on a border, or in one channel or batch. `input` is optional: a place
+// that only mirrors its values is not named.
+bool diagnose_places(const Evidence *evidence, const Tensor *input, Arena *arena, Text *line);
 
 // They are small, everywhere, and within what some `precision` would allow.
 bool diagnose_precision(const Evidence *evidence, const Problem *problem, const Precision *declared,

@@ -145,3 +145,17 @@ def test_a_factor_that_only_one_rows_data_show_comes_before_its_place(opspec):
     assert result["diagnosis"] == (
         "scaled by row: along axis 1, one row is off by one factor; wrong only at index 2 of axis 0"
     )
+
+
+@pytest.mark.parametrize(("where", "line"), [("x < -50", None), ("ROWS == 2", "wrong only at")])
+def test_a_place_that_only_mirrors_the_data_is_not_named(opspec, where, line):
+    source = f"""
+        import numpy as np
+        ROWS = np.arange(6)[:, None]
+        def abs(x): return np.where({where}, np.cos(x), np.abs(x))
+    """
+    values = [[(i * 7 + row) % 16 - 99 * (row == 4) + 0.5 for i in range(16)] for row in range(6)]
+    spec = f"{{op: abs, inputs: {{x: {{values: {values}}}}}}}"
+    result = opspec.run_spec(spec, "--plugin", opspec.write("m.py", source), "--impl", "m").result
+    assert result["reason"] == "mismatch"
+    assert result.get("diagnosis") == (line and f"{line} index 2 of axis 0")

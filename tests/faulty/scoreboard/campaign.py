@@ -70,10 +70,13 @@ def main():
     parser.add_argument("--seed", type=int, default=2000, help="the first (default 2000)")
     parser.add_argument("--passes", type=int, default=10**6, help="how many (default a million)")
     parser.add_argument("--impl", default=LIBRARIES, help=f"which libraries (default {LIBRARIES})")
+    parser.add_argument(
+        "--small", action="store_true", help="no networks' shapes on the first seed"
+    )
     options = parser.parse_args()
     tally = Tally()
     for seed in count(options.seed):
-        for result in run_suites(options.impl, seed, with_networks=seed == options.seed):
+        for result in run_suites(options.impl, seed, seed == options.seed and not options.small):
             tally.add(result)
         for result in run_right_kernels(seed):
             tally.add(result)
