@@ -21,14 +21,29 @@ struct Diagnostic {
     int file_order, order;
 };
 
-static char *format_visible(Arena *arena, const char *format, va_list arguments) {
+// A newline in a name would start a line that could pass for an error of its own.
+static void add_as_one_line(Text *text, const char *bytes, size_t size) {
+    for (const char *end; size && (end = memchr(bytes, '\n', size)); bytes = end + 1) {
+        text_add_visible(text, bytes, (size_t)(end - bytes));
+        text_add(text, "\\x0a");
+        size -= (size_t)(end + 1 - bytes);
+    }
+    text_add_visible(text, bytes, size);
+}
+
+// An error of the command line may quote whole lines, such as those of a plug-in's traceback.
+static char *format_visible(const Diagnostic *diagnostic, const char *format, va_list arguments) {
     Text raw = {0}, visible = {0};
     text_vformat(&raw, format, arguments);
-    text_add_visible(&visible, raw.data, MIN(raw.length, LONGEST_MESSAGE));
+    size_t size = MIN(raw.length, LONGEST_MESSAGE);
+    if (diagnostic->position.source)
+        add_as_one_line(&visible, raw.data, size);
+    else
+        text_add_visible(&visible, raw.data, size);
     if (raw.length > LONGEST_MESSAGE)
         text_add(&visible, "...");
     text_free(&raw);
-    return text_finish(&visible, arena);
+    return text_finish(&visible, diagnostic->arena);
 }
 
 Diagnostic *diagnose(Diagnostics *diagnostics, Position position, const char *format, ...) {
@@ -54,7 +69,7 @@ Diagnostic *diagnose(Diagnostics *diagnostics, Position position, const char *fo
                           .order = order};
     va_list arguments;
     va_start(arguments, format);
-    added->message = format_visible(arena, format, arguments);
+    added->message = format_visible(added, format, arguments);
     va_end(arguments);
     return added;
 }
@@ -64,7 +79,7 @@ void diagnostic_hint(Diagnostic *diagnostic, const char *format, ...) {
         return;
     va_list arguments;
     va_start(arguments, format);
-    diagnostic->hint = format_visible(diagnostic->arena, format, arguments);
+    diagnostic->hint = format_visible(diagnostic, format, arguments);
     va_end(arguments);
 }
 
@@ -143,7 +158,7 @@ static void add_excerpt(Text *out, const Cursor *cursor, const Position *positio
 static void add_diagnostic(Text *out, const Diagnostic *diagnostic, Cursor *cursor) {
     const Position *position = &diagnostic->position;
     const char *origin = position->source ? position->source->path : "opspec";
-    text_add_visible(out, origin, strlen(origin));
+    add_as_one_line(out, origin, strlen(origin));
     if (position->source && position->line)
         text_format(out, ":%d:%d", position->line, position->column);
     text_format(out, ": error: %s\n", diagnostic->message);

@@ -153,7 +153,8 @@ void spell_text(Text *out, const char *text) {
         else
             text_format(&escaped, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
     }
-    // The escapes of text_add_visible() are also YAML's.
+    // The escapes of text_defuse() and text_add_visible() are also YAML's.
+    text_defuse(&escaped);
     text_add(out, *text == '$' ? "\"$" : "\"");
     text_add_visible(out, text_string(&escaped), escaped.length);
     text_add(out, "\"");
