@@ -106,6 +106,11 @@ install_for_build() {
     install_onednn
 }
 
+# Ubuntu has it only as a snap. Without it, the tests of the HTML report are skipped.
+install_chromium() {
+    if grep -qsx ID=debian /etc/os-release; then install_packages chromium:chromium; fi
+}
+
 venv_create() {
     local package requirements=()
     for package in "${python_packages[@]/pytorch-cpu/torch}"; do

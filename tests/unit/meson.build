@@ -9,7 +9,7 @@ unit_tests = {
   'spec': [[spec_dep, ops_dep], ['scalars']],
   'plan': [[plan_dep, ops_dep], ['emptiness', 'ids', 'operands', 'settings']],
 
-  'reports': [reports_dep, ['console', 'files']],
+  'reports': [reports_dep, ['console', 'files', 'groups']],
 }
 
 foreach layer, entry : unit_tests
