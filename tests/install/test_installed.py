@@ -119,6 +119,7 @@ def test_the_package(opspec):
     assert f"opspec {field('Version')}\n" == opspec("--version").stdout
     assert field("Maintainer") == "A & B <builder@example.org>"
     assert all(name in field("Depends") for name in ("libc6 (>=", "libyaml-0-2", "libcjson1"))
+    assert "libopenblas0" in field("Depends")  # it is loaded by name, so no tool sees it
     assert not re.search("dnnl|cuda|cublas|python", field("Depends"))
 
     output_of("dpkg-deb", "--extract", package, opspec.folder / "root")
