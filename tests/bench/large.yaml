@@ -1,5 +1,5 @@
 # The cost of an element: filling, the reference and the comparison, on one big problem at a time.
-# workloads.py lists the same ones for benchdnn.
+# workloads.py lists the same ones for benchdnn, and torch_single.py for pytest.
 implementations: [onednn]
 cases:
   - op: resize
@@ -27,3 +27,17 @@ cases:
   - op: relu
     inputs:
       x: {shape: [67108864]}
+
+  # Real sizes, which must be checked inside the default time limit.
+  - name: gemm-4096
+    op: matmul
+    inputs:
+      a: {shape: [4096, 4096]}
+      b: {shape: [4096, 4096]}
+
+  - op: attention
+    implementations: [torch]
+    inputs:
+      q: &heads {shape: [1, 8, 4096, 64]}
+      k: *heads
+      v: *heads

@@ -6,13 +6,23 @@ import re
 import shlex
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+
+WATCH_SECONDS = 0.002
 
 
 class BenchError(Exception):
     """A run did not do its work, so its time would mean nothing."""
+
+
+@dataclass
+class Peak:
+    """In MiB."""
+
+    together: float = 0  # of all processes at one moment, with pages that they share counted once
+    largest: float = 0  # of one process
 
 
 @dataclass
@@ -42,24 +52,35 @@ class Command:
         self.verify(code)
         return elapsed
 
-    def peak_mib(self) -> float:
-        """Every process's own peak, added up. Watching costs time, so this is a run apart."""
-        peaks: dict[int, int] = {}
+    def watch(self, pause: float = WATCH_SECONDS) -> tuple[float, Peak]:
+        """Its seconds mean something only if `pause` is long, since looking costs time."""
+        peak = Peak()
+        started = time.perf_counter()
         process = self.start()
         while process.poll() is None:
-            peaks |= peaks_kib(process.pid)
-            time.sleep(0.002)
+            family = list(descendants(process.pid))
+            shares = sum(read_mib(pid, "smaps_rollup", "Pss") for pid in family)
+            peak.largest = max(peak.largest, *(read_mib(pid, "status", "VmHWM") for pid in family))
+            # One process's own peak is exact, and may have fallen between two looks.
+            peak.together = max(peak.together, shares, peak.largest)
+            time.sleep(pause)
+        elapsed = time.perf_counter() - started
         self.verify(process.returncode)
-        return sum(peaks.values()) / 1024
+        return elapsed, peak
 
 
-def peaks_kib(pid: int) -> dict[int, int]:
-    """The most resident memory so far, of a process and of each of its descendants."""
-    peaks = {}
+def descendants(pid: int) -> Iterator[int]:
+    """The process, and all under it."""
+    yield pid
     with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-        if match := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
-            peaks[pid] = int(match[1])
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
             for child in children.read_text().split():
-                peaks |= peaks_kib(int(child))
-    return peaks
+                yield from descendants(int(child))
+
+
+def read_mib(pid: int, file: str, key: str) -> float:
+    """0 for a process that has ended."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError, PermissionError):
+        if match := re.search(rf"^{key}:\s*(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.M):
+            return int(match[1]) / 1024
+    return 0

@@ -1,6 +1,6 @@
-"""Each workload, as opspec and as its peer are asked for it."""
+"""Each workload, as opspec and as its peers are asked for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 
@@ -19,41 +19,64 @@ class Batch:
 @dataclass
 class Workload:
     name: str
-    target: str  # for `opspec run`, from this folder
-    batches: list[Batch]
-    implementation: str = "onednn"  # beside benchdnn; `torch` is timed beside pytest
-
-    @property
-    def cases(self) -> int:
-        return sum(len(batch.problems) for batch in self.batches)
+    arguments: str  # opspec's, from this folder
+    cases: int = 1
+    batches: list[Batch] = field(default_factory=list)
+    pytest: str = ""  # picks its tests, as -k does
+    junit: bool = False
+    is_long: bool = False  # it runs once, and its peers on all cores alone
+    rounds: int = 1  # times as many runs as the others have
 
 
 LINEAR = "--dir=FWD_I --tag=abx --alg=linear"
+MATMUL = "--stag=ab --wtag=ab --dtag=ab"
 SMALL_SIZES = list(product(range(1, 11), range(4, 14), range(4, 24)))
+SMALL_CASES = 3 * len(SMALL_SIZES)
 
 
-def small(name: str, implementation: str) -> Workload:
+def small_batches() -> list[Batch]:
     resizes = [f"mb1ic{c}ih{h}iw{w}oh{h + 3}ow{w + 2}" for c, h, w in SMALL_SIZES]
     concats = [f"1x{c}x{h}x{w}:1x3x{h}x{w}" for c, h, w in SMALL_SIZES]
     softmaxes = [f"{c}x{h}x{w}" for c, h, w in SMALL_SIZES]
-    batches = [
+    return [
         Batch("resampling", LINEAR, resizes),
         Batch("concat", "--stag=abx:abx --dtag=abx --axis=1", concats),
         Batch("softmax", "--dir=FWD_I --stag=abx --axis=2", softmaxes),
     ]
-    return Workload(name, "small.yaml", batches, implementation)
 
 
-def large(name: str, driver: str, flags: str, problem: str) -> Workload:
-    return Workload(name, f"large.yaml::{name}@onednn", [Batch(driver, flags, [problem])])
+def large(name: str, *batch: str, is_long: bool = False) -> Workload:
+    """`batch` is benchdnn's driver, flags and problem, if it has the operator."""
+    batches = [Batch(batch[0], batch[1], [batch[2]])] if batch else []
+    tests = name.replace("-", "_")
+    return Workload(name, f"run large.yaml::{name}", 1, batches, tests, is_long=is_long)
 
 
-WORKLOADS = [
-    small("small", "onednn"),
-    small("torch", "torch"),
+def many(name: str, case: str, cases: int) -> Workload:
+    return Workload(name, f"run scale.yaml::{case}", cases, junit=True, is_long=True)
+
+
+LARGE = [
     large("resize", "resampling", LINEAR, "mb8ic64ih112iw112oh224ow224"),
-    large("matmul", "matmul", "--stag=ab --wtag=ab --dtag=ab", "1024x1024:1024x1024"),
+    large("matmul", "matmul", MATMUL, "1024x1024:1024x1024"),
     large("conv", "conv", "--dir=FWD_I", "mb8ic64ih56oc64oh56kh3ph1"),
     large("softmax", "softmax", "--dir=FWD_I --stag=abx --axis=1", "4096x4096"),
     large("relu", "eltwise", "--dir=FWD_I --alg=relu --alpha=0 --beta=0", "67108864"),
+]
+
+WORKLOADS = [
+    # benchdnn gets no problem at all: its start is the mark.
+    Workload("tiny", "run scale.yaml::tiny", 1, [Batch("eltwise", "", [])], "tiny", rounds=5),
+    Workload("small", "run small.yaml", SMALL_CASES, small_batches(), "small"),
+    Workload("j1", "run small.yaml -j 1", SMALL_CASES),
+    Workload("j2", "run small.yaml -j 2", SMALL_CASES),
+    Workload("torch", "run small.yaml --impl torch", SMALL_CASES, pytest="small"),
+    *LARGE,
+    large("gemm-4096", "matmul", MATMUL, "4096x4096:4096x4096", is_long=True),
+    large("attention", is_long=True),
+    Workload("seeds", "run scale.yaml::three-versions-agree --seeds 10000", 4),
+    many("100k", "hundred-thousand", 10**5),
+    many("million", "million", 10**6),
+    Workload("count", "list product.yaml::whole --count", 10**12),
+    Workload("sample", "run product.yaml::sampled", 1000),
 ]
