@@ -104,6 +104,12 @@ static bool follows_values(const Survey *survey, int axis) {
     return 2 * alike < survey->wrong;
 }
 
+// Whole rows go wrong together, so a few scattered ones are many errors, but leave gaps.
+static bool has_gaps(const Survey *survey, const Spread *spread) {
+    return !survey->is_unwritten && survey->wrong > 2 * spread->hits &&
+           4 * spread->hits < 3 * (spread->last - spread->first + 1);
+}
+
 // The smallest block that leaves all wrong elements in the remainder, or 0.
 static int64_t find_block(const Spread *spread) {
     for (int64_t block = SMALLEST_BLOCK; block <= LARGEST_BLOCK && block < spread->length;
@@ -117,7 +123,7 @@ static int64_t find_block(const Spread *spread) {
 
 static void read_tail(Reading *reading, const Spread *spread, const char *where) {
     int64_t block = find_block(spread);
-    if (!block)
+    if (!block || has_gaps(reading->survey, spread))
         return;
     long long tail = spread->length % block;
     // Every larger block that leaves the same remainder fits as well.
@@ -143,9 +149,7 @@ static bool is_about_place(const Survey *survey, const Spread *spread, double sh
     enum { SHORT_AXIS = 16 };
     if (survey->is_unwritten)
         return true;
-    // Whole rows go wrong together, so a few scattered ones fill a range only with gaps.
-    if (survey->wrong > 2 * spread->hits &&
-        4 * spread->hits < 3 * (spread->last - spread->first + 1))
+    if (has_gaps(survey, spread))
         return false;
     if (!survey->finite && spread->length <= SHORT_AXIS)
         return false;
