@@ -14,8 +14,8 @@ static void print_special_case(Session *session, const Operator *op) {
     printf("cases:\n  - name: %s\n"
            "  # Default data are finite, and a comparison easily loses a NaN. Some libraries do,\n"
            "  # so only plug-ins run this case.\n"
-           "  - name: special-values\n    implementations: []\n    inputs:\n",
-           op->name);
+           "  - name: %s-special-values\n    implementations: []\n    inputs:\n",
+           op->name, op->name);
     Strings lines = strings_split(&session->arena, op->example, "\n");
     for (int i = 0; i < lines.count; i++)
         if (strstr(lines.items[i], "{shape: "))

@@ -24,3 +24,25 @@ def test_the_shipped_specs_pass(opspec):
 def test_the_benchmark_gives_both_programs_as_many_cases(opspec, workload):
     outcome = opspec("list", workload.target, "--count", cwd=HERE)
     assert outcome.stdout == f"{workload.cases}\n", outcome.output
+
+
+LOSES_NAN = """
+import numpy as np
+
+def relu(x):
+    return np.fmax(x, 0)
+
+def max(a, b):
+    return np.fmax(a, b)
+
+def reduce_max(x, axes):
+    return np.fmax.reduce(x, tuple(axes), keepdims=True)
+"""
+
+
+def test_the_suites_show_a_lost_nan(opspec):
+    files = [ROOT / "specs" / f"{name}.yaml" for name in ("relu", "binary", "reduction/reduce")]
+    plugin = ("--plugin", opspec.write("mine.py", LOSES_NAN), "--impl", "mine")
+    results = opspec.run(*files, *plugin, "-k", "::special-values").results
+    failed = {result["op"] for result in results if result["reason"] == "mismatch"}
+    assert failed == {"relu", "max", "reduce_max"}
