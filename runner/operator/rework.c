@@ -34,7 +34,8 @@ void rework(Tensor *tensor, uint64_t key, Rework *change, const void *context) {
 }
 
 double remote_magnitude(const Problem *problem, const Tensor *x) {
-    if (problem->backward || problem->step_count || (problem->write_add && problem->write_add[0]))
+    if (problem->backward || !problem->out_count || problem->step_count ||
+        (problem->write_add && problem->write_add[0]))
         return 0;
     if (!problem->op->outputs[0].fixed && problem->out[0]->dtype != x->dtype)
         return 0;

@@ -29,6 +29,10 @@ static inline void make_reduce(Bench *bench) {
             axes.sizes[axes.rank++] = axis;
     set_ints(bench, "axes", axes);
     bench->problem.op->expose(&bench->problem, 0, bench->seed);
+    // A difference would step right over a tiny group.
+    for (int64_t i = 0; i < tensor_count(bench->in[0]); i++)
+        if (fabs(tensor_get(bench->in[0], i)) < 0x1p-28)
+            tensor_set(bench->in[0], i, 0x1p32 * tensor_get(bench->in[0], i));
     if (strcmp(bench->problem.op->name, "reduce_prod") == 0 && draw(bench, 0, 1))
         tensor_set(bench->in[0], 0, 0);
 }
