@@ -40,11 +40,9 @@ foreach name, target : shipped
   run_command('ln', '-sfn', root / name, meson.project_build_root() / name, check: true)
 endforeach
 foreach link, target : links
-  install_symlink(
-    fs.name(link),
-    install_dir: fs.parent(link),
-    pointing_to: run_command(way, prefix / fs.parent(link), prefix / target, check: true).stdout().strip(),
-  )
+  # Without the dot, meson would watch an installed program, and set the build up anew as it changes.
+  relative = run_command(way, prefix / fs.parent(link), prefix / target + '/.', check: true)
+  install_symlink(fs.name(link), install_dir: fs.parent(link), pointing_to: relative.stdout().strip())
 endforeach
 
 pkg_config = {'VERSION': meson.project_version()}
