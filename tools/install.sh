@@ -51,14 +51,9 @@ install_packages() {
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
 }
 
-# The version that apt would install, or nothing.
-apt_version() {
-    { apt-cache show --no-all-versions "$1" || true; } 2>/dev/null | sed -n 's/^Version: //p'
-}
-
 # Each release of LLVM formats and lints a little differently, so 14 is taken wherever apt has it.
 llvm_tool() {
-    if have "$1-14" || [[ $(apt_version "$1-14") ]]; then echo "$1-14"; else echo "$1"; fi
+    if have "$1-14" || [[ $(apt-cache show "$1-14" 2>/dev/null) ]]; then echo "$1-14"; else echo "$1"; fi
 }
 
 find_conda() {
@@ -88,9 +83,8 @@ install_onednn() {
     if has_onednn; then return; fi
     if find_conda >/dev/null && conda_create .deps/onednn "$onednn_package"; then return; fi
     rm -rf .deps/onednn
-    if [[ $(apt_version libdnnl-dev) == 3.* ]] && install_packages libdnnl-dev; then return; fi
-    say "going on without oneDNN 3. To get it, put micromamba, mamba or conda on PATH,"
-    say "and run this again"
+    say "going on without oneDNN 3. To get it, put micromamba, mamba or conda on PATH, and run"
+    say "this again. libdnnl-dev 3.x builds too, but fails cases that ${onednn_package/=/ } passes"
 }
 
 # Changes when a library arrives that the build can do without.
