@@ -182,7 +182,7 @@ static void add_contrast(Text *text, const Values *failed, int64_t count, const 
             text_format(text, ", always a multiple of %d", find_common_block(failed, passed));
     }
     add_share(text, failed, count);
-    text_add(text, "; passes have ");
+    text_format(text, "; passes have %s=", passed->axis);
     if (is_range(passed) || is_range(failed))
         values_describe(passed, text);
     else

@@ -44,6 +44,7 @@ function timingRow(result, slowest) {
 
 // Beside those of the case's other implementations.
 function describeTimings(result) {
+  if (result.outcome.status !== "pass") return [];
   const timed = result.row.cells.filter((other) => other.note("timing"));
   const excuse = result.outcome.untimed && html("p", {}, `Not timed: ${result.outcome.untimed}`);
   if (!timed.length) return excuse ? titled("Timings", excuse) : [];
@@ -123,7 +124,7 @@ function describeResult(result, run, search) {
     html(
       "h2",
       {},
-      html("span", { class: `badge ${status}` }, `${MARKS[status]} ${status}`, reason && `: ${reason}`),
+      badge(status, reason ? `${status}: ${reason}` : status),
       ` ${result.row.about.case} `,
       html("span", { class: "faint" }, "on"),
       ` ${impl}`,

@@ -21,10 +21,13 @@ const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 // Each status has a shape of its own, so that none depends on its colour.
-const MARKS = { pass: "✓", fail: "✗", error: "!", skip: "–", xfail: "×" };
+const MARKS = { pass: "✓", fail: "✗", error: "!", skip: "–", xfail: "○" };
 
 const mark = (status) =>
   html("span", { class: `mark ${status}`, "aria-hidden": "true" }, MARKS[status]);
+
+const badge = (status, text) =>
+  html("span", { class: `badge ${status}` }, `${MARKS[status]} ${text}`);
 
 const bar = (share) =>
   html("span", { class: "bar" }, html("span", { style: `width:${100 * Math.min(share, 1)}%` }));

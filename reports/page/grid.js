@@ -18,15 +18,22 @@ function describeCell(result, showsTime) {
   return [bar(result.worst), html("span", { class: "faint" }, percentText(result.worst))];
 }
 
+// A word such as f16 or forward says by itself which axis it is of, and room is short.
+const briefAxis = (axis) =>
+  readable(axis.replace(/^[^=]*=(?!(true|false|null|none)$)(?=[a-z])/i, ""));
+
 class Grid {
   // `onChoose` gets the result under the cursor, or undefined.
-  constructor(columnCount, onChoose) {
+  constructor(run, onChoose) {
     this.element = byId("grid");
-    this.columnCount = columnCount;
+    this.columnCount = run.impls.length;
+    this.hasManyOps = run.rows.some((row) => row.about.op !== run.rows[0].about.op);
     this.onChoose = onChoose;
     this.rows = [];
     this.row = this.column = 0;
-    this.element.addEventListener("scroll", () => this.draw());
+    this.element.addEventListener("scroll", () => {
+      if (this.element.scrollTop !== this.drawnAt) this.draw();
+    });
     this.element.addEventListener("keydown", (event) => this.press(event));
     new ResizeObserver(() => this.draw()).observe(this.element);
   }
@@ -54,7 +61,10 @@ class Grid {
     byId("nothing").hidden = rows.length > 0;
     this.element.setAttribute("aria-rowcount", rows.length + 1);
     const result = wanted?.matches ? wanted : rows[0]?.cells.find((cell) => cell?.matches);
-    this.moveTo(rows.indexOf(result?.row), result?.row.cells.indexOf(result) ?? 0);
+    const row = rows.indexOf(result?.row);
+    const middle = Math.floor(this.viewHeight / ROW_HEIGHT / 2);
+    this.element.scrollTop = ((row - middle) * ROW_HEIGHT) / this.gearing;
+    this.moveTo(row, result?.row.cells.indexOf(result) ?? 0);
   }
 
   moveTo(row, column) {
@@ -123,12 +133,13 @@ class Grid {
 
   drawRow(index) {
     const row = this.rows[index];
+    const { op, case: name } = row.about;
     const head = html(
       "div",
       { role: "rowheader", title: row.id, onclick: () => this.moveTo(index, this.column) },
-      html("span", { class: "faint" }, row.about.op !== row.about.case && `${row.about.op} `),
-      html("b", {}, row.about.case),
-      ` ${axesOf(row).map(readable).join(" ")}`,
+      html("span", { class: "faint" }, this.hasManyOps && op !== name && `${op} `),
+      html("b", {}, name),
+      ` ${axesOf(row).map(briefAxis).join(" ")}`,
     );
     const cells = Array.from({ length: this.columnCount }, (_, column) =>
       this.drawCell(row.cells[column], index, column),
@@ -138,7 +149,7 @@ class Grid {
   }
 
   draw() {
-    const { scrollTop } = this.element;
+    const scrollTop = (this.drawnAt = this.element.scrollTop);
     const top = scrollTop * this.gearing;
     const first = Math.floor(top / ROW_HEIGHT);
     const end = Math.min(Math.ceil((top + this.viewHeight) / ROW_HEIGHT) + 1, this.rows.length);

@@ -2,7 +2,7 @@
 "use strict";
 
 const run = readRun(JSON.parse(byId("data").textContent));
-const grid = new Grid(run.impls.length, showDetails);
+const grid = new Grid(run, showDetails);
 const total = run.impls.reduce((sum, impl) => sum + impl.results.length, 0);
 let addressTimer;
 
@@ -39,7 +39,8 @@ function refresh(wanted) {
     kind: kind ? Number(kind) : undefined,
   });
   const showsTime = run.isTimed && byId("measure").value === "time";
-  byId("shown").value = `${matches < total ? `${countText(matches)} of ` : ""}${plural(total, "result")}`;
+  const share = matches < total ? `${countText(matches)} of ` : "";
+  byId("shown").value = share + plural(total, "result");
   byId("scale").textContent = showsTime
     ? "A pass shows its median time, and that over the fastest"
     : "A pass shows how much of its bound it used";

@@ -5,7 +5,7 @@ function drawHeader(run) {
   const { opspec, os, processor, architecture } = run.environment;
   const status = { PASSED: "pass", FAILED: "fail" }[run.verdict] ?? "error";
   document.title = `${run.verdict} · opspec`;
-  fill(byId("verdict"), { class: `badge ${status}` }, [`${MARKS[status]} ${run.verdict}`]);
+  byId("verdict").append(badge(status, run.verdict));
   byId("outcome").textContent = run.outcome;
   byId("machine").textContent = [processor ?? architecture, os, opspec && `opspec ${opspec}`]
     .filter(Boolean)
@@ -49,11 +49,12 @@ const kindsBySize = (run) =>
 
 function drawKinds(run) {
   const numbers = kindsBySize(run);
+  const words = `All results, with ${plural(numbers.length, "kind")} of failure:`;
   const all = html(
     "label",
     {},
     html("input", { type: "radio", name: "kind", value: "", checked: "" }),
-    html("span", { class: "faint" }, `All results, with ${plural(numbers.length, "kind")} of failure:`),
+    html("span", { class: "faint" }, words),
   );
   byId("kinds").append(all, ...numbers.map((number) => drawKind(run.kinds[number], number)));
   byId("kinds").hidden = !numbers.length;

@@ -65,13 +65,14 @@ function drawPlane({ rows, shape, row_axis: down, column_axis: across }) {
   return [
     html("span", { class: "faint" }, `axes ${down}, ${across}`),
     drawCells(rows, side * columns, height, `Wrong elements, ${label}`, place),
-    html("span", { class: "faint" }, `${down} down, ${across} across`),
+    html("span", { class: "faint" }, `${down} down,`, html("br"), `${across} across`),
   ];
 }
 
 function drawLegend() {
+  const size = { width: 11, height: 11 };
   const sample = (digit, words) => [
-    svg("svg", { width: 11, height: 11 }, svg("rect", { width: 11, height: 11, ...cellStyle(digit) })),
+    svg("svg", size, svg("rect", { ...size, ...cellStyle(digit) })),
     ` ${words}\u2003`,
   ];
   const samples = [...sample(0, "none wrong"), ...sample(1, "a few"), ...sample(9, "all")];

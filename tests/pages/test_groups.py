@@ -29,7 +29,7 @@ def test_failures_with_one_cause_read_as_one(opspec):
     assert (
         "spec.yaml:1:1: 84 failures like relu[flaw=tail,n=65]@flawed (mismatch)\n" in outcome.stdout
     )
-    contrast = "    only with n=65 to 159, never a multiple of 8; passes have 64 to 160\n"
+    contrast = "    only with n=65 to 159, never a multiple of 8; passes have n=64 to 160\n"
     assert contrast + "    with flaw=tail\n" in outcome.stdout
     assert outcome.stdout.splitlines()[-1].startswith("FAILED: 13 pass, 84 fail (84 mismatch) in ")
 
@@ -42,7 +42,9 @@ def test_verbose_shows_every_failure(opspec):
 
 def test_the_axis_that_tells_failures_from_passes_is_named(opspec):
     outcome = run(opspec, "{flaw: [none, size, other], n: [3, 5]}")
-    assert "    only with flaw=size; passes have none, other\n    with n=3, 5\n" in outcome.stdout
+    assert (
+        "    only with flaw=size; passes have flaw=none, other\n    with n=3, 5\n" in outcome.stdout
+    )
 
 
 def test_different_causes_are_different_groups(opspec):

@@ -115,7 +115,7 @@ def test_filters_and_search(browser, show):
 def test_a_kind_of_failure_is_a_filter(browser, show):
     show(SUITE, *BOTH)
     assert browser.each("#kinds .count") == ["2", "1"]
-    assert browser.text("#kinds .contrast") == "only with n=83, 85; passes have 8, 80"
+    assert browser.text("#kinds .contrast") == "only with n=83, 85; passes have n=8, 80"
     browser.click("#kinds [value='0']")
     assert rows(browser) == ["rows[n=83]", "rows[n=85]"]
 

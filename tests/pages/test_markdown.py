@@ -44,7 +44,7 @@ def test_it_has_the_verdict_the_counts_and_each_kind_once(opspec):
     ]
     blocks = [block.text for block in page.iter("code_block")]
     assert "FAILED: " + blocks[0] == outcome.stdout.splitlines(keepends=True)[-1]
-    assert "only with flaw=tail; passes have none\n" in blocks[1]
+    assert "only with flaw=tail; passes have flaw=none\n" in blocks[1]
     first = outcome.results[4]
     assert blocks[2:4] == [first["message"] + "\n", first["rerun"] + "\n"]
 

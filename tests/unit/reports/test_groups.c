@@ -75,9 +75,9 @@ static bool is_unlucky(int n) {
 }
 
 TEST(an_integer_axis_is_told_by_its_range_or_its_blocks_or_not_at_all) {
-    assert_string_equal(contrast(is_large), "only with n=129 to 200; passes have 1 to 128\n");
+    assert_string_equal(contrast(is_large), "only with n=129 to 200; passes have n=1 to 128\n");
     assert_string_equal(contrast(fills_blocks),
-                        "only with n=16 to 192, always a multiple of 16; passes have 1 to 200\n");
+                        "only with n=16 to 192, always a multiple of 16; passes have n=1 to 200\n");
     assert_string_equal(contrast(is_unlucky), "with n=3 to 198\n");
 }
 
