@@ -149,7 +149,7 @@ typedef struct Surface {
     bool is_unknown; // meeting NaN or infinity, or overflowing, depends on the kernel
 } Surface;
 
-static inline Surface surface_at(const Image *image, const double *plane, const Sample *sample) {
+static Surface surface_in_general(const Image *image, const double *plane, const Sample *sample) {
     Surface surface = {.least = INFINITY,
                        .most = -INFINITY,
                        .lowest = {INFINITY, INFINITY, INFINITY},
@@ -173,6 +173,36 @@ static inline Surface surface_at(const Image *image, const double *plane, const 
     bool is_copied = image->rule->interpolation == INTERPOLATE_NEAREST;
     surface.is_unknown &= !(sample->is_sure && (is_copied || isnan(surface.patch.bulk)));
     return surface;
+}
+
+// The same for what nearly every sample is: linear, in two dimensions, and in one sure cell. False
+// if a pixel is too large or no number. Inlined, it leaves out what its caller does not read.
+__attribute__((always_inline)) static inline bool
+surface_in_plane(const Image *image, const double *plane, const Sample *sample, Surface *surface) {
+    static const StencilTap level = {0, 1};
+    const Piece *across = sample->along[X].pieces, *down = sample->along[Y].pieces;
+    Patch patch = {0};
+    for (const StencilTap *y = down->taps; y < down->taps + down->count; y++)
+        add_row(across, plane + y->pixel * image->lengths[X], y, &level, &patch);
+    double x_change = sample->along[Y].slack * fabs(patch.twist[Z]);
+    double y_change = sample->along[X].slack * fabs(patch.twist[Z]);
+    *surface = (Surface){{patch.value,
+                          patch.magnitude,
+                          patch.roundings,
+                          {patch.slope[X], patch.slope[Y]},
+                          {patch.slope_magnitude[X], patch.slope_magnitude[Y]}},
+                         .lowest = {patch.slope[X] - x_change, patch.slope[Y] - y_change},
+                         .highest = {patch.slope[X] + x_change, patch.slope[Y] + y_change}};
+    return patch.bulk < image->model->largest / 2;
+}
+
+__attribute__((always_inline)) static inline Surface
+surface_at(const Image *image, const double *plane, const Sample *sample) {
+    Surface surface;
+    if (sample->is_sure && image->rank == 2 && image->rule->interpolation == INTERPOLATE_LINEAR &&
+        surface_in_plane(image, plane, sample, &surface))
+        return surface;
+    return surface_in_general(image, plane, sample);
 }
 
 static Estimate interpolate(const Image *image, const double *plane, const Sample *sample) {

@@ -2,12 +2,17 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/process.h"
 #include "wire/results.h"
+
+// Waking the pool costs as much as a small case, so results gather in the socket. That holds a few
+// times as many bytes, of which a message takes some more than its own.
+enum { BYTES_A_RING = 64 << 10, MESSAGE_OVERHEAD = 1 << 10 };
 
 static void code_progress(Codec codec, int64_t *next_job, Results *results) {
     enum { MOST_RESULTS = 1 << 16 };
@@ -18,19 +23,33 @@ static void code_progress(Codec codec, int64_t *next_job, Results *results) {
         code_result(codec, &results->items[i]);
 }
 
+static bool has_failure(Results results) {
+    for (int i = 0; i < results.count; i++)
+        if (status_is_failure(results.items[i].status))
+            return true;
+    return false;
+}
+
 // Each job is reported as it ends, so that an interrupted run keeps all that had finished.
-static void run_range(const PoolWork *work, Range jobs, Channel *channel, Arena *arena) {
+static void run_range(const PoolWork *work, Range jobs, Channel *channel, int bell, Arena *arena) {
+    size_t unheard = 0;
     for (int64_t job = jobs.first; job < jobs.end && channel_is_open(channel); job++) {
         Results results = work->run(work->context, job, arena);
-        if (results.count || job + 1 == jobs.end) {
+        bool is_last = job + 1 == jobs.end;
+        if (results.count || is_last) {
             code_progress(sender(channel), &(int64_t){job + 1}, &results);
+            unheard += channel->written + MESSAGE_OVERHEAD;
             channel_flush(channel);
+        }
+        if (is_last || unheard >= BYTES_A_RING || has_failure(results)) {
+            eventfd_write(bell, 1);
+            unheard = 0;
         }
         arena_reset(arena);
     }
 }
 
-static _Noreturn void serve(const PoolWork *work, int socket) {
+static _Noreturn void serve(const PoolWork *work, int socket, int bell) {
     Channel *channel = channel_open(socket, -1);
     Arena arena = {0};
     for (;;) {
@@ -38,11 +57,11 @@ static _Noreturn void serve(const PoolWork *work, int socket) {
         channel_read(channel, &jobs, sizeof jobs);
         if (!channel_is_open(channel))
             end_group();
-        run_range(work, jobs, channel, &arena);
+        run_range(work, jobs, channel, bell, &arena);
     }
 }
 
-bool child_start(Child *child, const PoolWork *work) {
+bool child_start(Child *child, const PoolWork *work, int bell) {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
         return false;
@@ -51,7 +70,7 @@ bool child_start(Child *child, const PoolWork *work) {
     pid_t process = fork_leader();
     if (process == 0) {
         close(sockets[0]);
-        serve(work, sockets[1]);
+        serve(work, sockets[1], bell);
     }
     close(sockets[1]);
     if (process < 0) {

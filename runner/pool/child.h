@@ -15,7 +15,8 @@ typedef struct Child {
     Channel *channel;
 } Child;
 
-bool child_start(Child *child, const PoolWork *work);
+// The lane adds to the eventfd `bell` when its results should not wait to be read.
+bool child_start(Child *child, const PoolWork *work, int bell);
 void child_assign(Child *child, Range jobs);
 
 // Reads the results of the next job that has any, into `arena`, and gives the number of the first

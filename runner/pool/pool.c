@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/process.h"
@@ -32,8 +34,9 @@ typedef struct Slot {
 typedef struct Pool {
     const PoolWork *work;
     Slot *slots;
-    struct pollfd *watched;
-    Unit *window; // a ring, in which units `oldest` up to `issued` are out
+    int bell;
+    struct pollfd *watched; // one for each lane, and one for the bell
+    Unit *window;           // a ring, in which units `oldest` up to `issued` are out
     int64_t window_size, oldest, issued;
     int64_t next_job;
 } Pool;
@@ -67,7 +70,7 @@ static bool keep_busy(Pool *pool, Slot *slot) {
         issue_unit(pool, slot);
     if (!slot->unit)
         return true;
-    if (!slot->child.channel && !child_start(&slot->child, pool->work))
+    if (!slot->child.channel && !child_start(&slot->child, pool->work, pool->bell))
         return false;
     child_assign(&slot->child, slot->unit->jobs);
     return true;
@@ -110,13 +113,27 @@ static void receive(const Pool *pool, Slot *slot) {
     }
 }
 
-static void collect(Pool *pool, int milliseconds) {
-    int count = pool->work->lane_count;
-    for (int i = 0; i < count; i++) {
+static void watch_lanes(Pool *pool, short events) {
+    for (int i = 0; i < pool->work->lane_count; i++) {
         const Channel *channel = pool->slots[i].child.channel;
-        pool->watched[i] = (struct pollfd){channel ? channel->socket : -1, POLLIN, 0};
+        pool->watched[i] = (struct pollfd){channel ? channel->socket : -1, events, 0};
     }
-    poll(pool->watched, (nfds_t)count, milliseconds);
+}
+
+// Until the bell rings or a lane dies, but no longer than a tick.
+static void doze(Pool *pool) {
+    int count = pool->work->lane_count;
+    watch_lanes(pool, 0);
+    pool->watched[count] = (struct pollfd){pool->bell, POLLIN, 0};
+    poll(pool->watched, (nfds_t)count + 1, TICK_MILLISECONDS);
+    eventfd_read(pool->bell, &(eventfd_t){0});
+}
+
+// False if no lane had anything to say.
+static bool collect(Pool *pool) {
+    int count = pool->work->lane_count;
+    watch_lanes(pool, POLLIN);
+    bool has_news = poll(pool->watched, (nfds_t)count, 0) > 0;
     for (int i = 0; i < count; i++) {
         Slot *slot = &pool->slots[i];
         if (pool->watched[i].revents && slot->unit)
@@ -124,6 +141,7 @@ static void collect(Pool *pool, int milliseconds) {
         else if (pool->watched[i].revents)
             child_reap(&slot->child); // it died between cases, and costs none
     }
+    return has_news;
 }
 
 // Takes results in order: up to the first job that is still out, or past all such if `to_the_end`.
@@ -153,7 +171,8 @@ static PoolEnding run_until_done(Pool *pool) {
         if (work->should_stop(work->context))
             return POOL_STOPPED;
         // If the window has moved, an idle lane may have work now.
-        collect(pool, pool->oldest == oldest ? TICK_MILLISECONDS : 0);
+        if (!collect(pool) && pool->oldest == oldest)
+            doze(pool);
         if (clock_now() - last_tick >= TICK_MILLISECONDS / 1000.0) {
             work->tick(work->context);
             last_tick = clock_now();
@@ -164,17 +183,21 @@ static PoolEnding run_until_done(Pool *pool) {
 PoolEnding pool_run(const PoolWork *work) {
     // Orphaned workers, and kernels' own children, come back to be waited for.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    int bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (bell < 0)
+        return POOL_FAILED;
     Arena arena = {0};
-    Pool pool = {.work = work, .window_size = (int64_t)UNITS_A_LANE * work->lane_count};
+    Pool pool = {
+        .work = work, .bell = bell, .window_size = (int64_t)UNITS_A_LANE * work->lane_count};
     pool.slots = ARENA_NEW(&arena, Slot, work->lane_count);
-    pool.watched = ARENA_NEW(&arena, struct pollfd, work->lane_count);
+    pool.watched = ARENA_NEW(&arena, struct pollfd, work->lane_count + 1);
     pool.window = ARENA_NEW(&arena, Unit, pool.window_size);
     for (int i = 0; i < work->lane_count; i++)
         pool.slots[i].unit_size = 1;
 
     PoolEnding ending = run_until_done(&pool);
     int error = errno;
-    collect(&pool, 0);
+    collect(&pool);
     for (int i = 0; i < work->lane_count; i++)
         if (pool.slots[i].child.channel)
             child_reap(&pool.slots[i].child);
@@ -183,6 +206,7 @@ PoolEnding pool_run(const PoolWork *work) {
     for (int64_t i = 0; i < pool.window_size; i++)
         arena_free(&pool.window[i].arena);
     arena_free(&arena);
+    close(bell);
     errno = error;
     return ending;
 }

@@ -102,8 +102,8 @@ void channel_write(Channel *channel, const void *data, size_t size) {
 
 // Receives at least one byte, or none if the channel has failed.
 static size_t receive_some(Channel *channel, char *data, size_t size) {
-    bool may_block = isinf(channel->deadline) && channel->output_pipe < 0;
-    while (channel_is_open(channel) && (may_block || await(channel, POLLIN))) {
+    // Waiting in recv() instead, it would also wake whenever the peer reads.
+    while (channel_is_open(channel) && await(channel, POLLIN)) {
         ssize_t received = recv(channel->socket, data, size, 0);
         if (received > 0)
             return (size_t)received;
