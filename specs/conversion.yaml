@@ -187,7 +187,7 @@ cases:
       zero_point: {shape: $scales.shape, dtype: $from}
     attrs: {axis: $scales.axis, block_size: $scales.block}
     rules:
-      - when: {impl: onednn, version: "<3.14", dtype: [f16, bf16], scales: tensor}
+      - when: {impl: onednn, version: "<3.14", dtype: f16, scales: tensor}
         xfail: {reason: It reads a single scale as f32, strict: false}
       - when: {impl: onednn, version: "<3.14", scales: [first, middle, last]}
         xfail: {reason: It uses the first zero point throughout, strict: false}

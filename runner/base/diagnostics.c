@@ -9,6 +9,7 @@
 
 enum {
     MOST_KEPT = 1000,
+    MOST_WARNINGS = 50,
     LONGEST_MESSAGE = 2000, // bytes
     LONGEST_LINE = 100,     // characters
     LEAD_IN = 40,           // characters kept before the column when a line is clipped
@@ -19,6 +20,7 @@ struct Diagnostic {
     Position position;
     const char *format, *message, *hint;
     int file_order, order;
+    bool is_warning;
 };
 
 // A newline in a name would start a line that could pass for an error of its own.
@@ -46,10 +48,8 @@ static char *format_visible(const Diagnostic *diagnostic, const char *format, va
     return text_finish(&visible, diagnostic->arena);
 }
 
-Diagnostic *diagnose(Diagnostics *diagnostics, Position position, const char *format, ...) {
-    diagnostics->raised++;
-    if (diagnostics->count == MOST_KEPT)
-        return NULL;
+static Diagnostic *record(Diagnostics *diagnostics, Position position, const char *format,
+                          va_list arguments) {
     int order = diagnostics->count, file_order = order;
     for (int i = 0; i < diagnostics->count; i++) {
         const Diagnostic *old = &diagnostics->items[i];
@@ -67,11 +67,37 @@ Diagnostic *diagnose(Diagnostics *diagnostics, Position position, const char *fo
                           .format = arena_string(arena, format),
                           .file_order = file_order,
                           .order = order};
+    added->message = format_visible(added, format, arguments);
+    return added;
+}
+
+static bool is_full(const Diagnostics *diagnostics) {
+    return diagnostics->count - diagnostics->warning_count == MOST_KEPT;
+}
+
+Diagnostic *diagnose(Diagnostics *diagnostics, Position position, const char *format, ...) {
+    diagnostics->raised++;
+    if (is_full(diagnostics))
+        return NULL;
     va_list arguments;
     va_start(arguments, format);
-    added->message = format_visible(added, format, arguments);
+    Diagnostic *error = record(diagnostics, position, format, arguments);
     va_end(arguments);
-    return added;
+    return error;
+}
+
+Diagnostic *diagnose_warning(Diagnostics *diagnostics, Position position, const char *format, ...) {
+    if (diagnostics->warning_count == MOST_WARNINGS)
+        return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    Diagnostic *warning = record(diagnostics, position, format, arguments);
+    va_end(arguments);
+    if (warning) {
+        warning->is_warning = true;
+        diagnostics->warning_count++;
+    }
+    return warning;
 }
 
 void diagnostic_hint(Diagnostic *diagnostic, const char *format, ...) {
@@ -161,7 +187,8 @@ static void add_diagnostic(Text *out, const Diagnostic *diagnostic, Cursor *curs
     add_as_one_line(out, origin, strlen(origin));
     if (position->source && position->line)
         text_format(out, ":%d:%d", position->line, position->column);
-    text_format(out, ": error: %s\n", diagnostic->message);
+    text_format(out, ": %s: %s\n", diagnostic->is_warning ? "warning" : "error",
+                diagnostic->message);
     if (seek_line(cursor, position)) {
         add_excerpt(out, cursor, position);
         text_format(out, "%s%s\n", diagnostic->hint ? " " : "",
@@ -182,6 +209,12 @@ static int compare_places(const void *left, const void *right) {
     return a->order - b->order;
 }
 
+static bool gives_way(const Diagnostic *a, const Diagnostic *b) {
+    return a->is_warning && !b->is_warning && a->position.source &&
+           a->position.source == b->position.source && a->position.line == b->position.line &&
+           a->position.column == b->position.column;
+}
+
 void diagnostics_print(const Diagnostics *diagnostics, FILE *stream) {
     Arena arena = {0};
     size_t count = (size_t)diagnostics->count;
@@ -189,9 +222,13 @@ void diagnostics_print(const Diagnostics *diagnostics, FILE *stream) {
     qsort(sorted, count, sizeof *sorted, compare_places);
     Text out = {0};
     Cursor cursor = {0};
-    for (size_t i = 0; i < count; i++)
-        add_diagnostic(&out, &sorted[i], &cursor);
-    if (count == MOST_KEPT)
+    for (size_t i = 0; i < count; i++) {
+        if (i + 1 < count && gives_way(&sorted[i], &sorted[i + 1]))
+            sorted[i + 1].hint = sorted[i].hint ? sorted[i].hint : sorted[i + 1].hint;
+        else
+            add_diagnostic(&out, &sorted[i], &cursor);
+    }
+    if (is_full(diagnostics))
         text_format(&out, "opspec: only the first %d errors are shown\n", MOST_KEPT);
     text_defuse(&out);
     fputs(text_finish(&out, &arena), stream);

@@ -24,14 +24,19 @@ typedef struct Diagnostic Diagnostic;
 typedef struct Diagnostics {
     Arena arena;
     Diagnostic *items;
-    int count;
-    long raised; // repeats included, so it tells whether a step went wrong
+    int count, warning_count; // the first includes the second
+    long raised;              // repeats included, so it tells whether a step went wrong
 } Diagnostics;
 
 // Records an error. Each `format` is kept once for a place in a file, however many combinations of
 // a matrix run into it. Gives NULL for such a repeat, which the two functions below accept.
 PRINTF_LIKE(3)
 Diagnostic *diagnose(Diagnostics *diagnostics, Position position, const char *format, ...);
+
+// The same for what is allowed but most likely a slip. It does not count as raised, and gives way
+// to an error at the same place.
+PRINTF_LIKE(3)
+Diagnostic *diagnose_warning(Diagnostics *diagnostics, Position position, const char *format, ...);
 
 // Adds the remark that stands beside the underline.
 PRINTF_LIKE(2) void diagnostic_hint(Diagnostic *diagnostic, const char *format, ...);

@@ -88,6 +88,33 @@ static void note_uses(Plan *plan, const Job *job) {
             *ARENA_PUSH(&plan->store.arena, plan->used.items, plan->used.count) = job->impls[i];
 }
 
+static void note_unclaimed(Plan *plan, const Reader *reader) {
+    const Operator *op = reader->test_case->problem.op;
+    if (plan->unclaimed || operator_is_custom(op) || reader->keys[KEY_IMPLEMENTATIONS])
+        return;
+    plan->unclaimed = op;
+    plan->unclaimed_at = reader->keys[KEY_OP]->position;
+}
+
+// Among many files, some with nothing to run are no surprise.
+static void point_to_impl_flag(Plan *plan, int64_t results) {
+    if (!plan->unclaimed ||
+        (results && plan->segments[0].spec != plan->segments[plan->segment_count - 1].spec))
+        return;
+    const Roster *roster = plan->store.roster;
+    Text names = {0};
+    for (int i = 0; i < roster->count; i++)
+        if (!implementation_is_reference(roster->items[i]) &&
+            implementation_has(roster->items[i], plan->unclaimed) && roster->items[i]->on_request)
+            text_format(&names, "%s%s", names.length ? ", " : "", roster->items[i]->name);
+    if (names.length)
+        diagnostic_hint(diagnose_warning(plan->store.diagnostics, plan->unclaimed_at,
+                                         "the implementations that have %s run only on request",
+                                         plan->unclaimed->name),
+                        "add --impl with any of: %s", names.data);
+    text_free(&names);
+}
+
 // Gives the number of results of a segment's first `count` jobs.
 static int64_t walk(Plan *plan, Segment *segment, int64_t count, bool reads_bodies) {
     Arena arena = {0};
@@ -107,6 +134,8 @@ static int64_t walk(Plan *plan, Segment *segment, int64_t count, bool reads_bodi
             deal_job(&plan->deal, segment->first + i, &job);
             results += deal_has(&plan->deal, segment->first + i) ? job.impl_count : 0;
         }
+        if (outcome == JOB_UNCLAIMED)
+            note_unclaimed(plan, &reader);
         kept++;
         wrong += outcome == JOB_WRONG;
         arena_reset(&arena);
@@ -158,6 +187,7 @@ static int64_t walk_all(Plan *plan, Diagnostics *diagnostics, bool reads_bodies)
         else
             results += walk(plan, segment, 1, false) * segment->count;
     }
+    point_to_impl_flag(plan, results);
     return results;
 }
 

@@ -35,6 +35,9 @@ struct Plan {
     Roster used;       // by the jobs that have been walked
     Strings baselines; // the names of theirs
 
+    const Operator *unclaimed; // of the first case that no implementation joins, or NULL
+    Position unclaimed_at;
+
     Diagnostics late_errors; // of plan_job(), which a checked plan never has
     Text id;                 // scratch
 };

@@ -107,8 +107,9 @@ static const Expression *parse_path(Parser *parser) {
 static const Expression *parse_number(Parser *parser) {
     const char *text = parser->rest;
     size_t length = 0;
+    char exponent = text[0] == '0' && tolower((unsigned char)text[1]) == 'x' ? 'p' : 'e';
     while (isalnum((unsigned char)text[length]) || text[length] == '.' ||
-           ((text[length] == '-' || text[length] == '+') && tolower(text[length - 1]) == 'e'))
+           ((text[length] == '-' || text[length] == '+') && tolower(text[length - 1]) == exponent))
         length++;
     Node node = {.kind = NODE_SCALAR, .text = arena_substring(parser->arena, text, length)};
     Value value = {.text = node.text};

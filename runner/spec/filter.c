@@ -176,7 +176,7 @@ static void read_rule(Document *document, Outline *outline, const Node *node, bo
         REJECT(store, node, "a rule must be a map, not %s", node_quote(node).text);
         return;
     }
-    check_case_keys(store, node, rule_keys, true);
+    node = check_case_keys(store, node, rule_keys, true);
     if (!node_get(node, "when") && !node_get(node, "where") && store_errors(store) == errors)
         REJECT(store, node, "a rule needs \"when\" or \"where\"");
     RuleTemplate rule = {.is_inherited = is_inherited};

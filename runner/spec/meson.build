@@ -36,6 +36,7 @@ spec_sources = files(
   'tensors.c',
   'tree.c',
   'version.c',
+  'wishes.c',
 )
 spec_needs = [operator_dep, result_dep, pcre2, yaml]
 spec_dep = declare_dependency(

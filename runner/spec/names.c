@@ -13,7 +13,7 @@ void reject_key(Store *store, const Node *key, const Suggestion *suggestion) {
     slip_explain(REJECT(store, key, "unknown key %s", node_quote(key).text), key, suggestion);
 }
 
-void reject_key_of(Store *store, const Form *map, const Node *key) {
+Suggestion reject_key_of(Store *store, const Form *map, const Node *key) {
     Diagnostic *error = REJECT(store, key, "unknown key %s", node_quote(key).text);
     Text known = {0};
     for (const Key *other = map->keys; other && other->name; other++)
@@ -26,6 +26,15 @@ void reject_key_of(Store *store, const Form *map, const Node *key) {
     Suggestion suggestion = {.given = key->text};
     keys_suggest(map->keys, &suggestion);
     slip_explain(error, key, &suggestion);
+    return suggestion;
+}
+
+bool key_mend(Store *store, const Node *map, Node *key, const Suggestion *suggestion) {
+    if (!suggestion->best[0] || slip_in_node(key) || node_find(map, suggestion->best))
+        return false;
+    key->text = arena_string(&store->arena, suggestion->best);
+    store->forgiven++;
+    return true;
 }
 
 // Without a likely slip, the hint lists the `known` names. Frees them.

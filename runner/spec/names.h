@@ -27,4 +27,8 @@ void keys_suggest(const Key *keys, Suggestion *suggestion);
 void reject_key(Store *store, const Node *key, const Suggestion *suggestion);
 
 // Without a likely slip, the hint says what the map takes.
-void reject_key_of(Store *store, const Form *map, const Node *key);
+Suggestion reject_key_of(Store *store, const Form *map, const Node *key);
+
+// After the error for an unknown key, takes it for the suggested one if `map` lacks that, so that
+// the rest of its case can be checked in the same go. False if the key stays as it is.
+bool key_mend(Store *store, const Node *map, Node *key, const Suggestion *suggestion);

@@ -167,7 +167,7 @@ static const Form *port_form(Outline *outline, const Form *map, const Node *key)
     return arena_copy(outline->scratch, &list, sizeof list);
 }
 
-// NULL and an error if the map does not take the key.
+// For a key that is not a fixed one. NULL, and an error by now, if the map does not take it.
 static const Form *entry_form(Outline *outline, const Form *map, const Node *key) {
     const AttrDecl *decl;
     switch (map->names) {
@@ -184,9 +184,19 @@ static const Form *entry_form(Outline *outline, const Form *map, const Node *key
     case NAMES_OPTIONS:
         return option_named(outline->store, key, outline->scratch);
     default:
-        reject_key_of(outline->store, map, key);
         return NULL;
     }
+}
+
+// For a key of a map that takes only fixed ones. NULL unless it was mended.
+static const Key *unknown_key(Outline *outline, Node *map, const Node *original, int entry,
+                              const Form *form) {
+    Node key = *node_key(map, entry);
+    Suggestion suggestion = reject_key_of(outline->store, form, &key);
+    if (!outline->matrix || !key_mend(outline->store, map, &key, &suggestion))
+        return NULL;
+    replace_child(outline, map, original, 2 * (size_t)entry, &key);
+    return key_find(form->keys, key.text);
 }
 
 static void check_entries(Outline *outline, Node *map, Visit visit) {
@@ -197,10 +207,12 @@ static void check_entries(Outline *outline, Node *map, Visit visit) {
         if (visit.is_axis_value && node_is_word(key, "name"))
             continue;
         const Key *fixed = key_find(visit.form->keys, key->text);
+        if (!fixed && !visit.form->names)
+            fixed = unknown_key(outline, map, &original, i, visit.form);
         const Form *form = fixed ? fixed->form : entry_form(outline, visit.form, key);
         if (form)
             check_child(outline, map, &original, 2 * (size_t)i + 1,
-                        (Visit){{key->text}, form, !fixed || !fixed->required});
+                        (Visit){{node_key(map, i)->text}, form, !fixed || !fixed->required});
         if (store_errors(outline->store) > errors && store_is_swamped(outline->store))
             return;
     }

@@ -19,6 +19,13 @@ static const Slip pasted[] = {
     {"’", curly_quotes},
     {"−", "this is a typographic minus sign (U+2212); write -"},
     {"–", "this is a dash (U+2013); write -"},
+    {"：", "this is a full-width colon (U+FF1A); write a plain one and a space"},
+    {"，", "this is a full-width comma (U+FF0C); write a plain one"},
+    {"\xe3\x80\x80", "there is an ideographic space (U+3000); write a plain one"},
+    {"\xe2\x80\xaf", "there is a narrow no-break space (U+202F); write a plain one"},
+    {"<<<<<<< ", "this marks a merge conflict"},
+    {"np.float", "paste plain numbers, as .tolist() gives them"},
+    {"np.int", "paste plain numbers, as .tolist() gives them"},
     {"tensor(", print_out},
     {"array(", print_out},
     {"Size(", print_out},
@@ -29,6 +36,7 @@ static const Slip pasted[] = {
 static const Slip problems[] = {
     {"unknown escape", "a backslash in double quotes is an escape; use single quotes"},
     {"hexdecimal", "a backslash in double quotes is an escape; use single quotes"},
+    {"invalid Unicode character escape", "write the character itself, not a pair of \\u escapes"},
     {"unexpected ':'", missing_space},
     {"mapping values are not allowed", "check the indentation, or quote text that holds \": \""},
     {0},
@@ -70,6 +78,16 @@ const char *slip_in_node(const Node *node) {
         return "a decimal point is \".\", and a list stands in [brackets]";
     if (strpbrk(text, " ,x(") && consists_of(text, "0123456789.e+- ,x()"))
         return "a list stands in brackets, with commas: [2, 3]";
+    return NULL;
+}
+
+const char *slip_in_bare_key(const Node *key, const Node *before) {
+    const char *colon = strchr(key->text, ':');
+    if (colon && colon[1])
+        return missing_space;
+    if (node_text(before) && consists_of(before->text, "0123456789-") &&
+        consists_of(key->text, "0123456789eE+-"))
+        return "a decimal point is \".\", not a comma";
     return NULL;
 }
 

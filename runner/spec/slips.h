@@ -9,5 +9,10 @@ const char *slip_in_line(const char *problem, const char *line, size_t length);
 // For a key or value that does not fit its place. Both give NULL if they see no slip.
 const char *slip_in_node(const Node *node);
 
-// Adds that hint to an error if there is one, and else the suggestion, which may be NULL.
+// For a key without a value, which reading would pass over. `before` is the value before it, or
+// NULL.
+const char *slip_in_bare_key(const Node *key, const Node *before);
+
+// Adds slip_in_node()'s hint to an error if there is one, and else the suggestion, which may be
+// NULL.
 void slip_explain(Diagnostic *diagnostic, const Node *node, const Suggestion *suggestion);

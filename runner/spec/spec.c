@@ -4,6 +4,7 @@
 #include "spec/paths.h"
 #include "spec/slips.h"
 #include "spec/tree.h"
+#include "spec/wishes.h"
 
 typedef struct SpecReader {
     Store *store;
@@ -41,6 +42,7 @@ static void add_case(SpecReader *reader, Document *document, const Node *node) {
     template_read(document, node, template);
     if (!template->name)
         template->name = default_name(reader, template);
+    wishes_note(document, template);
     if (!template->name)
         return;
     void **place = table_place_text(&spec->by_name, &store->arena, template->name);
@@ -67,8 +69,7 @@ static void read_suite(SpecReader *reader, Document *document, const Node *top) 
     Store *store = reader->store;
     const Node *cases = node_get(top, "cases");
     long errors = store_errors(store);
-    document->defaults = top;
-    check_case_keys(store, top, document_keys, false);
+    document->defaults = check_case_keys(store, top, document_keys, false);
     document->has_unknown_key = store_errors(store) > errors;
     if (cases && cases->kind != NODE_LIST) {
         diagnostic_hint(
@@ -102,8 +103,10 @@ static void read_document(SpecReader *reader, const Node *top, const char *folde
         read_suite(reader, &document, top);
     else
         add_case(reader, &document, top);
-    if (!store_is_swamped(store))
-        document_check_demands(&document);
+    if (store_is_swamped(store))
+        return;
+    document_check_demands(&document);
+    wishes_report(&document);
 }
 
 // Any other list is an axis's, and is passed over.

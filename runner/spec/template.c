@@ -14,7 +14,8 @@ static const struct {
     {"opspec cases", "it belongs at the top of a document"},
 };
 
-static void reject_case_key(Store *store, const Node *key, const Key *keys, const Key *others) {
+static Suggestion reject_case_key(Store *store, const Node *key, const Key *keys,
+                                  const Key *others) {
     const char *hint = key_find(case_keys, key->text) ? "a rule cannot replace it" : NULL;
     for (size_t i = 0; i < LENGTH(homes); i++)
         if (words_have(homes[i].keys, key->text))
@@ -22,23 +23,35 @@ static void reject_case_key(Store *store, const Node *key, const Key *keys, cons
     if (hint) {
         diagnostic_hint(REJECT(store, key, "%s cannot stand here", node_quote(key).text), "%s",
                         hint);
-        return;
+        return (Suggestion){0};
     }
     Suggestion suggestion = {.given = key->text};
     keys_suggest(keys, &suggestion);
     keys_suggest(others, &suggestion);
     reject_key(store, key, &suggestion);
+    // A document's own keys have been looked for already.
+    return key_find(document_keys, suggestion.best) ? (Suggestion){0} : suggestion;
 }
 
-void check_case_keys(Store *store, const Node *map, const Key *others, bool replaceable) {
+const Node *check_case_keys(Store *store, const Node *map, const Key *others, bool replaceable) {
     const Key *keys = case_keys + (replaceable ? KEY_TOLERANCE : 0);
+    Node *mended = NULL;
     for (int i = 0; i < map->count; i++) {
-        const Node *key = node_key(map, i);
-        if (!key_find(keys, key->text) && !key_find(others, key->text))
-            reject_case_key(store, key, keys, others);
+        Node key = *node_key(map, i);
+        if (key_find(keys, key.text) || key_find(others, key.text))
+            continue;
+        Suggestion suggestion = reject_case_key(store, &key, keys, others);
         if (store_is_swamped(store))
             break;
+        if (!key_mend(store, map, &key, &suggestion))
+            continue;
+        if (!mended) {
+            map = mended = arena_copy(&store->arena, map, sizeof *map);
+            mended->items = arena_copy(&store->arena, map->items, node_children(map) * sizeof *map);
+        }
+        *(Node *)node_key(mended, i) = key;
     }
+    return map;
 }
 
 static bool merges_by_name(CaseKey key) {
@@ -132,11 +145,11 @@ static void read_given_rules(Outline *outline, Template *template) {
 void template_read(Document *document, const Node *node, Template *template) {
     Store *store = document->store;
     long errors = store_errors(store);
+    node = check_case_keys(store, node, document->defaults ? NULL : document_keys, false);
     *template = (Template){.position = node->position,
                            .node = node,
                            .defaults = document->defaults,
                            .folder = document->folder};
-    check_case_keys(store, node, document->defaults ? NULL : document_keys, false);
     gather_keys(document, node, template);
     if (!template->keys[KEY_OP] && store_errors(store) == errors && !document->has_unknown_key)
         diagnostic_hint(REJECT(store, node, "the case has no \"op\""), "`opspec ops` lists them");

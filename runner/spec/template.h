@@ -53,6 +53,8 @@ typedef struct Demand {
     bool is_met;
 } Demand;
 
+typedef struct Wish Wish;
+
 // What the cases of one document share.
 typedef struct Document {
     Store *store;
@@ -63,6 +65,11 @@ typedef struct Document {
     Demand **demands;
     int demand_count;
     Table demands_by_node;
+
+    Wish **wishes;
+    int wish_count;
+    Table wishes_by_node;
+    bool has_broken_case;
 } Document;
 
 // Reads all of a case but its default name, which depends on the others in its file.
@@ -79,6 +86,6 @@ bool filter_holds(const Filter *filter, Store *store, const Combination *combina
 // Whether `exclude` and `where` let the combination through.
 bool template_keeps(const Template *template, Store *store, const Combination *combination);
 
-// Reports the keys of `map` that are in neither list. `replaceable` limits a case's keys to those
-// of a rule.
-void check_case_keys(Store *store, const Node *map, const Key *others, bool replaceable);
+// Reports the keys of `map` that are in neither list, and gives it with those mended that are
+// plainly misspelt. `replaceable` limits a case's keys to those of a rule.
+const Node *check_case_keys(Store *store, const Node *map, const Key *others, bool replaceable);

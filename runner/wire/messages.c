@@ -100,6 +100,11 @@ void code_reply(Codec codec, Reply *reply) {
     code_timing(codec, &reply->timing);
     int verdict = (int)reply->verdict;
     code_count(codec, &verdict, REASON_WRONG_ERROR);
+    // A worker may own up to a failure, but only its lane can declare a pass.
+    if (verdict == REASON_WEAK) {
+        codec.channel->state = CHANNEL_GARBLED;
+        verdict = REASON_NONE;
+    }
     reply->verdict = (Reason)verdict;
     code_string(codec, &reply->trace);
     code_flag(codec, &reply->is_device_lost);

@@ -1,6 +1,7 @@
 #include "worker/call_json.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
 
 static void add_string(const char *string, Text *json) {
@@ -28,11 +29,18 @@ static void add_integers(const int64_t *values, int64_t count, Text *json) {
         text_format(json, "%s%" PRId64, i ? "," : "", values[i]);
 }
 
+// A plug-in may have set a locale with a decimal comma.
+static void add_real(double value, Text *json) {
+    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0), own = uselocale(plain);
+    text_format(json, "%.16e", value);
+    freelocale(uselocale(own));
+}
+
 static void add_reals(const double *values, int64_t count, Text *json) {
     for (int64_t i = 0; i < count; i++) {
         text_add(json, i ? "," : "");
         if (isfinite(values[i]))
-            text_format(json, "%.16e", values[i]);
+            add_real(values[i], json);
         else
             text_add(json, isnan(values[i]) ? "NaN" : values[i] > 0 ? "Infinity" : "-Infinity");
     }

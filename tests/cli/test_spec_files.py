@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 
 import numpy as np
 import pytest
@@ -31,6 +32,13 @@ def refusal(opspec, *arguments):
     [
         SPEC.replace("\n", "\r\n").encode(),
         SPEC.replace("\n", "  \n\n").encode(),
+        SPEC.replace("\n", "\r").encode(),
+        SPEC.replace("\n", "\t\n\t\n \t\n").encode() + b"\t",
+        SPEC.rstrip().encode(),
+        textwrap.indent(SPEC, "    ").encode(),
+        f"%YAML 1.2\n---\n{SPEC}...\n".encode(),
+        SPEC.replace("relu", "ReLU").replace("cpu", "CPU").encode(),
+        SPEC.replace("\n", "\r\n").encode("utf-16"),
         SPEC.encode("utf-8-sig"),
         SPEC.encode("utf-16"),
         SPEC.encode("utf-16-be"),
@@ -38,11 +46,59 @@ def refusal(opspec, *arguments):
         SPEC.replace("[1, 2]", "['1', \"2\"]").encode(),
         json.dumps(yaml.safe_load(SPEC), indent="\t").encode(),
     ],
-    ids=["crlf", "blanks", "bom", "utf-16", "utf-16-be", "utf-32", "quoted", "json"],
+    ids=[
+        "crlf",
+        "blanks",
+        "cr",
+        "tabs",
+        "unended",
+        "indented",
+        "directive",
+        "capitals",
+        "notepad",
+        "bom",
+        "utf-16",
+        "utf-16-be",
+        "utf-32",
+        "quoted",
+        "json",
+    ],
 )
 def test_a_spec_reads_the_same_however_it_was_saved(opspec, content):
     outcome = opspec("list", opspec.write("s.yaml", content))
     assert outcome.output == "s.yaml::größe[n=1]@cpu\ns.yaml::größe[n=2]@cpu\n"
+
+
+@pytest.mark.parametrize("flag", ["True", "TRUE", "'true'", '"True"', "1"])
+def test_flags_and_numbers_mean_the_same_in_any_spelling(opspec, flag):
+    spec = f"""
+        opspec: "1"
+        op: allclose
+        inputs: {{a: {{shape: ["2"], values: [".nan", '1.5']}}, b: {{values: [NaN, "15e-1"]}}}}
+        attrs: {{equal_nan: {flag}, atol: "0"}}
+        timeout: "60"
+        expect: {{outputs: {{y: {flag}}}, repeatable: "2"}}
+    """
+    assert opspec.run_spec(spec, "--impl", "cpu").verdicts == [("pass", None)]
+
+
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+def test_names_and_paths_may_be_in_any_script(opspec, locale):
+    opspec.write("données/尺寸.yaml", "\ufeff- {name: 小, 形: [2]}\r\n")
+    np.save(opspec.folder / "données/вход.npy", np.array([-1, 2]))
+    opspec.write("données/ядро.py", "def relu(x):\n    return x.clip(0)\n")
+    spec = """
+        name: δοκιμή
+        op: relu
+        matrix: {größe: {file: 尺寸.yaml}}
+        where: größe == "小"
+        inputs: {x: {file: вход.npy, shape: $größe.形}}
+        expect: {outputs: {y: [0, 2]}}
+    """
+    opspec.write("données/בדיקה ראשונה.yaml", spec)
+    wanted = "données/בדיקה ראשונה.yaml::δοκιμή[größe=小]@ядро"
+    outcome = opspec.run(wanted, "--plugin", "données/ядро.py", env={"LC_ALL": locale})
+    assert (outcome.result["id"], outcome.result["status"]) == (wanted, "pass")
 
 
 def test_an_error_in_utf16_is_quoted_as_text(opspec):

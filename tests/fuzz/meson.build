@@ -4,6 +4,7 @@ fuzz_targets = {
   'expression': [plan_dep, ops_dep],
   'id': [plan_dep, ops_dep],
   'npy': [tensor_dep],
+  'report': [reports_dep],
   'reply': [wire_dep],
 }
 

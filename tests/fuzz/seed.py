@@ -83,6 +83,13 @@ def arrays(scratch):
         yield scratch.read_bytes()
 
 
+def reports():
+    for path in sorted(ROOT.glob("tests/compat/**/*.json")):
+        report = json.loads(path.read_text())
+        for result in report.get("results", []):
+            yield json.dumps(report | {"results": [result]}).encode()
+
+
 def replies():
     def text(value):
         return struct.pack("<i", len(value) + 1) + value + b"\0"
@@ -105,6 +112,7 @@ def main(folder):
         "expression": expressions(),
         "id": ids(),
         "npy": arrays(folder / "a.npy"),
+        "report": reports(),
         "reply": replies(),
     }
     for target, inputs in seeds.items():

@@ -1,0 +1,1 @@
+op: relu[0minputs: {}

@@ -1,0 +1,1 @@
+{"op": "relu", "name": "\ud83d\ude00"}
