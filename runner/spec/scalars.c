@@ -38,7 +38,8 @@ static const char *check_dtype(Store *store, const Node *node) {
     if (strcasecmp(node->text, "float8_e4m3") == 0) {
         REJECT(store, node, "float8_e4m3 is not f8e4m3fn but another type, which opspec lacks");
     } else {
-        Suggestion suggestion = {.given = node->text};
+        const char *dot = strrchr(node->text, '.'); // as in np.float32
+        Suggestion suggestion = {.given = dot ? dot + 1 : node->text};
         for (int i = 0; i < dtype_count; i++) {
             suggest(&suggestion, dtype_table[i].name);
             suggest_words(&suggestion, dtype_table[i].aliases ? dtype_table[i].aliases : "");

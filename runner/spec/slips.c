@@ -1,15 +1,19 @@
 #include "spec/slips.h"
 
+#include <ctype.h>
+
 typedef struct Slip {
     const char *sign, *hint;
 } Slip;
 
 static const char curly_quotes[] = "these are curly quotes; write straight ones";
 static const char print_out[] = "paste only the list in brackets, without the call around it";
+static const char numpy_scalar[] = "paste plain numbers, as .tolist() gives them";
 static const char missing_space[] = "put a space after the colon";
 
 static const Slip pasted[] = {
     {"```", "remove the Markdown code fence"},
+    {"~~~", "remove the Markdown code fence"},
     {"\xc2\xa0", "there is a no-break space (U+00A0); write a plain one"},
     {"\xe2\x80\x8b", "there is a zero-width space (U+200B); remove it"},
     {"\xef\xbb\xbf", "there is a byte order mark (U+FEFF); remove it"},
@@ -24,8 +28,9 @@ static const Slip pasted[] = {
     {"\xe3\x80\x80", "there is an ideographic space (U+3000); write a plain one"},
     {"\xe2\x80\xaf", "there is a narrow no-break space (U+202F); write a plain one"},
     {"<<<<<<< ", "this marks a merge conflict"},
-    {"np.float", "paste plain numbers, as .tolist() gives them"},
-    {"np.int", "paste plain numbers, as .tolist() gives them"},
+    {"np.float32(", numpy_scalar},
+    {"np.float64(", numpy_scalar},
+    {"np.int64(", numpy_scalar},
     {"tensor(", print_out},
     {"array(", print_out},
     {"Size(", print_out},
@@ -36,7 +41,6 @@ static const Slip pasted[] = {
 static const Slip problems[] = {
     {"unknown escape", "a backslash in double quotes is an escape; use single quotes"},
     {"hexdecimal", "a backslash in double quotes is an escape; use single quotes"},
-    {"invalid Unicode character escape", "write the character itself, not a pair of \\u escapes"},
     {"unexpected ':'", missing_space},
     {"mapping values are not allowed", "check the indentation, or quote text that holds \": \""},
     {0},
@@ -49,10 +53,19 @@ static const char *find(const Slip *slips, const char *text, size_t length) {
     return NULL;
 }
 
+static bool has_subscript(const char *line, size_t length) {
+    for (size_t i = 1; i < length; i++)
+        if (line[i] == '[' && isalnum((unsigned char)line[i - 1]))
+            return true;
+    return false;
+}
+
 const char *slip_in_line(const char *problem, const char *line, size_t length) {
     if (memchr(line, '\t', MIN(length, strspn(line, " \t-"))))
         return "YAML is indented with spaces, not tabs";
     const char *hint = find(pasted, line, length);
+    if (!hint && strstr(problem, "expected ','") && has_subscript(line, length))
+        return "inside braces or brackets, quote text such as \"x[0]\"";
     return hint ? hint : find(problems, problem, strlen(problem));
 }
 
@@ -67,6 +80,8 @@ const char *slip_in_node(const Node *node) {
     const char *hint = find(pasted, text, strlen(text));
     if (hint)
         return hint;
+    if (text[0] == ' ' || (text[0] && text[strlen(text) - 1] == ' '))
+        return "remove the spaces inside the quotes";
     const char *colon = strchr(text, ':');
     if (colon && colon[1] && !node->is_quoted)
         return missing_space;

@@ -86,6 +86,40 @@ static void untab_blank_lines(char *line) {
     }
 }
 
+// JSON spells a character past U+FFFF as two escapes, which libyaml refuses. Gives the new end.
+static char *join_surrogates(char *text, const char *end) {
+    char *out = text;
+    for (const char *in = text; in < end;) {
+        char pair[13] = {0}, high[5], low[5];
+        int length = 0;
+        if (*in == '\\') {
+            memcpy(pair, in, MIN(sizeof pair - 1, (size_t)(end - in)));
+            sscanf(pair, "\\u%4[0-9a-fA-F]\\u%4[0-9a-fA-F]%n", high, low, &length);
+        }
+        unsigned long a = length == 12 ? strtoul(high, NULL, 16) - 0xd800 : ULONG_MAX;
+        unsigned long b = length == 12 ? strtoul(low, NULL, 16) - 0xdc00 : ULONG_MAX;
+        if (a < 0x400 && b < 0x400) {
+            out += sprintf(out, "\\U%08lx", 0x10000 + (a << 10) + b);
+            in += length;
+            continue;
+        }
+        if (*in == '\\' && in + 1 < end)
+            *out++ = *in++;
+        *out++ = *in++;
+    }
+    *out = '\0';
+    return out;
+}
+
+// Respells what the formats allow and libyaml does not take. Lines keep their numbers.
+static void respell(Text *bytes, size_t mark) {
+    char *text = bytes->data + mark;
+    untab_blank_lines(text);
+    bool is_json = strchr("{[", text[strspn(text, " \t\r\n")]);
+    if (is_json && strcasestr(text, "\\ud"))
+        bytes->length = (size_t)(join_surrogates(text, bytes->data + bytes->length) - bytes->data);
+}
+
 bool source_read(Store *store, const char *path, SourceText *result) {
     Source *source = ARENA_NEW(&store->arena, Source, 1);
     source->path = path;
@@ -105,9 +139,9 @@ bool source_read(Store *store, const char *path, SourceText *result) {
     }
 
     size_t mark = bytes.length >= 3 && memcmp(bytes.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    if (bytes.length)
+        respell(&bytes, mark);
     *result = (SourceText){.source = source, .size = bytes.length - mark};
-    if (result->size)
-        untab_blank_lines(bytes.data + mark);
     result->text = (const char *)store_keep(store, &bytes) + mark;
     text_free(&bytes);
 

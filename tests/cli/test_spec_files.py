@@ -101,6 +101,12 @@ def test_names_and_paths_may_be_in_any_script(opspec, locale):
     assert (outcome.result["id"], outcome.result["status"]) == (wanted, "pass")
 
 
+def test_json_may_escape_any_character(opspec):
+    text = "𠮷 \U0001f600 \\ud83d\\ude00 \\\U0001f600"
+    spec = json.dumps(yaml.safe_load(SPEC) | {"description": text})
+    assert {result["description"] for result in opspec.run_spec(spec).results} == {text}
+
+
 def test_an_error_in_utf16_is_quoted_as_text(opspec):
     opspec.write("s.yaml", (SPEC + "größe: 1\n").encode("utf-16"))
     assert 's.yaml:8:1: error: unknown key "größe"\n  8 | größe: 1\n' in refusal(opspec, "s.yaml")

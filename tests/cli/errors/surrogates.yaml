@@ -1,1 +1,0 @@
-{"op": "relu", "name": "\ud83d\ude00"}
