@@ -34,10 +34,29 @@ static Result start_result(const LaneConfig *config, const Job *job,
                     .seed = first_seed(config, test_case)};
 }
 
-static void add_rerun(const LaneConfig *config, Result *result, Arena *arena) {
+static bool sets_threads(const Entry *entry) {
+    return entry && opspec_find(entry->settings.options, "threads");
+}
+
+// The lane's share of the cores, if a failure may depend on it, else 0. A rerun is alone and would
+// get them all, and a library's bits can differ then. Passes leave it out, to stay the same at any
+// -j.
+static int64_t threads_to_repeat(const Bout *bout, const Entry *entry) {
+    bool matters = status_is_failure(entry->result->status) && entry->result->trials &&
+                   entry->implementation->device == DEVICE_CPU &&
+                   !implementation_is_reference(entry->implementation);
+    return matters && !sets_threads(entry) && !sets_threads(bout->baseline)
+               ? bout->lane->crew.threads
+               : 0;
+}
+
+static void add_rerun(const LaneConfig *config, int64_t threads, Result *result, Arena *arena) {
     Text id = {0}, flags = {0};
     text_add_shell_word(&id, result->id);
-    text_format(&flags, "%s --seed %" PRIu64, config->rerun_flags, result->seed);
+    text_add(&flags, config->rerun_flags);
+    if (threads)
+        text_format(&flags, " --set threads=%" PRId64, threads);
+    text_format(&flags, " --seed %" PRIu64, result->seed);
     // An id that starts with a dash, as standard input's does, must follow the flags.
     result->rerun =
         result->id[0] == '-'
@@ -54,7 +73,7 @@ Result *lane_lost(const LaneConfig *config, const Job *job, const char *why, Are
         results[i].status = STATUS_ERROR;
         results[i].reason = REASON_INTERNAL;
         results[i].message = arena_format(arena, "the process that judges this case %s", why);
-        add_rerun(config, &results[i], arena);
+        add_rerun(config, 0, &results[i], arena);
     }
     return results;
 }
@@ -257,7 +276,7 @@ Result *lane_run(Lane *lane, Job *job, Arena *arena) {
         // A witness's specs come and go, and its results reach no report.
         if (status_is_failure(results[i].status) && !lane->witness)
             results[i].excerpt = excerpt_of(test_case, &lane->lines, arena);
-        add_rerun(&lane->config, &results[i], arena);
+        add_rerun(&lane->config, threads_to_repeat(&bout, &entries[i]), &results[i], arena);
     }
     return results;
 }
