@@ -16,6 +16,9 @@ python_packages=(
     pytest=9 pytest-xdist=3 jsonschema=4 junitparser=4 pyyaml=6 ruff=0.16 mypy=2.3
 )
 
+# For the pipelines in examples/ci.
+workflow_packages=(actionlint=1 check-jsonschema=0)
+
 have() {
     command -v "$1" >/dev/null
 }

@@ -46,6 +46,16 @@ lint_shellcheck() {
     sources -name '*.sh' -o -name '*.bash' | xargs -0 shellcheck --external-sources dev .ci/run
 }
 
+lint_workflows() {
+    if ! find_conda >/dev/null; then
+        say "skipped: its linters need micromamba, mamba or conda"
+        return
+    fi
+    [[ -x .deps/workflows/bin/actionlint ]] || conda_create .deps/workflows "${workflow_packages[@]}"
+    .deps/workflows/bin/actionlint -config-file tools/actionlint.yml examples/ci/github*.yml &&
+        .deps/workflows/bin/check-jsonschema -q --builtin-schema gitlab-ci examples/ci/gitlab.yml
+}
+
 command_lint() {
     install_for_build libcmocka-dev shellcheck:shellcheck
     formatter=$(llvm_tool clang-format) tidier=$(llvm_tool clang-tidy)
@@ -57,7 +67,7 @@ command_lint() {
         .deps/python/bin/ruff format --quiet
     fi
     local linter failed=()
-    for linter in clang-format compiler clang-tidy ruff mypy shellcheck; do
+    for linter in clang-format compiler clang-tidy ruff mypy shellcheck workflows; do
         say "$linter"
         "lint_${linter/-/_}" || failed+=("$linter")
     done

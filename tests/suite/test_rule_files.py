@@ -1,8 +1,14 @@
 """--rules."""
 
+import json
 import shlex
 
+import jsonschema
 import pytest
+import referencing
+import yaml
+
+from harness import ROOT
 
 SPEC = """
     op: relu
@@ -79,3 +85,15 @@ def test_an_error_is_told_once_with_its_place(opspec, text, error):
 def test_a_missing_file(opspec):
     outcome = opspec.run_spec(SPEC, "--rules", "absent.yaml")
     assert (outcome.code, outcome.report) == (2, None) and "absent.yaml" in outcome.stderr
+
+
+@pytest.mark.parametrize("form", ["[%s]", "{opspec: 1, rules: [%s]}"])
+def test_the_schema(form):
+    def retrieve(name):
+        return referencing.Resource.from_contents(json.loads((ROOT / "schemas" / name).read_text()))
+
+    schema = retrieve("rules.schema.json").contents
+    registry = referencing.Registry(retrieve=retrieve)
+    validator = jsonschema.Draft202012Validator(schema, registry=registry)
+    validator.validate(yaml.safe_load(form % "{when: {impl: mine}, tolerance: {ulp: 2}}"))
+    assert not validator.is_valid(yaml.safe_load(form % "{when: {impl: mine}, tolerance: {ul: 2}}"))
