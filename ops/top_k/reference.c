@@ -366,6 +366,16 @@ void top_k_backward(Reference *reference) {
     }
 }
 
+// A kernel that keeps too few of each lane or block loses a runner-up that lies in the winner's: a
+// power of two before the last element, or next to the first.
+static void add_runner_up(const Ranking *ranking, Tensor *x, int64_t row, bool wins_last) {
+    const RowGrid *grid = &ranking->grid;
+    int64_t winner = wins_last ? grid->length - 1 : 0;
+    int64_t second = wins_last ? winner - (int64_t)ldexp(1, ilogb((double)winner)) : 1;
+    double best = tensor_get(x, place(grid, row, winner));
+    tensor_set(x, place(grid, row, second), best + (ranking->is_largest ? -1 : 1));
+}
+
 // Of every four rows, one has a winner last, one has it first, and one lies wholly on the losing
 // side of zero, every other time near the end of the range.
 void top_k_expose(const Problem *problem, int slot, uint64_t key) {
@@ -386,6 +396,8 @@ void top_k_expose(const Problem *problem, int slot, uint64_t key) {
             else if (shift != 0)
                 tensor_set(x, at, tensor_get(x, at) + shift);
         }
+        if (kind < 2 && grid->length > 2)
+            add_runner_up(&ranking, x, row, kind == 0);
         // The fourth kind of row has two equal winners.
         if (kind == 3 && !dtype_is_whole(x->dtype)) {
             double best = tensor_get(x, at) + far;
