@@ -203,7 +203,7 @@ ALL_FLAGS(DEFINE_READER)
     {groups, name, letter, value, on_##id, help},
 static const FlagDecl flag_decls[] = {ALL_FLAGS(DECLARE_FLAG)};
 
-enum { FLAG_COUNT = LENGTH(flag_decls), FIRST_LONG_CODE = 256 };
+enum { FLAG_COUNT = LENGTH(flag_decls), FIRST_LONG_CODE = 256, HELP_COLUMN = 25 };
 
 const FlagDecl *flag_at(unsigned groups, int index) {
     for (const FlagDecl *decl = flag_decls; decl < flag_decls + FLAG_COUNT; decl++)
@@ -279,6 +279,11 @@ void flags_print_help(unsigned groups, FILE *stream) {
         char letter[] = {'-', decl->letter, ',', '\0'}, usage[40];
         snprintf(usage, sizeof usage, "--%s %s", decl->name,
                  decl->value_name ? decl->value_name : "");
-        fprintf(stream, "  %3s %-18s %s\n", decl->letter ? letter : "", usage, decl->help);
+        int width = fprintf(stream, "  %3s %s", decl->letter ? letter : "", usage);
+        if (width >= HELP_COLUMN) {
+            fputc('\n', stream);
+            width = 0;
+        }
+        fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", decl->help);
     }
 }
