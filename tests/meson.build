@@ -5,5 +5,7 @@ endif
 
 executable('spec-schema', 'schema/generate.c', dependencies: [spec_dep, ops_dep, cjson])
 
-subdir('fuzz')
+if cmocka.found() or get_option('fuzzer')
+  subdir('fuzz')
+endif
 subdir('gpu')

@@ -117,31 +117,43 @@ void diagnostic_suggest(Diagnostic *diagnostic, const Suggestion *suggestion) {
 // A place in a source that only moves forward, so that printing all errors reads it once.
 typedef struct Cursor {
     const Source *source;
-    const char *at;
-    int line;
+    const char *at, *end; // in the line, and where that ends
+    int line, column;
 } Cursor;
 
-static const char *line_end(const Cursor *cursor) {
-    const char *at = cursor->at, *end = cursor->source->text + cursor->source->size;
-    while (at < end && *at != '\n' && *at != '\r')
-        at++;
-    return at;
+static void enter_line(Cursor *cursor, const char *start, int line) {
+    const char *end = start, *last = cursor->source->text + cursor->source->size;
+    while (end < last && *end != '\n' && *end != '\r')
+        end++;
+    *cursor = (Cursor){cursor->source, start, end, line, 1};
 }
 
 static bool seek_line(Cursor *cursor, const Position *position) {
     const Source *source = position->source;
     if (!source || !source->text || position->line < 1)
         return false;
-    if (cursor->source != source)
-        *cursor = (Cursor){source, source->text, 1};
-    const char *end = source->text + source->size;
-    for (; cursor->line < position->line; cursor->line++) {
-        const char *at = line_end(cursor);
-        if (at == end)
+    if (cursor->source != source) {
+        cursor->source = source;
+        enter_line(cursor, source->text, 1);
+    }
+    const char *last = source->text + source->size;
+    while (cursor->line < position->line) {
+        const char *end = cursor->end;
+        if (end == last)
             return false;
-        cursor->at = at + (at[0] == '\r' && at + 1 < end && at[1] == '\n' ? 2 : 1);
+        bool is_pair = end[0] == '\r' && end + 1 < last && end[1] == '\n';
+        enter_line(cursor, end + 1 + is_pair, cursor->line + 1);
     }
     return true;
+}
+
+static void seek_column(Cursor *cursor, int column) {
+    for (; cursor->column < column && cursor->at < cursor->end; cursor->column++) {
+        utf8proc_int32_t code;
+        utf8proc_ssize_t length =
+            utf8proc_iterate((const utf8proc_uint8_t *)cursor->at, cursor->end - cursor->at, &code);
+        cursor->at += MAX(length, 1);
+    }
 }
 
 // Appends the character at `*at` and steps past it. Gives the columns that it takes on a screen.
@@ -156,17 +168,14 @@ static int add_character(Text *shown, const char **at, const char *end) {
     return length > 1 && added == (size_t)length ? utf8proc_charwidth(code) : (int)added;
 }
 
-static void add_excerpt(Text *out, const Cursor *cursor, const Position *position) {
-    const char *at = cursor->at, *end = line_end(cursor);
+static void add_excerpt(Text *out, Cursor *cursor, const Position *position) {
     int first = position->column > LONGEST_LINE - LEAD_IN / 2 ? position->column - LEAD_IN : 1;
-    int indent = 0, underline = 0;
+    seek_column(cursor, first);
+    const char *at = cursor->at, *end = cursor->end;
     Text shown = {0};
-    for (int column = 1; at < end && column < first + LONGEST_LINE; column++) {
-        if (column == first && first > 1) {
-            text_clear(&shown);
-            text_add(&shown, "...");
-            indent = 3;
-        }
+    text_add(&shown, first > 1 ? "..." : "");
+    int indent = (int)shown.length, underline = 0;
+    for (int column = first; at < end && column < first + LONGEST_LINE; column++) {
         int width = add_character(&shown, &at, end);
         if (column < position->column)
             indent += width;

@@ -114,35 +114,46 @@ typedef struct Literals {
     void *data;
 } Literals;
 
-static const Literals *parse_literals(Reader *reader, const Node *values, Dtype dtype) {
+// `data` is NULL after an error.
+static Literals parse_literals(Reader *reader, const Node *values, Dtype dtype, bool *is_kept) {
+    Store *store = reader->store;
+    Literals literals = {0};
+    if (!find_shape(store, values, &literals.shape))
+        return literals;
+    int64_t count = shape_count(&literals.shape), next = 0;
+    *is_kept &= count >= WORTH_KEEPING;
+    void *data = arena_alloc(*is_kept ? &store->arena : reader->arena, (size_t)count + 1,
+                             (size_t)dtype_info(dtype)->size);
+    if (convert(store, values, literals.shape.rank, dtype, data, &next))
+        literals.data = data;
+    return literals;
+}
+
+// A long list is read once for all combinations, even if it is wrong.
+static Literals find_literals(Reader *reader, const Node *values, Dtype dtype) {
     Store *store = reader->store;
     uintptr_t key[] = {(uintptr_t)values->items, dtype};
-    const Literals *known =
-        values->is_transient ? NULL : table_find(&store->literals, key, sizeof key);
-    Literals literals;
-    if (known || !find_shape(store, values, &literals.shape))
-        return known;
-
-    int64_t count = shape_count(&literals.shape), next = 0;
-    bool is_kept = !values->is_transient && count >= WORTH_KEEPING;
-    Arena *arena = is_kept ? &store->arena : reader->arena;
-    literals.data = arena_alloc(arena, (size_t)count + 1, (size_t)dtype_info(dtype)->size);
-    if (!convert(store, values, literals.shape.rank, dtype, literals.data, &next))
-        return NULL;
-    Literals *result = arena_copy(arena, &literals, sizeof literals);
+    bool is_kept = !values->is_transient;
+    const Literals *known = is_kept ? table_find(&store->literals, key, sizeof key) : NULL;
+    if (known) {
+        store->diagnostics->raised += !known->data;
+        return *known;
+    }
+    Literals literals = parse_literals(reader, values, dtype, &is_kept);
     if (is_kept)
-        *table_place(&store->literals, arena, key, sizeof key) = result;
-    return result;
+        *table_place(&store->literals, &store->arena, key, sizeof key) =
+            arena_copy(&store->arena, &literals, sizeof literals);
+    return literals;
 }
 
 bool literals_read(Reader *reader, const Node *values, bool has_shape, Tensor *tensor,
                    Recipe *recipe) {
-    const Literals *literals = parse_literals(reader, values, tensor->dtype);
-    if (!literals)
+    Literals literals = find_literals(reader, values, tensor->dtype);
+    if (!literals.data)
         return false;
     recipe->kind = RECIPE_VALUES;
-    recipe->values = literals->data;
-    return fit_shape(reader->store, values, &literals->shape, has_shape, tensor);
+    recipe->values = literals.data;
+    return fit_shape(reader->store, values, &literals.shape, has_shape, tensor);
 }
 
 static const NpyFile *open_file(Reader *reader, const Node *name) {

@@ -69,7 +69,7 @@ typedef struct Document {
     Wish **wishes;
     int wish_count;
     Table wishes_by_node;
-    bool has_broken_case;
+    bool forgoes_wishes; // a case is broken, or they are too many
 } Document;
 
 // Reads all of a case but its default name, which depends on the others in its file.

@@ -8,7 +8,7 @@
 enum {
     MAX_DEPTH = 64,
     MAX_NODES = 10 * 1000 * 1000,
-    MAX_KEYS = 1000 * 1000,
+    MAX_KEYS = 10 * 1000, // a map is searched key by key
     MAX_ANCHORS = 1000 * 1000,
     MAX_TAG_DIRECTIVES = 1000,
     SMALL_MAP = 16,
@@ -63,8 +63,9 @@ static bool push(Builder *builder, const Node *node, int64_t size, int height) {
                       "the file has more than the limit of 10 million nodes, aliases expanded");
     Frame *parent = &builder->frames[builder->depth];
     Text *children = &builder->children[builder->depth];
-    if (parent->node.kind == NODE_MAP && children->length == 2 * sizeof *node * MAX_KEYS)
-        return refuse(builder, node->position, "the map has more than the limit of 1 million keys");
+    if (node_entries(node) > MAX_KEYS ||
+        (parent->node.kind == NODE_MAP && children->length == 2 * sizeof *node * MAX_KEYS))
+        return refuse(builder, node->position, "the map has more than the limit of 10,000 keys");
     parent->height = MAX(parent->height, height);
     text_add_bytes(children, node, sizeof *node);
     return true;

@@ -7,6 +7,7 @@
 
 // A longer axis is searched by label alone, and gets the benefit of the doubt.
 enum { MOST_COMPARED = 1000 };
+enum { MOST_WISHES = 10 * 1000 };
 
 struct Wish {
     const Node *key, *value;
@@ -80,6 +81,9 @@ static void note_key(Document *document, const Template *template, const Node *k
     bool is_whole = node_is(wanted, NODE_LIST) && is_one_value(axis, wanted);
     for (int i = 0; i < (is_whole ? 1 : node_length(wanted)); i++) {
         const Node *value = is_whole ? wanted : node_item(wanted, i);
+        document->forgoes_wishes |= document->wish_count == MOST_WISHES;
+        if (document->forgoes_wishes)
+            return;
         Wish *wish = find_wish(document, key, value);
         wish->axis = wish->axis ? wish->axis : axis;
         if (!wish->is_met)
@@ -98,8 +102,8 @@ static void note_list(Document *document, const Template *template, const Node *
 }
 
 void wishes_note(Document *document, const Template *template) {
-    document->has_broken_case |= template->is_broken || !template->name;
-    if (document->has_broken_case)
+    document->forgoes_wishes |= template->is_broken || !template->name;
+    if (document->forgoes_wishes)
         return;
     note_list(document, template, template->keys[KEY_EXCLUDE], false);
     note_list(document, template, node_get(document->defaults, "rules"), true);
@@ -123,7 +127,7 @@ static void report(Store *store, const Wish *wish) {
 }
 
 void wishes_report(const Document *document) {
-    for (int i = 0; !document->has_broken_case && i < document->wish_count; i++)
+    for (int i = 0; !document->forgoes_wishes && i < document->wish_count; i++)
         if (!document->wishes[i]->is_met)
             report(document->store, document->wishes[i]);
 }

@@ -43,6 +43,10 @@ def merges(levels):
     )
 
 
+def keys(prefix, count):
+    return "{" + ",".join(f"{prefix}{i}: 1" for i in range(count)) + "}"
+
+
 def tensor(text):
     return RELU + f"inputs: {{x: {{{text}}}}}"
 
@@ -61,6 +65,8 @@ REFUSALS = {
     "brackets": ("[" * 100_000, "64 levels"),
     "braces": ("{a: " * 100_000, "64 levels"),
     "dashes": ("- " * 100_000, "64 levels"),
+    "keys": (keys("a", 10_001), "10,000 keys"),
+    "merged-keys": (f"<<: [{keys('a', 6000)}, {keys('b', 6000)}]", "10,000 keys"),
     "directives": ("".join(f"%TAG !a{i}! x\n" for i in range(2000)), "1,000 %TAG"),
     "defaults": (
         axis(str(list(range(20_000)))) + f"cases: [{'{},' * 20_000}]",
@@ -99,19 +105,14 @@ def test_a_limit_is_named(opspec, name):
     assert words in refusal(opspec, opspec.write("s.yaml", content.encode()))
 
 
-@pytest.mark.parametrize(
-    ("item", "brackets", "words"),
-    [("k{}: 1", "{}", "1 million keys"), ("&a{} 1", "[]", "1 million anchors")],
-    ids=["keys", "anchors"],
-)
 @pytest.mark.skipif(SANITIZED, reason="a million of anything is slow here")
-def test_a_million_names_are_the_most(opspec, item, brackets, words):
-    content = brackets[0] + ",".join(map(item.format, range(1_000_001))) + brackets[1]
-    assert words in refusal(opspec, opspec.write("s.yaml", content.encode()))
+def test_a_million_anchors_are_the_most(opspec):
+    content = "[" + "&a 1," * 1_000_001 + "]"
+    assert "1 million anchors" in refusal(opspec, opspec.write("s.yaml", content.encode()))
 
 
 @pytest.mark.parametrize(
-    "keys",
+    "filters",
     [
         "where: a + b < 0",
         "where: 'false'",
@@ -123,8 +124,8 @@ def test_a_million_names_are_the_most(opspec, item, brackets, words):
         "where: kind == 'x'\nexclude: [{kind: x}]",
     ],
 )
-def test_a_huge_matrix_of_which_nothing_is_left_is_not_walked(opspec, keys):
-    opspec.write("s.yaml", TRILLION + "sample: 200\n" + keys)
+def test_a_huge_matrix_of_which_nothing_is_left_is_not_walked(opspec, filters):
+    opspec.write("s.yaml", TRILLION + "sample: 200\n" + filters)
     assert "no combination is left" in refusal(opspec, "s.yaml")
 
 
@@ -136,6 +137,19 @@ def test_one_combination_that_comes_last_is_still_found(opspec):
 def test_a_flood_of_errors_is_cut_short(opspec):
     opspec.write("s.yaml", RELU + "cases:\n" + "- {seed: x}\n" * 50_000)
     assert refusal(opspec, "s.yaml").endswith("only the first 1000 errors are shown\n")
+
+
+def test_wrong_values_are_read_once_for_all_combinations(opspec):
+    matrix = "\nmatrix: {n: {from: 1, to: 100000}}\nseed: $n"
+    opspec.write("s.yaml", tensor(f"values: [{'1,' * 100_000}oops]") + matrix)
+    assert refusal(opspec, "s.yaml").count(": error: ") == 1
+
+
+def test_errors_far_along_one_line_are_each_shown_in_place(opspec):
+    opspec.write("s.yaml", RELU + f"cases: [{{link: {'é' * 200}}}, {{seed: x}}, {{seed: yy}}]")
+    lines = refusal(opspec, "s.yaml").splitlines()
+    for text, carets, word in [(*lines[-5:-3], "x"), (*lines[-2:], "yy")]:
+        assert text[carets.index("^") : carets.rindex("^") + 1] == word
 
 
 def test_a_huge_file_is_refused(opspec):
