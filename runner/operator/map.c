@@ -61,6 +61,7 @@ typedef struct Operands {
     bool is_binary;
     int64_t total;
     const Broadcast *divisor; // of integers, or NULL
+    bool mixes_signs;         // a u64 is compared with a signed integer
 } Operands;
 
 static Operands operands_of(const Reference *reference, const Tensor *y) {
@@ -92,12 +93,24 @@ static void forward_reals(Reference *reference, const Operands *operands, Tile t
     reference_emit(reference, tile);
 }
 
+// No type holds both a negative number and a u64, so such a pair becomes 0 and 1, in the same
+// order.
+static void replace_negatives(int64_t count, int64_t *with_sign, int64_t *without) {
+    for (int64_t i = 0; i < count; i++) {
+        without[i] = with_sign[i] < 0 ? 1 : without[i];
+        with_sign[i] = MAX(with_sign[i], 0);
+    }
+}
+
 static void forward_integers(Reference *reference, const Operands *operands, Tile tile,
                              Dtype type) {
     int64_t a[TILE_SIZE], b[TILE_SIZE];
     broadcast_load_integers(&operands->inputs[0], tile.first, tile.count, a);
     if (operands->is_binary)
         broadcast_load_integers(&operands->inputs[1], tile.first, tile.count, b);
+    bool is_a_signed = operands->inputs[0].tensor->dtype & DTYPES_SIGNED;
+    if (operands->mixes_signs)
+        replace_negatives(tile.count, is_a_signed ? a : b, is_a_signed ? b : a);
     operands->mapper.rule->integers(&operands->mapper.setting, tile.count, a,
                                     operands->is_binary ? b : a, a);
     tile.integers = a;
@@ -132,11 +145,24 @@ static void forward_part(Reference *reference, Part part, const void *context) {
     }
 }
 
+// Integers compare exactly whatever the answer is stored in, where f64 would merge neighbours.
+static Dtype compare_as_integers(Operands *operands) {
+    Dtype dtypes = operands->inputs[0].tensor->dtype | operands->inputs[1].tensor->dtype;
+    if (dtypes & ~(Dtype)(DTYPES_INTEGER | OPSPEC_BOOL))
+        return 0;
+    operands->mixes_signs = !integer_type_for(dtypes);
+    return operands->mixes_signs ? OPSPEC_U64 : integer_type_for(dtypes);
+}
+
 void map_forward(Reference *reference) {
     Operands operands = operands_of(reference, reference->out[0]);
-    Dtype type = operands.mapper.rule->flags & MAP_INTEGERS ? reference_integer_type(reference) : 0;
+    int flags = operands.mapper.rule->flags;
+    Dtype type = flags & MAP_INTEGERS ? reference_integer_type(reference) : 0;
+    bool is_comparison = operands.is_binary && flags & MAP_NO_GRADIENT;
+    if (!type && is_comparison)
+        type = compare_as_integers(&operands);
     map_use_integers(&operands.mapper.setting, type);
-    if (type && operands.mapper.rule->flags & MAP_DIVIDES)
+    if (type && flags & MAP_DIVIDES)
         operands.divisor = arena_copy(reference->arena, &operands.inputs[1], sizeof(Broadcast));
     reference_split(reference, operands.total, 1, forward_part, &operands);
 }

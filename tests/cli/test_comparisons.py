@@ -1,0 +1,28 @@
+"""Comparisons of integers that f64 cannot tell apart, against Python's own integers."""
+
+import itertools
+import operator
+
+import pytest
+
+COMPARISONS = {"equal": operator.eq, "less": operator.lt, "greater": operator.gt}
+SHARED = [0, 1, 2**53, 2**53 + 1, 2**63 - 2, 2**63 - 1]
+VALUES = {"i64": [-(2**63), 1 - 2**63, -1, *SHARED], "u64": [*SHARED, 2**63, 2**64 - 1]}
+
+
+def case(op, left, right, answer):
+    a, b = zip(*itertools.product(VALUES[left], VALUES[right]), strict=True)
+    y = [int(holds) for holds in map(COMPARISONS[op], a, b)]
+    return f"""
+  - name: {left}-{right}-{answer}
+    inputs: {{a: {{dtype: {left}, values: {list(a)}}}, b: {{dtype: {right}, values: {list(b)}}}}}
+    outputs: {{y: {{dtype: {answer}}}}}
+    expect: {{outputs: {{y: {y}}}}}"""
+
+
+@pytest.mark.parametrize("op", COMPARISONS)
+def test_wide_integers_compare_exactly_in_any_mix_of_types(opspec, op):
+    types = itertools.product(VALUES, VALUES, ["bool", "i8", "f32"])
+    cases = [case(op, *each) for each in types]
+    outcome = opspec.run_spec(f"op: {op}\ncases:{''.join(cases)}\n", "--impl", "reference")
+    assert outcome.verdicts == [("pass", None)] * len(cases)
