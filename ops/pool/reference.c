@@ -344,7 +344,7 @@ static void examine_ties(const void *context, const Tensor *answers, bool *is_ri
 
 void max_pool_backward(Reference *reference) {
     const Problem *problem = reference->problem;
-    bool is_bare = !problem->step_count && !(problem->write_add && problem->write_add[0]);
+    bool is_bare = !problem->step_count && !problem->write_add[0];
     ReviewRule rule = {examine_ties, reference, tensor_count(reference->in[0])};
     run_backward(reference, spread_maximum, is_bare ? review_new(reference->arena, rule) : NULL);
 }

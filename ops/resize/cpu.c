@@ -15,7 +15,7 @@ static Pass plan_pass(Job *job, const Values *values, const ScaledAxis *axes, in
     const Shape *shape = &values->shape;
     return (Pass){.axis = axis,
                   .outer = shape_product(shape, 0, axis),
-                  .inner = shape_product(shape, axis + 1, shape->rank) * values->parts,
+                  .inner = shape_product(shape, axis + 1, shape->rank),
                   .in = axes[axis].in,
                   .out = axes[axis].out,
                   .taps = taps};
@@ -94,7 +94,7 @@ static void extrapolate(Job *job, const ScaledAxis *axes, Values *y) {
         Pass pass = plan_pass(job, y, axes, axis);
         for (int64_t i = 0, count = cpu_cell_count(y); i < count; i++)
             if (pass.taps[i / pass.inner % pass.out].outside)
-                y->cells[i].real = i % y->parts ? 0 : value;
+                y->cells[i].real = value;
     }
 }
 
@@ -117,10 +117,10 @@ static int resize(Job *job, const opspec_tensor *source) {
     return cpu_write(job, values, call->out[0]);
 }
 
-CPU_KERNEL(resize, DTYPES_ALL) {
+CPU_KERNEL(resize, DTYPES_REAL) {
     return resize(job, job->call->in[0]);
 }
 
-CPU_KERNEL(resize_backward, DTYPES_ALL) {
+CPU_KERNEL(resize_backward, DTYPES_REAL) {
     return resize(job, job->call->dy[0]);
 }

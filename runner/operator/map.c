@@ -215,7 +215,7 @@ static Review *review_of_ties(Reference *reference) {
         return NULL;
     for (int slot = 0; slot < 2; slot++)
         if (!problem->out[slot] || tensor_count(problem->out[slot]) != count ||
-            (problem->write_add && problem->write_add[slot]))
+            problem->write_add[slot])
             return NULL;
     return review_new(reference->arena, (ReviewRule){examine_ties, reference, count});
 }

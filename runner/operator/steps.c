@@ -216,7 +216,7 @@ static void apply_step(const Reference *reference, const Fused *step, Draft *dra
 void steps_apply(const Reference *reference, const Fused *steps, Draft *draft) {
     const Problem *problem = reference->problem;
     int step_count = draft->output == 0 ? problem->step_count : 0;
-    bool adds = problem->write_add && problem->write_add[draft->output];
+    bool adds = problem->write_add[draft->output];
     for (int i = 0; i < step_count; i++)
         apply_step(reference, &steps[i], draft);
     if (adds)

@@ -116,13 +116,8 @@ static void emit(Reference *reference, const TermsRule *rule, const Portion *par
         memset(part->integers, 0, (size_t)part->scalars * sizeof *part->integers);
         return;
     }
-    for (int64_t i = 0; i < part->scalars; i++) {
-        Estimate sum = sum_estimate(reference, &part->sums[i], 0);
-        double size = finite_magnitude(sum.value);
-        reference_put(reference, output, first + i,
-                      estimate_widen(sum, rule->roundings * reference->model.unit * size));
-        part->sums[i] = (Sum){0};
-    }
+    sums_emit(reference, output, first, part->scalars, part->sums);
+    memset(part->sums, 0, (size_t)part->scalars * sizeof *part->sums);
 }
 
 static void run_group(Reference *reference, Terms *terms, int64_t group) {

@@ -20,7 +20,6 @@ typedef struct TermsRule {
     bool is_shared[TERMS_MAX_INPUTS];
 
     bool conjugates[2]; // the factors of complex products
-    double roundings;   // of a whole result, beyond those of the sum: 2 for a mean
     Dtype integer_type; // if not 0, all weights are 1 and the sums are exact and wrap in this type
 } TermsRule;
 

@@ -2,8 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,6 @@ class Node:
     op_type: str
     inputs: str = "x"  # between spaces, with `?` after an optional one
     since: int = 7  # the first opset that has this meaning
-    only: Mapping[str, Any] = field(default_factory=dict)  # attributes that ONNX lacks, as it acts
     adjust: Callable[[Call], None] | None = None
 
 
@@ -168,8 +167,6 @@ def _offer(node: Node) -> Function:
         opset = options.get("opset", newest)
         require(node.since <= opset <= newest, f"it has this at opsets {node.since} to {newest}")
         inputs = {name: attrs.pop(name, None) for name in names}
-        for name, value in node.only.items():
-            require(attrs.pop(name) == value, f"ONNX has no {name} other than {value}")
         call = Call(node.op_type, opset, inputs, attrs, list(outputs))
         if node.adjust:
             node.adjust(call)
