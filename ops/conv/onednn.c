@@ -57,9 +57,7 @@ static Desc weights_as_given(Task *task, const Layer *layer, const opspec_tensor
         order[axis] = axis;
     order[is_grouped] = is_grouped + 1;
     order[is_grouped + 1] = is_grouped;
-    dnnl_memory_desc_t swapped = NULL;
-    (void)ONEDNN_TRY(task, dnnl_memory_desc_permute_axes, &swapped, desc, order);
-    return onednn_keep_desc(task, swapped);
+    return onednn_permuted_desc(task, desc, order);
 }
 
 static Desc weights_desc(Task *task, const Layer *layer, const opspec_tensor *w) {

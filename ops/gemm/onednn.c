@@ -4,10 +4,7 @@ static Desc factor_desc(Task *task, opspec_tensor *matrix, const char *flag) {
     if (!opspec_int(task->call, flag))
         return onednn_open_desc(task, matrix);
     matrix->any_layout = false; // it stays as it is, since the library sees other axes
-    dnnl_memory_desc_t turned = NULL;
-    Desc desc = onednn_desc(task, matrix);
-    (void)ONEDNN_TRY(task, dnnl_memory_desc_permute_axes, &turned, desc, (const int[]){1, 0});
-    return onednn_keep_desc(task, turned);
+    return onednn_permuted_desc(task, onednn_desc(task, matrix), (const int[]){1, 0});
 }
 
 // The library's matmul, with alpha as the weights' scale and c as the bias.

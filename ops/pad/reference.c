@@ -54,7 +54,7 @@ static void list(Move *move, const Reference *reference, const void *context) {
     Padding padding = {x, pad_margins(reference->attrs, x->rank),
                        extension_for(attrs_text(reference->attrs, "mode"))};
     shape_broadcast_strides(x, x, padding.strides);
-    const Tensor *y = reference->problem->backward ? reference->dy[0] : reference->out[0];
+    const Tensor *y = problem_result(reference->problem);
     move_by_axes(move, &y->shape, offset, &padding);
 }
 

@@ -1,4 +1,5 @@
 #include "ops/backends/cudnn/library.h"
+#include "ops/reduce/kernel_axes.h"
 
 CUDNN_DESCRIPTOR(ReduceTensor)
 
@@ -6,14 +7,9 @@ CUDNN_DESCRIPTOR(ReduceTensor)
 static View with_folded_axes(Task *task, View y, int rank) {
     if (y->rank == rank)
         return y;
-    const opspec_attr *axes = opspec_find(task->call->attrs, "axes");
-    for (int axis = 0; axis < rank; axis++) {
-        bool is_folded = !axes || axes->count == 0;
-        for (int64_t i = 0; axes && i < axes->count; i++)
-            is_folded |= axes->ints[i] == axis || axes->ints[i] == axis - rank;
-        if (is_folded)
+    for (int axis = 0; axis < rank; axis++)
+        if (reduce_folds_axis(task->call, axis))
             y = view_widen(task, y, axis, y->rank + 1);
-    }
     return y;
 }
 

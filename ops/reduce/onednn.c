@@ -1,14 +1,5 @@
 #include "ops/backends/onednn/task.h"
-
-static bool is_folded(const opspec_call *call, int axis) {
-    const opspec_attr *axes = opspec_find(call->attrs, "axes");
-    if (!axes || axes->count == 0)
-        return !opspec_find(call->attrs, "noop_with_empty_axes")->ints[0];
-    for (int64_t i = 0; i < axes->count; i++)
-        if (axes->ints[i] == axis || axes->ints[i] == axis - call->in[0]->rank)
-            return true;
-    return false;
-}
+#include "ops/reduce/kernel_axes.h"
 
 // The library reads the axes off the output, which always keeps them.
 static Desc kept_desc(Task *task) {
@@ -19,7 +10,7 @@ static Desc kept_desc(Task *task) {
     for (const opspec_step *step = call->post; step; step = step->next)
         onednn_require(task, !step->b, "oneDNN broadcasts a step's operand to the kept axes");
     for (int axis = 0; axis < call->in[0]->rank; axis++)
-        if (is_folded(call, axis))
+        if (reduce_folds_axis(call, axis))
             y = onednn_widen(&y, axis, y.rank + 1);
     return onednn_desc(task, &y);
 }

@@ -18,14 +18,6 @@ static Desc sparse_desc(Task *task, const opspec_tensor *a) {
     return onednn_keep_desc(task, desc);
 }
 
-// The same memory, seen with its two axes swapped.
-static Desc transposed_desc(Task *task, const opspec_tensor *matrix) {
-    Desc stored = onednn_desc(task, matrix);
-    dnnl_memory_desc_t desc = NULL;
-    (void)ONEDNN_TRY(task, dnnl_memory_desc_permute_axes, &desc, stored, (const int[]){1, 0});
-    return onednn_keep_desc(task, desc);
-}
-
 ONEDNN_KERNEL(sparse_matmul) {
     opspec_call *call = task->call;
     opspec_tensor *a = call->in[0], *b = call->in[1], *y = call->out[0];
@@ -35,8 +27,9 @@ ONEDNN_KERNEL(sparse_matmul) {
         return;
     b->any_layout = false; // it stays as it is, and the descriptor may be of its transpose
 
-    Desc src = sparse_desc(task, a);
-    Desc weights = adjoint_b ? transposed_desc(task, b) : onednn_desc(task, b);
+    Desc src = sparse_desc(task, a), weights = onednn_desc(task, b);
+    if (adjoint_b)
+        weights = onednn_permuted_desc(task, weights, (const int[]){1, 0});
     int64_t shape[] = {a->shape[0], b->shape[!adjoint_b]};
     Desc dst = call->invalid ? onednn_any_desc(task, 2, shape, b->dtype) : onednn_desc(task, y);
     dnnl_primitive_attr_t attr = onednn_attr(task, y, 2);

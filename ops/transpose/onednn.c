@@ -11,10 +11,8 @@ static void permute(Task *task, opspec_tensor *from) {
         int source = perm ? (int)perm->ints[axis] : from->rank - 1 - axis;
         targets[call->backward ? axis : source] = call->backward ? source : axis;
     }
-    Desc plain = onednn_desc(task, from);
-    dnnl_memory_desc_t permuted = NULL;
-    if (ONEDNN_TRY(task, dnnl_memory_desc_permute_axes, &permuted, plain, targets))
-        onednn_reorder(task, from, onednn_keep_desc(task, permuted), call->out[0]);
+    Desc permuted = onednn_permuted_desc(task, onednn_desc(task, from), targets);
+    onednn_reorder(task, from, permuted, call->out[0]);
 }
 
 ONEDNN_KERNEL(transpose) {

@@ -31,7 +31,7 @@ static void list_choices(Move *move, const Reference *reference, const void *con
 }
 
 void where_reference(Reference *reference) {
-    const Tensor *y = reference->problem->backward ? reference->dy[0] : reference->out[0];
+    const Tensor *y = problem_result(reference->problem);
     move_run(reference, &(MoveRule){list_choices, &y->shape});
 }
 

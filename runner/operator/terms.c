@@ -140,7 +140,7 @@ static void run_groups(Reference *reference, Part groups, const void *context) {
     const TermsRule *rule = context;
     const Problem *problem = reference->problem;
     bool backward = problem->backward;
-    const Tensor *y = backward ? reference->dy[0] : reference->out[0];
+    const Tensor *y = problem_result(problem);
     Terms terms = {rule, backward, dtype_info(y->dtype)->parts,
                    .y = portion_of(reference, rule, y, false, backward, !backward)};
     for (int i = 0; i < MIN(problem->in_count, TERMS_MAX_INPUTS); i++)
@@ -153,7 +153,7 @@ static void run_groups(Reference *reference, Part groups, const void *context) {
 
 void terms_run(Reference *reference, const TermsRule *rule) {
     bool backward = reference->problem->backward, sums_over_groups = false;
-    int64_t count = tensor_count(backward ? reference->dy[0] : reference->out[0]);
+    int64_t count = tensor_count(problem_result(reference->problem));
     for (int i = 0; i < TERMS_MAX_INPUTS; i++)
         sums_over_groups |= backward && rule->is_shared[i];
     if (count == 0)

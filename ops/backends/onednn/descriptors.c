@@ -136,6 +136,12 @@ Desc onednn_part_desc(Task *task, Desc whole, const opspec_tensor *part, const d
     return onednn_keep_desc(task, desc);
 }
 
+Desc onednn_permuted_desc(Task *task, Desc desc, const int *targets) {
+    dnnl_memory_desc_t permuted = NULL;
+    (void)ONEDNN_TRY(task, dnnl_memory_desc_permute_axes, &permuted, desc, targets);
+    return onednn_keep_desc(task, permuted);
+}
+
 // The public interface makes blocked descriptors only from its own list of tags. A view is the
 // first corner of a larger buffer, since some kernels ignore a descriptor's offset.
 static Desc blocked_desc(Task *task, const opspec_tensor *tensor) {

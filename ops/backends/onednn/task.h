@@ -94,6 +94,8 @@ Desc onednn_any_desc(Task *task, int rank, const int64_t *shape, Dtype dtype);
 // The sub-memory of `whole` that has the shape of `part` and starts at `origin`.
 Desc onednn_part_desc(Task *task, Desc whole, const opspec_tensor *part, const dnnl_dims_t origin);
 
+// The same memory, with each axis moved to its place in `targets`.
+Desc onednn_permuted_desc(Task *task, Desc desc, const int *targets);
 // Hands the task a descriptor to free, and gives it back.
 Desc onednn_keep_desc(Task *task, dnnl_memory_desc_t desc);
 

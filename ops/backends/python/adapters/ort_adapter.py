@@ -22,9 +22,17 @@ from families import (
     require_output_types,
     with_parameters,
 )
-from onnx import helper
+from onnx import TensorProto, helper
 from onnx.defs import OpSchema
 from ort_session import Array
+
+# The types that an attribute may name to compute in.
+TYPE_NUMBERS = {
+    "f64": TensorProto.DOUBLE,
+    "f32": TensorProto.FLOAT,
+    "f16": TensorProto.FLOAT16,
+    "bf16": TensorProto.BFLOAT16,
+}
 
 
 @dataclass

@@ -1,7 +1,5 @@
 from families import require
-from ort_adapter import Call, Node
-
-from ort_families.norm import TYPE_NUMBERS
+from ort_adapter import TYPE_NUMBERS, Call, Node
 
 
 def _attention(call: Call) -> None:

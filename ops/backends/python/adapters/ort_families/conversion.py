@@ -1,14 +1,7 @@
 import numpy as np
 from families import require
 from onnx import TensorProto, helper
-from ort_adapter import Call, Node
-
-PRECISIONS = {
-    "f64": TensorProto.DOUBLE,
-    "f32": TensorProto.FLOAT,
-    "f16": TensorProto.FLOAT16,
-    "bf16": TensorProto.BFLOAT16,
-}
+from ort_adapter import TYPE_NUMBERS, Call, Node
 
 
 def _number_types(call: Call) -> None:
@@ -21,8 +14,8 @@ def _number_types(call: Call) -> None:
     if call.attrs.get("to") != TensorProto.FLOAT8E8M0:
         call.attrs.pop("round_mode", None)
     if call.attrs.get("precision"):
-        require(call.attrs["precision"] in PRECISIONS, "ONNX divides in floating point")
-        call.attrs["precision"] = PRECISIONS[call.attrs["precision"]]
+        require(call.attrs["precision"] in TYPE_NUMBERS, "ONNX divides in floating point")
+        call.attrs["precision"] = TYPE_NUMBERS[call.attrs["precision"]]
 
 
 NODES = [

@@ -1,14 +1,6 @@
 import numpy as np
 from families import require
-from onnx import TensorProto
-from ort_adapter import Call, Node
-
-TYPE_NUMBERS = {
-    "f64": TensorProto.DOUBLE,
-    "f32": TensorProto.FLOAT,
-    "f16": TensorProto.FLOAT16,
-    "bf16": TensorProto.BFLOAT16,
-}
+from ort_adapter import TYPE_NUMBERS, Call, Node
 
 
 def _stash_type(call: Call) -> None:
