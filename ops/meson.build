@@ -51,9 +51,12 @@ backend_folders = [
 # The further files of references that need them.
 reference_parts = {
   'attention': ['blend.c', 'blocks.c', 'weights.c'],
+  'conversion': ['scaling.c'],
   'gather': ['indexing.c'],
   'norm': ['statistics.c'],
+  'pool': ['windows.c'],
   'reduce': ['fold.c', 'walk.c'],
+  'top_k': ['ranking.c'],
 }
 
 declaration_sources = []

@@ -1,0 +1,117 @@
+// `quantize_linear` and `dequantize_linear`.
+#include "operator/infer.h"
+#include "ops/conversion/conversion.h"
+#include "ops/conversion/narrowing.h"
+
+typedef struct Scaling {
+    const Model *model;
+    Dtype from, to;
+    Dtype arithmetic; // the type that ONNX divides or multiplies in; f32 or better is right too
+    bool saturates;
+    double scale, zero_point; // of the element at hand
+} Scaling;
+
+static Estimate hull(Estimate a, Estimate b) {
+    if (estimate_is_unknown(a) || estimate_is_unknown(b))
+        return within(a.value, UNKNOWN);
+    return (Estimate){a.value, greater(a.below, b.below), greater(a.above, b.above)};
+}
+
+static double quantized(const Scaling *scaling, double steps) {
+    if (dtype_is_whole(scaling->to))
+        return dtype_round(scaling->to, rint(steps) + scaling->zero_point);
+    return narrowed(scaling->to, steps + scaling->zero_point, scaling->saturates);
+}
+
+// A kernel may multiply by the scale's reciprocal, which is exact only for a power of two, and may
+// add the zero point before it rounds. That must not move an exact tie.
+static double quotient_error(const Scaling *scaling, double x, double steps) {
+    int exponent;
+    double unit = scaling->model->unit;
+    bool is_exact =
+        fabs(frexp(scaling->scale, &exponent)) == 0.5 && (unit < FLT_EPSILON / 2 || (float)x == x);
+    bool is_tie = is_exact && dtype_is_whole(scaling->to) && steps - floor(steps) == 0.5;
+    double sum = scaling->zero_point == 0 || is_tie ? 0 : fabs(steps + scaling->zero_point);
+    return is_finite(steps) ? unit * ((is_exact ? 0 : 4 * fabs(steps)) + sum) : 0;
+}
+
+static Estimate quantize(const Scaling *scaling, double x) {
+    Dtype type = scaling->arithmetic;
+    double steps = x / scaling->scale, error = quotient_error(scaling, x, steps);
+    double y = quantized(
+        scaling, dtype_round(type, dtype_round(type, x) / dtype_round(type, scaling->scale)));
+    if (isnan(steps) && !isnan(y))
+        return within(y, UNKNOWN); // the type has no NaN
+    return hull(either(y, quantized(scaling, steps - error)),
+                either(y, quantized(scaling, steps + error)));
+}
+
+// A factor that the type cannot hold must stay wider, since the product may well fit.
+static double as_factor(Dtype type, double value) {
+    double rounded = dtype_round(type, value);
+    return is_finite(rounded) ? rounded : value;
+}
+
+static Estimate dequantize(const Scaling *scaling, double x) {
+    Dtype type = scaling->arithmetic;
+    double steps = x - scaling->zero_point, y = steps * scaling->scale;
+    double operands = model_operand_error(scaling->model, scaling->from) *
+                      (fabs(x) + fabs(scaling->zero_point)) * fabs(scaling->scale);
+    Estimate wide = within(y, 2 * scaling->model->unit * fabs(y) + operands);
+    return hull(wide, either(y, as_factor(type, steps) * as_factor(type, scaling->scale)));
+}
+
+// x as [outer, length, inner], and where each of its positions finds its scale.
+typedef struct Blocks {
+    int64_t length, inner;
+    int64_t size;                   // of a block, along the axis
+    int64_t outer_step, block_step; // in the scale
+    int64_t inner_step;
+} Blocks;
+
+static Blocks blocks_of(const Reference *reference) {
+    const Shape *shape = &reference->in[X]->shape, *scale = &reference->in[SCALE]->shape;
+    if (is_single(reference->in[SCALE]))
+        return (Blocks){1, shape_count(shape), 1};
+    int axis = axis_from_front(attrs_int(reference->attrs, "axis"), shape->rank);
+    int64_t size = attrs_int(reference->attrs, "block_size");
+    int64_t length = shape->sizes[axis], inner = shape_product(shape, axis + 1, shape->rank);
+    if (size == 0)
+        return (Blocks){length, inner, 1, .block_step = 1};
+    return (Blocks){length, inner, size, scale->sizes[axis] * inner, inner, 1};
+}
+
+static void scale_all(Reference *reference, Scaling scaling,
+                      Estimate (*convert)(const Scaling *, double)) {
+    const Tensor *x = reference->in[X], *zero_point = reference->in[ZERO_POINT];
+    Blocks blocks = blocks_of(reference);
+    scaling.model = &reference->model;
+    scaling.from = x->dtype;
+    scaling.to = reference->out[0]->dtype;
+    for (int64_t row = 0, rows = tensor_count(x) / blocks.inner; row < rows; row++) {
+        int64_t start = row / blocks.length * blocks.outer_step +
+                        row % blocks.length / blocks.size * blocks.block_step;
+        for (int64_t i = 0; i < blocks.inner; i++) {
+            if (reference_expired(reference, 1))
+                return;
+            if (i == 0 || blocks.inner_step) {
+                scaling.scale = tensor_get(reference->in[SCALE], start + i);
+                scaling.zero_point = zero_point ? tensor_get(zero_point, start + i) : 0;
+            }
+            int64_t index = row * blocks.inner + i;
+            reference_put(reference, 0, index, convert(&scaling, tensor_get(x, index)));
+        }
+    }
+}
+
+void quantize_forward(Reference *reference) {
+    Dtype named = dtype_attr(reference->attrs, "precision"), scale = reference->in[SCALE]->dtype;
+    Dtype usual = scale & DTYPES_FLOAT ? scale : OPSPEC_F32;
+    Scaling scaling = {.arithmetic = named ? named : usual,
+                       .saturates = attrs_int(reference->attrs, "saturate")};
+    scale_all(reference, scaling, quantize);
+}
+
+void dequantize_forward(Reference *reference) {
+    scale_all(reference, (Scaling){.arithmetic = reference->out[0]->dtype}, dequantize);
+}

@@ -1,0 +1,155 @@
+#include "operator/review.h"
+#include "operator/shares.h"
+#include "operator/sum.h"
+#include "ops/pool/windows.h"
+
+// Hands over one plane. With a review, that alone admits other shares of a tie than the usual ones.
+static void put_gradients(Reference *reference, int64_t first, int64_t count, const Sum *sums,
+                          Review *review) {
+    for (int64_t i = 0; i < count; i++) {
+        Sum sum = sums[i];
+        if (review && sum.below >= 0)
+            sum.below = sum.above = 0;
+        Estimate dx = sum_estimate(reference, &sum, 0);
+        reference_emit(reference,
+                       (Tile){0, first + i, 1, &dx.value, &dx.below, &dx.above, .review = review});
+    }
+}
+
+static void run_backward(Reference *reference,
+                         void (*spread)(const Pool *pool, double dy, Sum *plane), Review *review) {
+    const Tensor *dy = reference->dy[0];
+    if (tensor_count(dy) == 0) {
+        reference_emit_zeros(reference, 0);
+        return;
+    }
+    Pool *pool = pool_new(reference);
+    Sum *sums = REFERENCE_SCRATCH(reference, Sum, pool->pixels);
+    for (int64_t plane = 0; plane < pool->planes; plane++) {
+        memset(sums, 0, (size_t)pool->pixels * sizeof *sums);
+        for (int64_t i = plane * pool->windows; i < (plane + 1) * pool->windows; i++) {
+            if (reference_expired(reference, pool->count + 1))
+                return;
+            pool_visit(pool, i);
+            if (pool->count > 0)
+                spread(pool, tensor_get(dy, i), sums);
+        }
+        put_gradients(reference, plane * pool->pixels, pool->pixels, sums, review);
+    }
+}
+
+static void spread_mean(const Pool *pool, double dy, Sum *plane) {
+    double share = dy / pool->divisor;
+    Estimate term = within(share, MEAN_ROUNDINGS * pool->model->unit * fabs(share));
+    for (int64_t i = 0; i < pool->count; i++)
+        sum_add_estimate(&plane[pool->members[i]], term);
+}
+
+void average_pool_backward(Reference *reference) {
+    run_backward(reference, spread_mean, NULL);
+}
+
+// Whether a kernel may send a share of dy here, although `best` is the maximum.
+static bool is_rival(const Pool *pool, int64_t place, int64_t best) {
+    double top = pool->values[best];
+    return place != best &&
+           (pool->values[place] == top || isnan(top) ||
+            (pool->model->declared.operands > 0 && pool_is_tie(pool, place, best)));
+}
+
+static void spread_maximum(const Pool *pool, double dy, Sum *plane) {
+    int64_t best = pool_greatest(pool);
+    bool is_shared = false;
+    for (int64_t i = 0; i < pool->count; i++) {
+        Sum *sum = &plane[pool->members[i]];
+        if (is_rival(pool, pool->members[i], best)) {
+            is_shared = true;
+            sum_add_doubtful(sum, 0, dy);
+        } else if (!is_finite(dy) && pool->members[i] != best) {
+            sum_set_unknown(sum); // a kernel may multiply it by a mask
+        }
+    }
+    if (is_shared)
+        sum_add_doubtful(&plane[best], dy, dy);
+    else
+        sum_add(&plane[best], dy);
+}
+
+// The elements that ties join, through any chain of windows, form a tree of these.
+typedef struct Tie {
+    int64_t parent;
+    // The rest count at the root.
+    Shares shares;
+    double owed;   // the dy of its windows
+    bool is_loose; // a maximum or a dy is not finite, so kernels differ on what is owed
+} Tie;
+
+static Tie *root_of(Tie *ties, int64_t place) {
+    while (ties[place].parent != place)
+        place = ties[place].parent = ties[ties[place].parent].parent;
+    return &ties[place];
+}
+
+static void join_rivals(const Pool *pool, Tie *ties) {
+    int64_t best = pool_greatest(pool);
+    ties[best].is_loose |= !is_finite(pool->values[best]);
+    for (int64_t i = 0; i < pool->count; i++)
+        if (is_rival(pool, pool->members[i], best))
+            root_of(ties, pool->members[i])->parent = root_of(ties, best)->parent;
+}
+
+static void add_share(const Model *model, const Sum *sum, Dtype dtype, double dx, Tie *root) {
+    double rounding = sum_rounding(model, sum, 0) + share_rounding(model, dtype, dx) +
+                      2 * model->narrow * (sum->below + sum->above);
+    root->owed += sum->value;
+    root->shares.total += dx;
+    root->shares.rounding += rounding;
+    root->shares.has_stray |= !(dx >= sum->value - sum->below - rounding &&
+                                dx <= sum->value + sum->above + rounding && is_finite(dx));
+}
+
+static void examine_plane(Pool *pool, const Tensor *dy, const Tensor *dx, int64_t plane, Sum *sums,
+                          Tie *ties, bool *is_right) {
+    int64_t first = plane * pool->pixels;
+    for (int64_t i = 0; i < pool->pixels; i++) {
+        sums[i] = (Sum){0};
+        ties[i] = (Tie){i};
+    }
+    for (int64_t i = plane * pool->windows; i < (plane + 1) * pool->windows; i++) {
+        pool_visit(pool, i);
+        if (pool->count == 0)
+            continue;
+        spread_maximum(pool, tensor_get(dy, i), sums);
+        join_rivals(pool, ties);
+    }
+    for (int64_t i = 0; i < pool->pixels; i++) {
+        Tie *root = root_of(ties, i);
+        bool is_known = sums[i].below >= 0 && is_finite(sums[i].value);
+        root->is_loose |= ties[i].is_loose || !is_known;
+        if (is_known)
+            add_share(pool->model, &sums[i], dx->dtype, tensor_get(dx, first + i), root);
+    }
+    for (int64_t i = 0; i < pool->pixels; i++) {
+        const Tie *root = root_of(ties, i);
+        double owed = root->is_loose ? root->shares.total : root->owed;
+        is_right[first + i] = is_finite(sums[i].value) && sums[i].below + sums[i].above > 0 &&
+                              shares_make_up(&root->shares, owed);
+    }
+}
+
+static void examine_ties(const void *context, const Tensor *answers, bool *is_right, Arena *arena) {
+    Reference reference = *(const Reference *)context;
+    reference.arena = arena;
+    Pool *pool = pool_new(&reference);
+    Sum *sums = REFERENCE_SCRATCH(&reference, Sum, pool->pixels);
+    Tie *ties = REFERENCE_SCRATCH(&reference, Tie, pool->pixels);
+    for (int64_t plane = 0; plane < pool->planes; plane++)
+        examine_plane(pool, reference.dy[0], answers, plane, sums, ties, is_right);
+}
+
+void max_pool_backward(Reference *reference) {
+    const Problem *problem = reference->problem;
+    bool is_bare = !problem->step_count && !problem->write_add[0];
+    ReviewRule rule = {examine_ties, reference, tensor_count(reference->in[0])};
+    run_backward(reference, spread_maximum, is_bare ? review_new(reference->arena, rule) : NULL);
+}
