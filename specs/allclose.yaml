@@ -63,6 +63,17 @@ cases:
       b: {shape: $b, fill: {uniform: [0, 1]}}
     attrs: {atol: $atol}
 
+  # Each element is close only to those that broadcasting pairs it with.
+  - name: broadcast-pairs
+    matrix:
+      pair:
+        - {name: a-by-row, a: &column [[1], [2]], b: &rows [[1, 1, 1], [2, 2, 2]]}
+        - {name: b-by-row, a: *rows, b: *column}
+        - {name: a-by-column, a: &row [1, 2, 3], b: &columns [[1, 2, 3], [1, 2, 3]]}
+        - {name: b-by-column, a: *columns, b: *row}
+    inputs: {a: {values: $pair.a}, b: {values: $pair.b}}
+    expect: {outputs: {y: true}}
+
   - name: types
     matrix:
       a: &types [f64, f32, f16, bf16, i64, i32, i8, u8]
