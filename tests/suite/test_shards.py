@@ -1,14 +1,25 @@
 """--shard, and merging the shards again."""
 
 import json
+import resource
 import shutil
 from collections import Counter
 
 import jsonschema
 import pytest
 
-from harness import ROOT
-from suite.stored import SPECS, last_line, load, merge, run_shards, without_times, write_specs
+from harness import ROOT, SANITIZED
+from suite.stored import (
+    SPECS,
+    last_line,
+    load,
+    merge,
+    result,
+    run_shards,
+    store,
+    without_times,
+    write_specs,
+)
 
 SCHEMA = json.loads((ROOT / "schemas" / "report.schema.json").read_text())
 
@@ -196,3 +207,21 @@ def test_two_jobs_each_sharded_in_its_own_way(opspec):
     outcome = merge(opspec, *first, *second)
     assert without_times(outcome.report) == without_times(opspec.run(*specs).report)
     assert "shard 2/2 is missing beside r1.json" in last_line(merge(opspec, *first, second[0]))
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer needs far more address space")
+def test_shards_merge_in_less_memory_than_their_ids_would_take(opspec):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (6 << 20, 6 << 20))
+
+    names = [
+        store(
+            opspec,
+            f"{index}.json",
+            [result(f"{'long' * 50}[n={n},part={index}]") for n in range(20_000)],
+            shard={"index": index, "count": 2, "plan": "0"},
+        )
+        for index in (1, 2)
+    ]
+    outcome = opspec("merge", *names, "-q", "--json", "all.json", preexec_fn=cap)
+    assert outcome.stdout.startswith("PASSED: 40000 pass"), outcome.output
