@@ -1,8 +1,8 @@
-// Interval arithmetic over a box of combinations, which is halved for as long as it is in doubt.
+// Interval arithmetic over a box of combinations, which is split for as long as it is in doubt.
 // A combination whose condition is an error is not kept either, so such values need no bound.
 #include "plan/emptiness.h"
 
-enum { MOST_STEPS = 40 * 1000 * 1000 };
+enum { MOST_STEPS = 40 * 1000 * 1000, LARGEST_MODULUS = 256 };
 
 typedef __int128 Wide;
 
@@ -10,7 +10,7 @@ typedef struct Search {
     const Template *template;
     Evaluation evaluation; // of the box's first corner, with its errors unheard
     Combination first;
-    int64_t *last; // for each axis, the box's last choice
+    int64_t *last, *gap; // for each axis: the box's last choice, and from one to the next
     int64_t steps;
 } Search;
 
@@ -18,8 +18,9 @@ typedef struct Search {
 typedef struct Span {
     bool is_integer;
     int64_t low, high;
-    const Axis *loose; // the one to halve next; NULL if the value is the same all over the box
+    const Axis *loose; // the one to split next; NULL if the value is the same all over the box
     uint64_t stride;   // if above 1, the values lie multiples of it apart, from `low` on
+    int64_t modulus;   // of a remainder that is in doubt, or 0
 } Span;
 
 static const Span any_integer = {true, INT64_MIN, INT64_MAX}, either = {true, 0, 1};
@@ -76,12 +77,14 @@ static Span decide(bool surely, bool surely_not) {
 
 static Span of_path(Search *search, const Expression *path) {
     const Axis *axis = path->axis;
-    int64_t *choice = &search->first.choices[axis - search->template->matrix.axes];
+    ptrdiff_t number = axis - search->template->matrix.axes;
+    int64_t *choice = &search->first.choices[number];
     int64_t first = *choice, last = first + width(search, axis), value;
     Span span = {true, INT64_MAX, INT64_MIN, first < last ? axis : NULL};
     if (axis->is_range) {
         int64_t a = axis_integer(axis, first), b = axis_integer(axis, last);
-        return (Span){true, MIN(a, b), MAX(a, b), span.loose, magnitude(axis->step)};
+        return (Span){true, MIN(a, b), MAX(a, b), span.loose,
+                      magnitude((Wide)axis->step * search->gap[number])};
     }
     for (; span.is_integer && *choice <= last; ++*choice) {
         search->steps += 8;
@@ -183,6 +186,8 @@ static Span span_of(Search *search, const Expression *expression) {
     if (span.is_integer && span.low == span.high)
         return span;
     span.loose = looser(search, a.loose, b.loose);
+    bool has_modulus = expression->operation == DO_REMAINDER && b.low == b.high;
+    span.modulus = has_modulus && b.low <= LARGEST_MODULUS ? b.low : MAX(a.modulus, b.modulus);
     if (span.loose)
         return span;
     int64_t value;
@@ -204,6 +209,39 @@ static Span of_exclusion(Search *search, const Filter *exclusion) {
     return span;
 }
 
+static bool box_is_empty(Search *search);
+
+// Of the part of the box where axis `i` takes only these choices.
+static bool part_is_empty(Search *search, ptrdiff_t i, int64_t first, int64_t end, int64_t gap) {
+    int64_t before[] = {search->first.choices[i], search->last[i], search->gap[i]};
+    search->first.choices[i] = first;
+    search->last[i] = end - (end - first) % gap;
+    search->gap[i] = gap;
+    bool is_empty = box_is_empty(search);
+    search->first.choices[i] = before[0];
+    search->last[i] = before[1];
+    search->gap[i] = before[2];
+    return is_empty;
+}
+
+// Halves tell nothing of a remainder, so for one a range is split by its residues.
+static bool parts_are_empty(Search *search, const Axis *axis, int64_t modulus) {
+    ptrdiff_t i = axis - search->template->matrix.axes;
+    int64_t first = search->first.choices[i], last = search->last[i], gap = search->gap[i];
+    int64_t gaps = (last - first) / gap, residues = 1;
+    if (axis->is_range && modulus > 1)
+        residues = modulus / (int64_t)gcd(magnitude((Wide)axis->step * gap), (uint64_t)modulus);
+    if (residues == 1 || residues > gaps) {
+        int64_t middle = first + gaps / 2 * gap;
+        return part_is_empty(search, i, first, middle, gap) &&
+               part_is_empty(search, i, middle + gap, last, gap);
+    }
+    for (int64_t residue = 0; residue < residues; residue++)
+        if (!part_is_empty(search, i, first + residue * gap, last, residues * gap))
+            return false;
+    return true;
+}
+
 static bool box_is_empty(Search *search) {
     const Template *template = search->template;
     const Expression *condition = template->where.condition;
@@ -217,18 +255,7 @@ static bool box_is_empty(Search *search) {
             return true;
         axis = looser(search, axis, dropped.loose);
     }
-    if (!axis || search->steps > MOST_STEPS)
-        return false;
-
-    ptrdiff_t i = axis - template->matrix.axes;
-    int64_t first = search->first.choices[i], last = search->last[i];
-    search->last[i] = first + (last - first) / 2;
-    bool is_empty = box_is_empty(search);
-    search->first.choices[i] = search->last[i] + 1;
-    search->last[i] = last;
-    is_empty = is_empty && box_is_empty(search);
-    search->first.choices[i] = first;
-    return is_empty;
+    return axis && search->steps <= MOST_STEPS && parts_are_empty(search, axis, kept.modulus);
 }
 
 bool matrix_is_surely_empty(const Template *template) {
@@ -237,10 +264,13 @@ bool matrix_is_surely_empty(const Template *template) {
     Store store = {.diagnostics = &unheard};
     Search search = {.template = template,
                      .first = {matrix, ARENA_NEW(&store.arena, int64_t, matrix->axis_count)},
-                     .last = ARENA_NEW(&store.arena, int64_t, matrix->axis_count)};
+                     .last = ARENA_NEW(&store.arena, int64_t, matrix->axis_count),
+                     .gap = ARENA_NEW(&store.arena, int64_t, matrix->axis_count)};
     search.evaluation = (Evaluation){&store, &search.first, template->where.where};
-    for (int i = 0; i < matrix->axis_count; i++)
+    for (int i = 0; i < matrix->axis_count; i++) {
         search.last[i] = matrix->axes[i].count - 1;
+        search.gap[i] = 1;
+    }
     bool is_empty = box_is_empty(&search);
     diagnostics_free(&unheard);
     store_free(&store);

@@ -120,6 +120,8 @@ def test_a_million_anchors_are_the_most(opspec):
         "where: a > 999999 and b > a",
         "where: (2 * a * b + 4) % 2 == 1",
         "where: a * b == 1000003",
+        "where: a % 8 == 0 and b % 6 == 0 and (a + b) % 2 == 1",
+        "where: a * b % 7 == 3 and a * b % 7 == 4",
         "exclude: [{kind: [x, y]}]",
         "where: kind == 'x'\nexclude: [{kind: x}]",
     ],
