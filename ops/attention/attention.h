@@ -30,3 +30,4 @@ double attention_scale(const Attr *attrs, int64_t head_size);
 void attention_expose(const Problem *problem, int slot, uint64_t key);
 void attention_forward(Reference *reference);
 void attention_backward(Reference *reference);
+double attention_scratch(const Problem *problem, int threads);

@@ -1,3 +1,4 @@
+#include "operator/scratch.h"
 #include "ops/attention/block.h"
 
 // Enough rows to repay packing the keys for a matrix product, unless the keys are very many.
@@ -123,4 +124,17 @@ void blocks_run(Block *block, const BlockRule *rule, int64_t first, int64_t end)
         if (i % each == each - 1 && rule->end_head)
             rule->end_head(block, rule->context);
     }
+}
+
+double attention_scratch(const Problem *problem, int threads) {
+    Heads q = attention_heads(problem->in, problem->attrs, IN_Q);
+    Heads v = attention_heads(problem->in, problem->attrs, IN_V);
+    double keys =
+        (double)(v.tokens + attention_heads(problem->in, problem->attrs, IN_PAST_KEY).tokens);
+    double cache = keys * (double)(q.size + v.size);
+    double scores = MIN(keys * (double)MIN(q.tokens, BLOCK_ROWS), MAX(keys, BLOCK_ELEMENTS));
+    double doubles = problem->backward ? 5 * cache + 12 * scores : cache + 5 * scores;
+    double mask = problem->backward ? sizeof(Sum) * scratch_scalars(problem->out + IN_MASK, 1) : 0;
+    double blocks = (double)q.batch * (double)q.heads * (double)q.tokens;
+    return sizeof(double) * doubles * MIN(threads, blocks) + mask;
 }

@@ -189,6 +189,7 @@ static const Operator attention = {
     .infer = infer,
     .expose = attention_expose,
     .operations = operations,
+    .scratch = attention_scratch,
     .forward = attention_forward,
     .backward = attention_backward,
 };

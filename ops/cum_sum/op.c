@@ -25,6 +25,7 @@ static const Operator cum_sum = {
     .example = "inputs:\n  x: {shape: [8, 131]}\nattrs: {axis: 1}\n",
     .adds_products = true,
     .infer = infer,
+    .scratch = cum_sum_scratch,
     .forward = cum_sum_reference,
     .backward = cum_sum_reference,
 };

@@ -56,3 +56,11 @@ void cum_sum_reference(Reference *reference) {
     else
         rows_run(reference, &(RowsRule){scan.grid, {terms}, 0, scan_reals, &scan});
 }
+
+double cum_sum_scratch(const Problem *problem, int threads) {
+    const Tensor *x = problem->in[0];
+    int axis = axis_from_front(attrs_int(problem->attrs, "axis"), x->shape.rank);
+    RowGrid grid = row_grid(&x->shape, axis, axis + 1);
+    return dtype_is_whole(x->dtype) ? sizeof(int64_t) * (double)grid.length * (double)grid.inner
+                                    : rows_scratch(grid, 1, threads);
+}

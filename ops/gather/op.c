@@ -1,4 +1,5 @@
 #include "operator/infer.h"
+#include "operator/scratch.h"
 #include "ops/gather/gather.h"
 
 static bool infer(Inference *call) {
@@ -42,6 +43,7 @@ static const Operator gather = {
     .infer = infer,
     .expose = gather_expose,
     .refuse_data = indexing_refuse,
+    .scratch = scratch_of_moves,
     .forward = gather_reference,
     .backward = gather_reference,
 };

@@ -4,3 +4,4 @@
 
 void gemm_forward(Reference *reference);
 void gemm_backward(Reference *reference);
+double gemm_scratch(const Problem *problem, int threads);

@@ -55,6 +55,7 @@ static const Operator gemm = {
     .adds_products = true,
     .infer = infer,
     .operations = operations,
+    .scratch = gemm_scratch,
     .forward = gemm_forward,
     .backward = gemm_backward,
 };

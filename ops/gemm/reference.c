@@ -1,5 +1,6 @@
 #include "operator/broadcast.h"
 #include "operator/product.h"
+#include "operator/scratch.h"
 #include "operator/split.h"
 #include "operator/terms.h"
 #include "ops/gemm/gemm.h"
@@ -148,4 +149,20 @@ void gemm_backward(Reference *reference) {
     factor_gradient(reference, B, matrix_transposed(load_factor(reference, A)), dy);
     if (reference->in[C] && reference->out[C])
         addend_gradient(reference, dy.data);
+}
+
+double gemm_scratch(const Problem *problem, int threads) {
+    const Shape *y = &problem_result(problem)->shape;
+    double factors =
+        scratch_scalars(problem->in, B + 1) + scratch_scalars(problem->dy, problem->dy_count);
+    if (dtype_is_whole(problem->in[A]->dtype))
+        factors += scratch_scalars(problem->out, 1);
+    double widest = 0, tallest = 0;
+    for (int i = 0; i < MIN(problem->out_count, B + 1); i++) {
+        const int64_t *sizes = (problem->out[i] ? &problem->out[i]->shape : y)->sizes;
+        tallest = MAX(tallest, (double)sizes[0]);
+        widest = MAX(widest, (double)sizes[1]);
+    }
+    double bands = 3 * MIN(tallest, (double)BAND_ROWS * threads) * widest;
+    return sizeof(double) * (factors + bands);
 }

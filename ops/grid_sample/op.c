@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "operator/infer.h"
+#include "operator/sampler.h"
 #include "operator/window.h"
 #include "ops/grid_sample/grid_sample.h"
 
@@ -45,6 +46,7 @@ static const Operator grid_sample = {
     .example = "inputs:\n  x: {shape: [2, 5, 10, 12]}\n  grid: {shape: [2, 9, 11, 2]}\n",
     .infer = infer,
     .expose = grid_sample_expose,
+    .scratch = sampler_scratch,
     .forward = grid_sample_reference,
     .backward = grid_sample_reference,
 };

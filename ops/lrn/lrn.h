@@ -6,3 +6,4 @@ void lrn_expose(const Problem *problem, int slot, uint64_t key);
 
 // Forward or backward, as the problem says.
 void lrn_reference(Reference *reference);
+double lrn_scratch(const Problem *problem, int threads);

@@ -30,6 +30,7 @@ static const Operator lrn = {
     .example = "inputs:\n  x: {shape: [2, 19, 5, 7]}\nattrs: {size: 5}\n",
     .infer = infer,
     .expose = lrn_expose,
+    .scratch = lrn_scratch,
     .forward = lrn_reference,
     .backward = lrn_reference,
 };

@@ -121,3 +121,8 @@ void lrn_expose(const Problem *problem, int slot, uint64_t key) {
     for (int64_t i = 0; i < tensor_count(x); i++)
         tensor_set(x, i, gain * tensor_get(x, i));
 }
+
+double lrn_scratch(const Problem *problem, int threads) {
+    const Shape *x = &problem->in[0]->shape;
+    return rows_scratch(row_grid(x, 1, 2), 2, threads) + sizeof(Channel) * (double)x->sizes[1];
+}

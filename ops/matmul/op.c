@@ -56,6 +56,7 @@ static const Operator matmul = {
     .adds_products = true,
     .infer = infer,
     .operations = operations,
+    .scratch = matmul_scratch,
     .forward = matmul_forward,
     .backward = matmul_backward,
 };

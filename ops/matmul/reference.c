@@ -208,3 +208,13 @@ void matmul_backward(Reference *reference) {
     contract(reference, (Contraction){0, stacks.a, dy, b, stacks.y.batch});
     contract(reference, (Contraction){1, stacks.b, a, dy, stacks.y.batch});
 }
+
+double matmul_scratch(const Problem *problem, int threads) {
+    (void)threads;
+    const Tensor *a = problem->in[0], *b = problem->in[1];
+    Stack right = matmul_stack(&b->shape, false);
+    bool is_wide_integer = dtype_is_whole(a->dtype) && !matmul_is_8_bit(a, b);
+    return is_wide_integer
+               ? sizeof(int64_t) * ((double)right.rows + 1) * ((double)right.columns + 1)
+               : 0;
+}

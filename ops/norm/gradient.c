@@ -2,6 +2,7 @@
 //
 // Kernels often expand z, and sum g * x and g apart. So wherever z is rounded, what counts is its
 // `size`, rstd * (abs(x) + abs(mean)).
+#include "operator/scratch.h"
 #include "ops/norm/norm.h"
 
 // One element of dscale. An error of a row's statistics moves all the row's terms together.
@@ -171,4 +172,13 @@ void norm_backward(Reference *reference) {
     emit_scale(reference, &backward);
     if (bias)
         sums_emit(reference, NORM_BIAS, 0, tensor_count(bias), backward.dbias);
+}
+
+double norm_scratch(const Problem *problem, int threads) {
+    RowGrid grid = norm_of(problem).grid;
+    if (problem->backward)
+        return rows_scratch(grid, 3, 1) +
+               sizeof(ScaleSum) * scratch_scalars(problem->out + 1, problem->out_count - 1);
+    return rows_scratch(grid, 3, threads) +
+           sizeof(Estimate) * scratch_scalars(problem->out + 1, problem->out_count - 1);
 }

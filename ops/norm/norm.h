@@ -36,3 +36,4 @@ Statistics norm_statistics(Reference *reference, const Norm *norm, const Row *ro
 void norm_expose(const Problem *problem, int slot, uint64_t key);
 void norm_forward(Reference *reference);
 void norm_backward(Reference *reference);
+double norm_scratch(const Problem *problem, int threads);

@@ -71,7 +71,9 @@ static bool infer_batch(Inference *call) {
 #define Y "y", "With the shape of x", DTYPES_REAL
 #define EPSILON "epsilon", ATTR_REAL, "Added to the variance, under the root", "1e-5"
 #define STASH_TYPE "stash_type", ATTR_DTYPE, "The statistics' type; f32 if absent, or f64 for f64"
-#define REFERENCE .expose = norm_expose, .forward = norm_forward, .backward = norm_backward
+#define REFERENCE                                                                                  \
+    .expose = norm_expose, .scratch = norm_scratch, .forward = norm_forward,                       \
+    .backward = norm_backward
 
 static const PortDecl channel_inputs[] = {{CHANNEL_X}, {CHANNEL_SCALE}, {CHANNEL_BIAS}, {0}};
 static const PortDecl only_y[] = {{Y}, {0}};

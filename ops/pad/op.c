@@ -2,6 +2,7 @@
 
 #include "operator/infer.h"
 #include "operator/reference.h"
+#include "operator/scratch.h"
 #include "ops/pad/pad.h"
 
 Margins pad_margins(const Attr *attrs, int rank) {
@@ -77,6 +78,7 @@ static const Operator pad = {
         "inputs:\n  x: {shape: [2, 9, 17]}\nattrs: {pads: [0, 1, 2, 0, 3, 1], mode: reflect}\n",
     .moves_data = true,
     .infer = infer,
+    .scratch = scratch_of_moves,
     .forward = pad_reference,
     .backward = pad_reference,
 };

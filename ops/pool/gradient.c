@@ -153,3 +153,14 @@ void max_pool_backward(Reference *reference) {
     ReviewRule rule = {examine_ties, reference, tensor_count(reference->in[0])};
     run_backward(reference, spread_maximum, is_bare ? review_new(reference->arena, rule) : NULL);
 }
+
+double pool_scratch(const Problem *problem, int threads) {
+    (void)threads;
+    const Shape *x = &problem->in[0]->shape;
+    double pixels = (double)shape_product(x, FIRST_SPATIAL_AXIS, x->rank);
+    if (!problem->backward)
+        return (sizeof(double) + sizeof(int64_t)) * pixels;
+    // A review of ties opens the pool a second time, and marks every element.
+    return (2 * (sizeof(double) + sizeof(int64_t) + sizeof(Sum)) + sizeof(Tie)) * pixels +
+           (double)shape_count(x);
+}

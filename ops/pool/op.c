@@ -68,6 +68,7 @@ static const Operator operators[] = {
         .selects = true,
         .infer = infer_windows,
         .expose = max_pool_expose,
+        .scratch = pool_scratch,
         .forward = max_pool_forward,
         .backward = max_pool_backward,
     },
@@ -81,6 +82,7 @@ static const Operator operators[] = {
         .example = "inputs:\n  x: {shape: [2, 17, 9, 12]}\n"
                    "attrs: {kernel_shape: [3, 3], pads: [1, 1, 1, 1]}\n",
         .infer = infer_windows,
+        .scratch = pool_scratch,
         .forward = average_pool_forward,
         .backward = average_pool_backward,
     },
@@ -92,6 +94,7 @@ static const Operator operators[] = {
         .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [2, 17, 7, 7]}\n",
         .infer = infer_global,
+        .scratch = pool_scratch,
         .forward = average_pool_forward,
         .backward = average_pool_backward,
     },

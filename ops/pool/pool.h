@@ -12,3 +12,4 @@ void max_pool_backward(Reference *reference);
 // These serve `global_average_pool` too.
 void average_pool_forward(Reference *reference);
 void average_pool_backward(Reference *reference);
+double pool_scratch(const Problem *problem, int threads);

@@ -39,8 +39,8 @@ static const AttrDecl attrs[] = {
         .outputs = (const PortDecl[]){{"y", "One value for each group", dtypes}, {0}},             \
         .attrs = attrs, .implementations = libraries " torch torch-cuda onnxruntime",              \
         .example = "inputs:\n  x: {shape: [8, 131, 5]}\nattrs: {axes: [1]}\n", .infer = infer,     \
-        .expose = reduce_expose, .forward = reduce_reference, .backward = reduce_reference,        \
-        __VA_ARGS__                                                                                \
+        .expose = reduce_expose, .scratch = reduce_scratch, .forward = reduce_reference,           \
+        .backward = reduce_reference, __VA_ARGS__                                                  \
     }
 
 static const Operator reductions[] = {

@@ -171,3 +171,9 @@ void reduce_reference(Reference *reference) {
         (problem->backward ? emit_gradients : emit_results)(reduction);
     }
 }
+
+double reduce_scratch(const Problem *problem, int threads) {
+    (void)threads;
+    double marks = problem->backward ? (double)tensor_count(problem->in[0]) : 0;
+    return sizeof(Group) * (double)walk_of(problem).groups + marks;
+}

@@ -166,6 +166,7 @@ static const Operator resize = {
     .example = "inputs:\n  x: {shape: [2, 17, 5, 7]}\n"
                "attrs: {mode: linear, sizes: [2, 17, 10, 12]}\n",
     .infer = infer,
+    .scratch = resize_scratch,
     .forward = resize_reference,
     .backward = resize_reference,
 };

@@ -317,3 +317,24 @@ void resize_reference(Reference *reference) {
     else
         taps_run(reference, &rule);
 }
+
+double resize_scratch(const Problem *problem, int threads) {
+    const Shape *x = &problem->in[0]->shape, *y = &problem_result(problem)->shape;
+    // Data that are not finite can add passes, which shapes alone do not tell.
+    int outermost = x->rank, passes = 0;
+    double taps = 0;
+    for (int axis = x->rank - 1; axis >= 0; axis--) {
+        if (x->sizes[axis] == y->sizes[axis])
+            continue;
+        outermost = axis;
+        passes++;
+        taps += MOST_TAPS * (double)MAX(x->sizes[axis], y->sizes[axis]);
+    }
+    double in = (double)shape_product(x, outermost, x->rank),
+           out = (double)shape_product(y, outermost, y->rank);
+    double planes = (problem->backward ? out : in) + MAX(passes - 1, 0) * MAX(in, out);
+    int arrays = attrs_text_is(problem->attrs, "mode", "nearest") ? 3 : 2;
+    double count = (double)shape_product(x, 0, outermost);
+    return sizeof(double) * arrays * planes * MIN(threads, count) +
+           sizeof(Tap) * taps * (1 + problem->backward);
+}

@@ -13,3 +13,4 @@ typedef struct ResizeAxis {
 bool resize_axes(Inference *call, ResizeAxis *axes);
 
 void resize_reference(Reference *reference);
+double resize_scratch(const Problem *problem, int threads);

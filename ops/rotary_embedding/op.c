@@ -107,6 +107,7 @@ static const Operator rotary_embedding = {
     .infer = infer,
     .expose = rotary_expose,
     .refuse_data = refuse_positions,
+    .scratch = rotary_scratch,
     .forward = rotary_reference,
     .backward = rotary_reference,
 };

@@ -107,3 +107,9 @@ void rotary_expose(const Problem *problem, int slot, uint64_t key) {
         tensor_set(positions, i, (double)(rows - 1 - back % rows));
     }
 }
+
+double rotary_scratch(const Problem *problem, int threads) {
+    (void)threads;
+    double angles = problem->backward ? (double)tensor_count(problem->in[ROTARY_COS]) : 0;
+    return 2 * sizeof(Sum) * angles;
+}

@@ -16,3 +16,4 @@ void rotary_expose(const Problem *problem, int slot, uint64_t key);
 
 // Forward or backward, as the problem says.
 void rotary_reference(Reference *reference);
+double rotary_scratch(const Problem *problem, int threads);

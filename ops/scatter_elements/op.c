@@ -55,6 +55,7 @@ static const Operator scatter_elements = {
     .infer = infer,
     .expose = scatter_elements_expose,
     .refuse_data = scatter_elements_refuse,
+    .scratch = scatter_elements_scratch,
     .forward = scatter_elements_reference,
     .backward = scatter_elements_reference,
 };

@@ -1,5 +1,6 @@
 #include "operator/move.h"
 #include "operator/rows.h"
+#include "operator/scratch.h"
 #include "ops/gather/gather.h"
 #include "ops/reduce/fold.h"
 #include "ops/scatter_elements/scatter_elements.h"
@@ -162,4 +163,13 @@ void scatter_elements_expose(const Problem *problem, int slot, uint64_t key) {
             indexing_set(&indexing, row_start(&grid, row) + i * grid.inner, index,
                          fill_random_bits(key, draws++));
     }
+}
+
+double scatter_elements_scratch(const Problem *problem, int threads) {
+    double updates = (double)tensor_count(problem->in[1]);
+    double chains = sizeof(int64_t) * ((double)tensor_count(problem->in[X]) + updates);
+    bool is_moved = attrs_text_is(problem->attrs, "reduction", "none");
+    if (is_moved)
+        return chains + scratch_of_moves(problem, threads);
+    return chains + (problem->backward ? sizeof(Estimate) * updates : 0);
 }

@@ -5,3 +5,4 @@
 void scatter_elements_expose(const Problem *problem, int slot, uint64_t key);
 const char *scatter_elements_refuse(const Problem *problem, Arena *arena);
 void scatter_elements_reference(Reference *reference);
+double scatter_elements_scratch(const Problem *problem, int threads);

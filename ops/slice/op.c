@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "operator/infer.h"
+#include "operator/scratch.h"
 #include "ops/slice/slice.h"
 
 static int64_t clamp_index(int64_t index, int64_t size, int64_t low, int64_t high) {
@@ -75,6 +76,7 @@ static const Operator slice = {
                "steps: [2]}\n",
     .moves_data = true,
     .infer = infer,
+    .scratch = scratch_of_moves,
     .forward = slice_reference,
     .backward = slice_reference,
 };

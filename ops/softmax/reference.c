@@ -196,3 +196,7 @@ void softmax_expose(const Problem *problem, int slot, uint64_t key) {
     // Far from zero, a narrow type has few values left.
     x->is_random = x->is_random && dtype_info(x->dtype)->precision >= FLT_MANT_DIG;
 }
+
+double softmax_scratch(const Problem *problem, int threads) {
+    return rows_scratch(grid_of(problem), 1 + problem->backward, threads);
+}

@@ -7,3 +7,4 @@ void softmax_expose(const Problem *problem, int slot, uint64_t key);
 // Forward or backward, as the problem says.
 void softmax_reference(Reference *reference);
 void log_softmax_reference(Reference *reference);
+double softmax_scratch(const Problem *problem, int threads);

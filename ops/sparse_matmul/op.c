@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "operator/infer.h"
+#include "operator/scratch.h"
 #include "ops/sparse_matmul/sparse_matmul.h"
 
 enum { TYPES = DTYPES_FLOAT | DTYPES_COMPLEX };
@@ -42,6 +43,7 @@ static const Operator sparse_matmul = {
                "  b: {shape: [33, 17]}\n",
     .adds_products = true,
     .infer = infer,
+    .scratch = scratch_of_terms,
     .forward = sparse_matmul_reference,
     .backward = sparse_matmul_reference,
 };

@@ -1,4 +1,5 @@
 #include "operator/infer.h"
+#include "operator/sampler.h"
 #include "ops/spatial_transformer/spatial_transformer.h"
 
 static bool infer(Inference *call) {
@@ -29,6 +30,7 @@ static const Operator spatial_transformer = {
                "attrs: {size: [9, 11]}\n",
     .infer = infer,
     .expose = spatial_transformer_expose,
+    .scratch = sampler_scratch,
     .forward = spatial_transformer_reference,
     .backward = spatial_transformer_reference,
 };

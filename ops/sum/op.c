@@ -1,4 +1,5 @@
 #include "operator/infer.h"
+#include "operator/scratch.h"
 #include "ops/sum/sum.h"
 
 static bool infer(Inference *call) {
@@ -16,6 +17,7 @@ static const Operator sum = {
     .example = "inputs:\n  x: [{shape: [2, 17, 5]}, {shape: [2, 17, 5]}, {shape: [2, 17, 5]}]\n",
     .adds_products = true,
     .infer = infer,
+    .scratch = scratch_of_broadcasts,
     .forward = sum_forward,
     .backward = sum_backward,
 };

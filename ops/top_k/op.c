@@ -44,6 +44,7 @@ static const Operator top_k = {
     .follows_answers = true,
     .infer = infer,
     .expose = top_k_expose,
+    .scratch = top_k_scratch,
     .forward = top_k_forward,
     .backward = top_k_backward,
 };

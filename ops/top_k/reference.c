@@ -203,3 +203,12 @@ void top_k_expose(const Problem *problem, int slot, uint64_t key) {
         }
     }
 }
+
+double top_k_scratch(const Problem *problem, int threads) {
+    (void)threads;
+    RowGrid grid = ranking_of(problem).grid;
+    double row = (double)grid.length, chosen = (double)tensor_count(problem_result(problem));
+    if (problem->backward)
+        return (4 * sizeof(Candidate) + sizeof(Estimate) * (double)grid.inner) * row;
+    return 3 * sizeof(Candidate) * row + 5 * sizeof(int64_t) * chosen;
+}

@@ -5,3 +5,4 @@
 void top_k_expose(const Problem *problem, int slot, uint64_t key);
 void top_k_forward(Reference *reference);
 void top_k_backward(Reference *reference);
+double top_k_scratch(const Problem *problem, int threads);

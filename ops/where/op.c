@@ -1,4 +1,5 @@
 #include "operator/infer.h"
+#include "operator/scratch.h"
 #include "ops/where/where.h"
 
 static bool infer(Inference *call) {
@@ -28,6 +29,7 @@ static const Operator where = {
     .moves_data = true,
     .infer = infer,
     .expose = where_expose,
+    .scratch = scratch_of_moves,
     .forward = where_reference,
     .backward = where_reference,
 };

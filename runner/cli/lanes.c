@@ -78,7 +78,7 @@ static void keep_freed_memory(void) {
 bool configure_lane(Session *session, int lane_count, Lane *lane) {
     const Flags *flags = &session->flags;
     lane->config = read_config(session);
-    int cores = machine_cores();
+    int cores = lane->config.cores = machine_cores();
     lane->crew.threads = MAX(1, cores / lane_count);
     parallel_share_cores(cores);
     keep_freed_memory();

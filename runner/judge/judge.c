@@ -58,7 +58,11 @@ static Judgement judge_at_once(const Problem *problem, const Precision *precisio
             check_alone(&checks[i], arena);
     }
     Panel panel = {{take_tile, branch_panel, join_panel}, checks, check_count};
-    if (needs_reference && !reference_run(problem, precision, deadline, arena, &panel.sink))
+    Arena scratch = {0};
+    bool is_in_time =
+        !needs_reference || reference_run(problem, precision, deadline, &scratch, &panel.sink);
+    arena_free(&scratch);
+    if (!is_in_time)
         return (Judgement){JUDGEMENT_TIMED_OUT};
     for (int i = 0; i < check_count; i++)
         if (checks[i].seen != tensor_scalars(checks[i].actual))

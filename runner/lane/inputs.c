@@ -57,23 +57,3 @@ bool inputs_make(Case *test_case, uint64_t seed, const Probe *probe, Arena *aren
 const char *case_fault(const Case *test_case, Arena *arena) {
     return test_case->invalid ? test_case->invalid : problem_data_fault(&test_case->problem, arena);
 }
-
-double case_memory(const Case *test_case, int runs) {
-    enum { BYTES_AN_ENTRY = 24 }; // a sparse entry's indices: drawn, kept, and in the worker
-    double bytes = 0;
-    for (int i = 0; i < test_case->operand_count; i++) {
-        const Operand *operand = &test_case->operands[i];
-        const Tensor *tensor = &operand->tensor;
-        double dense = (double)tensor_bytes(tensor);
-        if (tensor->sparse) {
-            bytes += 3 * dense + BYTES_AN_ENTRY * (double)tensor->sparse->count +
-                     (double)sizeof(int32_t) * (double)tensor->shape.sizes[0];
-            continue;
-        }
-        double laid_out = (double)operand->layout.extent * dtype_info(tensor->dtype)->size;
-        bool is_packed = !layout_is_contiguous(&operand->layout, &tensor->shape);
-        bytes += dense * (operand->role == ROLE_OUTPUT ? runs + operand->is_seeded : 1);
-        bytes += laid_out + (is_packed ? dense + laid_out : 0);
-    }
-    return bytes;
-}

@@ -11,8 +11,5 @@ bool inputs_make(Case *test_case, uint64_t seed, const Probe *probe, Arena *aren
 // Continues `hash` over a tensor's data.
 uint64_t tensor_hash(const Tensor *tensor, uint64_t hash);
 
-// About the most bytes that the lane and its workers hold at once for `runs` kept results.
-double case_memory(const Case *test_case, int runs);
-
 // Why the case is invalid, by its arguments or by the data just made; or NULL.
 const char *case_fault(const Case *test_case, Arena *arena);

@@ -6,8 +6,8 @@
 #include "lane/bench.h"
 #include "lane/explain.h"
 #include "lane/inputs.h"
+#include "lane/memory.h"
 #include "lane/trial.h"
-#include "lane/widen.h"
 
 static uint64_t first_seed(const LaneConfig *config, const Case *test_case) {
     return test_case->has_seed ? test_case->seed : config->seed;
@@ -84,20 +84,21 @@ static void decide(Entry *entry) {
     entry->result->message = entry->finding.message;
 }
 
-static void admit(Bout *bout, Entry *entry, double memory) {
+static void admit(Bout *bout, Entry *entry) {
     entry_admit(bout, entry);
-    double most = bout->lane->config.max_memory;
-    if (!entry->finding.reason && memory > most) {
-        Text why = {0};
-        text_add(&why, "it needs about ");
-        text_add_byte_size(&why, memory);
-        text_add(&why, ", and all cases together may have ");
-        text_add_byte_size(&why, most);
-        entry->finding = finding_of(bout, REASON_TOO_LARGE, "%s (see --max-memory)", why.data);
-        text_free(&why);
-    }
     if (entry->finding.reason)
         decide(entry);
+}
+
+static void refuse_for_size(const Bout *bout, Entry *entry, double memory) {
+    Text why = {0};
+    text_add(&why, "it needs about ");
+    text_add_byte_size(&why, memory);
+    text_add(&why, ", and all cases together may have ");
+    text_add_byte_size(&why, bout->lane->config.max_memory);
+    entry->finding = finding_of(bout, REASON_TOO_LARGE, "%s (see --max-memory)", why.data);
+    text_free(&why);
+    decide(entry);
 }
 
 static void record_trial(const Bout *bout, Entry *entry, uint64_t input_hash) {
@@ -223,17 +224,16 @@ static void settle_status(const Entry *entry, Arena *arena) {
 
 // Admits as many entries as fit the whole budget, and gives the bytes that they need together.
 static double admit_all(Bout *bout, Entry *entries, int count) {
-    const Case *test_case = bout->test_case;
-    int runs = (bout->baseline != NULL) + bout->lane->config.bench;
-    bool is_widened = bout->baseline && baseline_is_widened(test_case->baseline);
-    double widened = is_widened ? widened_memory(test_case) : 0, needed = 0;
+    double needed = 0;
     for (Entry *entry = entries; entry < entries + count; entry++) {
-        double memory = widened + case_memory(test_case, runs + 1);
-        admit(bout, entry, memory);
-        if (!entry->is_decided) {
-            runs++;
+        admit(bout, entry);
+        if (entry->is_decided)
+            continue;
+        double memory = memory_needed(bout, entries, entry);
+        if (memory > bout->lane->config.max_memory)
+            refuse_for_size(bout, entry, memory);
+        else
             needed = memory;
-        }
     }
     return needed;
 }
@@ -259,7 +259,7 @@ Result *lane_run(Lane *lane, Job *job, Arena *arena) {
     Entry baseline = {.implementation = test_case->baseline, .result = &unreported};
     if (test_case->baseline_kind == BASELINE_IMPLEMENTATION) {
         bout.baseline = &baseline;
-        admit(&bout, &baseline, 0);
+        admit(&bout, &baseline);
     }
 
     Result *results = ARENA_NEW(arena, Result, job->impl_count);

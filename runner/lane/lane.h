@@ -12,6 +12,7 @@ typedef struct LaneConfig {
     int64_t seed_count;
     double timeout;    // what --timeout caps a spec's at, or 0
     double max_memory; // bytes for all cases at once
+    int cores;         // of the machine
     bool bench;        // time the kernels that pass
     const char *dump;  // the folder for failures' tensors, or NULL
 

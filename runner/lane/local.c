@@ -46,7 +46,10 @@ Exchange local_call(const Case *test_case, const Precision *precision, double ti
         store.outputs[i].data = arena_alloc(arena, tensor_bytes(problem->out[i]), 1);
     }
     double start = clock_now();
-    if (reference_run(problem, precision, start + timeout, arena, &store.sink)) {
+    Arena scratch = {0};
+    bool is_in_time = reference_run(problem, precision, start + timeout, &scratch, &store.sink);
+    arena_free(&scratch);
+    if (is_in_time) {
         exchange.outputs = store.outputs;
         exchange.has_choice = store.has_choice;
         exchange.reply.seconds = clock_now() - start;

@@ -8,6 +8,7 @@ lane_sources = files(
   'inputs.c',
   'lane.c',
   'local.c',
+  'memory.c',
   'probe.c',
   'referee.c',
   'remote.c',

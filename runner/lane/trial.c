@@ -1,4 +1,5 @@
 #include "lane/trial.h"
+#include "lane/memory.h"
 
 #include "lane/inputs.h"
 #include "lane/referee.h"
@@ -74,7 +75,8 @@ static bool needs_replay(const Bout *bout, const Entry *entry) {
     Reason reason = entry->finding.reason;
     bool is_kernels_fault = reason_status(reason) == STATUS_FAIL || reason == REASON_CRASH;
     return is_kernels_fault && !entry->exchange.was_fresh && !entry_is_xfail(entry, reason) &&
-           (reason == REASON_CRASH || entry_worker_is_cheap(bout, entry));
+           (reason == REASON_CRASH ||
+            (entry_worker_is_cheap(bout, entry) && memory_allows_replay(bout->test_case)));
 }
 
 // An earlier case may have damaged the worker's heap, so a failure is tried again in a new one.

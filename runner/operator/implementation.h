@@ -20,6 +20,8 @@ typedef struct Implementation {
     bool is_script;            // its module is a Python file
     const OptionDecl *options; // ends with {0}; NULL if it has none of its own
 
+    int bytes_a_scalar; // of a case's tensors, that its kernels are known to allocate
+
     // A built-in one: the module's file name, NULL for the reference, and what to tell someone
     // whose build lacks it.
     const char *module;

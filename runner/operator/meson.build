@@ -18,6 +18,7 @@ operator_sources = files(
   'rework.c',
   'rows.c',
   'sampler.c',
+  'scratch.c',
   'split.c',
   'stencil.c',
   'steps.c',

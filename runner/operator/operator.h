@@ -97,6 +97,10 @@ struct Operator {
     // of the plain algorithm, in the problem's direction.
     double (*operations)(const Problem *problem);
 
+    // Optional, if the reference's scratch memory grows with the case: about the most bytes of it,
+    // on so many threads. scratch.h has the drivers'.
+    double (*scratch)(const Problem *problem, int threads);
+
     void (*forward)(Reference *reference);
     void (*backward)(Reference *reference); // NULL if it has no gradient
 

@@ -130,3 +130,9 @@ void rows_run(Reference *reference, const RowsRule *rule) {
             reference_put(reference, rule->output + 1 + i, row,
                           is_empty ? within(NAN, UNKNOWN) : slab.summaries[i][row]);
 }
+
+double rows_scratch(RowGrid grid, int arrays, int threads) {
+    double rows = (double)grid.outer * (double)grid.inner;
+    double length = (double)grid.length * (double)grid.run;
+    return sizeof(double) * length * (arrays + ARRAYS - VALUE) * MIN(rows, threads);
+}

@@ -57,3 +57,6 @@ typedef struct RowsRule {
 } RowsRule;
 
 void rows_run(Reference *reference, const RowsRule *rule);
+
+// For the operator's `scratch`: what rows_run() takes with so many inputs and scratch rows in all.
+double rows_scratch(RowGrid grid, int arrays, int threads);

@@ -393,3 +393,12 @@ void sampler_run(Reference *reference, const SamplerRule *rule) {
         forward_image(reference, &image);
     }
 }
+
+double sampler_scratch(const Problem *problem, int threads) {
+    (void)threads;
+    const Shape *x = &problem->in[0]->shape, *y = &problem_result(problem)->shape;
+    double inputs = (double)shape_product(x, 1, x->rank);
+    double outputs = (double)shape_product(y, 1, y->rank);
+    return sizeof(double) * inputs +
+           (problem->backward ? sizeof(Sum) * inputs + sizeof(double) * outputs : 0);
+}

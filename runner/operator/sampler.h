@@ -39,3 +39,6 @@ void sampler_run(Reference *reference, const SamplerRule *rule);
 static inline double sampler_unit(const Model *model) {
     return greater(model->unit, model->declared.intermediates);
 }
+
+// For the operator's `scratch`.
+double sampler_scratch(const Problem *problem, int threads);

@@ -39,9 +39,13 @@ static bool remap(Mapping *mapping, size_t size) {
     return true;
 }
 
-void mapping_trim(Mapping *mapping) {
-    if (mapping->size > LARGEST_KEPT)
-        unmap(mapping);
+void mappings_trim(Mapping *mappings, int count) {
+    size_t kept = 0;
+    for (Mapping *mapping = mappings; mapping < mappings + count; mapping++) {
+        if (kept + mapping->size > LARGEST_KEPT)
+            unmap(mapping);
+        kept += mapping->size;
+    }
 }
 
 void memory_give_back(const char *start, size_t size) {

@@ -21,8 +21,8 @@ typedef struct Fenced {
 // Lays out a body in `mapping`, which grows if need be, and poisons the fences alone.
 bool fence_place(Mapping *mapping, size_t body_size, Element poison, Fenced *fenced);
 
-// Gives a large mapping's memory back.
-void mapping_trim(Mapping *mapping);
+// Gives mappings back, so that no more than LARGEST_KEPT bytes stay in all.
+void mappings_trim(Mapping *mappings, int count);
 
 // Frees the whole pages of a range whose contents have served.
 void memory_give_back(const char *start, size_t size);

@@ -179,8 +179,7 @@ static bool greet(Worker *worker) {
 }
 
 static bool receive(Worker *worker) {
-    for (int i = 0; i < worker->mapping_count; i++)
-        mapping_trim(&worker->mappings[i]);
+    mappings_trim(worker->mappings, worker->mapping_count);
     arena_reset(&worker->arena);
     worker->request = (Request){0};
     worker->reply = (Reply){0};

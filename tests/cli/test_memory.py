@@ -17,7 +17,9 @@ def case(elements=ELEMENTS, **options):
 def run(opspec, cases, budget, lanes):
     (opspec.folder / "crowd.log").unlink(missing_ok=True)
     spec = yaml.safe_dump({"cases": cases})
-    return opspec.run_spec(spec, *FLAGS, "--max-memory", f"{budget}MiB", "-j", lanes)
+    return opspec.run_spec(
+        spec, *FLAGS, "--max-memory", f"{budget}MiB", "-j", lanes, "--set", "threads=1"
+    )
 
 
 def needed_mib(opspec):
