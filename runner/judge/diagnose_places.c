@@ -205,7 +205,7 @@ bool diagnose_places(const Evidence *evidence, const Tensor *input, Arena *arena
     Reading reading = {&survey, .share = 0.95};
     for (int axis = rank - 1; axis >= 0; axis--)
         read_tail(&reading, &survey.axes[axis], arena_format(arena, "of axis %d", axis));
-    if (rank > 1)
+    if (rank > 1 && !has_gaps(&survey, &survey.axes[0]))
         read_tail(&reading, &survey.flat, "of all elements");
     // A tail says why as well as where, so another reading must be much tighter to replace it.
     if (reading.line.length)
