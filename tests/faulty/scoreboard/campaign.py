@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -16,14 +17,14 @@ import score
 ROOT = score.HERE.parents[2]
 LIBRARIES = "onednn,torch,onnxruntime"
 RIGHT_KERNELS = "right kernels"
+CASES = {"all": [], "small": ["--exclude", "::networks"], "quick": ["--tag", "quick"]}
 
 
-def run_suites(libraries, seed, with_networks):
+def run_suites(libraries, seed, cases):
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch) / "report.json"
         command = [score.BINARY, "run", "specs", "--impl", libraries, "--require", libraries]
-        command += ["--seed", str(seed), "-q", "--json", report]
-        command += [] if with_networks else ["--exclude", "::networks"]
+        command += ["--seed", str(seed), "-q", "--json", report, *CASES[cases]]
         environment = {"OPSPEC_PYTHON": sys.executable, **os.environ}
         done = subprocess.run(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE)
         if done.returncode not in (0, 1):
@@ -70,21 +71,21 @@ def main():
     parser.add_argument("--seed", type=int, default=2000, help="the first (default 2000)")
     parser.add_argument("--passes", type=int, default=10**6, help="how many (default a million)")
     parser.add_argument("--impl", default=LIBRARIES, help=f"which libraries (default {LIBRARIES})")
-    parser.add_argument(
-        "--small", action="store_true", help="no networks' shapes on the first seed"
-    )
+    parser.add_argument("--cases", choices=CASES, default="small", help="which (default small)")
     options = parser.parse_args()
     tally = Tally()
-    for seed in count(options.seed):
-        for result in run_suites(options.impl, seed, seed == options.seed and not options.small):
-            tally.add(result)
-        for result in run_right_kernels(seed):
-            tally.add(result)
-        print(f"seed {seed}: {tally.total('pass'):,} pass, {tally.total('fail')} fail", flush=True)
-        if tally.total("pass") >= options.passes:
-            break
+    with suppress(KeyboardInterrupt):
+        for seed in count(options.seed):
+            results = run_suites(options.impl, seed, options.cases)
+            results += [] if options.cases == "quick" else run_right_kernels(seed)
+            for result in results:
+                tally.add(result)
+            passes = tally.total("pass")
+            print(f"seed {seed}: {passes:,} pass, {tally.total('fail')} fail", flush=True)
+            if passes >= options.passes:
+                break
     tally.print_table()
-    sys.exit(bool(tally.total("fail")))
+    sys.exit(tally.total("fail") > 0 or tally.total("pass") < options.passes)
 
 
 if __name__ == "__main__":
