@@ -7,8 +7,6 @@
 #include "reports/fields.h"
 #include "result/id.h"
 
-enum { MOST_IMPLEMENTATIONS = 1000 };
-
 static void decode_implementations(Fields environment, Summary *heading) {
     for (const cJSON *item = field_items(environment, "implementations"); item; item = item->next) {
         Fields fields = {item, environment.arena, environment.fault};

@@ -5,7 +5,7 @@
 
 #include "result/summary.h"
 
-enum { REPORT_FORMAT_VERSION = 1 };
+enum { REPORT_FORMAT_VERSION = 1, MOST_IMPLEMENTATIONS = 1000 };
 
 // Each gives NULL, or what is wrong. What it fills in points into the tree and the arena.
 const char *decode_heading(const cJSON *tree, Summary *heading, Arena *arena);

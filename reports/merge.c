@@ -5,6 +5,7 @@
 
 #include "base/order.h"
 #include "base/table.h"
+#include "reports/shards.h"
 
 enum { MOST_GAPS_NAMED = 5 };
 
@@ -44,22 +45,18 @@ static const Environment *join_environments(ReportReader **readers, int count, A
     return arena_copy(arena, &all, sizeof all);
 }
 
-Merge merge_start(ReportReader **readers, int count, Summary *summary, Arena *arena) {
-    Merge merge = {0};
-    Strings gaps = {0};
-    merge.series_count = series_gather(readers, count, arena, &merge.series, &gaps);
+static void join_headings(ReportReader **readers, int count, Strings gaps, Summary *summary,
+                          Arena *arena) {
     for (int i = 0; i < count; i++) {
         add_new(&gaps, arena, report_reader_gaps(readers[i], arena));
         add_all_new(&summary->required, arena, &readers[i]->heading.required);
         add_all_new(&summary->plugins, arena, &readers[i]->heading.plugins);
         summary->seconds += readers[i]->heading.seconds;
-        merge.most_results += readers[i]->result_count;
     }
     summary->seed = readers[0]->heading.seed;
     summary->environment = join_environments(readers, count, arena);
     summary->gaps = join(&gaps, MOST_GAPS_NAMED, arena);
     summary->complete = !gaps.count;
-    return merge;
 }
 
 // The result that stands for one id so far.
@@ -131,10 +128,10 @@ static int compare_choices(const void *left, const void *right) {
     return order;
 }
 
-static void join_runs(Merge *merge, bool (*take)(void *, const Result *), void *context) {
+static void join_runs(const Runs *runs, TakeResult *take, void *context) {
     Index index = {0};
-    for (int i = 0; i < merge->series_count; i++)
-        index_series(&index, &merge->series[i]);
+    for (int i = 0; i < runs->count; i++)
+        index_series(&index, runs->series[i]);
     if (index.count)
         qsort((void *)index.choices, index.count, sizeof *index.choices, compare_choices);
     for (size_t i = 0; i < index.count; i++) {
@@ -145,12 +142,19 @@ static void join_runs(Merge *merge, bool (*take)(void *, const Result *), void *
     arena_free(&index.arena);
 }
 
-void merge_results(Merge *merge, bool (*take)(void *context, const Result *result), void *context) {
-    if (merge->series_count > 1)
-        join_runs(merge, take, context);
+static void pass_through(Series *series, TakeResult *take, void *context) {
+    for (const Result *result; (result = series_next(series)) && take(context, result);)
+        continue;
+}
+
+void merge_reports(ReportReader **readers, int count, TakeResult *take, void *context,
+                   Summary *summary, Arena *arena) {
+    Runs runs = shards_sort(readers, count, arena);
+    if (runs.count > 1)
+        join_runs(&runs, take, context);
     else
-        for (const Result *result; (result = series_next(merge->series)) && take(context, result);)
-            continue;
-    for (int i = 0; i < merge->series_count; i++)
-        series_free(&merge->series[i]);
+        pass_through(runs.series[0], take, context);
+    for (int i = 0; i < runs.count; i++)
+        series_free(runs.series[i]);
+    join_headings(readers, count, shards_find_gaps(&runs, arena), summary, arena);
 }

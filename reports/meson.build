@@ -18,6 +18,7 @@ reports_sources = files(
   'reader.c',
   'scanner.c',
   'series.c',
+  'shards.c',
   'terminal.c',
   'timings.c',
   'verdict.c',

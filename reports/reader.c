@@ -130,11 +130,18 @@ static const Result *read_result(ReportReader *reader) {
 }
 
 const Result *report_reader_next(ReportReader *reader) {
-    if (reader->results_read == reader->result_count)
+    Scanner *scanner = &reader->scanner;
+    int64_t results_read = counts_total(&reader->found.counts);
+    if (results_read == reader->result_count)
         return NULL;
-    if (reader->results_read++)
-        scanner_expect(&reader->scanner, ',');
-    return read_result(reader);
+    if (results_read)
+        scanner_expect(scanner, ',');
+    if (read_result(reader))
+        summary_add(&reader->found, &reader->result);
+    if (reader->found.impl_count > MOST_IMPLEMENTATIONS)
+        scanner_fail(scanner, reader->last, "this result is past the limit of %d implementations",
+                     MOST_IMPLEMENTATIONS);
+    return scanner->has_failed ? NULL : &reader->result;
 }
 
 const Result *report_reader_at(ReportReader *reader, Bookmark where) {
@@ -161,6 +168,7 @@ void report_reader_close(ReportReader *reader) {
     scanner_close(&reader->scanner);
     cJSON_Delete(reader->heading_tree);
     cJSON_Delete(reader->result_tree);
+    summary_free(&reader->found);
     arena_free(&reader->arena);
     arena_free(&reader->result_arena);
     free(reader);

@@ -7,11 +7,11 @@
 typedef struct ReportReader {
     const char *name;
     Summary heading;      // what the report says of itself
-    int64_t result_count; // as found, which is another than the heading's if it was filtered
+    int64_t result_count; // in the file, which a filter may have left with fewer than that says
+    Summary found;        // what the results so far add up to
     Bookmark last;        // of the latest result
 
     Scanner scanner;
-    int64_t results_read;
     cJSON *heading_tree, *result_tree;
     Result result;
     Arena arena, result_arena;

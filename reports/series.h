@@ -14,10 +14,6 @@ typedef struct Series {
     Text job;               // its id, up to the implementation
 } Series;
 
-// Sorts reports into runs, and gives their number. `gaps` gets a line on each shard that is
-// missing, doubled or out of place.
-int series_gather(ReportReader **readers, int count, Arena *arena, Series **series, Strings *gaps);
-
 // The next result, which lasts until the next call, or NULL.
 const Result *series_next(Series *series);
 

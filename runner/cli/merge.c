@@ -20,13 +20,15 @@ static bool take_result(void *context, const Result *result) {
 static int merge_readers(Session *session, ReportReader **readers, int count) {
     Reporting reporting = {.session = session, .summary.required = session->flags.required};
     Summary *summary = &reporting.summary;
-    Merge merge = merge_start(readers, count, summary, &session->arena);
+    int64_t most_results = 0;
+    for (int i = 0; i < count; i++)
+        most_results += readers[i]->result_count;
     reporting_open_files(&reporting);
     // The reports are still wanted when the console's reader has gone.
     signal(SIGPIPE, SIG_IGN);
     if (!session->diagnostics.raised) {
-        reporting_open_console(&reporting, merge.most_results);
-        merge_results(&merge, take_result, &reporting);
+        reporting_open_console(&reporting, most_results);
+        merge_reports(readers, count, take_result, &reporting, summary, &session->arena);
     }
     if (session->diagnostics.raised) {
         summary->complete = false;

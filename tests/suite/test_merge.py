@@ -89,3 +89,10 @@ def test_bad_usage_writes_nothing(opspec):
         outcome = opspec("merge", name, *arguments)
         assert outcome.code == 2 and words in outcome.stderr
         assert [path.name for path in opspec.folder.iterdir()] == [name]
+
+
+def test_results_cannot_name_implementations_without_end(opspec):
+    results = [result("c", impl=f"i{n}") for n in range(1001)]
+    assert merge(opspec, store(opspec, "r.json", results[:-1])).code == 0
+    outcome = merge(opspec, store(opspec, "r.json", results))
+    assert outcome.code == 2 and "limit of 1000 implementations" in outcome.stderr

@@ -200,6 +200,38 @@ def test_the_same_shards_from_two_kinds_of_machine(opspec):
     assert merge(opspec, *bare, full[1], "--require", "cpu").code == 1
 
 
+@pytest.mark.parametrize(
+    ("versions", "plugins", "reasons", "code"),
+    [
+        ([None, None], ["it"], [[None], ["unavailable"]], 1),  # a script's import failed
+        (["1", "1"], ["it"], [[None], ["unavailable"]], 1),  # a plug-in did not start
+        (["1", None], [], [[None, "unavailable"], ["unavailable"]], 1),  # no library in the second
+        (["1", "1"], [], [[None], ["unavailable"]], 0),  # only that case's instruction set
+        ([None, None], ["it"], [[None], [None, "unavailable"]], 0),
+        ([None, None], ["it"], [[None], ["unsupported"]], 0),
+    ],
+)
+def test_one_shard_does_not_vouch_for_another(opspec, versions, plugins, reasons, code):
+    names = []
+    for index, (version, each) in enumerate(zip(versions, reasons, strict=True), 1):
+        why = "lacking" if "unavailable" in each else None
+        names += [
+            store(
+                opspec,
+                f"{index}.json",
+                [result(f"c[n={index}{n}]", reason, "it") for n, reason in enumerate(each)],
+                shard={"index": index, "count": 2, "plan": "0"},
+                plugins=plugins,
+                environment={
+                    "implementations": [{"name": "it", "version": version, "unavailable": why}]
+                },
+            )
+        ]
+    outcome = merge(opspec, *names, "--require", "it")
+    assert outcome.code == code
+    assert ("it ran in shard 1/2, but was unavailable in 2/2" in last_line(outcome)) == bool(code)
+
+
 def test_two_jobs_each_sharded_in_its_own_way(opspec):
     specs = [*write_specs(opspec), "--set", "threads=1"]
     first = run_shards(opspec, "c", 3, *specs, "--impl", "cpu")
