@@ -100,6 +100,18 @@ static const char *find_gaps(const ReportReader *old, const ReportReader *new, A
     return report_reader_gaps(new, arena);
 }
 
+static Strings list_awaited(const ReportReader *old, const ReportReader *new, Arena *arena) {
+    Strings names = {0};
+    for (int i = 0; i < new->heading.plugins.count; i++)
+        strings_add(&names, arena, new->heading.plugins.items[i]);
+    for (int i = 0; i < old->found.impl_count; i++) {
+        const ImplSummary *impl = &old->found.impls[i];
+        if (counts_checked(&impl->counts) && !strings_have(&names, impl->name))
+            strings_add(&names, arena, impl->name);
+    }
+    return names;
+}
+
 void changes_find(Changes *changes, ReportReader *old, ReportReader *new) {
     Arena *arena = &changes->arena;
     const char *gaps = find_gaps(old, new, arena);
@@ -113,6 +125,7 @@ void changes_find(Changes *changes, ReportReader *old, ReportReader *new) {
         Known *entry = *place = *place ? *place : end++;
         *entry = (Known){arena_string(arena, result->id), standing_of(result)};
     }
+    changes->awaited = list_awaited(old, new, arena);
     for (const Result *result; (result = report_reader_next(new));) {
         Known *entry = table_find_text(&by_id, result->id);
         summary_add(&changes->summary, result);

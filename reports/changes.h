@@ -44,12 +44,13 @@ typedef struct Changes {
         int group_count;
     } of[CHANGE_NONE + 1];
     Summary summary; // of the new report, which is complete only if it can stand for the old
+    Strings awaited; // its plug-ins, and the implementations that the old one checked
 
     Table groups_by_key;
     Text key;
     Arena arena;
 } Changes;
 
-// Memory grows with the old report's ids. What it finds also points into the new reader.
+// Memory grows with the old report's ids. What it finds also points into the readers.
 void changes_find(Changes *changes, ReportReader *old, ReportReader *new);
 void changes_free(Changes *changes);

@@ -160,8 +160,9 @@ static void add_implementation(Terminal *terminal, const ImplSummary *impl) {
 }
 
 static void add_verdict(Terminal *terminal, const Summary *summary) {
-    terminal_add_coloured(terminal, verdict_is_pass(summary) ? COLOUR_GREEN : COLOUR_RED,
-                          verdict_name(summary));
+    Verdict verdict = verdict_of(summary);
+    terminal_add_coloured(terminal, verdict == VERDICT_PASSED ? COLOUR_GREEN : COLOUR_RED,
+                          verdict_name(verdict));
     Text outcome = {0};
     text_add(&outcome, ": ");
     wording_add_outcome(&outcome, summary);

@@ -156,7 +156,7 @@ static void html_add(Report *report, const Result *result) {
 
 static cJSON *describe_run(HtmlReport *html, const Summary *summary) {
     cJSON *run = json_of_run(summary), *groups = cJSON_CreateArray();
-    put(run, "verdict", cJSON_CreateString(verdict_name(summary)));
+    put(run, "verdict", cJSON_CreateString(verdict_name(verdict_of(summary))));
     Text text = {0};
     wording_add_outcome(&text, summary);
     put(run, "outcome", string_from(html, &text));
@@ -171,7 +171,7 @@ static cJSON *describe_run(HtmlReport *html, const Summary *summary) {
 
 // Some dashboards forbid scripts in the pages that they serve. The counts hold no text of a user's.
 static void add_fallback(Text *text, const Summary *summary) {
-    text_format(text, "<p id=\"fallback\"><b>%s</b>: ", verdict_name(summary));
+    text_format(text, "<p id=\"fallback\"><b>%s</b>: ", verdict_name(verdict_of(summary)));
     wording_add_counts(text, &summary->counts);
     text_add(text, ". The rest needs scripts: if it does not appear, save this page and open the "
                    "file.</p>\n");

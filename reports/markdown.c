@@ -91,7 +91,7 @@ static void add_fence(MarkdownReport *markdown) {
 }
 
 static void add_title(MarkdownReport *markdown, const Summary *summary) {
-    text_format(&markdown->page, "## opspec: %s\n\n", verdict_name(summary));
+    text_format(&markdown->page, "## opspec: %s\n\n", verdict_name(verdict_of(summary)));
     wording_add_outcome(&markdown->raw, summary);
     add_fence(markdown);
 }

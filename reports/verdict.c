@@ -1,15 +1,21 @@
 #include "reports/verdict.h"
 
-bool verdict_is_pass(const Summary *summary) {
-    return !counts_failed(&summary->counts) && summary->complete && summary_checked_enough(summary);
+Verdict verdict_without_failures(const Summary *summary) {
+    if (!summary->complete)
+        return VERDICT_INCOMPLETE;
+    return summary_checked_enough(summary) ? VERDICT_PASSED : VERDICT_NOT_CHECKED;
 }
 
-const char *verdict_name(const Summary *summary) {
-    if (verdict_is_pass(summary))
-        return "PASSED";
-    if (counts_failed(&summary->counts))
-        return "FAILED";
-    return summary->complete ? "NOT CHECKED" : "INCOMPLETE";
+Verdict verdict_of(const Summary *summary) {
+    return counts_failed(&summary->counts) ? VERDICT_FAILED : verdict_without_failures(summary);
+}
+
+const char *verdict_name(Verdict verdict) {
+    static const char *const names[] = {[VERDICT_PASSED] = "PASSED",
+                                        [VERDICT_FAILED] = "FAILED",
+                                        [VERDICT_INCOMPLETE] = "INCOMPLETE",
+                                        [VERDICT_NOT_CHECKED] = "NOT CHECKED"};
+    return names[verdict];
 }
 
 bool verdict_add_unchecked(Text *text, const Summary *summary, const Strings *names) {

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "reports/verdict.h"
-
 static void add_first_line(Text *text, const char *before, const char *lines) {
     if (lines && lines[0])
         text_format(text, "%s%.*s", before, (int)strcspn(lines, "\n"), lines);
@@ -33,15 +31,19 @@ void wording_add_counts(Text *text, const Counts *counts) {
         text_add(text, "no results");
 }
 
-void wording_add_outcome(Text *text, const Summary *summary) {
+void wording_add_caveats(Text *text, const Summary *summary, Verdict verdict,
+                         const Strings *awaited) {
     Text caveats = {0};
     verdict_add_caveats(&caveats, summary);
-    // The built-in implementations' passes would otherwise read as the plug-in's.
-    if (verdict_is_pass(summary))
-        verdict_add_unchecked(&caveats, summary, &summary->plugins);
+    if (verdict == VERDICT_PASSED)
+        verdict_add_unchecked(&caveats, summary, awaited);
     add_first_line(text, "", caveats.data);
     text_add(text, caveats.length ? "; " : "");
     text_free(&caveats);
+}
+
+void wording_add_outcome(Text *text, const Summary *summary) {
+    wording_add_caveats(text, summary, verdict_of(summary), &summary->plugins);
     wording_add_counts(text, &summary->counts);
     text_format(text, " in %.2f s, seed %" PRIu64, summary->seconds, summary->seed);
 }

@@ -1,10 +1,15 @@
 // Sentences that the console and the pages share. Users' text in them is not made safe.
 #pragma once
 
-#include "result/summary.h"
+#include "reports/verdict.h"
 
 // "12 pass (1 weak), 3 skip (2 unsupported, 1 requested)"
 void wording_add_counts(Text *text, const Counts *counts);
+
+// The run's caveats and "; ", if it has any. A pass also names those of `awaited` that checked
+// nothing, since the other implementations' passes would read as theirs.
+void wording_add_caveats(Text *text, const Summary *summary, Verdict verdict,
+                         const Strings *awaited);
 
 // What follows the verdict on the last line: its caveats, the counts, the time and the seed.
 void wording_add_outcome(Text *text, const Summary *summary);

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
-#include "cli/cli.h"
+#include "cli/reporting.h"
 #include "reports/changes.h"
 #include "reports/terminal.h"
-#include "reports/verdict.h"
+#include "reports/wording.h"
 
 enum { MOST_GROUPS_SHOWN = 10 };
 
@@ -90,29 +90,22 @@ static void add_notes(Terminal *terminal, const ReportReader *old, const ReportR
 
 static ExitCode add_verdict(Terminal *terminal, const Changes *changes) {
     const Summary *summary = &changes->summary;
-    ExitCode code = EXIT_FAILED;
-    if (changes->of[CHANGE_BROKE].count) {
-        terminal_add_coloured(terminal, COLOUR_RED, "FAILED");
-    } else if (!summary->complete) {
-        terminal_add_coloured(terminal, COLOUR_RED, "INCOMPLETE");
-    } else if (!summary_checked_enough(summary)) {
-        terminal_add_coloured(terminal, COLOUR_RED, "NOT CHECKED");
-        code = EXIT_NOTHING_CHECKED;
-    } else {
+    Verdict verdict =
+        changes->of[CHANGE_BROKE].count ? VERDICT_FAILED : verdict_without_failures(summary);
+    if (verdict == VERDICT_PASSED)
         terminal_add_coloured(terminal, COLOUR_GREEN, "NO NEW FAILURES");
-        code = EXIT_PASSED;
-    }
+    else
+        terminal_add_coloured(terminal, COLOUR_RED, verdict_name(verdict));
     text_add(&terminal->text, ": ");
     Text caveats = {0};
-    verdict_add_caveats(&caveats, summary);
+    wording_add_caveats(&caveats, summary, verdict, &changes->awaited);
     terminal_add_line(terminal, text_string(&caveats));
-    text_add(&terminal->text, caveats.length ? "; " : "");
     text_free(&caveats);
     for (Change change = 0; change <= CHANGE_NONE; change++)
         if (changes->of[change].count || change == CHANGE_NONE)
             text_format(&terminal->text, "%" PRId64 " %s%s", changes->of[change].count,
                         headings[change].words, change == CHANGE_NONE ? "\n" : ", ");
-    return code;
+    return exit_code_of(verdict);
 }
 
 static int print_changes(Session *session, const Changes *changes, const ReportReader *old,

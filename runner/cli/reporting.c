@@ -107,10 +107,10 @@ void reporting_tick(Reporting *reporting) {
             reporting->reports[i]->tick(reporting->reports[i]);
 }
 
-static ExitCode exit_code(const Summary *summary) {
-    if (counts_failed(&summary->counts) || !summary->complete)
-        return EXIT_FAILED;
-    return summary_checked_enough(summary) ? EXIT_PASSED : EXIT_NOTHING_CHECKED;
+ExitCode exit_code_of(Verdict verdict) {
+    if (verdict == VERDICT_PASSED)
+        return EXIT_PASSED;
+    return verdict == VERDICT_NOT_CHECKED ? EXIT_NOTHING_CHECKED : EXIT_FAILED;
 }
 
 ExitCode reporting_finish(Reporting *reporting) {
@@ -121,7 +121,8 @@ ExitCode reporting_finish(Reporting *reporting) {
             diagnose(diagnostics, COMMAND_LINE, "%s", text_string(&why));
         text_free(&why);
     }
-    ExitCode code = diagnostics->raised ? EXIT_BAD_INPUT : exit_code(&reporting->summary);
+    ExitCode code =
+        diagnostics->raised ? EXIT_BAD_INPUT : exit_code_of(verdict_of(&reporting->summary));
     summary_free(&reporting->summary);
     return code;
 }

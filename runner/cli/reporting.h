@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "reports/verdict.h"
 
 // Starts with `session`, and the caller fills in what `summary` does not count for itself.
 typedef struct Reporting {
@@ -23,6 +24,8 @@ void reporting_open_console(Reporting *reporting, int64_t expected);
 
 void reporting_add(Reporting *reporting, const Result *result);
 void reporting_tick(Reporting *reporting);
+
+ExitCode exit_code_of(Verdict verdict);
 
 // Completes every report, frees the summary, and gives the exit code that the results call for.
 ExitCode reporting_finish(Reporting *reporting);

@@ -94,3 +94,11 @@ def test_many_changes_fit_a_screen(opspec):
 def test_a_new_report_that_proves_too_little_is_not_clean(opspec, reason, heading, code, start):
     outcome = diff(opspec, [result("a"), result("b")], [result("a", reason)], **heading)
     assert outcome.code == code and last_line(outcome).startswith(start)
+
+
+def test_an_implementation_that_fell_silent_is_named(opspec):
+    old = [result("c"), result("c", impl="lost"), result("c", "unavailable", "never")]
+    new = [result("c"), *(result("c", "unavailable", impl) for impl in ("lost", "never", "mine"))]
+    outcome = diff(opspec, old, new, plugins=["mine"])
+    assert outcome.code == 0
+    assert last_line(outcome).startswith("NO NEW FAILURES: nothing was checked on mine, lost; ")
