@@ -137,6 +137,7 @@ int command_run(Session *session) {
     int64_t result_count = plan_check(session->plan, &session->diagnostics);
     if (session->diagnostics.raised)
         return EXIT_BAD_INPUT;
+    session_warn_of_unselected(session, result_count);
 
     Run *run = ARENA_NEW(&session->arena, Run, 1);
     run->session = run->reporting.session = session;

@@ -93,3 +93,21 @@ def test_a_failure_that_cannot_be_run_again_is_an_error(opspec):
     ):
         outcome = opspec("run", "--failed", store(opspec, "r.json", [failure]))
         assert outcome.code == 2 and words in outcome.stderr
+
+
+def test_a_path_drops_no_failure_in_silence(opspec):
+    opspec.write("a.yaml", SPEC)
+
+    def again(other, *flags):
+        report = store(opspec, "r.json", [result("fine", "crash"), other])
+        return opspec.run("a.yaml", "--failed", report, *flags)
+
+    forgotten = result("fine", "crash", "mine")
+    outcome = again(forgotten)
+    assert outcome.code == 2 and "repeat that run's --plugin" in outcome.stderr
+    assert again(forgotten, "--impl", "cpu").code == 0
+
+    outcome = again(result("fine", "crash", "reference"))  # which the spec does not list
+    assert [each["impl"] for each in outcome.results] == ["cpu", "reference"]
+    assert outcome.stderr == ""
+    assert "leave out 1 of the failures in r.json" in again(result("renamed", "crash")).stderr
