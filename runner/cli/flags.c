@@ -133,13 +133,13 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "run .cu plug-ins on the CPU, under emulation")                                              \
     X(keyword, FLAGS_SELECTING, "keyword", 'k', "TEXT", add_text(&flags->request.keywords, given), \
       "keep the results whose id contains this")                                                   \
-    X(exclude, FLAGS_SELECTING, "exclude", 0, "TEXT", add_text(&flags->request.excluded, given), \
-      "drop the results whose id contains this") \
+    X(exclude, FLAGS_SELECTING, "exclude", 0, "TEXT", add_text(&flags->request.excluded, given),   \
+      "drop the results whose id contains this")                                                   \
     X(tag, FLAGS_SELECTING, "tag", 0, "TAG", add_text(&flags->request.tags, given),                \
       "keep the cases that have this tag")                                                         \
     X(failed, FLAGS_SELECTING, "failed", 0, "REPORT", set_path(&flags->failed, given),             \
       "keep what failed in this JSON report, on the seed that failed")                             \
-    X(shard, FLAGS_SHARDING, "shard", 0, "I/N", read_shard(given),                                 \
+    X(shard, FLAGS_SELECTING, "shard", 0, "I/N", read_shard(given),                                \
       "keep the Ith of N even parts, from 1")                                                      \
     X(rules, FLAGS_SELECTING, "rules", 0, "FILE", add_text(&flags->request.rule_files, given),     \
       "add this file's rules to those of every case")                                              \
@@ -178,9 +178,9 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "what one JUnit test stands for (default result)")                                           \
     X(dump, FLAGS_DUMPING, "dump", 0, "DIR", set_path(&flags->dump, given),                        \
       "write each failure's tensors as .npy files")                                                \
-    X(quiet, FLAGS_SPEAKING, "quiet", 'q', NULL, set_verbosity(given, VERBOSITY_QUIET),            \
+    X(quiet, FLAGS_VERBOSITY, "quiet", 'q', NULL, set_verbosity(given, VERBOSITY_QUIET),           \
       "print only the last line of the summary")                                                   \
-    X(verbose, FLAGS_SPEAKING, "verbose", 'v', NULL, set_verbosity(given, VERBOSITY_VERBOSE),      \
+    X(verbose, FLAGS_VERBOSITY, "verbose", 'v', NULL, set_verbosity(given, VERBOSITY_VERBOSE),     \
       "print a line for every result")                                                             \
     X(as_json, FLAGS_AS_JSON, "json", 0, NULL, turn_on(&flags->as_json),                           \
       "print JSON")                                                                                \

@@ -15,10 +15,9 @@ enum {
     FLAGS_EVERYWHERE = 1 << 6,
     FLAGS_OUTPUT = 1 << 7,
     FLAGS_SHRINKING = 1 << 8,
-    FLAGS_SHARDING = 1 << 12,
-    FLAGS_DUMPING = 1 << 13,
-    FLAGS_MERGING = 1 << 14,
-    FLAGS_SPEAKING = 1 << 15,
+    FLAGS_DUMPING = 1 << 9,
+    FLAGS_MERGING = 1 << 10,
+    FLAGS_VERBOSITY = 1 << 11,
 };
 
 typedef struct Flags {

@@ -46,6 +46,7 @@ def test_shards_divide_the_list_evenly_and_keep_a_job_whole(opspec, count):
     assert sum(jobs) == 36 and max(jobs) - min(jobs) <= 1
     counted = opspec("list", *specs, "--shard", f"1/{count}", "--count")
     assert int(counted.stdout) == len(shards[0])
+    assert f" {len(shards[0])} results" in opspec("check", *specs, "--shard", f"1/{count}").stdout
 
 
 def periodic(period, more=""):
