@@ -1,11 +1,11 @@
-// From the JSON that json.c writes back to results and summaries.
+// From the JSON that encode.c makes back to results and summaries.
 #pragma once
 
 #include <cjson/cJSON.h>
 
 #include "result/summary.h"
 
-enum { REPORT_FORMAT_VERSION = 1, MOST_IMPLEMENTATIONS = 1000 };
+enum { MOST_IMPLEMENTATIONS = 1000 };
 
 // Each gives NULL, or what is wrong. What it fills in points into the tree and the arena.
 const char *decode_heading(const cJSON *tree, Summary *heading, Arena *arena);

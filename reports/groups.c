@@ -95,7 +95,7 @@ static Group *find_group(Groups *groups, const Result *failure) {
     return groups->by_kind[slot];
 }
 
-const char *symptom_of(const Result *failure) {
+static const char *symptom_of(const Result *failure) {
     if (failure->diagnosis)
         return failure->diagnosis;
     return failure->message ? failure->message : "";

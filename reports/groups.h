@@ -43,6 +43,3 @@ void groups_free(Groups *groups);
 
 // Appends lines on what its failures have in common. Users' text in them is not made safe.
 void group_describe(const Group *group, Text *text);
-
-// The line that says most of a failure. It ends at a newline.
-const char *symptom_of(const Result *failure);

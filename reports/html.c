@@ -10,8 +10,8 @@
 
 #include <xxhash.h>
 
+#include "reports/encode.h"
 #include "reports/groups.h"
-#include "reports/json.h"
 #include "reports/output.h"
 #include "reports/report.h"
 #include "reports/verdict.h"
@@ -45,20 +45,9 @@ typedef struct HtmlReport {
     Written written[1 << 15];
 } HtmlReport;
 
-static void put(cJSON *object, const char *key, cJSON *value) {
-    if (!cJSON_AddItemToObjectCS(object, key, value))
-        out_of_memory();
-}
-
-static cJSON *string_of(HtmlReport *html, const char *text, size_t length) {
-    text_clear(&html->scratch);
-    text_add_visible(&html->scratch, text, length);
-    return cJSON_CreateString(text_string(&html->scratch));
-}
-
 // Takes the text.
 static cJSON *string_from(HtmlReport *html, Text *text) {
-    cJSON *string = string_of(html, text_string(text), text->length);
+    cJSON *string = json_string(&html->scratch, text_string(text), text->length);
     text_free(text);
     return string;
 }
@@ -78,15 +67,15 @@ static void add_tree(HtmlReport *html, Text *text, cJSON *tree) {
 // The id's start, and the command's two sides of the id, are the same for many results.
 static void take_out_id(HtmlReport *html, cJSON *tree, const Result *result) {
     size_t length = strlen(result->id), end = strlen(result->variant) + 1 + strlen(result->impl);
-    put(tree, "stem", string_of(html, result->id, length - MIN(length, end)));
+    json_put(tree, "stem", json_string(&html->scratch, result->id, length - MIN(length, end)));
     const char *id = result->rerun ? strstr(result->rerun, result->id) : NULL;
     if (!id)
         return;
     cJSON *sides = cJSON_CreateArray();
-    cJSON_AddItemToArray(sides, string_of(html, result->rerun, (size_t)(id - result->rerun)));
-    cJSON_AddItemToArray(sides, string_of(html, id + length, strlen(id + length)));
+    json_append(sides, json_string(&html->scratch, result->rerun, (size_t)(id - result->rerun)));
+    json_append(sides, json_string(&html->scratch, id + length, strlen(id + length)));
     cJSON_DeleteItemFromObjectCaseSensitive(tree, "rerun");
-    put(tree, "rerun", sides);
+    json_put(tree, "rerun", sides);
 }
 
 static cJSON *cut_part(cJSON *tree, const char *const *keys) {
@@ -96,7 +85,7 @@ static cJSON *cut_part(cJSON *tree, const char *const *keys) {
         if (!value || cJSON_IsNull(value))
             continue;
         part = part ? part : cJSON_CreateObject();
-        put(part, *keys, cJSON_DetachItemViaPointer(tree, value));
+        json_put(part, *keys, cJSON_DetachItemViaPointer(tree, value));
     }
     return part;
 }
@@ -126,7 +115,8 @@ static void start_record(HtmlReport *html, const Result *result) {
     } else {
         text_clear(&html->variant);
         text_add(&html->variant, result->variant);
-        add_tree(html, record, string_of(html, result->variant, strlen(result->variant)));
+        add_tree(html, record,
+                 json_string(&html->scratch, result->variant, strlen(result->variant)));
     }
     if (isfinite(result->worst))
         text_format(record, ",%.3g", result->worst);
@@ -140,7 +130,7 @@ static void html_add(Report *report, const Result *result) {
     take_out_id(html, tree, result);
     const Group *group = groups_add(&html->groups, result);
     if (group)
-        put(tree, "group", cJSON_CreateNumber(group->number));
+        json_put(tree, "group", cJSON_CreateNumber(group->number));
 
     text_clear(&html->data);
     start_record(html, result);
@@ -156,16 +146,16 @@ static void html_add(Report *report, const Result *result) {
 
 static cJSON *describe_run(HtmlReport *html, const Summary *summary) {
     cJSON *run = json_of_run(summary), *groups = cJSON_CreateArray();
-    put(run, "verdict", cJSON_CreateString(verdict_name(verdict_of(summary))));
+    json_put(run, "verdict", cJSON_CreateString(verdict_name(verdict_of(summary))));
     Text text = {0};
     wording_add_outcome(&text, summary);
-    put(run, "outcome", string_from(html, &text));
+    json_put(run, "outcome", string_from(html, &text));
     groups_close(&html->groups);
     for (int i = 0; i < html->groups.count; i++) {
         group_describe(html->groups.items[i], &text);
-        cJSON_AddItemToArray(groups, string_from(html, &text));
+        json_append(groups, string_from(html, &text));
     }
-    put(run, "groups", groups);
+    json_put(run, "groups", groups);
     return run;
 }
 

@@ -5,6 +5,7 @@ reports_sources = files(
   'changes.c',
   'console.c',
   'decode.c',
+  'encode.c',
   'environment.c',
   'fields.c',
   'groups.c',

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "reports/decode.h"
+#include "reports/encode.h"
 
 static const char not_a_report[] = "this is not a report that opspec wrote with --json";
 
