@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "cli/reporting.h"
-#include "reports/changes.h"
+#include "reports/stored/changes.h"
 #include "reports/terminal.h"
 #include "reports/wording.h"
 

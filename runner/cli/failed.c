@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "reports/reader.h"
+#include "reports/stored/reader.h"
 #include "result/id.h"
 
 typedef struct Selection {

@@ -2,7 +2,7 @@
 #include <sys/resource.h>
 
 #include "cli/reporting.h"
-#include "reports/merge.h"
+#include "reports/stored/merge.h"
 
 // Every shard is open at once, and the usual soft limit is 1024 files.
 static void allow_many_files(void) {

@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "reports/reader.h"
 #include "reports/report.h"
+#include "reports/stored/reader.h"
 
 static const char *const outputs[] = {"fuzzed.json", "fuzzed.xml", "fuzzed.md"};
 

@@ -1,12 +1,12 @@
-#include "reports/reader.h"
+#include "reports/stored/reader.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/decode.h"
 #include "reports/encode.h"
+#include "reports/stored/decode.h"
 
 static const char not_a_report[] = "this is not a report that opspec wrote with --json";
 

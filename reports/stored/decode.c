@@ -1,10 +1,10 @@
-#include "reports/decode.h"
+#include "reports/stored/decode.h"
 
 #include <limits.h>
 #include <math.h>
 #include <string.h>
 
-#include "reports/fields.h"
+#include "reports/stored/fields.h"
 #include "result/id.h"
 
 static void decode_implementations(Fields environment, Summary *heading) {

@@ -1,7 +1,7 @@
 // Joins stored reports into the results and the summary of one.
 #pragma once
 
-#include "reports/reader.h"
+#include "reports/stored/reader.h"
 
 typedef bool TakeResult(void *context, const Result *result);
 

@@ -1,4 +1,4 @@
-#include "reports/series.h"
+#include "reports/stored/series.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "reports/changes.h"
+#include "reports/stored/changes.h"
 
 #include <stdlib.h>
 

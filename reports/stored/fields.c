@@ -1,4 +1,4 @@
-#include "reports/fields.h"
+#include "reports/stored/fields.h"
 
 #include <ctype.h>
 #include <errno.h>

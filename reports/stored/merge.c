@@ -1,11 +1,11 @@
-#include "reports/merge.h"
+#include "reports/stored/merge.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/order.h"
 #include "base/table.h"
-#include "reports/shards.h"
+#include "reports/stored/shards.h"
 
 enum { MOST_GAPS_NAMED = 5 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "reports/reader.h"
+#include "reports/stored/reader.h"
 
 // In the order in which they are shown.
 typedef enum Change {

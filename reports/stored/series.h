@@ -1,7 +1,7 @@
 // The reports of one run, read as one: its shards in the order of the whole run, or a lone report.
 #pragma once
 
-#include "reports/reader.h"
+#include "reports/stored/reader.h"
 
 typedef struct Series {
     int shard_count;        // 1 for a report that is no shard

@@ -1,4 +1,4 @@
-#include "reports/scanner.h"
+#include "reports/stored/scanner.h"
 
 #include <errno.h>
 #include <limits.h>

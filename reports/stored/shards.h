@@ -1,7 +1,7 @@
 // Which reports are shards of one run, and whether they add up to it.
 #pragma once
 
-#include "reports/series.h"
+#include "reports/stored/series.h"
 
 typedef struct Family Family;
 

@@ -1,4 +1,4 @@
-#include "reports/shards.h"
+#include "reports/stored/shards.h"
 
 #include <inttypes.h>
 #include <string.h>

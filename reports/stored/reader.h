@@ -1,7 +1,7 @@
 // Reads a JSON report back, a result at a time, in memory that does not grow with it.
 #pragma once
 
-#include "reports/scanner.h"
+#include "reports/stored/scanner.h"
 #include "result/summary.h"
 
 typedef struct ReportReader {
