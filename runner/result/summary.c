@@ -25,9 +25,10 @@ void summary_add(Summary *summary, const Result *result) {
     ImplSummary *impl = summary_find(summary, result->impl);
     if (!impl) {
         impl = ARENA_PUSH(arena, summary->impls, summary->impl_count);
-        *impl =
-            (ImplSummary){.name = arena_string(arena, result->impl), .emulated = result->emulated};
+        *impl = (ImplSummary){.name = arena_string(arena, result->impl)};
     }
+    // In a merge, a card's results must not lend its name to an emulator's.
+    impl->emulated |= result->emulated;
     keep_first(&impl->version, result->version, arena);
     keep_first(&impl->hardware, result->hardware, arena);
     if (result->reason == REASON_UNAVAILABLE)

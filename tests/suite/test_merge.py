@@ -71,6 +71,13 @@ def test_exit_codes_are_those_of_a_run(opspec, reason, heading, flags, code, ver
     assert len(outcome.stdout.splitlines()) == 1
 
 
+def test_a_card_does_not_vouch_for_what_only_an_emulator_ran(opspec):
+    card = store(opspec, "g.json", [result("one", impl="mine")])
+    for variants, line in (["one"], "mine: 1 pass"), (["one", "two"], "mine (emulated): 2 pass"):
+        emulated = [result(variant, impl="mine", emulated=True) for variant in variants]
+        assert line in merge(opspec, card, store(opspec, "e.json", emulated)).stdout
+
+
 def test_no_results_at_all(opspec):
     empty = store(opspec, "e.json", [])
     for outcome in merge(opspec, empty), merge(opspec, empty, empty):
