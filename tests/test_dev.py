@@ -12,7 +12,7 @@ from harness import ROOT
 @pytest.fixture
 def dev_run(opspec):
     shutil.copy(ROOT / "dev", opspec.folder)
-    stubs = "install_for_build optional_libraries meson ninja".split()
+    stubs = ["install_for_build", "optional_libraries", "meson", "ninja"]
     opspec.write("tools/install.sh", "".join(f"{name}() {{ :; }}\n" for name in stubs))
     for name in "tools/lint.sh", "tools/fuzz.sh", "build/report.json":
         opspec.write(name, "")
