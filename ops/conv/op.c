@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "operator/infer.h"
+#include "operator/product.h"
 #include "ops/conv/conv.h"
 #include "ops/matmul/matmul.h"
 
@@ -122,6 +123,25 @@ static double conv_transpose_operations(const Problem *problem) {
     return count_products(problem, problem->in[0]);
 }
 
+static double scratch(const Problem *problem, int threads) {
+    const Shape *x = &problem->in[0]->shape, *y = &problem_result(problem)->shape;
+    double image = (double)shape_product(x, 1, x->rank) + (double)shape_product(y, 1, y->rank);
+    double weights = (double)tensor_count(problem->in[1]);
+    if (dtype_is_whole(problem->in[0]->dtype) &&
+        !product_is_exact(problem->in[0], problem->in[1], problem->in[2]))
+        return sizeof(int64_t) * (image + weights);
+    weights /= (double)attrs_int(problem->attrs, "group");
+    bool is_transposed = problem->op->forward == conv_transpose_forward;
+    const Shape *spread = is_transposed ? y : x;
+    double plane = is_transposed == problem->backward
+                       ? 0
+                       : (double)shape_product(spread, FIRST_SPATIAL_AXIS, spread->rank);
+    double gradient = problem->backward ? 3 * sizeof(double) * weights : 0;
+    double images = (double)x->sizes[0] * (double)attrs_int(problem->attrs, "group");
+    return threads * weights * sizeof(double) + MIN(threads, images) * plane * sizeof(Sum) +
+           gradient;
+}
+
 #define INPUTS(weights)                                                                            \
     (const PortDecl[]) {                                                                           \
         {"x", "[N, C] and 1 to 3 spatial axes", DTYPES_REAL}, {"w", weights, DTYPES_REAL},         \
@@ -157,7 +177,7 @@ static const Operator operators[] = {
         .adds_products = true,
         .infer = infer_conv,
         .operations = conv_operations,
-        .scratch = conv_scratch,
+        .scratch = scratch,
         .forward = conv_forward,
         .backward = conv_backward,
     },
@@ -173,7 +193,7 @@ static const Operator operators[] = {
         .adds_products = true,
         .infer = infer_conv_transpose,
         .operations = conv_transpose_operations,
-        .scratch = conv_scratch,
+        .scratch = scratch,
         .forward = conv_transpose_forward,
         .backward = conv_transpose_backward,
     },

@@ -492,21 +492,3 @@ void conv_transpose_forward(Reference *reference) {
 void conv_transpose_backward(Reference *reference) {
     backward(reference, true);
 }
-
-double conv_scratch(const Problem *problem, int threads) {
-    const Shape *x = &problem->in[X]->shape, *y = &problem_result(problem)->shape;
-    double image = (double)shape_product(x, 1, x->rank) + (double)shape_product(y, 1, y->rank);
-    double weights = (double)tensor_count(problem->in[W]);
-    if (dtype_is_whole(problem->in[X]->dtype) &&
-        !product_is_exact(problem->in[X], problem->in[W], problem->in[B]))
-        return sizeof(int64_t) * (image + weights);
-    weights /= (double)attrs_int(problem->attrs, "group");
-    bool is_transposed = problem->op->forward == conv_transpose_forward;
-    const Shape *spread = is_transposed ? y : x;
-    double plane = is_transposed == problem->backward
-                       ? 0
-                       : (double)shape_product(spread, FIRST_SPATIAL_AXIS, spread->rank);
-    double gradient = problem->backward ? 3 * sizeof(double) * weights : 0;
-    double images = (double)x->sizes[0] * (double)attrs_int(problem->attrs, "group");
-return threads * weights * sizeof(double) + MIN(threads, images) * plane * sizeof(Sum) + gradient;
-}
