@@ -84,6 +84,10 @@ static void move_apart(const Closeness *closeness, double a, Tensor *b, int64_t 
     }
 }
 
+static bool can_hold(const Tensor *tensor, double special) {
+    return !dtype_is_whole(tensor->dtype) && !dtype_lacks(tensor->dtype, special);
+}
+
 // Independent draws are never close. Here all are, or all but one. A case that gets only the first
 // round has one of the next three, by its seed.
 void allclose_expose(const Problem *problem, int slot, uint64_t key) {
@@ -97,6 +101,8 @@ void allclose_expose(const Problem *problem, int slot, uint64_t key) {
         if (!shape_equal(&a->shape, &b->shape))
             for (int64_t i = 1; i < tensor_count(a); i++)
                 tensor_set(a, i, tensor_get(a, 0));
+        else if (problem->round == ROUND_BOTH_NAN && can_hold(a, NAN) && can_hold(b, NAN))
+            tensor_set(a, total - 1, NAN); // which b then copies
         return;
     }
     Closeness closeness = closeness_of(problem->attrs);
@@ -109,8 +115,10 @@ void allclose_expose(const Problem *problem, int slot, uint64_t key) {
         (int64_t)(fill_random_bits(key, 1 + (uint64_t)problem->round) % (uint64_t)total);
     if (round == ROUND_LAST_APART)
         index = total - 1;
-    if (round == ROUND_ONE_NAN && !dtype_is_whole(b->dtype) && !dtype_lacks(b->dtype, NAN))
+    if (round == ROUND_ONE_NAN && can_hold(b, NAN))
         tensor_set(b, index, NAN);
-    else if (round != ROUND_ALL_CLOSE)
+    else if (round == ROUND_ONE_INFINITE && can_hold(b, INFINITY))
+        tensor_set(b, index, INFINITY);
+    else if (round != ROUND_ALL_CLOSE && round != ROUND_BOTH_NAN)
         move_apart(&closeness, tensor_get(a, tensor_count(a) == total ? index : 0), b, index);
 }

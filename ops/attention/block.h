@@ -38,7 +38,7 @@ typedef struct Block {
     // backward, if there is one.
     double *weights, *weight_errors, *slopes, *slope_errors;
     Product products;
-    double *mask_row;
+    double *spare_row; // for the length of one function
 } Block;
 
 typedef struct BlockRule {

@@ -22,7 +22,7 @@ Block block_begin(const Block *planned, Reference *reference) {
         block->slope_errors = REFERENCE_SCRATCH(reference, double, size);
     }
     block->products = product_new(reference, block->most_rows, block->keys);
-    block->mask_row = REFERENCE_SCRATCH(reference, double, block->keys);
+    block->spare_row = REFERENCE_SCRATCH(reference, double, block->keys);
     return own;
 }
 

@@ -64,7 +64,7 @@ static void add_to_mask(const Block *block, Backward *backward, int64_t row) {
     Reference *reference = block->reference;
     const Model *model = &reference->model;
     const double *ds = backward->ds + row * block->keys;
-    double *bound = block->mask_row;
+    double *bound = block->spare_row;
     for (int64_t j = 0; j < block->mask_keys; j++) {
         bound[j] = backward->ds_errors[row * block->keys + j] + 2 * model->narrow * fabs(ds[j]) +
                    model->underflow;

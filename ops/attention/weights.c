@@ -85,7 +85,7 @@ static int64_t horizon(const Block *block, int64_t row) {
 // What the mask adds to each score of a row.
 static const double *load_mask(const Block *block, int64_t row) {
     const Tensor *mask = block->mask.tensor;
-    double *added = block->mask_row;
+    double *added = block->spare_row;
     int64_t count = mask ? block->mask_keys : 0;
     broadcast_load(&block->mask, block_row(block, row) * count, count, added);
     for (int64_t j = 0; j < count && mask->dtype == OPSPEC_BOOL; j++)
@@ -119,7 +119,7 @@ VECTORIZED static void mask_scores(const Block *block, const Scores *scores) {
 VECTORIZED static void exponentiate(const Block *block, const Scores *scores, double peak) {
     const Model model = block->reference->model;
     double *restrict values = scores->value, *restrict errors = scores->error;
-    double *weights = block->mask_row; // which has served
+    double *weights = block->spare_row;
     array_exp(values, peak, scores->keys, model_is_f64(&model), weights);
     int64_t large = 0;
     for (int64_t j = 0; j < scores->keys; j++) {

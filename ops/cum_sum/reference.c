@@ -13,7 +13,7 @@ static int64_t position(const Scan *scan, int64_t step) {
     return scan->is_reversed ? scan->grid.length - 1 - step : step;
 }
 
-static void scan_reals(Reference *reference, const Row *row, void *context) {
+static void scan_reals(Reference *reference, const Row *row, const void *context) {
     const Scan *scan = context;
     Sum sum = {0};
     for (int64_t step = 0; step < row->length; step++) {

@@ -46,7 +46,7 @@ static void find_factors(Reference *reference, const Lrn *lrn, const Row *row, d
     }
 }
 
-static void forward_row(Reference *reference, const Row *row, void *context) {
+static void forward_row(Reference *reference, const Row *row, const void *context) {
     const Lrn *lrn = context;
     find_factors(reference, lrn, row, 0);
     for (int64_t c = 0; c < row->length; c++) {
@@ -58,7 +58,7 @@ static void forward_row(Reference *reference, const Row *row, void *context) {
 
 // dx = dy * factor - 2 * weight * beta * x * sum(dy * y / base) over the windows that hold x. A
 // kernel may use y and the base as they were stored.
-static void backward_row(Reference *reference, const Row *row, void *context) {
+static void backward_row(Reference *reference, const Row *row, const void *context) {
     const Lrn *lrn = context;
     const Model *model = &reference->model;
     const double *x = row->in[0], *dy = row->in[1];
@@ -107,7 +107,7 @@ void lrn_reference(Reference *reference) {
                                     0,
                                     dy ? backward_row : forward_row,
                                     &lrn,
-                                    .shares_state = true});
+                                    .is_serial = true});
 }
 
 // With the usual alpha, normal data change the base by one part in 10,000, and any window passes.

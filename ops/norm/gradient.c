@@ -103,7 +103,7 @@ static Pulls find_pulls(Reference *reference, const Backward *backward, const St
     return pulls;
 }
 
-static void backward_row(Reference *reference, const Row *row, void *context) {
+static void backward_row(Reference *reference, const Row *row, const void *context) {
     const Backward *backward = context;
     const Model *model = &reference->model;
     const double *x = row->in[0], *dy = row->in[1];
@@ -165,10 +165,9 @@ void norm_backward(Reference *reference) {
     backward.rounding =
         3 * model->unit + model->declared.intermediates + model_operand_error(model, x->dtype) +
         model_operand_error(model, dy->dtype) + model_operand_error(model, scale->dtype);
-    rows_run(
-        reference,
-        &(RowsRule){
-            backward.norm.grid, {x, dy}, NORM_X, backward_row, &backward, .shares_state = true});
+    rows_run(reference,
+             &(RowsRule){
+                 backward.norm.grid, {x, dy}, NORM_X, backward_row, &backward, .is_serial = true});
     emit_scale(reference, &backward);
     if (bias)
         sums_emit(reference, NORM_BIAS, 0, tensor_count(bias), backward.dbias);

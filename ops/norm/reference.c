@@ -48,7 +48,7 @@ VECTORIZED static void normalise(const Statistics *found, const Row *row, double
     }
 }
 
-static void forward_row(Reference *reference, const Row *row, void *context) {
+static void forward_row(Reference *reference, const Row *row, const void *context) {
     const Norm *norm = context;
     double *scale = row->scratch, *bias = scale + row->length;
     const Model *model = &reference->model;

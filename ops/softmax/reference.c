@@ -34,7 +34,7 @@ VECTORIZED static Denominator exponentiate(const Reference *reference, const Row
     return (Denominator){peak, total.value, (inherited + adding) / total.value};
 }
 
-VECTORIZED static void probabilities(Reference *reference, const Row *row, void *context) {
+VECTORIZED static void probabilities(Reference *reference, const Row *row, const void *context) {
     (void)context;
     const Model model = reference->model;
     Denominator total = exponentiate(reference, row);
@@ -47,7 +47,8 @@ VECTORIZED static void probabilities(Reference *reference, const Row *row, void 
 }
 
 // A kernel may subtract peak + log(total) in one step, and may have stored the total or its log.
-VECTORIZED static void log_probabilities(Reference *reference, const Row *row, void *context) {
+VECTORIZED static void log_probabilities(Reference *reference, const Row *row,
+                                         const void *context) {
     (void)context;
     const Model model = reference->model;
     Denominator total = exponentiate(reference, row);
@@ -64,7 +65,7 @@ VECTORIZED static void log_probabilities(Reference *reference, const Row *row, v
 }
 
 // dx = dy - exp(y) * sum(dy). A kernel may use y as it was stored.
-static void log_gradient(Reference *reference, const Row *row, void *context) {
+static void log_gradient(Reference *reference, const Row *row, const void *context) {
     log_probabilities(reference, row, context);
     const Model *model = &reference->model;
     const double *dy = row->in[1];
@@ -89,7 +90,7 @@ static void log_gradient(Reference *reference, const Row *row, void *context) {
 }
 
 // dx = p * (dy - mean), with the mean of dy under p. A kernel may use p as it was stored.
-static void gradient(Reference *reference, const Row *row, void *context) {
+static void gradient(Reference *reference, const Row *row, const void *context) {
     probabilities(reference, row, context);
     const Model *model = &reference->model;
     const double *dy = row->in[1];
@@ -112,7 +113,7 @@ static void gradient(Reference *reference, const Row *row, void *context) {
     }
 }
 
-static void run(Reference *reference, void (*compute)(Reference *, const Row *, void *)) {
+static void run(Reference *reference, void (*compute)(Reference *, const Row *, const void *)) {
     const Tensor *dy = reference->problem->backward ? reference->dy[0] : NULL;
     rows_run(reference,
              &(RowsRule){grid_of(reference->problem), {reference->in[0], dy}, 0, compute});

@@ -1,39 +1,65 @@
 #include "base/parallel.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/arena.h"
 
-enum { MOST_PARTS = 256, STACK_SIZE = 8 << 20 };
+enum { MOST_PARTS = 256, MOST_PROCESSES = 1024, STACK_SIZE = 8 << 20 };
 
-static atomic_int own_idle;
-static atomic_int *idle = &own_idle; // below 0 if more processes work than there are cores
+// The cores that one process works on, so that they can be taken back if it dies.
+typedef struct Holding {
+    atomic_int process, cores;
+} Holding;
+
+typedef struct Ledger {
+    atomic_int idle; // below 0 if more processes work than there are cores
+    Holding holdings[MOST_PROCESSES];
+} Ledger;
+
+static Ledger own_ledger, *ledger = &own_ledger;
+static Holding *holding = own_ledger.holdings;
 
 void parallel_share_cores(int cores) {
-    idle = mmap(NULL, sizeof *idle, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (idle == MAP_FAILED)
+    ledger = mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (ledger == MAP_FAILED)
         out_of_memory();
-    *idle = cores;
+    ledger->idle = cores;
 }
 
 void parallel_occupy_core(void) {
-    --*idle;
+    for (int i = 0; i < MOST_PROCESSES && !holding->process; i++)
+        if (atomic_compare_exchange_strong(&ledger->holdings[i].process, &(int){0}, getpid()))
+            holding = &ledger->holdings[i];
+    holding->cores++;
+    ledger->idle--;
 }
 
 void parallel_vacate_core(void) {
-    ++*idle;
+    holding->cores--;
+    ledger->idle++;
+}
+
+void parallel_reclaim_cores(void) {
+    for (Holding *other = ledger->holdings; other < ledger->holdings + MOST_PROCESSES; other++) {
+        if (other->process && kill(other->process, 0) != 0) {
+            ledger->idle += atomic_exchange(&other->cores, 0);
+            other->process = 0;
+        }
+    }
 }
 
 int parallel_idle_cores(void) {
-    int cores = *idle;
+    int cores = ledger->idle;
     return MAX(cores, 0);
 }
 
 void parallel_set_idle_cores(int cores) {
-    *idle = cores;
+    ledger->idle = cores;
 }
 
 static int64_t part_size(Loop loop) {
@@ -64,16 +90,17 @@ static bool do_next_part(Team *team) {
 }
 
 static void *help(void *team) {
-    while (*idle >= 0 && do_next_part(team))
+    while (ledger->idle >= 0 && do_next_part(team))
         continue;
     parallel_vacate_core();
     return NULL;
 }
 
 static bool recruit(Team *team, pthread_t *thread) {
-    int cores = *idle;
-    if (cores <= 0 || !atomic_compare_exchange_strong(idle, &cores, cores - 1))
+    int cores = ledger->idle;
+    if (cores <= 0 || !atomic_compare_exchange_strong(&ledger->idle, &cores, cores - 1))
         return false;
+    holding->cores++;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);

@@ -29,6 +29,9 @@ void parallel_share_cores(int cores);
 void parallel_occupy_core(void);
 void parallel_vacate_core(void);
 
+// After such a process has died and been reaped.
+void parallel_reclaim_cores(void);
+
 // For a process that shares no count, and is told by one that does.
 int parallel_idle_cores(void);
 void parallel_set_idle_cores(int cores);

@@ -26,6 +26,7 @@ static Results run_job(void *context, int64_t number, Arena *arena) {
 
 static Results lose_job(void *context, int64_t number, const char *why, Arena *arena) {
     Run *run = context;
+    parallel_reclaim_cores();
     Job *job = ARENA_NEW(arena, Job, 1);
     if (!plan_job(run->session->plan, number, arena, job))
         return (Results){0};

@@ -135,7 +135,9 @@ static Margin margin_of(const Check *check, const Allowance *allowance) {
 }
 
 static inline bool is_settled(Sample sample, Margin margin) {
+    // No step between the two is shorter than that at the point nearest to zero.
     double smaller = MIN(fabs(sample.actual), fabs(sample.expected)), size = fabs(sample.error);
+    smaller = sample.actual * sample.expected > 0 ? smaller : 0;
     double half_step =
         margin.roundoff * double_from_bits(double_bits(smaller) & double_bits(INFINITY));
     double width = margin.share * MIN(sample.below, sample.above);

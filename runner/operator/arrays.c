@@ -60,7 +60,7 @@ VECTORIZED Powers array_powers(const double *x, int64_t count) {
 }
 
 // With this, gcc calls the C library's vector forms, which are in libmvec.
-#if defined(__x86_64__) && !defined(__clang__)
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 __attribute__((simd("notinbranch"))) double exp(double x);
 #endif
 

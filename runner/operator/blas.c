@@ -4,9 +4,11 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 // As the CBLAS standard numbers them.
 enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };
+enum { WITH_PTHREADS = 1 };
 
 static void (*dgemm)(int order, int a_form, int b_form, int rows, int columns, int depth,
                      double alpha, const double *a, int a_stride, const double *b, int b_stride,
@@ -15,8 +17,13 @@ static void (*sgemm)(int order, int a_form, int b_form, int rows, int columns, i
                      float alpha, const float *a, int a_stride, const float *b, int b_stride,
                      float beta, float *c, int c_stride);
 
+static bool is_capped(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+}
+
 // Its own threads would start as it loads, and spin. Workers must not inherit that setting.
-static void load(void) {
+static void *open_library(void) {
     static const char threads[] = "OPENBLAS_NUM_THREADS";
     Arena arena = {0};
     const char *before = arena_string(&arena, getenv(threads));
@@ -27,7 +34,18 @@ static void load(void) {
     else
         unsetenv(threads);
     arena_free(&arena);
+    return library;
+}
+
+static void load(void) {
+    // It maps 128 MiB for each calling thread, and tries for ever if it cannot.
+    void *library = is_capped(RLIMIT_AS) || is_capped(RLIMIT_DATA) ? NULL : open_library();
     if (!library)
+        return;
+    // Its other builds start threads regardless, or may not be called from several.
+    int (*threading)(void);
+    *(void **)&threading = dlsym(library, "openblas_get_parallel");
+    if (!threading || threading() != WITH_PTHREADS)
         return;
     *(void **)&dgemm = dlsym(library, "cblas_dgemm");
     *(void **)&sgemm = dlsym(library, "cblas_sgemm");

@@ -4,8 +4,8 @@
 
 #include "operator/gemm.h"
 
-// c += a * b, on the calling thread. False, with nothing done, if the library is not installed or
-// cannot take these matrices.
+// c += a * b, on the calling thread. False, with nothing done, if the library cannot be used here
+// or cannot take these matrices.
 bool blas_multiply(Matrix a, Matrix b, double *c);
 
 // The same, twice as fast, for plain matrices whose every partial sum f32 holds exactly.

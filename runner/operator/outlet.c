@@ -1,8 +1,11 @@
 #include "operator/outlet.h"
 
+#include <assert.h>
+
 void outlet_open(Outlet *outlet, Sink *sink, const Fused *steps) {
     outlet->sink = sink;
     outlet->steps = steps;
+    outlet->is_branch = false;
     outlet->draft.count = 0;
 }
 
@@ -11,6 +14,7 @@ void outlet_flush(Reference *reference) {
     Draft *draft = &outlet->draft;
     if (draft->count == 0)
         return;
+    assert(!(outlet->is_branch && draft->review)); // a review keeps what it has examined
     if (draft->kind == DRAFT_INTEGER)
         draft_wrap(draft);
     steps_apply(reference, outlet->steps, draft);

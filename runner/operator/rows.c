@@ -110,7 +110,7 @@ static void run_slabs(Reference *reference, const RowsRule *rule, Slab blank) {
         blank.input_count++;
     Slabs slabs = {rule, blank, widest, (grid->inner + widest - 1) / widest};
     int64_t count = grid->outer * slabs.across;
-    if (rule->shares_state)
+    if (rule->is_serial)
         run_part(reference, (Part){.end = count}, &slabs);
     else
         reference_split(reference, count, length * widest, run_part, &slabs);

@@ -46,14 +46,14 @@ typedef struct RowsRule {
     RowGrid grid;
     const Tensor *inputs[ROWS_MAX_INPUTS]; // with the output's shape; NULL after the last
     int output;                            // it may be absent, as may those of the summaries
-    void (*compute)(Reference *reference, const Row *row, void *context);
-    void *context;
+    void (*compute)(Reference *reference, const Row *row, const void *context);
+    const void *context;
 
     // The outputs that follow `output` and have one element a row. They are UNKNOWN if it is empty.
     int summary_count;
 
     int scratch_rows;
-    bool shares_state; // `compute` writes to its context, so rows must come one at a time
+    bool is_serial; // else rows run side by side, and must write to nothing that they share
 } RowsRule;
 
 void rows_run(Reference *reference, const RowsRule *rule);

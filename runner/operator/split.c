@@ -22,6 +22,7 @@ static void run_branch(Part part, void *context) {
     Arena arena = {0};
     Outlet outlet;
     outlet_open(&outlet, branch->sink, split->whole->outlet->steps);
+    outlet.is_branch = true;
     Reference reference = *split->whole;
     reference.arena = &arena;
     reference.outlet = &outlet;

@@ -26,3 +26,22 @@ def test_wide_integers_compare_exactly_in_any_mix_of_types(opspec, op):
     cases = [case(op, *each) for each in types]
     outcome = opspec.run_spec(f"op: {op}\ncases:{''.join(cases)}\n", "--impl", "reference")
     assert outcome.verdicts == [("pass", None)] * len(cases)
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        ("np.allclose(a, b, rtol, atol, equal_nan)", "pass"),
+        ("np.allclose(a, b, rtol, atol)", "fail"),
+        ("(np.isclose(a, b, rtol, atol, equal_nan) | np.isinf(b)).all()", "fail"),
+    ],
+)
+def test_default_data_of_allclose_hold_nan_in_both_inputs_and_infinity(opspec, answer, status):
+    source = f"""
+        import numpy as np
+        def allclose(a, b, rtol, atol, equal_nan):
+            return np.bool_({answer})
+    """
+    spec = "{op: allclose, inputs: {a: &x {shape: [40]}, b: *x}, attrs: {equal_nan: true}}"
+    outcome = opspec.run_spec(spec, "--plugin", opspec.write("mine.py", source), "--impl", "mine")
+    assert outcome.result["status"] == status, outcome.output

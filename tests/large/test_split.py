@@ -1,6 +1,7 @@
 """Cases so large that their fills, references and comparisons are cut into parts for the cores."""
 
 import os
+import resource
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,36 @@ def test_results_do_not_depend_on_the_number_of_cores(opspec):
         return [(r["input_hash"], r["output_hash"], r["worst"]) for r in outcome.results]
 
     assert facts() == facts(preexec_fn=on_one_core)
+
+
+@pytest.mark.skipif(SANITIZED, reason="the address sanitizer cannot start under such a cap")
+def test_a_large_product_is_judged_under_a_cap_on_address_space(opspec):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20))
+
+    spec = "{op: matmul, inputs: {a: &m {shape: [300, 300]}, b: *m}}"
+    assert opspec.run_spec(spec, "--impl", "reference", preexec_fn=cap).code == 0
+
+
+def test_split_packing_steps_and_integer_products_agree_with_onednn(opspec):
+    spec = """
+        implementations: [onednn]
+        cases:
+          - op: conv
+            matrix: {layout: [nhwc, nChw8c]}
+            inputs:
+              x: {shape: [3, 19, 90, 91], layout: $layout}
+              w: {shape: [21, 19, 1, 1], layout: any}
+            outputs: {y: {layout: $layout}}
+            post: [{op: add, b: {shape: [1, 21, 1, 1]}}, {op: relu}]
+          - op: matmul
+            inputs: {a: {shape: [259, 530], dtype: u8}, b: {shape: [530, 263], dtype: i8}}
+            outputs: {y: {dtype: i32}}
+    """
+    outcome = opspec.run_spec(spec, "-j1")
+    if set(outcome.verdicts) == {("skip", "unavailable")}:
+        pytest.skip("oneDNN is not in this build")
+    assert outcome.verdicts == [("pass", None)] * 3, outcome.output
 
 
 def judge(opspec, body, x, **keys):

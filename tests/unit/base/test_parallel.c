@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/macros.h"
@@ -66,10 +68,24 @@ TEST(busy_cores_are_left_alone) {
     assert_int_equal(parallel_idle_cores(), 1);
 }
 
+TEST(the_cores_of_a_dead_process_come_back) {
+    parallel_share_cores(3);
+    pid_t child = fork();
+    if (child == 0) {
+        parallel_occupy_core();
+        _exit(0);
+    }
+    waitpid(child, NULL, 0);
+    assert_int_equal(parallel_idle_cores(), 2);
+    parallel_reclaim_cores();
+    assert_int_equal(parallel_idle_cores(), 3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parts_cover_the_loop_on_any_number_of_cores),
         cmocka_unit_test(idle_cores_work_at_the_same_time),
+        cmocka_unit_test(the_cores_of_a_dead_process_come_back),
         cmocka_unit_test(busy_cores_are_left_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

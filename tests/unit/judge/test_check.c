@@ -49,6 +49,15 @@ TEST(auto_is_the_interval_with_rounded_ends) {
     assert_in_range(passed, 10000, 40000);
 }
 
+TEST(the_step_below_a_power_of_two_is_the_shorter_one_from_across_zero) {
+    double value = -1, bound = 1.997;
+    Check check = one(OPSPEC_BF16, automatic, 1, value, bound);
+    check = check_afresh(&check);
+    check.worst.multiple = 1;
+    check_tile(&check, &(Tile){.count = 1, .value = &value, .below = &bound, .above = &bound});
+    assert_false(check_passed(&check));
+}
+
 TEST(both_integers_pass_only_near_a_half) {
     assert_true(passes(OPSPEC_I8, automatic, 2, 2.5000001, 1e-6));
     assert_true(passes(OPSPEC_I8, automatic, 3, 2.5000001, 1e-6));
@@ -165,6 +174,7 @@ TEST(weak_means_that_zeros_or_a_constant_would_pass) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(auto_is_the_interval_with_rounded_ends),
+        cmocka_unit_test(the_step_below_a_power_of_two_is_the_shorter_one_from_across_zero),
         cmocka_unit_test(both_integers_pass_only_near_a_half),
         cmocka_unit_test(worst_is_the_multiple_that_would_just_pass),
         cmocka_unit_test(special_values_match_by_kind_and_sign),
