@@ -155,6 +155,7 @@ static void add_implementation(Terminal *terminal, const ImplSummary *impl) {
     wording_add_counts(&terminal->text, &impl->counts);
     text_add(&terminal->text, "\n");
     terminal_add_block(terminal, INDENT, impl->unavailable);
+    terminal_add_block(terminal, INDENT, impl->too_large);
     if (!counts_checked(&impl->counts))
         terminal_add_block(terminal, INDENT, impl->unsupported);
 }

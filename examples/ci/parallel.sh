@@ -4,6 +4,7 @@
 set -eu
 shards=${SHARDS:-8}
 folder=$(mktemp -d shards.XXXXXX)
+trap 'rm -r "$folder"' EXIT
 
 # The merge gives the verdict, and notices a shard that died.
 seq "$shards" |

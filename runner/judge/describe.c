@@ -51,14 +51,25 @@ static void add_share(const Tensor *tensor, int64_t count, Text *text) {
                 scalars == 1 ? "" : "s");
 }
 
-static void add_allowed(const Worst *worst, Text *text) {
+// In such a type, rounding moves the interval's ends by far more than the bound.
+static bool is_rounded_coarsely(const Check *check) {
+    int precision = dtype_info(check->actual->dtype)->precision;
+    return check->tolerance.kind == TOLERANCE_AUTO && check_is_unrounded(check) &&
+           precision < FLT_MANT_DIG;
+}
+
+static void add_allowed(const Check *check, Text *text) {
+    const Worst *worst = &check->worst;
+    bool is_exact = !isfinite(worst->expected) || (worst->below == 0 && worst->above == 0);
     text_add(text, "\n  allowed   ");
-    if (!isfinite(worst->expected) || (worst->below == 0 && worst->above == 0))
+    if (is_exact)
         text_add(text, "no difference");
     else if (worst->below == worst->above)
         text_format(text, "%.2g", worst->below);
     else
         text_format(text, "%.2g less, %.2g more", worst->below, worst->above);
+    if (!is_exact && is_rounded_coarsely(check))
+        text_format(text, " before rounding to %s", dtype_name(check->actual->dtype));
     if (isfinite(worst->multiple))
         text_format(text, ", exceeded %.3g times", worst->multiple);
 }
@@ -79,7 +90,7 @@ static void describe_worst(const Check *check, Text *text) {
     text_format(text, "\n  expected  %-*s  (%s)", width, expected.text, check->expected_name);
     text_format(text, "\n  actual    %-*s  (%s, %s)", width, actual.text, check->actual_name,
                 dtype_name(tensor->dtype));
-    add_allowed(worst, text);
+    add_allowed(check, text);
 }
 
 void check_describe(const Check *check, Text *text) {

@@ -35,6 +35,8 @@ void summary_add(Summary *summary, const Result *result) {
         keep_first(&impl->unavailable, result->message, arena);
     if (result->reason == REASON_UNSUPPORTED)
         keep_first(&impl->unsupported, result->message, arena);
+    if (result->reason == REASON_TOO_LARGE)
+        keep_first(&impl->too_large, result->message, arena);
     counts_add(&summary->counts, result);
     counts_add(&impl->counts, result);
 }

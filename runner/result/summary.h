@@ -15,6 +15,7 @@ typedef struct ImplSummary {
     bool emulated;
     const char *unavailable; // why it was, if any result says so
     const char *unsupported; // why the first such result was
+    const char *too_large;   // likewise
     Counts counts;
 } ImplSummary;
 

@@ -27,6 +27,7 @@ def needed_mib(opspec):
     assert outcome.verdicts == [("skip", "too_large")]
     assert outcome.result["trials"] == 0
     pattern = r"it needs about ([\d.]+) MiB, and all cases together may have 1(\.0)? MiB"
+    assert re.search(pattern, outcome.stdout)
     return float(re.match(pattern, outcome.result["message"])[1])
 
 

@@ -159,3 +159,11 @@ def test_a_place_that_only_mirrors_the_data_is_not_named(opspec, where, line):
     result = opspec.run_spec(spec, "--plugin", opspec.write("m.py", source), "--impl", "m").result
     assert result["reason"] == "mismatch"
     assert result.get("diagnosis") == (line and f"{line} index 2 of axis 0")
+
+
+@pytest.mark.parametrize(("dtype", "is_said"), [("bf16", True), ("f32", False)])
+def test_a_narrow_types_bound_is_said_to_precede_rounding(opspec, dtype, is_said):
+    plugin = opspec.write("mine.py", "def exp(x):\n    return x\n")
+    spec = f"{{op: exp, dtype: {dtype}, inputs: {{x: {{values: [1]}}}}}}"
+    message = opspec.run_spec(spec, "--plugin", plugin, "--impl", "mine").result["message"]
+    assert (f" before rounding to {dtype}, exceeded" in message) == is_said
