@@ -16,7 +16,7 @@ typedef struct Spread {
 
 typedef struct Survey {
     const Shape *shape;
-    const Tensor *input;   // the first one, if it has that shape
+    const Tensor *input;   // the first one, if it has a value for each place
     double low, high;      // its values at the wrong elements
     int64_t wrong, finite; // elements, and how many of those are numbers
     bool is_unwritten;
@@ -51,11 +51,16 @@ static void add_wrong(Survey *survey, int64_t flat) {
     }
 }
 
+static bool has_value_at_each_place(const Tensor *input, const Shape *shape) {
+    return input && !input->sparse && !(input->dtype & DTYPES_COMPLEX) &&
+           shape_equal(&input->shape, shape);
+}
+
 static Survey take_survey(const Evidence *evidence, const Tensor *input, Arena *arena) {
     const Tensor *output = evidence->check->actual;
     int64_t count = tensor_count(output), parts = dtype_info(output->dtype)->parts;
     Survey survey = {.shape = &output->shape,
-                     .input = input && shape_equal(&input->shape, &output->shape) ? input : NULL,
+                     .input = has_value_at_each_place(input, &output->shape) ? input : NULL,
                      .low = INFINITY,
                      .high = -INFINITY,
                      .is_unwritten = evidence->check->unwritten > 0,

@@ -167,3 +167,18 @@ def test_a_narrow_types_bound_is_said_to_precede_rounding(opspec, dtype, is_said
     spec = f"{{op: exp, dtype: {dtype}, inputs: {{x: {{values: [1]}}}}}}"
     message = opspec.run_spec(spec, "--plugin", plugin, "--impl", "mine").result["message"]
     assert (f" before rounding to {dtype}, exceeded" in message) == is_said
+
+
+def test_a_sparse_input_of_the_outputs_shape_is_not_read_as_dense(opspec):
+
+    source = """
+        import numpy as np
+        def sparse_matmul(a, b):
+            y = np.zeros(a.shape, b.dtype)
+            y[-1] = np.cos(np.arange(len(y)))
+            return y
+    """
+    a = "{shape: [2048, 2048], sparse: {format: coo, indices: [[0, 0]]}, values: [0]}"
+    spec = f"{{op: sparse_matmul, inputs: {{a: {a}, b: {{shape: [2048, 2048]}}}}}}"
+    result = opspec.run_spec(spec, "--plugin", opspec.write("m.py", source), "--impl", "m").result
+    assert result["diagnosis"] == "wrong only at index 2047 of axis 0"
