@@ -134,6 +134,7 @@ static bool is_open(Span span) {
 typedef struct Fit {
     Span factor, offset;
     Support support;
+    int64_t measured; // elements so far from zero that they say anything of a factor
 } Fit;
 
 static Fit fit_row(const Evidence *evidence, int64_t first, int64_t length, int64_t stride) {
@@ -144,7 +145,9 @@ static Fit fit_row(const Evidence *evidence, int64_t first, int64_t length, int6
         double bound = MAX(evidence->below[i], evidence->above[i]);
         double rounding = dtype_spacing(dtype, actual) / 2;
         narrow(&fit.offset, actual - wanted, bound + rounding);
-        if (fabs(wanted) > 2 * bound)
+        bool is_measured = fabs(wanted) > 2 * bound;
+        fit.measured += is_measured;
+        if (is_measured)
             narrow(&fit.factor, actual / wanted,
                    (2 * bound * fabs(actual / wanted) + rounding) / fabs(wanted));
         else if (evidence->is_wrong[i] && wanted == 0)
@@ -161,7 +164,8 @@ static Fit fit_row(const Evidence *evidence, int64_t first, int64_t length, int6
 static bool diagnose_scale(const Evidence *evidence, Text *line) {
     Fit fit = fit_row(evidence, 0, evidence->count, 1);
     bool is_scaled = is_open(fit.factor);
-    if (fit.support.distinct < ENOUGH || is_scaled == is_open(fit.offset))
+    if (fit.support.distinct < ENOUGH || is_scaled == is_open(fit.offset) ||
+        (is_scaled && fit.measured < ENOUGH))
         return false;
     // Any slight bias fits a factor that is within a rounding or two of 1.
     double slight = 2 * dtype_roundoff(evidence->check->actual->dtype);

@@ -182,3 +182,16 @@ def test_a_sparse_input_of_the_outputs_shape_is_not_read_as_dense(opspec):
     spec = f"{{op: sparse_matmul, inputs: {{a: {a}, b: {{shape: [2048, 2048]}}}}}}"
     result = opspec.run_spec(spec, "--plugin", opspec.write("m.py", source), "--impl", "m").result
     assert result["diagnosis"] == "wrong only at index 2047 of axis 0"
+
+
+def test_no_factor_is_named_that_only_one_element_bears_out(opspec):
+    source = """
+        import numpy as np
+        def reduce_mean(x, **attrs): return np.array([700, -31, 4000, 52, -909], np.int32)
+    """
+    rows = [[1, 0, 0, 0, 0], [2, 0, 0, 0, 0], [3, 0, 0, 0, 0], [4, 0, 0, 0, 0], [50, 0, 0, 0, 0]]
+    keys = "dtype: i32, attrs: {axes: [1], keepdims: false}"
+    spec = f"{{op: reduce_mean, inputs: {{x: {{values: {rows}}}}}, {keys}}}"
+    result = opspec.run_spec(spec, "--plugin", opspec.write("m.py", source), "--impl", "m").result
+    assert result["reason"] == "mismatch"
+    assert "diagnosis" not in result
