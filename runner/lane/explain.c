@@ -37,6 +37,10 @@ static void explain(Bout *bout, Entry *entry, Arena *arena) {
     if (bout->probe)
         finding_add(bout, finding,
                     arena_format(arena, "found by an exact probe: %s", bout->probe->data));
+    if (problem->round)
+        finding_add(bout, finding,
+                    arena_format(arena, "found by further run %d of %d, on other default data",
+                                 problem->round, problem->op->further_rounds));
     if (bout->lane->config.dump) {
         dump_failure(bout->lane->config.dump, entry->result, bout->test_case,
                      entry->exchange.outputs, has_evidence ? &evidence : NULL, arena, &line);

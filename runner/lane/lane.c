@@ -144,12 +144,21 @@ static void take_finding(Bout *bout, Entry *entry, bool is_first, uint64_t input
         witness->see(witness, bout->test_case, entry->implementation, &entry->settings, result);
 }
 
+// What a spec expects, it expects of the case's own data alone.
+static bool takes_part(const Bout *bout, const Entry *entry) {
+    const Problem *problem = &bout->test_case->problem;
+    const Expectation *expect = &entry->settings.expect;
+    if (entry->is_decided ||
+        ((bout->probe || problem->round) && (expect->outputs || expect->error)))
+        return false;
+    return !bout->probe || probe_applies(&entry->settings, problem);
+}
+
 // Runs one trial on the entries that are still open to it. False if there are none.
 static bool try_entries(Bout *bout, Entry *entries, int count, Entry **open, bool is_first) {
     int open_count = 0;
     for (Entry *entry = entries; entry < entries + count; entry++)
-        if (!entry->is_decided &&
-            (!bout->probe || probe_applies(&entry->settings, &bout->test_case->problem)))
+        if (takes_part(bout, entry))
             open[open_count++] = entry;
     if (!open_count)
         return false;

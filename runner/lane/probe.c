@@ -75,8 +75,7 @@ bool probe_applies(const Settings *settings, const Problem *problem) {
     for (int i = 0; i < problem->out_count; i++)
         if (problem->out[i] && settings->tolerances[i].kind != TOLERANCE_AUTO)
             return false;
-    return !settings->expect.outputs && !settings->expect.error &&
-           sums_can_be_exact(problem, &settings->precision);
+    return sums_can_be_exact(problem, &settings->precision);
 }
 
 typedef struct Filling {

@@ -195,3 +195,15 @@ def test_no_factor_is_named_that_only_one_element_bears_out(opspec):
     result = opspec.run_spec(spec, "--plugin", opspec.write("m.py", source), "--impl", "m").result
     assert result["reason"] == "mismatch"
     assert "diagnosis" not in result
+
+
+def test_a_further_run_is_named_and_spares_what_a_spec_expects(opspec):
+    source = """
+        import numpy as np
+        def allclose(a, b, **attrs): return np.array(True)
+    """
+    flags = ("--plugin", opspec.write("m.py", source), "--impl", "m")
+    spec = "op: allclose\ninputs: {a: {shape: [9]}, b: {same_as: a}}\n"
+    assert "found by further run" in opspec.run_spec(spec, *flags).result["message"]
+    result = opspec.run_spec(spec + "expect: {outputs: {y: true}}", *flags).result
+    assert (result["status"], result["trials"]) == ("pass", 1)
