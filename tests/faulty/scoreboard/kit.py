@@ -88,7 +88,7 @@ def wrong(op, *, pattern=(), dtypes=tuple(DTYPES), needs_nan=False):
     """A kernel with one fault. `op` ends in `_backward` for a gradient.
 
     `pattern` is the key of PATTERNS that is true of the fault, or several if several are.
-    `dtypes` leaves out those in which the fault cannot change an output, whatever the data.
+    `dtypes` leaves out those in which nobody would make that mistake, or it changes no output.
     `needs_nan` says that it is right on all finite data, as default data are. It is counted apart.
     """
     patterns = (pattern,) if isinstance(pattern, str) else tuple(pattern or ())
