@@ -8,8 +8,10 @@
 bool diagnose_mismatch(const Evidence *evidence, const Problem *problem, const Precision *declared,
                        double deadline, Arena *arena, Text *line);
 
-// The wrong values are the right ones moved, scaled or offset.
+// Whether every element of a narrow output is the right value cut off. It appends nothing.
 bool is_cut_off(const Evidence *evidence);
+
+// The wrong values are the right ones moved, scaled or offset.
 bool diagnose_values(const Evidence *evidence, bool has_rows, Text *line);
 
 // A single row is scaled or offset.

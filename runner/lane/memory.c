@@ -75,8 +75,8 @@ double memory_needed(const Bout *bout, const Entry *earlier, const Entry *entry)
     }
     Sizes sizes = sizes_of(test_case);
     int beside_kernel = kept - 1 + repeats + bout->lane->config.bench;
-    double running =
-        beside_kernel * sizes.outputs + sizes.in_worker + own * sizes.scalars + 2 * MIN(sizes.outputs, SMALL_OUTPUTS);
+    double running = beside_kernel * sizes.outputs + sizes.in_worker + own * sizes.scalars +
+                     2 * MIN(sizes.outputs, SMALL_OUTPUTS);
     double judging = kept * sizes.outputs + reference_memory(bout, sizes.scalars) +
                      MIN(sizes.in_worker, SMALL_OUTPUTS);
     bool is_widened = bout->baseline && baseline_is_widened(test_case->baseline);

@@ -1,7 +1,7 @@
 #include "lane/trial.h"
-#include "lane/memory.h"
 
 #include "lane/inputs.h"
+#include "lane/memory.h"
 #include "lane/referee.h"
 #include "lane/verdict.h"
 #include "tensor/poison.h"

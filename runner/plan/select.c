@@ -2,7 +2,6 @@
 #include "plan/segment.h"
 
 #include "result/id.h"
-#include "spec/label.h"
 
 static void add_impl(Job *job, const Implementation *implementation) {
     for (int i = 0; i < job->impl_count; i++)

@@ -85,13 +85,14 @@ static const Node *read_axis_file(Store *store, const Node *name, const char *fo
     }
     if (documents->kind == NODE_NULL)
         return NULL;
-    if (documents->count == 1 && documents->items[0].kind == NODE_LIST)
-        return refuse_references(store, documents->items) ||
-                       !store_repeat(store, name, node_weight(documents))
-                   ? NULL
-                   : documents->items;
-    REJECT(store, name, "%s must hold one list, of the axis's values", node_quote(name).text);
-    return NULL;
+    const Node *list = documents->items;
+    if (documents->count != 1 || list->kind != NODE_LIST) {
+        REJECT(store, name, "%s must hold one list, of the axis's values", node_quote(name).text);
+        return NULL;
+    }
+    if (refuse_references(store, list) || !store_repeat(store, name, node_weight(documents)))
+        return NULL;
+    return list;
 }
 
 static void read_axis(Store *store, const Node *node, const char *folder, Axis *axis) {

@@ -67,7 +67,7 @@ static int prepare(Worker *worker, const opspec_kernel *kernel) {
     return OPSPEC_OK;
 }
 
-static int run_timed(Worker *worker, const opspec_kernel *kernel) {
+static int run_once(Worker *worker, const opspec_kernel *kernel) {
     double start = clock_now();
     int status = mirror_wait(&worker->binding, kernel->run(&worker->binding.call));
     worker->reply.seconds = clock_now() - start;
@@ -85,7 +85,7 @@ static int run(Worker *worker, const opspec_kernel *kernel) {
         worker->request.signature.duty = DUTY_KERNEL;
     }
     if (status == OPSPEC_OK)
-        status = run_timed(worker, kernel);
+        status = run_once(worker, kernel);
     status = mirror_download(binding, status);
 
     for (int i = 0; i < binding->buffer_count; i++)
