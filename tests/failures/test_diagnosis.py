@@ -170,7 +170,6 @@ def test_a_narrow_types_bound_is_said_to_precede_rounding(opspec, dtype, is_said
 
 
 def test_a_sparse_input_of_the_outputs_shape_is_not_read_as_dense(opspec):
-
     source = """
         import numpy as np
         def sparse_matmul(a, b):
