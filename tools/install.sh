@@ -17,7 +17,10 @@ python_packages=(
 )
 
 # For the pipelines in examples/ci.
-workflow_packages=(actionlint=1 check-jsonschema=0)
+install_workflow_linters() {
+    [[ -x .deps/workflows/bin/actionlint ]] ||
+        conda_create .deps/workflows actionlint=1 check-jsonschema=0
+}
 
 have() {
     command -v "$1" >/dev/null

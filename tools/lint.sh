@@ -51,7 +51,7 @@ lint_workflows() {
         say "skipped: its linters need micromamba, mamba or conda"
         return
     fi
-    [[ -x .deps/workflows/bin/actionlint ]] || conda_create .deps/workflows "${workflow_packages[@]}"
+    install_workflow_linters
     .deps/workflows/bin/actionlint -config-file tools/actionlint.yml examples/ci/github*.yml &&
         .deps/workflows/bin/check-jsonschema -q --builtin-schema gitlab-ci examples/ci/gitlab.yml
 }

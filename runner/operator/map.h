@@ -2,9 +2,9 @@
 // one row of ops/unary/rows.inc or ops/binary/rows.inc, from which MAP_RULE makes its loops.
 #pragma once
 
-#include "operator/scratch.h"
 #include "operator/estimate.h"
 #include "operator/infer.h"
+#include "operator/scratch.h"
 
 enum { MAP_MAX_ATTRS = 4 };
 
@@ -85,7 +85,7 @@ struct MapRule {
         .name = #op, .example = (starter),                                                         \
         .infer = (flags)&MAP_KEEPS_SHAPE ? map_infer_onto_first : infer_elementwise,               \
         .forward = map_forward, .backward = (flags)&MAP_NO_GRADIENT ? NULL : map_backward,         \
-        .scratch = scratch_of_broadcasts, .map = &op##_rule, MAP_FIELDS fields                                                       \
+        .scratch = scratch_of_broadcasts, .map = &op##_rule, MAP_FIELDS fields                     \
     }
 #define MAP_FIELDS(...) __VA_ARGS__
 

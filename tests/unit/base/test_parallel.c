@@ -50,7 +50,8 @@ static void wait_for_all_three(Part part, void *context) {
 
 TEST(idle_cores_work_at_the_same_time) {
     parallel_set_idle_cores(2);
-    parallel_for((Loop){3, 1}, wait_for_all_three, &(atomic_int){0});
+    atomic_int arrived = 0;
+    parallel_for((Loop){3, 1}, wait_for_all_three, &arrived);
 }
 
 static void expect_own_thread(Part part, void *context) {
