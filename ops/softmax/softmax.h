@@ -1,6 +1,8 @@
 #pragma once
 
-#include "operator/operator.h"
+#include "operator/rows.h"
+
+RowGrid softmax_grid(const Problem *problem);
 
 void softmax_expose(const Problem *problem, int slot, uint64_t key);
 
