@@ -113,7 +113,20 @@ void *arena_grow(Arena *arena, void *items, size_t count, size_t item_size) {
     return memcpy(arena_alloc(arena, 2 * count, item_size), items, count * item_size);
 }
 
+typedef struct Deferred {
+    struct Deferred *earlier;
+    void (*release)(void *context);
+    void *context;
+} Deferred;
+
+void arena_defer(Arena *arena, void (*release)(void *context), void *context) {
+    Deferred deferred = {arena->deferred, release, context};
+    arena->deferred = arena_copy(arena, &deferred, sizeof deferred);
+}
+
 void arena_reset(Arena *arena) {
+    for (const Deferred *deferred = arena->deferred; deferred; deferred = deferred->earlier)
+        deferred->release(deferred->context);
     ArenaBlock *kept = NULL;
     for (ArenaBlock *block = arena->blocks, *next; block; block = next) {
         next = block->next;

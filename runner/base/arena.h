@@ -12,6 +12,7 @@ typedef struct ArenaBlock ArenaBlock;
 typedef struct Arena {
     ArenaBlock *blocks;
     char *next, *end;
+    struct Deferred *deferred;
 } Arena;
 
 // Zeroed memory for `count` items.
@@ -32,6 +33,9 @@ void *arena_grow(Arena *arena, void *items, size_t count, size_t item_size);
 #define ARENA_PUSH(arena, items, count)                                                            \
     ((items) = arena_grow(arena, (void *)(items), (size_t)(count), sizeof *(items)),               \
      &(items)[(count)++])
+
+// Has `release` called as the arena's present contents are freed, the latest first.
+void arena_defer(Arena *arena, void (*release)(void *context), void *context);
 
 // Frees everything, but keeps one small block for the next round.
 void arena_reset(Arena *arena);
