@@ -110,18 +110,6 @@ void lrn_reference(Reference *reference) {
                                     .is_serial = true});
 }
 
-// With the usual alpha, normal data change the base by one part in 10,000, and any window passes.
-void lrn_expose(const Problem *problem, int slot, uint64_t key) {
-    (void)key;
-    double ratio = fabs(attrs_real(problem->attrs, "bias") / attrs_real(problem->attrs, "alpha"));
-    double gain = 1;
-    while (gain < 32 && 4 * gain * gain <= ratio)
-        gain *= 2;
-    Tensor *x = problem->in[slot];
-    for (int64_t i = 0; i < tensor_count(x); i++)
-        tensor_set(x, i, gain * tensor_get(x, i));
-}
-
 double lrn_scratch(const Problem *problem, int threads) {
     const Shape *x = &problem->in[0]->shape;
     return rows_scratch(row_grid(x, 1, 2), 2, threads) + sizeof(Channel) * (double)x->sizes[1];

@@ -1,10 +1,8 @@
 #include "operator/move.h"
-#include "operator/rows.h"
 #include "operator/scratch.h"
 #include "ops/gather/gather.h"
 #include "ops/reduce/fold.h"
 #include "ops/scatter_elements/scatter_elements.h"
-#include "tensor/fill.h"
 
 enum { X, INDICES, UPDATES };
 enum { NO_UPDATE = -1 };
@@ -132,37 +130,6 @@ void scatter_elements_reference(Reference *reference) {
     }
     for (int64_t i = 0; slopes && i < count; i++)
         reference_put(reference, UPDATES, i, slopes[i]);
-}
-
-static int64_t common_divisor(int64_t a, int64_t b) {
-    while (b) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-// Without a reduction, each row of indices walks the axis by a step that repeats no index.
-void scatter_elements_expose(const Problem *problem, int slot, uint64_t key) {
-    if (slot != INDICES || tensor_count(problem->in[INDICES]) == 0)
-        return;
-    if (fold_of(problem)) {
-        gather_expose(problem, slot, key);
-        return;
-    }
-    Indexing indexing = indexing_of(problem->attrs, problem->in);
-    RowGrid grid = row_grid(&indexing.indices->shape, indexing.axis, indexing.axis + 1);
-    uint64_t draws = 0, size = (uint64_t)indexing.size;
-    for (int64_t row = 0; row < grid.outer * grid.inner; row++) {
-        int64_t index = (int64_t)(fill_random_bits(key, draws++) % size);
-        int64_t step = (int64_t)(fill_random_bits(key, draws++) % size);
-        while (common_divisor(step, indexing.size) != 1)
-            step++;
-        for (int64_t i = 0; i < grid.length; i++, index = (index + step) % indexing.size)
-            indexing_set(&indexing, row_start(&grid, row) + i * grid.inner, index,
-                         fill_random_bits(key, draws++));
-    }
 }
 
 double scatter_elements_scratch(const Problem *problem, int threads) {

@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "operator/move.h"
 #include "ops/where/where.h"
 
@@ -33,17 +31,4 @@ static void list_choices(Move *move, const Reference *reference, const void *con
 void where_reference(Reference *reference) {
     const Tensor *y = problem_result(reference->problem);
     move_run(reference, &(MoveRule){list_choices, &y->shape});
-}
-
-// A kernel that blends by multiplying lets through a NaN or an infinity that was not chosen.
-void where_expose(const Problem *problem, int slot, uint64_t key) {
-    Tensor *values = problem->in[slot];
-    const Tensor *condition = problem->in[CONDITION];
-    if (slot == CONDITION ||
-        !(values->dtype & (OPSPEC_F64 | OPSPEC_F32 | OPSPEC_F16 | OPSPEC_BF16)) ||
-        !shape_equal(&values->shape, &condition->shape))
-        return;
-    for (int64_t i = (int64_t)(key % 8); i < tensor_count(values); i += 8)
-        if ((tensor_get(condition, i) != 0) != (slot == A))
-            tensor_set(values, i, i / 8 % 2 ? INFINITY : NAN);
 }
