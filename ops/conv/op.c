@@ -180,6 +180,7 @@ static const Operator operators[] = {
         .scratch = scratch,
         .forward = conv_forward,
         .backward = conv_backward,
+        .checksum = conv_checksum,
     },
     {
         .name = "conv_transpose",
@@ -196,6 +197,7 @@ static const Operator operators[] = {
         .scratch = scratch,
         .forward = conv_transpose_forward,
         .backward = conv_transpose_backward,
+        .checksum = conv_checksum,
     },
 };
 

@@ -10,6 +10,9 @@ typedef struct Stack {
 
 Stack matmul_stack(const Shape *shape, bool is_left);
 
+// The number of the stack's matrix that meets position `index` of the broadcast `batch`.
+int64_t matmul_matrix_number(const Stack *stack, const Shape *batch, const int64_t *index);
+
 // Such products are summed exactly, in i32.
 static inline bool matmul_is_8_bit(const Tensor *a, const Tensor *b) {
     return !((a->dtype | b->dtype) & ~(Dtype)(OPSPEC_I8 | OPSPEC_U8));
@@ -18,3 +21,4 @@ static inline bool matmul_is_8_bit(const Tensor *a, const Tensor *b) {
 void matmul_forward(Reference *reference);
 void matmul_backward(Reference *reference);
 double matmul_scratch(const Problem *problem, int threads);
+bool matmul_checksum(const Problem *problem, Checksums *checksums);

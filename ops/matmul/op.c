@@ -12,6 +12,14 @@ Stack matmul_stack(const Shape *shape, bool is_left) {
     return stack;
 }
 
+int64_t matmul_matrix_number(const Stack *stack, const Shape *batch, const int64_t *index) {
+    int64_t strides[MAX_RANK], number = 0;
+    shape_broadcast_strides(&stack->batch, batch, strides);
+    for (int axis = 0; axis < batch->rank; axis++)
+        number += index[axis] * strides[axis];
+    return number;
+}
+
 static bool infer(Inference *call) {
     const Tensor *a = call->in[0], *b = call->in[1];
     const Tensor *lowest = a->shape.rank == 0 ? a : b;
@@ -59,6 +67,7 @@ static const Operator matmul = {
     .scratch = matmul_scratch,
     .forward = matmul_forward,
     .backward = matmul_backward,
+    .checksum = matmul_checksum,
 };
 
 const Family matmul_family = {&matmul, 1};

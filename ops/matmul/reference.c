@@ -16,22 +16,13 @@ typedef struct Range {
     int64_t first, count;
 } Range;
 
-// The number of the stack's matrix that meets position `index` of the broadcast `batch`.
-static int64_t matrix_number(const Stack *stack, const Shape *batch, const int64_t *index) {
-    int64_t strides[MAX_RANK], number = 0;
-    shape_broadcast_strides(&stack->batch, batch, strides);
-    for (int axis = 0; axis < batch->rank; axis++)
-        number += index[axis] * strides[axis];
-    return number;
-}
-
 // A panel of the factor's matrix at `index` of the batch.
 static Matrix load(const Factor *factor, const Shape *batch, const int64_t *index, Range rows,
                    Range columns, double *values) {
     const Stack *stack = &factor->stack;
     Range down = factor->is_transposed ? columns : rows;
     Range across = factor->is_transposed ? rows : columns;
-    int64_t top = matrix_number(stack, batch, index) * stack->rows + down.first;
+    int64_t top = matmul_matrix_number(stack, batch, index) * stack->rows + down.first;
     for (int64_t i = 0; i < down.count; i++)
         dtype_load(factor->tensor->dtype, factor->tensor->data,
                    (top + i) * stack->columns + across.first, across.count,
@@ -171,9 +162,9 @@ static void multiply_integers(Reference *reference, const Stacks *stacks, Dtype 
     int64_t *right = left + depth, *result = right + size;
     int64_t index[MAX_RANK] = {0}, first = 0;
     do {
-        int64_t first_row = matrix_number(&stacks->a, &y->batch, index) * y->rows;
-        dtype_load_integers(b->dtype, b->data, matrix_number(&stacks->b, &y->batch, index) * size,
-                            size, right);
+        int64_t first_row = matmul_matrix_number(&stacks->a, &y->batch, index) * y->rows;
+        dtype_load_integers(b->dtype, b->data,
+                            matmul_matrix_number(&stacks->b, &y->batch, index) * size, size, right);
         for (int64_t row = 0; row < y->rows; row++, first += y->columns) {
             if (reference_expired(reference, size))
                 return;

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "judge/judge.h"
 #include "lane/referee.h"
+#include "operator/checksum.h"
 
 // The checks of all entries that are judged together.
 typedef struct Docket {
@@ -161,6 +162,23 @@ static Finding conclude(const Bout *bout, const Entry *entry, const Docket *dock
     return finding;
 }
 
+// Whether checksums show that the reference would find no error at all in any of a probe's checks.
+// They then need no findings. Its longest sum was met in the trial that called for the probe.
+static bool is_proved_exact(const Bout *bout, const Precision *precision, const Docket *docket) {
+    if (!bout->probe || !docket->count)
+        return false;
+    const Tensor **outputs = ARENA_NEW(&bout->lane->data, const Tensor *, docket->count);
+    for (int i = 0; i < docket->count; i++) {
+        const Check *check = &docket->checks[i];
+        if (check->standard != STANDARD_REFERENCE || check->tolerance.kind != TOLERANCE_AUTO)
+            return false;
+        outputs[i] = check->actual;
+    }
+    return checksums_prove(&bout->test_case->problem, precision,
+                           fill_key(bout->seed, "the weights of checksums"), outputs,
+                           docket->count);
+}
+
 static void judge_together(Bout *bout, Entry **entries, int count) {
     const Problem *problem = &bout->test_case->problem;
     Arena *arena = &bout->lane->data;
@@ -174,8 +192,11 @@ static void judge_together(Bout *bout, Entry **entries, int count) {
             planned[i * problem->out_count + output] =
                 plan_output(bout, entries[i], output, written, &docket);
     }
-    Judgement judgement = judge(problem, &entries[0]->settings.precision, docket.checks,
-                                docket.count, clock_now() + timeout, arena);
+    const Precision *precision = &entries[0]->settings.precision;
+    Judgement judgement =
+        is_proved_exact(bout, precision, &docket)
+            ? (Judgement){JUDGEMENT_DONE}
+            : judge(problem, precision, docket.checks, docket.count, clock_now() + timeout, arena);
     bout->longest_sum = MAX(bout->longest_sum, judgement.longest_sum);
     for (int i = 0; i < count; i++) {
         Entry *entry = entries[i];

@@ -2,6 +2,7 @@ operator_sources = files(
   'arrays.c',
   'blas.c',
   'broadcast.c',
+  'checksum.c',
   'choice.c',
   'draft.c',
   'gemm.c',

@@ -78,6 +78,13 @@ def test_probes_find_what_a_long_sums_bound_lets_through(opspec, pattern, depth)
     assert (unprobed["status"], unprobed["trials"]) == ("pass", 1)
 
 
+def test_a_probe_that_is_large_enough_for_checksums_has_the_same_verdicts(opspec):
+    spec = "{op: matmul, inputs: {a: {shape: [9, 8192]}, b: {shape: [8192, 17]}}}"
+    right = run(opspec, spec, "none")
+    assert (right["status"], right.get("reason"), right["trials"]) == ("pass", None, 3)
+    assert "found by an exact probe" in run(opspec, spec, "tf32")["message"]
+
+
 def test_truncating_stores_are_found_inside_a_wide_bound(opspec):
     plugin = opspec.write(
         "cut.py",

@@ -1,0 +1,115 @@
+// The output's channels, weighted and added up, are a convolution with one filter for each group.
+#include "operator/checksum.h"
+
+#include "ops/conv/conv.h"
+
+typedef struct Folded {
+    Convolution conv;
+    bool is_transposed;
+    Checksums *checksums;
+    int64_t channels, plane; // of one group of x
+    int64_t taps, results;   // of a filter's plane, and of an output's
+    const uint64_t *filters; // [groups, channels, taps]
+    uint64_t *sums;          // [batch, groups, results]
+} Folded;
+
+// The windows in which a tap misses the padding, and the pixel under it in the first.
+typedef struct Reach {
+    int64_t window, count, pixel;
+} Reach;
+
+static Reach reach_of(const WindowAxis *axis, int64_t tap) {
+    int64_t offset = tap * axis->dilation - axis->before;
+    int64_t first = DIVIDE_UP(MAX(-offset, 0), axis->stride);
+    int64_t end = MIN(DIVIDE_UP(MAX(axis->in - offset, 0), axis->stride), axis->out);
+    return (Reach){first, end - first, first * axis->stride + offset};
+}
+
+static inline void add_row(uint64_t *restrict to, int64_t to_step, const int32_t *from,
+                           int64_t from_step, int64_t count, uint64_t weight) {
+    for (int64_t i = 0; i < count; i++)
+        to[i * to_step] += weight * (uint64_t)from[i * from_step];
+}
+
+VECTORIZED static void add_tap(const Folded *folded, const int64_t *tap, uint64_t weight,
+                               const int32_t *plane, uint64_t *sums) {
+    const WindowAxis *axes = folded->conv.window.axes;
+    Reach z = reach_of(&axes[0], tap[0]), y = reach_of(&axes[1], tap[1]);
+    Reach x = reach_of(&axes[2], tap[2]);
+    int64_t stride = axes[2].stride;
+    for (int64_t i = 0; x.count > 0 && i < z.count; i++) {
+        for (int64_t j = 0; j < y.count; j++) {
+            int64_t row =
+                (z.pixel + i * axes[0].stride) * axes[1].in + y.pixel + j * axes[1].stride;
+            int64_t pixel = row * axes[2].in + x.pixel;
+            int64_t window = ((z.window + i) * axes[1].out + y.window + j) * axes[2].out + x.window;
+            if (folded->is_transposed)
+                add_row(sums + pixel, stride, plane + window, 1, x.count, weight);
+            else
+                add_row(sums + window, 1, plane + pixel, stride, x.count, weight);
+        }
+    }
+}
+
+// The items are the groups of each image.
+static void convolve(Part items, void *context) {
+    const Folded *folded = context;
+    const WindowAxis *axes = folded->conv.window.axes;
+    const Shape kernel = {WINDOW_AXES, {axes[0].size, axes[1].size, axes[2].size}};
+    Arena arena = {0};
+    int32_t *plane = ARENA_NEW(&arena, int32_t, folded->plane);
+    for (int64_t item = items.first; item < items.end; item++) {
+        const uint64_t *weight =
+            folded->filters + item % folded->conv.groups * folded->channels * folded->taps;
+        for (int64_t channel = 0; channel < folded->channels; channel++) {
+            checksums_load(folded->checksums, CHECKSUM_FIRST,
+                           (item * folded->channels + channel) * folded->plane, folded->plane,
+                           plane);
+            int64_t tap[MAX_RANK] = {0};
+            do
+                add_tap(folded, tap, *weight++, plane, folded->sums + item * folded->results);
+            while (shape_next(&kernel, tap));
+        }
+    }
+    arena_free(&arena);
+}
+
+static void add_bias(const Folded *folded, Fold y, Tally tally) {
+    int64_t groups = folded->conv.groups;
+    uint64_t *totals = ARENA_NEW(tally.arena, uint64_t, groups);
+    checksums_add(folded->checksums, CHECKSUM_ADDEND, 0, (Fold){groups, y.length, 1}, tally.weights,
+                  totals);
+    for (int64_t item = 0; item < y.outer; item++)
+        for (int64_t i = 0; i < y.inner; i++)
+            tally.sums[item * y.inner + i] += totals[item % groups];
+}
+
+static int64_t plane_of(const Tensor *tensor) {
+    return shape_product(&tensor->shape, FIRST_SPATIAL_AXIS, tensor->shape.rank);
+}
+
+bool conv_checksum(const Problem *problem, Checksums *checksums) {
+    Folded folded = {.is_transposed = problem->op->forward == conv_transpose_forward,
+                     .checksums = checksums,
+                     .plane = plane_of(problem->in[0]),
+                     .taps = plane_of(problem->in[1]),
+                     .results = plane_of(problem->out[0])};
+    const Convolution *conv = &folded.conv;
+    conv_read(&(Inference){problem->attrs, problem->in, problem->in_count}, folded.is_transposed,
+              &folded.conv);
+    folded.channels = folded.is_transposed ? conv->filters : conv->channels;
+    Fold y = {conv->batch * conv->groups, folded.is_transposed ? conv->channels : conv->filters,
+              folded.results};
+    Fold w = folded.is_transposed ? (Fold){folded.channels, y.length, folded.taps}
+                                  : (Fold){1, y.length, folded.channels * folded.taps};
+    Tally tally;
+    if (!checksums_begin(checksums, y, &tally))
+        return false;
+    folded.sums = tally.sums;
+    folded.filters = checksums_weigh_second(checksums, w);
+    int64_t cost = folded.channels * folded.taps * window_outputs(&conv->window);
+    parallel_for((Loop){y.outer, DIVIDE_UP(PARALLEL_GRAIN, cost)}, convolve, &folded);
+    if (problem->in[2])
+        add_bias(&folded, y, tally);
+    return true;
+}
