@@ -9,10 +9,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum {
-    ALIGNMENT = 16,
-    HUGE_PAGE = 2 << 20,
-};
+#include "base/pages.h"
+
+enum { ALIGNMENT = 16 };
 
 // The address sanitizer needs a gap after each allocation to see an overrun, and would map and
 // unmap each large block.

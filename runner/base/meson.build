@@ -3,6 +3,7 @@ base_sources = files(
   'diagnostics.c',
   'files.c',
   'parallel.c',
+  'parcel.c',
   'process.c',
   'self.c',
   'table.c',

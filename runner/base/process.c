@@ -124,6 +124,11 @@ int wait_for(pid_t child) {
     return status;
 }
 
+bool is_capped(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+}
+
 void describe_exit(int status, Text *text) {
     if (!WIFSIGNALED(status)) {
         text_format(text, "exited with status %d", WEXITSTATUS(status));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "base/text.h"
@@ -30,3 +31,6 @@ int wait_for(pid_t child);
 
 // Appends "died of SIGSEGV (Segmentation fault)" or "exited with status 3".
 void describe_exit(int status, Text *text);
+
+// Whether `ulimit` has set a limit on RLIMIT_AS or the like.
+bool is_capped(int resource);

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "base/self.h"
+#include "wire/cargo.h"
 
 // Loading a large library from a slow disk is not a kernel's fault, so it has its own limit.
 enum { START_SECONDS = 120 };
@@ -221,7 +222,7 @@ static void send_request(Channel *channel, const Request *request) {
     for (int i = 0; i < request->operand_count; i++) {
         const Tensor *tensor = &request->operands[i].tensor;
         if (operand_is_sent(&request->operands[i]))
-            channel_write(channel, tensor->data, tensor_bytes(tensor));
+            cargo_send(channel, tensor->data, tensor_bytes(tensor));
     }
     channel_flush(channel);
 }
@@ -234,8 +235,7 @@ static Tensor *receive_outputs(Channel *channel, const Request *request, Arena *
             continue;
         Tensor *output = &outputs[operand->slot];
         *output = operand->tensor;
-        output->data = arena_bulk(arena, tensor_bytes(output));
-        channel_read(channel, output->data, tensor_bytes(output));
+        output->data = cargo_receive(channel, tensor_bytes(output), arena);
     }
     return outputs;
 }

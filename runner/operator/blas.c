@@ -4,7 +4,8 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/resource.h>
+
+#include "base/process.h"
 
 // As the CBLAS standard numbers them.
 enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };
@@ -16,11 +17,6 @@ static void (*dgemm)(int order, int a_form, int b_form, int rows, int columns, i
 static void (*sgemm)(int order, int a_form, int b_form, int rows, int columns, int depth,
                      float alpha, const float *a, int a_stride, const float *b, int b_stride,
                      float beta, float *c, int c_stride);
-
-static bool is_capped(int resource) {
-    struct rlimit limit;
-    return getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
-}
 
 // Its own threads would start as it loads, and spin. Workers must not inherit that setting.
 static void *open_library(void) {

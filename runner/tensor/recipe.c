@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/order.h"
+#include "base/parcel.h"
 
 static int64_t distinct_count(const Pattern *pattern, const Shape *shape) {
     int64_t area = shape_count(shape);
@@ -80,7 +81,7 @@ bool recipe_make(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena *are
         tensor->data = arena_copy(arena, recipe->values, tensor_bytes(tensor));
         return true;
     }
-    tensor->data = arena_bulk(arena, tensor_bytes(tensor));
+    tensor->data = parcel_or_bulk(arena, tensor_bytes(tensor));
     if (recipe->kind == RECIPE_FILE)
         return npy_read(recipe->file, tensor, why);
     fill_tensor(recipe->kind == RECIPE_FILL ? &recipe->fill : &(Fill){FILL_STANDARD}, key, tensor);

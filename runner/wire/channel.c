@@ -19,6 +19,7 @@ Channel *channel_open(int socket, int output_pipe) {
         out_of_memory();
     channel->socket = socket;
     channel->output_pipe = output_pipe;
+    channel->received_file = -1;
     channel->deadline = INFINITY;
     if (output_pipe >= 0)
         fcntl(output_pipe, F_SETFL, O_NONBLOCK);
@@ -31,7 +32,19 @@ static void close_output(Channel *channel) {
     channel->output_pipe = -1;
 }
 
+int channel_take_file(Channel *channel) {
+    int file = channel->received_file;
+    channel->received_file = -1;
+    return file;
+}
+
+static void drop_file(Channel *channel) {
+    if (channel->received_file >= 0)
+        close(channel_take_file(channel));
+}
+
 void channel_close(Channel *channel) {
+    drop_file(channel);
     close(channel->socket);
     close_output(channel);
     text_free(&channel->output);
@@ -100,11 +113,53 @@ void channel_write(Channel *channel, const void *data, size_t size) {
     }
 }
 
+typedef struct Attachment {
+    _Alignas(struct cmsghdr) char bytes[CMSG_SPACE(sizeof(int))];
+} Attachment;
+
+static struct msghdr message_of(struct iovec *bytes, Attachment *attachment) {
+    return (struct msghdr){.msg_iov = bytes,
+                           .msg_iovlen = 1,
+                           .msg_control = attachment,
+                           .msg_controllen = CMSG_LEN(sizeof(int))};
+}
+
+bool channel_write_file(Channel *channel, char byte, int file) {
+    Attachment attachment = {0};
+    struct iovec bytes = {&byte, 1};
+    struct msghdr message = message_of(&bytes, &attachment);
+    struct cmsghdr *header = (struct cmsghdr *)&attachment;
+    *header = (struct cmsghdr){
+        .cmsg_len = message.msg_controllen, .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(header), &file, sizeof file);
+    channel_flush(channel);
+    while (channel_is_open(channel) && await(channel, POLLOUT)) {
+        if (sendmsg(channel->socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) == 1)
+            return true;
+        if (errno != EAGAIN && errno != EINTR)
+            break;
+    }
+    return false;
+}
+
+// One call never reads past a byte with a file, so only one file waits at a time.
+static ssize_t receive_with_file(Channel *channel, struct iovec bytes) {
+    Attachment attachment;
+    struct msghdr message = message_of(&bytes, &attachment);
+    ssize_t received = recvmsg(channel->socket, &message, MSG_CMSG_CLOEXEC);
+    const struct cmsghdr *header = received > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+    if (header && header->cmsg_type == SCM_RIGHTS) {
+        drop_file(channel);
+        memcpy(&channel->received_file, CMSG_DATA(header), sizeof(int));
+    }
+    return received;
+}
+
 // Receives at least one byte, or none if the channel has failed.
 static size_t receive_some(Channel *channel, char *data, size_t size) {
     // Waiting in recv() instead, it would also wake whenever the peer reads.
     while (channel_is_open(channel) && await(channel, POLLIN)) {
-        ssize_t received = recv(channel->socket, data, size, 0);
+        ssize_t received = receive_with_file(channel, (struct iovec){data, size});
         if (received > 0)
             return (size_t)received;
         if (received == 0 || errno != EINTR)

@@ -27,6 +27,7 @@ typedef struct Channel {
     int output_pipe;
     Text output;
 
+    int received_file; // or -1
     size_t read_start, read_end, written;
     char incoming[CHANNEL_BUFFER], outgoing[CHANNEL_BUFFER];
 } Channel;
@@ -39,6 +40,12 @@ void channel_write(Channel *channel, const void *data, size_t size);
 void channel_flush(Channel *channel);
 void channel_read(Channel *channel, void *data, size_t size);
 void channel_skip(Channel *channel, size_t size);
+
+// Sends one byte with an open file attached. False, with neither sent, if the system refuses.
+bool channel_write_file(Channel *channel, char byte, int file);
+
+// After reading such a byte: the file, for the caller to close, or -1.
+int channel_take_file(Channel *channel);
 
 // Takes what waits in the output pipe, without blocking.
 void channel_drain_output(Channel *channel);

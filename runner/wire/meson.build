@@ -1,4 +1,5 @@
 wire_sources = files(
+  'cargo.c',
   'channel.c',
   'codec.c',
   'messages.c',

@@ -1,6 +1,9 @@
 #include "worker/buffer.h"
 
+#include <unistd.h>
+
 #include "tensor/pack.h"
+#include "wire/cargo.h"
 #include "wire/messages.h"
 
 static const Element zero;
@@ -57,36 +60,45 @@ static void unpack_halves(Buffer *buffer) {
         buffer->cells.body[i] = (char)(bytes[half / 2] >> (half % 2 ? 4 : 0) & 15);
 }
 
-static bool place_own(Buffer *buffer, Mapping *mapping, Arena *arena) {
-    Dtype dtype = buffer->operand.tensor.dtype;
+static Element poison_of(const Buffer *buffer) {
+    const Operand *operand = &buffer->operand;
+    return poison_element(operand->role == ROLE_OUTPUT ? POISON_OUTPUT : POISON_INPUT,
+                          operand->tensor.dtype);
+}
+
+// Whether the kernel sees the very bytes that the lane does.
+static bool is_verbatim(const Buffer *buffer) {
+    return is_dense(buffer) && !is_halved(buffer);
+}
+
+static void place_in_parcel(Buffer *buffer, char *data) {
+    buffer->memory = buffer->cells =
+        fence_around(data, tensor_bytes(&buffer->operand.tensor), poison_of(buffer));
+}
+
+static void place_in_mapping(Buffer *buffer, Mapping *mapping, Arena *arena) {
     int64_t extent = buffer->operand.layout.extent;
-    Element poison =
-        poison_element(buffer->operand.role == ROLE_OUTPUT ? POISON_OUTPUT : POISON_INPUT, dtype);
-    Element laid = poison;
+    size_t size = (size_t)buffer_bytes(buffer->operand.tensor.dtype, lead(buffer) + extent);
+    Element poison = poison_of(buffer), laid = poison;
     if (is_halved(buffer))
         memset(laid.bytes, poison.bytes[0] * 0x11, sizeof laid.bytes);
-    if (!fence_place(mapping, (size_t)buffer_bytes(dtype, lead(buffer) + extent), laid,
-                     &buffer->memory))
-        return false;
+    if (!fence_place(mapping, size, laid, &buffer->memory))
+        out_of_memory();
     buffer->cells = buffer->memory;
     if (is_halved(buffer))
         buffer->cells = (Fenced){.body = arena_bulk(arena, (size_t)extent),
                                  .body_size = (size_t)extent,
                                  .poison = poison};
-    return true;
 }
 
-bool buffer_place(Buffer *buffer, Mapping *mapping, Arena *arena) {
-    const Operand *operand = &buffer->operand;
-    if (buffer->owner) {
-        buffer->memory = buffer->owner->memory;
-        buffer->cells = buffer->owner->cells;
-    } else if (!place_own(buffer, mapping, arena)) {
-        return false;
-    }
-    buffer->view.data =
-        buffer->memory.body + buffer_bytes(operand->tensor.dtype, operand->layout.offset);
-    return true;
+static void place(Buffer *buffer, Mapping *mapping, Arena *arena) {
+    char *parcel = buffer->is_written && is_verbatim(buffer)
+                       ? parcel_new(arena, tensor_bytes(&buffer->operand.tensor))
+                       : NULL;
+    if (parcel)
+        place_in_parcel(buffer, parcel);
+    else
+        place_in_mapping(buffer, mapping, arena);
 }
 
 static void pack_data(Buffer *buffer, Channel *channel, Arena *arena) {
@@ -98,11 +110,9 @@ static void pack_data(Buffer *buffer, Channel *channel, Arena *arena) {
     pack(tensor, &buffer->operand.layout, buffer->cells.body);
 }
 
-void buffer_fill(Buffer *buffer, Channel *channel, Arena *arena) {
+static void fill_body(Buffer *buffer, Channel *channel, Arena *arena) {
     Fenced *cells = &buffer->cells;
     bool has_data = operand_is_sent(&buffer->operand);
-    if (buffer->owner)
-        return;
     if (has_data && is_dense(buffer) && !buffer->operand.tensor.data) {
         fence_touch_body(cells);
         channel_read(channel, cells->body, cells->body_size);
@@ -121,6 +131,35 @@ void buffer_fill(Buffer *buffer, Channel *channel, Arena *arena) {
         buffer->hash = fence_hash_body(&buffer->memory);
 }
 
+// If the data come as a parcel, the tensor gets them. True if that also serves as the body.
+static bool accept_parcel(Buffer *buffer, Channel *channel, Arena *arena) {
+    Tensor *tensor = &buffer->operand.tensor;
+    size_t size = tensor_bytes(tensor);
+    int file = operand_is_sent(&buffer->operand) && !tensor->data ? cargo_accept(channel, size) : -1;
+    if (file < 0)
+        return false;
+    tensor->data = parcel_map(arena, file, size);
+    if (!buffer->is_written && is_verbatim(buffer)) {
+        buffer->original = tensor->data;
+        place_in_parcel(buffer, parcel_map(arena, file, size));
+    }
+    close(file);
+    return buffer->original != NULL;
+}
+
+void buffer_fill(Buffer *buffer, Mapping *mapping, Channel *channel, Arena *arena) {
+    if (buffer->owner) {
+        buffer->memory = buffer->owner->memory;
+        buffer->cells = buffer->owner->cells;
+    } else if (!accept_parcel(buffer, channel, arena)) {
+        place(buffer, mapping, arena);
+        fill_body(buffer, channel, arena);
+    }
+    const Operand *operand = &buffer->operand;
+    buffer->view.data =
+        buffer->memory.body + buffer_bytes(operand->tensor.dtype, operand->layout.offset);
+}
+
 void buffer_collect(Buffer *buffer, Arena *arena) {
     Tensor *tensor = &buffer->operand.tensor;
     if (is_halved(buffer))
@@ -129,7 +168,7 @@ void buffer_collect(Buffer *buffer, Arena *arena) {
         tensor->data = buffer->cells.body;
         return;
     }
-    tensor->data = arena_bulk(arena, tensor_bytes(tensor));
+    tensor->data = parcel_or_bulk(arena, tensor_bytes(tensor));
     unpack(tensor, &buffer->operand.layout, buffer->cells.body);
 }
 
@@ -182,13 +221,18 @@ static void inspect_fences(const Buffer *buffer, Text *damage) {
                     (8 * (before - memory->body) - bits + 1) / bits - origin);
 }
 
+static bool is_unchanged(const Buffer *buffer) {
+    return buffer->original ? fence_body_equals(&buffer->memory, buffer->original)
+                            : buffer->hash == fence_hash_body(&buffer->memory);
+}
+
 void buffer_inspect(Buffer *buffer, Arena *arena, Text *damage) {
     if (buffer->owner)
         return;
     inspect_fences(buffer, damage);
     if (buffer->is_written && !is_dense(buffer))
         inspect_gaps(buffer, arena, damage);
-    if (!buffer->is_written && buffer->hash != fence_hash_body(&buffer->memory))
+    if (!buffer->is_written && !is_unchanged(buffer))
         text_format(damage, "%s: this input was changed\n", buffer->operand.tensor.name);
 }
 
@@ -200,6 +244,9 @@ void buffer_discard(const Buffer *buffer) {
 void buffer_send(const Buffer *buffer, Channel *channel) {
     const char *data = buffer->operand.tensor.data;
     size_t size = tensor_bytes(&buffer->operand.tensor), slice = LARGEST_KEPT / 4;
+    parcel_seal(data, size);
+    if (cargo_offer(channel, data, size))
+        return;
     for (size_t sent = 0; sent < size; sent += slice) {
         channel_write(channel, data + sent, MIN(size - sent, slice));
         size_t from = sent ? sent - slice / 2 : 0; // pages straddle the slices

@@ -4,17 +4,9 @@
 
 #include <xxhash.h>
 
-enum {
-    FENCE_SIZE = 1024,
-    GUARD_SIZE = 64 << 10, // a whole number of pages on every processor
-    HUGE_PAGE = 2 << 20,
-    SMALL_PAGE = 4 << 10,
-    PERIOD = sizeof(Element),
-};
+#include "base/pages.h"
 
-static size_t round_up(size_t size, size_t unit) {
-    return (size + unit - 1) / unit * unit;
-}
+enum { FENCE_SIZE = PARCEL_MARGIN, PERIOD = sizeof(Element) };
 
 static void unmap(Mapping *mapping) {
     if (mapping->start)
@@ -24,7 +16,7 @@ static void unmap(Mapping *mapping) {
 
 static bool remap(Mapping *mapping, size_t size) {
     unmap(mapping);
-    size = round_up(size, GUARD_SIZE);
+    size = ROUND_UP(size, GUARD_SIZE);
     char *guarded =
         mmap(NULL, size + 2 * (size_t)GUARD_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (guarded == MAP_FAILED)
@@ -54,15 +46,20 @@ void memory_give_back(const char *start, size_t size) {
         madvise((char *)start + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_DONTNEED);
 }
 
+Fenced fence_around(char *body, size_t body_size, Element poison) {
+    char *end = body + ROUND_UP(body_size, BUFFER_ALIGNMENT) + FENCE_SIZE;
+    Fenced fenced = {body - FENCE_SIZE, end, body, body_size, poison};
+    fence_poison(&fenced, fenced.start, body);
+    fence_poison(&fenced, body + body_size, end);
+    return fenced;
+}
+
 bool fence_place(Mapping *mapping, size_t body_size, Element poison, Fenced *fenced) {
-    size_t size = round_up(body_size, BUFFER_ALIGNMENT) + 2 * (size_t)FENCE_SIZE;
+    size_t size = ROUND_UP(body_size, BUFFER_ALIGNMENT) + 2 * (size_t)FENCE_SIZE;
     if (size > mapping->size && !remap(mapping, size))
         return false;
     // Overruns are far commoner than underruns, so the far fence is the one against a guard page.
-    char *end = mapping->start + mapping->size, *start = end - size;
-    *fenced = (Fenced){start, end, start + FENCE_SIZE, body_size, poison};
-    fence_poison(fenced, start, fenced->body);
-    fence_poison(fenced, fenced->body + body_size, end);
+    *fenced = fence_around(mapping->start + mapping->size - size + FENCE_SIZE, body_size, poison);
     return true;
 }
 
@@ -92,7 +89,8 @@ static void touch_part(Part part, void *body) {
 }
 
 void fence_touch_body(Fenced *fenced) {
-    parallel_for(body_loop(fenced), touch_part, fenced->body);
+    if (fenced->body_size > LARGEST_KEPT)
+        parallel_for(body_loop(fenced), touch_part, fenced->body);
 }
 
 typedef struct Digest {
@@ -110,6 +108,24 @@ uint64_t fence_hash_body(const Fenced *fenced) {
     Digest digest = {fenced->body};
     parallel_for(body_loop(fenced), hash_part, &digest);
     return digest.sum;
+}
+
+typedef struct Likeness {
+    const char *body, *original;
+    _Atomic bool differs;
+} Likeness;
+
+static void compare_part(Part part, void *context) {
+    Likeness *likeness = context;
+    size_t size = (size_t)(part.end - part.first);
+    if (memcmp(likeness->body + part.first, likeness->original + part.first, size) != 0)
+        likeness->differs = true;
+}
+
+bool fence_body_equals(const Fenced *fenced, const char *original) {
+    Likeness likeness = {fenced->body, original};
+    parallel_for(body_loop(fenced), compare_part, &likeness);
+    return !likeness.differs;
 }
 
 const char *fence_find_damage(const Fenced *fenced, const char *start, const char *end) {

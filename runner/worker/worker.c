@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "wire/cargo.h"
 #include "worker/binding.h"
 #include "worker/mirror.h"
 #include "worker/module.h"
@@ -46,7 +47,7 @@ static bool find_kernel(Worker *worker, opspec_kernel *kernel) {
 static void skip_data(Worker *worker) {
     for (int i = 0; i < worker->request.operand_count; i++)
         if (operand_is_sent(&worker->request.operands[i]))
-            channel_skip(worker->channel, tensor_bytes(&worker->request.operands[i].tensor));
+            cargo_skip(worker->channel, tensor_bytes(&worker->request.operands[i].tensor));
 }
 
 static int prepare(Worker *worker, const opspec_kernel *kernel) {
@@ -58,12 +59,6 @@ static int prepare(Worker *worker, const opspec_kernel *kernel) {
     if (misfit)
         return opspec_failed(binding_mishap(binding), "prepare gave %s an impossible layout",
                              misfit);
-    for (int i = 0; i < binding->buffer_count; i++) {
-        if (i == worker->mapping_count)
-            *ARENA_PUSH(&worker->lifetime, worker->mappings, worker->mapping_count) = (Mapping){0};
-        if (!buffer_place(binding->buffers[i], &worker->mappings[i], &worker->arena))
-            out_of_memory();
-    }
     return OPSPEC_OK;
 }
 
@@ -76,8 +71,11 @@ static int run_once(Worker *worker, const opspec_kernel *kernel) {
 
 static int run(Worker *worker, const opspec_kernel *kernel) {
     Binding *binding = &worker->binding;
-    for (int i = 0; i < binding->buffer_count; i++)
-        buffer_fill(binding->buffers[i], worker->channel, &worker->arena);
+    for (int i = 0; i < binding->buffer_count; i++) {
+        if (i == worker->mapping_count)
+            *ARENA_PUSH(&worker->lifetime, worker->mappings, worker->mapping_count) = (Mapping){0};
+        buffer_fill(binding->buffers[i], &worker->mappings[i], worker->channel, &worker->arena);
+    }
 
     int status = mirror_upload(binding);
     if (status == OPSPEC_OK && worker->request.signature.duty == DUTY_TIMED) {

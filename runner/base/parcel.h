@@ -1,0 +1,32 @@
+// Large data in a memory file, which another process can map in place of copying them.
+//
+// That pays only on huge pages, which Linux gives such files from 6.1 on. So there may be no parcel
+// to be had, and every user has a way without. All of this is for a process's main thread.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+
+enum { PARCEL_SMALLEST = 2 << 20 };
+
+// Data start at a multiple of the alignment, and are padded to one. They have the margin on each
+// side, and then, or on the near side soon, pages that fault.
+enum { PARCEL_ALIGNMENT = 64, PARCEL_MARGIN = 1024 };
+
+// Room for `size` bytes that lasts as long as the arena's, or NULL.
+void *parcel_new(Arena *arena, size_t size);
+
+// The same, or else plain memory from the arena.
+void *parcel_or_bulk(Arena *arena, size_t size);
+
+// The file behind exactly these data, or -1.
+int parcel_file(const void *data, size_t size);
+
+// If the data are a parcel's, no process can change its file from now on. Where that cannot be
+// made sure of, they stay as they are, but have no file.
+void parcel_seal(const void *data, size_t size);
+bool parcel_is_sealed(int file, size_t size);
+
+// The data in another process's file. What is written to them stays in this mapping.
+void *parcel_map(Arena *arena, int file, size_t size);
