@@ -11,7 +11,8 @@
 
 #include "base/pages.h"
 
-enum { ALIGNMENT = 16 };
+// Arrays from some size on start at a cache line, so that no vector straddles two.
+enum { ALIGNMENT = 16, CACHE_LINE = 64, LINED_UP_FROM = 1024 };
 
 // The address sanitizer needs a gap after each allocation to see an overrun, and would map and
 // unmap each large block.
@@ -27,7 +28,7 @@ enum { RED_ZONE = 0, BLOCK_SIZE = 256 << 10 };
 struct ArenaBlock {
     ArenaBlock *next;
     size_t size;
-    _Alignas(ALIGNMENT) char data[];
+    _Alignas(CACHE_LINE) char data[];
 };
 
 void out_of_memory(void) {
@@ -37,7 +38,7 @@ void out_of_memory(void) {
 
 static char *add_block(Arena *arena, size_t size) {
     void *memory;
-    size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
+    size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
     if (size > PTRDIFF_MAX || posix_memalign(&memory, alignment, sizeof(ArenaBlock) + size) != 0)
         out_of_memory();
     if (size >= HUGE_PAGE)
@@ -58,6 +59,8 @@ void *arena_bulk(Arena *arena, size_t size) {
     if (size > BLOCK_SIZE / 4)
         return add_block(arena, size);
     size_t taken = (size + RED_ZONE + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (arena->next && size >= LINED_UP_FROM)
+        arena->next += -(uintptr_t)arena->next % CACHE_LINE;
     if (!arena->next || taken > (size_t)(arena->end - arena->next))
         start_on(arena, add_block(arena, BLOCK_SIZE));
     char *memory = arena->next;

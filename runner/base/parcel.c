@@ -87,7 +87,7 @@ static bool provide_pages(Parcel *parcel) {
         return false;
     // Data of a round size leave only their near margin to the first page.
     bool skips_first = extent.used == HUGE_PAGE - GUARD_SIZE;
-    parallel_for((Loop){(int64_t)(extent.end / HUGE_PAGE) - 1 - skips_first, 2}, make_part_huge,
+    parallel_for((Loop){(int64_t)(extent.end / HUGE_PAGE) - 1 - skips_first, 4}, make_part_huge,
                  parcel);
     return mprotect(parcel->start, extent.used, PROT_NONE) == 0;
 }

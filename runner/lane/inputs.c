@@ -1,16 +1,15 @@
 #include "lane/inputs.h"
 
-#include <xxhash.h>
-
+#include "base/hash.h"
 #include "tensor/pack.h"
 
 uint64_t tensor_hash(const Tensor *tensor, uint64_t hash) {
     const Sparse *sparse = tensor->sparse;
     if (sparse) {
-        hash = XXH3_64bits_withSeed(sparse->rows, (size_t)sparse->count * sizeof(int32_t), hash);
-        hash = XXH3_64bits_withSeed(sparse->columns, (size_t)sparse->count * sizeof(int32_t), hash);
+        hash = hash_bulk(sparse->rows, (size_t)sparse->count * sizeof(int32_t), hash);
+        hash = hash_bulk(sparse->columns, (size_t)sparse->count * sizeof(int32_t), hash);
     }
-    return XXH3_64bits_withSeed(tensor->data, tensor_bytes(tensor), hash);
+    return hash_bulk(tensor->data, tensor_bytes(tensor), hash);
 }
 
 static bool make_operand(Case *test_case, int index, uint64_t seed, const Probe *probe,

@@ -135,7 +135,8 @@ static void fill_body(Buffer *buffer, Channel *channel, Arena *arena) {
 static bool accept_parcel(Buffer *buffer, Channel *channel, Arena *arena) {
     Tensor *tensor = &buffer->operand.tensor;
     size_t size = tensor_bytes(tensor);
-    int file = operand_is_sent(&buffer->operand) && !tensor->data ? cargo_accept(channel, size) : -1;
+    int file =
+        operand_is_sent(&buffer->operand) && !tensor->data ? cargo_accept(channel, size) : -1;
     if (file < 0)
         return false;
     tensor->data = parcel_map(arena, file, size);

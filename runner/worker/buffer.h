@@ -12,8 +12,8 @@ typedef struct Buffer {
     struct Buffer *owner; // the buffer whose memory it uses, or NULL
     bool is_written;      // the kernel may write its elements, as this tensor or one that shares it
     Fenced memory;
-    Fenced cells;  // the body of `memory`; if that is packed, a copy with one element a byte
-    char *mirror;  // on a GPU, the copy of `memory` from its start to its end; else NULL
+    Fenced cells; // the body of `memory`; if that is packed, a copy with one element a byte
+    char *mirror; // on a GPU, the copy of `memory` from its start to its end; else NULL
 
     // A body that is not to be written: as it is in the lane's parcel, or failing that its hash.
     const char *original;

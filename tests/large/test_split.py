@@ -87,15 +87,3 @@ def test_weakness_is_judged_over_all_parts(opspec, last, reason):
     x = f"fill: {{constant: 1}}, set: [{{at: [{3 * PART}], value: {last}}}]"
     result = judge(opspec, "pass", x, tolerance="{atol: 0.1}")
     assert (result["status"], result["reason"]) == ("pass", reason)
-
-
-def test_a_change_to_the_end_of_a_large_input_is_seen(opspec):
-    plugin = opspec.write("mine.py", "def neg(x):\n    y = -x\n    x[-1] += 1\n    return y\n")
-    spec = "{op: neg, inputs: {x: {shape: [2500000]}}}"
-    outcome = opspec.run_spec(spec, "--plugin", plugin, "--impl", "mine")
-    assert outcome.verdicts == [("fail", "memory")]
-
-
-def test_outputs_arrive_whole_though_their_memory_is_given_back_on_the_way(opspec):
-    spec = "{op: relu, inputs: {x: {shape: [9000001]}}, implementations: [cpu]}"
-    assert opspec.run_spec(spec).verdicts == [("pass", None)]

@@ -1,0 +1,21 @@
+// Negates bytes, and then does the harm that its options name.
+#include <unistd.h>
+
+#include <opspec/kernel.h>
+
+OPSPEC_KERNEL(neg, .dtypes = OPSPEC_I8, .takes = OPSPEC_INPLACE, .options = "x y omits forks") {
+    int8_t *x = call->in[0]->data, *y = call->out[0]->data;
+    const opspec_attr *omits = opspec_find(call->options, "omits");
+    for (int64_t i = 0, end = call->in[0]->count - (omits != NULL); i < end; i++)
+        y[i] = (int8_t)-x[i];
+    const opspec_attr *in_x = opspec_find(call->options, "x");
+    const opspec_attr *in_y = opspec_find(call->options, "y");
+    if (in_x)
+        x[in_x->ints[0]] ^= 1;
+    if (in_y)
+        y[in_y->ints[0]] ^= 1;
+    // The child keeps the output's memory until the run ends.
+    if (opspec_find(call->options, "forks") && fork() == 0)
+        pause();
+    return OPSPEC_OK;
+}
