@@ -144,29 +144,51 @@ static inline bool is_settled(Sample sample, Margin margin) {
     return ((size <= width) & (size <= DBL_MAX)) | (size < width + half_step);
 }
 
-// Takes the errors, and counts the scalars that need a closer look. Nearly all tiles end here.
-VECTORIZED static int64_t screen(const double *restrict actual, const Allowance *allowance,
-                                 int64_t count, Margin margin, bool signed_zero,
-                                 double *restrict errors) {
+// Where the values are exact, a right kernel gives the very same. That settles them but for NaN.
+VECTORIZED static bool are_identical(const double *actual, const double *centre, int64_t count) {
+    int64_t others = 0;
+    for (int64_t i = 0; i < count; i++)
+        others |= (int64_t)(double_bits(actual[i] - centre[i]) << 1 |
+                            (double_bits(actual[i]) ^ double_bits(centre[i])) >> 63);
+    return !others;
+}
+
+// Whether any scalar needs a closer look. Nearly all tiles end here.
+VECTORIZED static bool screen(const double *actual, const Allowance *allowance, int64_t count,
+                              Margin margin, bool signed_zero) {
     const double *centre = allowance->centre, *below = allowance->below, *above = allowance->above;
     int64_t unsettled = 0;
     for (int64_t i = 0; i < count; i++) {
-        errors[i] = actual[i] - centre[i];
-        unsettled +=
-            !is_settled((Sample){0, actual[i], centre[i], errors[i], below[i], above[i]}, margin);
+        Sample sample = {0, actual[i], centre[i], actual[i] - centre[i], below[i], above[i]};
+        unsettled += !is_settled(sample, margin);
     }
     for (int64_t i = 0; signed_zero && i < count; i++)
         unsettled += (int64_t)((double_bits(actual[i]) ^ double_bits(centre[i])) >> 63);
     return unsettled;
 }
 
-static void take_integer_errors(const Check *check, const Tile *tile, const int64_t *expected,
-                                double *errors) {
-    const int64_t *actual = (const int64_t *)check->actual->data + tile->first;
+static bool needs_examining(const Check *check, const Tile *tile, const Allowance *allowance,
+                            const double *actual) {
+    if (allowance->integers)
+        return true;
+    if (!tile->below && are_identical(actual, allowance->centre, tile->count))
+        return false;
+    return screen(actual, allowance, tile->count, margin_of(check, allowance), check->signed_zero);
+}
+
+static void take_errors(const Check *check, const Tile *tile, const Allowance *allowance,
+                        const double *actual, double *errors) {
+    const int64_t *expected = allowance->integers;
+    if (!expected) {
+        for (int64_t i = 0; i < tile->count; i++)
+            errors[i] = actual[i] - allowance->centre[i];
+        return;
+    }
+    const int64_t *stored = (const int64_t *)check->actual->data + tile->first;
     for (int64_t i = 0; i < tile->count; i++)
         errors[i] = check->actual->dtype == OPSPEC_U64
-                        ? (double)((__int128_t)(uint64_t)actual[i] - (uint64_t)expected[i])
-                        : (double)((__int128_t)actual[i] - expected[i]);
+                        ? (double)((__int128_t)(uint64_t)stored[i] - (uint64_t)expected[i])
+                        : (double)((__int128_t)stored[i] - expected[i]);
 }
 
 static void examine_all(Check *check, const Tile *tile, const Allowance *allowance,
@@ -232,14 +254,13 @@ void check_tile(Check *check, const Tile *tile) {
         return;
     Allowance allowance;
     find_allowance(check, tile, &allowance);
-    double actual[TILE_SIZE], errors[TILE_SIZE];
+    _Alignas(64) double actual[TILE_SIZE], errors[TILE_SIZE];
     dtype_load(check->actual->dtype, check->actual->data, tile->first, tile->count, actual);
     tensor_prefetch(check->actual, tile->first + tile->count, tile->count);
-    int64_t unsettled = screen(actual, &allowance, tile->count, margin_of(check, &allowance),
-                               check->signed_zero, errors);
-    if (allowance.integers)
-        take_integer_errors(check, tile, allowance.integers, errors);
-    if (unsettled || allowance.integers)
+    bool examines = needs_examining(check, tile, &allowance, actual);
+    if (examines || check->tolerance.kind == TOLERANCE_L2)
+        take_errors(check, tile, &allowance, actual, errors);
+    if (examines)
         examine_all(check, tile, &allowance, actual, errors);
     if (check->tolerance.kind == TOLERANCE_L2)
         add_squares(check, &allowance, errors, tile->count);

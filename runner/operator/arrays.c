@@ -59,6 +59,28 @@ VECTORIZED Powers array_powers(const double *x, int64_t count) {
     return (Powers){total_of(seconds, count), total_of(fourths, count)};
 }
 
+typedef double Four __attribute__((vector_size(4 * sizeof(double)), aligned(8), may_alias));
+
+static inline void transpose_four(double *to, int64_t to_stride, const double *from,
+                                  int64_t from_stride) {
+    Four a = *(const Four *)from, b = *(const Four *)(from + from_stride);
+    Four c = *(const Four *)(from + 2 * from_stride), d = *(const Four *)(from + 3 * from_stride);
+    for (int i = 0; i < 4; i++)
+        *(Four *)(to + i * to_stride) = (Four){a[i], b[i], c[i], d[i]};
+}
+
+VECTORIZED void array_transpose(double *restrict to, int64_t to_stride, const double *from,
+                                int64_t from_stride, int64_t rows, int64_t columns) {
+    int64_t whole_rows = rows / 4 * 4, whole_columns = columns / 4 * 4;
+    for (int64_t i = 0; i < whole_rows; i += 4)
+        for (int64_t j = 0; j < whole_columns; j += 4)
+            transpose_four(&to[j * to_stride + i], to_stride, &from[i * from_stride + j],
+                           from_stride);
+    for (int64_t i = 0; i < rows; i++)
+        for (int64_t j = i < whole_rows ? whole_columns : 0; j < columns; j++)
+            to[j * to_stride + i] = from[i * from_stride + j];
+}
+
 // With this, gcc calls the C library's vector forms, which are in libmvec.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 __attribute__((simd("notinbranch"))) double exp(double x);

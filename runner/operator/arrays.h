@@ -23,3 +23,7 @@ Powers array_powers(const double *x, int64_t count);
 // y = exp(x - shift), where x - shift is at most 0. Unless `is_for_f64`, a result may be a few ulps
 // off, or be 0 in place of a number below 1e-300: no narrower arithmetic can tell.
 void array_exp(const double *x, double shift, int64_t count, bool is_for_f64, double *y);
+
+// Row i of `from`, which has `rows` by `columns`, becomes column i of `to`.
+void array_transpose(double *restrict to, int64_t to_stride, const double *from,
+                     int64_t from_stride, int64_t rows, int64_t columns);

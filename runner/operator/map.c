@@ -84,7 +84,7 @@ static const double *load(const Operands *operands, int64_t first, int64_t count
 }
 
 static void forward_reals(Reference *reference, const Operands *operands, Tile tile) {
-    double a[TILE_SIZE], b[TILE_SIZE], y[TILE_SIZE], error[TILE_SIZE];
+    _Alignas(64) double a[TILE_SIZE], b[TILE_SIZE], y[TILE_SIZE], error[TILE_SIZE];
     const double *second = load(operands, tile.first, tile.count, a, b);
     mapper_values(&operands->mapper, tile.count, a, second, y, error);
     tile.value = y;

@@ -65,7 +65,38 @@ VECTORIZED static void copy_bounds(int64_t count, const double *value, const dou
         to[i] = draft_bound(value[i], bound[i], flush);
 }
 
+// A long run that no step is to change need not be copied.
+static bool goes_straight(const Reference *reference, const Tile *run) {
+    const Problem *problem = reference->problem;
+    return run->count >= TILE_SIZE / 4 && !run->review && !problem->step_count &&
+           !problem->write_add[run->output];
+}
+
+static void emit_straight(Reference *reference, const Tile *run) {
+    Outlet *outlet = reference->outlet;
+    Draft *room = &outlet->draft;
+    double flush = reference->model.flush;
+    outlet_flush(reference);
+    for (int64_t done = 0; done < run->count; done += TILE_SIZE) {
+        Tile tile = {run->output,       run->first + done,       MIN(run->count - done, TILE_SIZE),
+                     run->value + done, .accepts = run->accepts, .context = run->context};
+        if (run->below) {
+            copy_bounds(tile.count, tile.value, run->below + done, flush, room->below);
+            tile.below = tile.above = room->below;
+        }
+        if (run->below && run->above != run->below) {
+            copy_bounds(tile.count, tile.value, run->above + done, flush, room->above);
+            tile.above = room->above;
+        }
+        outlet->sink->take(outlet->sink, &tile);
+    }
+}
+
 void reference_emit(Reference *reference, Tile run) {
+    if (goes_straight(reference, &run)) {
+        emit_straight(reference, &run);
+        return;
+    }
     DraftKind kind = DRAFT_EXACT;
     if (run.below)
         kind = run.below == run.above ? DRAFT_SYMMETRIC : DRAFT_INTERVAL;

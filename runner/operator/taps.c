@@ -1,5 +1,6 @@
 #include "operator/taps.h"
 
+#include "operator/arrays.h"
 #include "operator/split.h"
 
 enum { CHUNK = 256 };
@@ -54,10 +55,10 @@ typedef struct Partial {
 // Takes the gains into the bounds. Between two positions an interpolation can turn back at a
 // sample, so there the bound is the same on both sides.
 static inline Partial settle(Partial p, bool interpolates) {
-    double down = greater(greater(-p.early, -p.late), 0), up = greater(greater(p.early, p.late), 0);
-    double vague = 0 * (p.early + p.late), both = interpolates ? greater(down, up) : 0;
-    return (Partial){p.value, p.below + greater(down, both) + vague,
-                     p.above + greater(up, both) + vague};
+    double both = greater(fabs(p.early), fabs(p.late)), vague = 0 * (p.early + p.late);
+    double down = interpolates ? both : greater(greater(-p.early, -p.late), 0);
+    double up = interpolates ? both : greater(greater(p.early, p.late), 0);
+    return (Partial){p.value, p.below + down + vague, p.above + up + vague};
 }
 
 // Going forward the taps of a result share one position; going backward each has its own.
@@ -191,13 +192,21 @@ static Plane claim(Filter *filter, Plane *target, int64_t count) {
     return plane_from(filter->tile, filter->pending - count);
 }
 
-static void copy_strided(Plane to, int64_t to_step, Plane from, int64_t from_step, int64_t count) {
-    for (int64_t i = 0; i < count; i++) {
-        to.value[i * to_step] = from.value[i * from_step];
-        to.below[i * to_step] = from.below[i * from_step];
-    }
-    for (int64_t i = 0; to.above != to.below && i < count; i++)
-        to.above[i * to_step] = from.above[i * from_step];
+// Of `rows` by `columns` in `from`.
+static void plane_transpose(Plane to, int64_t to_stride, Plane from, int64_t from_stride,
+                            int64_t rows, int64_t columns) {
+    array_transpose(to.value, to_stride, from.value, from_stride, rows, columns);
+    array_transpose(to.below, to_stride, from.below, from_stride, rows, columns);
+    if (to.above != to.below)
+        array_transpose(to.above, to_stride, from.above, from_stride, rows, columns);
+}
+
+static void plane_copy(Plane to, Plane from, int64_t count) {
+    size_t size = (size_t)count * sizeof(double);
+    memcpy(to.value, from.value, size);
+    memcpy(to.below, from.below, size);
+    if (to.above != to.below)
+        memcpy(to.above, from.above, size);
 }
 
 // How many of a plane's rows to turn at a time for this pass; 0 if it does not pay.
@@ -208,22 +217,24 @@ static int64_t rows_to_turn(const AxisTaps *pass, const Shape *shape) {
     return is_innermost && rows >= FEWEST_TURNED ? MIN(rows, MOST_TURNED) : 0;
 }
 
+// An odd number of vectors: a power of two would crowd a few sets of the cache.
+static int64_t turned_stride(int64_t rows) {
+    return ROUND_UP(rows, 4) | 4;
+}
+
 static void run_turned(Filter *filter, const AxisTaps *pass, Plane source, int64_t rows,
                        Plane *target) {
     const Plane *turned = filter->turned;
-    int64_t stride = rows | 1; // a power of two would crowd a few sets of the cache
-    for (int64_t row = 0; row < rows; row++)
-        copy_strided(plane_from(turned[0], row), stride, plane_from(source, row * pass->in), 1,
-                     pass->in);
+    int64_t stride = turned_stride(rows), total = rows * pass->out;
+    plane_transpose(turned[0], stride, source, pass->in, rows, pass->in);
     for (int64_t index = 0; index < pass->out; index++)
         combine_across(filter, pass, turned[0], stride, index, rows,
                        plane_from(turned[1], index * stride));
-    for (int64_t row = 0; row < rows; row++) {
-        for (int64_t i = 0; i < pass->out; i += CHUNK) {
-            int64_t count = MIN(pass->out - i, CHUNK);
-            copy_strided(claim(filter, target, count), 1, plane_from(turned[1], i * stride + row),
-                         stride, count);
-        }
+    plane_transpose(target ? claim(filter, target, total) : turned[0], pass->out, turned[1], stride,
+                    pass->out, rows);
+    for (int64_t i = 0; !target && i < total; i += CHUNK) {
+        int64_t count = MIN(total - i, CHUNK);
+        plane_copy(claim(filter, NULL, count), plane_from(turned[0], i), count);
     }
 }
 
@@ -339,7 +350,7 @@ static void run_planes(Reference *reference, Part part, const void *context) {
         const AxisTaps *pass = &filter.passes[i];
         int64_t rows = rows_to_turn(pass, &filter.shapes[i]);
         planes[i] = plane_new(&filter, shape_count(&filter.shapes[i]));
-        turned = MAX(turned, rows ? (rows | 1) * MAX(pass->in, pass->out) : 0);
+        turned = MAX(turned, rows ? turned_stride(rows) * MAX(pass->in, pass->out) : 0);
     }
     filter.turned[0] = plane_new(&filter, turned);
     filter.turned[1] = plane_new(&filter, turned);

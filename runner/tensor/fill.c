@@ -88,23 +88,25 @@ static inline double flipped_if_odd(double x, uint64_t word) {
 }
 
 // Box and Muller's method, a pair at a time: an angle within a quadrant, and a sign for each.
-// As one loop, its chain of dependent steps would leave the processor waiting.
+// As one loop, its chain of dependent steps would leave the processor waiting. Each of these has
+// other work to do beside one division or root.
 VECTORIZED static void normal_pairs(const uint32_t *words, int64_t count, double mean,
                                     double deviation, double *restrict values) {
     uint64_t pairs[BATCH / 2];
-    double exponents[BATCH / 2], logs[BATCH / 2], sines[BATCH / 2];
+    double exponents[BATCH / 2], logs[BATCH / 2], sines[BATCH / 2], cosines[BATCH / 2];
     memcpy(pairs, words, (size_t)count * sizeof *pairs);
     for (int64_t i = 0; i < count; i++) {
         Reduced x = reduce_for_log(open_unit(pairs[i]));
         exponents[i] = x.exponent;
         logs[i] = x.t;
-    }
-    for (int64_t i = 0; i < count; i++)
-        logs[i] = minus_log((Reduced){exponents[i], logs[i]});
-    for (int64_t i = 0; i < count; i++)
         sines[i] = small_sine((open_unit(pairs[i] >> 32) - 0.5) * M_PI_2);
+    }
     for (int64_t i = 0; i < count; i++) {
-        double radius = deviation * sqrt(logs[i]), sine = sines[i], cosine = sqrt(1 - sine * sine);
+        cosines[i] = sqrt(1 - sines[i] * sines[i]);
+        logs[i] = minus_log((Reduced){exponents[i], logs[i]});
+    }
+    for (int64_t i = 0; i < count; i++) {
+        double radius = deviation * sqrt(logs[i]), sine = sines[i], cosine = cosines[i];
         values[2 * i] = mean + flipped_if_odd(radius * (cosine - sine), pairs[i]);
         values[2 * i + 1] = mean + flipped_if_odd(radius * (cosine + sine), pairs[i] >> 32);
     }

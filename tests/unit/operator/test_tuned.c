@@ -59,6 +59,23 @@ TEST(exponentials_are_the_c_librarys) {
     }
 }
 
+TEST(a_transpose_moves_every_element_and_touches_no_other) {
+    enum { SIDE = 11, FROM_STRIDE = 12, TO_STRIDE = 13 };
+    double from[SIDE * FROM_STRIDE];
+    for (size_t i = 0; i < LENGTH(from); i++)
+        from[i] = 1 + (double)i;
+    for (int shape = 0; shape < SIDE * SIDE; shape++) {
+        int rows = shape / SIDE, columns = shape % SIDE;
+        double to[SIDE * TO_STRIDE] = {0};
+        array_transpose(to, TO_STRIDE, from, FROM_STRIDE, rows, columns);
+        for (int at = 0; at < SIDE * TO_STRIDE; at++) {
+            int row = at % TO_STRIDE, column = at / TO_STRIDE;
+            assert_true(to[at] ==
+                        (row < rows && column < columns ? from[row * FROM_STRIDE + column] : 0));
+        }
+    }
+}
+
 static double element(Matrix m, int64_t row, int64_t column) {
     double x = m.data[row * m.row_stride + column * m.column_stride];
     return m.as_squares ? x * x : m.as_magnitudes ? fabs(x) : x;
@@ -130,6 +147,7 @@ int main(void) {
         cmocka_unit_test(sums_of_arrays_have_every_term),
         cmocka_unit_test(the_peak_is_found_anywhere_among_nans),
         cmocka_unit_test(exponentials_are_the_c_librarys),
+        cmocka_unit_test(a_transpose_moves_every_element_and_touches_no_other),
         cmocka_unit_test(products_are_plain_sums_at_every_size_and_form),
         cmocka_unit_test(openblas_is_installed),
         cmocka_unit_test(bounds_of_a_run_are_those_of_each_sum),
