@@ -53,7 +53,7 @@ def large(name: str, *batch: str, is_long: bool = False) -> Workload:
 
 
 def many(name: str, case: str, cases: int) -> Workload:
-    return Workload(name, f"run scale.yaml::{case}", cases, junit=True, is_long=True)
+    return Workload(name, f"run scale.yaml::{case}", cases, junit=True)
 
 
 LARGE = [

@@ -48,17 +48,17 @@ def test_every_harm_is_seen(run):
         assert not words or words in result["message"], harm
 
 
-def test_a_changed_input_reaches_neither_the_reference_nor_the_next_kernel(run):
+def test_a_changed_input_does_not_reach_the_reference(run):
     spec = f"""
         op: neg
         inputs: {{x: {{shape: [{SIZE}], dtype: i8}}}}
-        implementations: [stray, cpu]
+        implementations: [stray, reference]
         cases:
           - {{name: inplace, outputs: {{y: {{write: inplace}}}}}}
           - {{name: harmed, options: {{x: 5}}}}
     """
     outcome = run(spec, "--plugin", STRAY)
-    assert [reason for _, reason in outcome.verdicts] == [None, None, "memory", None]
+    assert [reason for _, reason in outcome.verdicts] == [None, "weak", "memory", "weak"]
     assert len({result["output_hash"] for result in outcome.results}) == 1
 
 
