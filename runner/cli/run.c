@@ -12,16 +12,29 @@ enum { LANES_A_GPU_JOB = 4 };
 typedef struct Run {
     Session *session;
     Lane lane; // each lane works on its own copy
+    int largest_cohort;
     Reporting reporting;
     bool has_files; // reports that outlive the console
 } Run;
 
-static Results run_job(void *context, int64_t number, Arena *arena) {
+static void find_cohort(void *context, int64_t number, Cohort *cohort) {
+    const Run *run = context;
+    cohort->count = plan_cohort(run->session->plan, number, run->largest_cohort, cohort->jobs);
+}
+
+static void run_cohort(void *context, const Cohort *cohort, Results *results, Arena *arena) {
     Run *run = context;
-    Job *job = ARENA_NEW(arena, Job, 1);
-    if (!plan_job(run->session->plan, number, arena, job))
-        return (Results){0};
-    return (Results){lane_run_by_seed(run->session, &run->lane, job, arena), job->impl_count};
+    Job *jobs = ARENA_NEW(arena, Job, cohort->count);
+    int count = 0;
+    for (int i = 0; i < cohort->count; i++)
+        if (plan_job(run->session->plan, cohort->jobs[i], arena, &jobs[count]))
+            results[i].count = jobs[count++].impl_count;
+    if (!count)
+        return;
+    Result *next = count == 1 ? lane_run_by_seed(run->session, &run->lane, jobs, arena)
+                              : lane_run_cohort(&run->lane, jobs, count, arena);
+    for (int i = 0; i < cohort->count; next += results[i++].count)
+        results[i].items = next;
 }
 
 static Results lose_job(void *context, int64_t number, const char *why, Arena *arena) {
@@ -91,6 +104,14 @@ static int default_lanes(const Session *session, int cores, int gpu_jobs) {
     return cores > most && needs_a_card(session) ? most : cores;
 }
 
+// A cohort's kernels run one after another, so it must not take the work of a lane that would idle.
+static int largest_cohort(const Session *session, int lane_count) {
+    if (session_has_seed_per_result(session))
+        return 1;
+    int64_t share = DIVIDE_UP(plan_sharing_jobs(session->plan), lane_count);
+    return (int)MAX(1, MIN(share, LARGEST_COHORT));
+}
+
 static void run_jobs(Run *run, int64_t result_count) {
     Session *session = run->session;
     int cores = machine_cores(), gpu_jobs = MAX(1, session->flags.gpu_jobs);
@@ -104,7 +125,9 @@ static void run_jobs(Run *run, int64_t result_count) {
         return;
     reporting_open_console(&run->reporting, result_count);
 
-    PoolWork work = {job_count, lane_count, run, run_job, lose_job, take_result, should_stop, tick};
+    run->largest_cohort = largest_cohort(session, lane_count);
+    PoolWork work = {job_count, lane_count,  run,         find_cohort, run_cohort,
+                     lose_job,  take_result, should_stop, tick};
     if (pool_run(&work) == POOL_FAILED)
         diagnose(&session->diagnostics, COMMAND_LINE, "cannot start a process: %s",
                  strerror(errno));

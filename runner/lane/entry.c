@@ -89,7 +89,7 @@ static Finding lack_expected_error(const Bout *bout, const char *invalid) {
                       "no error is expected, but the case is invalid: %s", invalid);
 }
 
-void entry_admit(Bout *bout, Entry *entry) {
+static void find_obstacle(Bout *bout, Entry *entry) {
     const Case *test_case = bout->test_case;
     entry->finding = apply_rules(bout, entry);
     if (entry->settings.skip)
@@ -104,6 +104,30 @@ void entry_admit(Bout *bout, Entry *entry) {
         entry->finding = lack_expected_error(bout, test_case->invalid);
 }
 
+void entry_admit(Bout *bout, Entry *entry) {
+    find_obstacle(bout, entry);
+    if (entry->finding.reason)
+        entry_decide(entry);
+}
+
+void entry_decide(Entry *entry) {
+    entry->is_decided = true;
+    entry->result->reason = entry->finding.reason;
+    entry->result->message = entry->finding.message;
+}
+
+// The bout's tensors, in the layouts of the entry's own job.
+static Operand *operands_for(const Bout *bout, const Entry *entry) {
+    const Case *own = &entry->job->test_case;
+    if (own == bout->test_case)
+        return own->operands;
+    Operand *operands = arena_copy(&bout->lane->data, bout->test_case->operands,
+                                   (size_t)own->operand_count * sizeof *operands);
+    for (int i = 0; i < own->operand_count; i++)
+        operands[i].layout = own->operands[i].layout;
+    return operands;
+}
+
 // `judged` is NULL, or the outputs that the baseline is to check.
 static Request make_request(const Bout *bout, const Entry *entry, int64_t run,
                             const Tensor *judged) {
@@ -115,7 +139,7 @@ static Request make_request(const Bout *bout, const Entry *entry, int64_t run,
         steps[i] = (StepCall){step->op ? step->op->name : "accumulate", step->attrs};
     }
     Signature signature = {0};
-    Operand *operands = test_case->operands;
+    Operand *operands = operands_for(bout, entry);
     if (entry->implementation->is_script)
         signature = signature_of(test_case, &bout->lane->data);
     if (entry == bout->baseline && baseline_is_widened(entry->implementation)) {
@@ -180,7 +204,7 @@ static Exchange run_once(Bout *bout, const Entry *entry, int64_t run, Arena *are
                               .was_fresh = true};
         Request request = make_request(bout, entry, run, NULL);
         exchange = call_in_turn(bout, remote, &request, timeout, arena);
-        exchange.previous = remote_note_case(remote, bout->id_stem, arena);
+        exchange.previous = remote_note_case(remote, entry->job->id_stem, arena);
     }
     entry->result->trials++;
     entry->result->seconds += exchange.reply.seconds;

@@ -14,6 +14,7 @@ typedef struct Finding {
 } Finding;
 
 typedef struct Entry {
+    const Job *job;
     const Implementation *implementation;
     Settings settings;
     Result *result;
@@ -24,10 +25,11 @@ typedef struct Entry {
     Finding finding;
 } Entry;
 
-// What the functions of one job share.
+// What entries that run on the same data share. Their jobs differ in no more than layouts and
+// settings.
 typedef struct Bout {
     Lane *lane;
-    Case *test_case;
+    Case *test_case; // that of the first job, which holds the data
     Entry *baseline; // NULL unless it is another implementation than the reference
     Arena *arena;    // lasts as long as the job
     uint64_t seed;
@@ -35,11 +37,14 @@ typedef struct Bout {
     bool is_timed;       // the trial is that of --bench
     int64_t longest_sum; // that the reference has met on this seed
     double spare_memory; // bytes that explaining a failure may borrow
-    const char *id_stem; // as in Job
 } Bout;
 
-// Finds the entry's settings, and decides it at once if it is not to run.
+// Finds the entry's settings, and decides it at once if it is not to run. The bout's case must be
+// the entry's own.
 void entry_admit(Bout *bout, Entry *entry);
+
+// Makes its finding the result's.
+void entry_decide(Entry *entry);
 
 // Runs the kernel on the trial's inputs, as often as `repeatable` says. Sets entry->finding, which
 // stays a pass if there are outputs to judge or the expected error came.

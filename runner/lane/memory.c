@@ -60,6 +60,10 @@ static double reference_memory(const Bout *bout, double scalars) {
     return blocks + (problem->op->scratch ? problem->op->scratch(problem, cores) : 0);
 }
 
+static int sets_of_outputs(const Entry *entry) {
+    return entry->is_decided ? 0 : 1 + (entry->settings.expect.outputs != NULL);
+}
+
 // A kernel runs beside the outputs of those before it, and the reference beside them all.
 double memory_needed(const Bout *bout, const Entry *earlier, const Entry *entry) {
     const Case *test_case = bout->test_case;
@@ -69,7 +73,7 @@ double memory_needed(const Bout *bout, const Entry *earlier, const Entry *entry)
     for (const Entry *each = earlier; each <= entry; each++) {
         if (each->is_decided)
             continue;
-        kept += 1 + (each->settings.expect.outputs != NULL);
+        kept += sets_of_outputs(each);
         own = MAX(own, each->implementation->bytes_a_scalar);
         repeats |= each->settings.expect.repeats > 1;
     }
@@ -81,6 +85,13 @@ double memory_needed(const Bout *bout, const Entry *earlier, const Entry *entry)
                      MIN(sizes.in_worker, SMALL_OUTPUTS);
     bool is_widened = bout->baseline && baseline_is_widened(test_case->baseline);
     return sizes.sent + MAX(running, judging) + (is_widened ? widened_memory(test_case) : 0);
+}
+
+double memory_kept(const Case *test_case, const Entry *entries, int count) {
+    int kept = 0;
+    for (int i = 0; i < count; i++)
+        kept += sets_of_outputs(&entries[i]);
+    return kept * sizes_of(test_case).outputs * (memory_allows_replay(test_case) ? 2 : 1);
 }
 
 bool memory_allows_replay(const Case *test_case) {

@@ -7,5 +7,9 @@
 // `earlier` up to it that are still to run. What a kernel allocates counts only if declared.
 double memory_needed(const Bout *bout, const Entry *earlier, const Entry *entry);
 
+// The part of that which stays while other jobs' kernels run on the same data: these entries'
+// outputs, and those of their replays.
+double memory_kept(const Case *test_case, const Entry *entries, int count);
+
 // Whether that leaves room to run a failed kernel again, with its first outputs still kept.
 bool memory_allows_replay(const Case *test_case);

@@ -1,6 +1,8 @@
 lane_sources = files(
   'bench.c',
+  'bout.c',
   'budget.c',
+  'cohort.c',
   'crew.c',
   'dump.c',
   'entry.c',

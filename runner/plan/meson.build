@@ -5,6 +5,7 @@ plan_sources = files(
   'sample.c',
   'segment.c',
   'select.c',
+  'siblings.c',
   'targets.c',
 )
 plan_needs = [spec_dep]

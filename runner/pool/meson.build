@@ -1,4 +1,5 @@
 pool_sources = files(
+  'backlog.c',
   'child.c',
   'pool.c',
 )
