@@ -91,10 +91,11 @@ static Sum single(double value) {
     return sum;
 }
 
-void affine_grid_forward(Reference *reference) {
+static void make_points(Reference *reference, Part points, const void *context) {
+    (void)context;
     Affine affine = affine_of(reference);
-    int64_t total = tensor_count(reference->out[0]) / affine.rank;
-    for (int64_t point = 0; point < total && !reference_expired(reference, affine.rank); point++) {
+    for (int64_t point = points.first;
+         point < points.end && !reference_expired(reference, affine.rank); point++) {
         double base[SAMPLER_AXES + 1];
         load_theta(&affine, point / affine.points);
         base_of(&affine, point % affine.points, base);
@@ -109,18 +110,28 @@ void affine_grid_forward(Reference *reference) {
     }
 }
 
-void affine_grid_backward(Reference *reference) {
+void affine_grid_forward(Reference *reference) {
+    int rank = affine_of(reference).rank;
+    reference_split(reference, tensor_count(reference->out[0]) / rank, rank, make_points, NULL);
+}
+
+static void collect_images(Reference *reference, Part images, const void *context) {
+    (void)context;
     const Tensor *dy = reference->dy[0];
-    if (tensor_count(dy) == 0) {
-        reference_emit_zeros(reference, 0);
-        return;
-    }
     Affine affine = affine_of(reference);
-    int64_t total = tensor_count(dy) / affine.rank;
-    for (int64_t point = 0; point < total && !reference_expired(reference, affine.rank); point++) {
+    int64_t point = images.first * affine.points, end = images.end * affine.points;
+    for (; point < end && !reference_expired(reference, affine.rank); point++) {
         Sum gradients[SAMPLER_AXES];
         for (int axis = 0; axis < affine.rank; axis++)
             gradients[axis] = single(tensor_get(dy, point * affine.rank + axis));
         affine_collect(&affine, point / affine.points, point % affine.points, gradients);
     }
+}
+
+void affine_grid_backward(Reference *reference) {
+    int64_t total = tensor_count(reference->dy[0]), images = reference->dy[0]->shape.sizes[0];
+    if (total == 0)
+        reference_emit_zeros(reference, 0);
+    else
+        reference_split(reference, images, total / images, collect_images, NULL);
 }

@@ -38,13 +38,12 @@ static void add_equals(const Search *search, Tensor *x, int64_t row, uint64_t ke
 // A long row seldom has its greatest element at either end, below zero, or twice. Of every four
 // rows, one has it last, one has it first, one is all negative, and one has a close finish. For
 // arg_min it is the other way up. The negative row has ties, and so has the end that wins them.
-void arg_max_expose(const Problem *problem, int slot, uint64_t key) {
+static void expose_rows(const Problem *problem, Tensor *x, uint64_t key, Part rows) {
     Search search = search_of(problem);
-    Tensor *x = problem->in[slot];
     const RowGrid *grid = &search.grid;
     double remote = remote_magnitude(problem, x);
     int64_t turn = (int64_t)(fill_random_bits(key, 0) % 4);
-    for (int64_t row = 0; row < grid->outer * grid->inner; row++) {
+    for (int64_t row = rows.first; row < rows.end; row++) {
         int64_t kind = (row + turn) % 4, start = row_start(grid, row);
         if (kind == 3) {
             add_runners_up(&search, x, row);
@@ -62,4 +61,9 @@ void arg_max_expose(const Problem *problem, int slot, uint64_t key) {
         if (kind == 2 || kind == !search.prefers_last)
             add_equals(&search, x, row, key);
     }
+}
+
+void arg_max_expose(const Problem *problem, int slot, uint64_t key) {
+    RowGrid grid = search_of(problem).grid;
+    rework_items(problem, problem->in[slot], key, grid.outer * grid.inner, expose_rows);
 }

@@ -4,9 +4,10 @@
 #include "tensor/fill.h"
 
 // Of every width up to the type's.
-static void fill_wide_integers(Tensor *x, uint64_t key) {
+static void fill_wide_integers(const Problem *problem, Tensor *x, uint64_t key, Part elements) {
+    (void)problem;
     int bits = dtype_bits(x->dtype);
-    for (int64_t i = 0; i < tensor_count(x); i++) {
+    for (int64_t i = elements.first; i < elements.end; i++) {
         uint64_t dice = fill_random_bits(~key, (uint64_t)i);
         int dropped = dice_roll(&dice, 2) ? 0 : dice_roll(&dice, bits);
         int64_t value = (int64_t)fill_random_bits(key, (uint64_t)i) >> (64 - bits + dropped);
@@ -47,7 +48,7 @@ void cast_expose(const Problem *problem, int slot, uint64_t key) {
     Tensor *x = problem->in[slot];
     const DtypeInfo *to = dtype_info(problem->out[0]->dtype);
     if (x->dtype & DTYPES_INTEGER)
-        fill_wide_integers(x, key);
+        rework_items(problem, x, key, tensor_count(x), fill_wide_integers);
     else if (x->dtype != OPSPEC_BOOL && to->dtype == OPSPEC_BOOL)
         rework(x, key, for_bool, to);
     else if (x->dtype != OPSPEC_BOOL)
@@ -105,7 +106,7 @@ void dequantize_expose(const Problem *problem, int slot, uint64_t key) {
     if (slot != X)
         expose_scaling(problem->in[slot], slot, key, x->dtype);
     else if (x->dtype & DTYPES_INTEGER)
-        fill_wide_integers(x, key);
+        rework_items(problem, x, key, tensor_count(x), fill_wide_integers);
     else
         rework(x, key, for_real_type, dtype_info(x->dtype));
 }

@@ -1,4 +1,5 @@
 // `cast`. The other two operators are in scaling.c.
+#include "operator/split.h"
 #include "ops/conversion/conversion.h"
 #include "ops/conversion/narrowing.h"
 
@@ -100,11 +101,15 @@ static void cast_tile(const Cast *cast, const Tensor *x, int64_t first, int64_t 
     }
 }
 
-void cast_forward(Reference *reference) {
+static void cast_part(Reference *reference, Part elements, const void *context) {
+    (void)context;
     Cast cast = {reference, reference->out[0]->dtype, attrs_int(reference->attrs, "saturate"),
                  attrs_text(reference->attrs, "round_mode")};
-    int64_t total = tensor_count(reference->in[X]);
-    for (int64_t first = 0; first < total && !reference_expired(reference, TILE_SIZE);
-         first += TILE_SIZE)
-        cast_tile(&cast, reference->in[X], first, MIN(total - first, TILE_SIZE));
+    for (int64_t first = elements.first;
+         first < elements.end && !reference_expired(reference, TILE_SIZE); first += TILE_SIZE)
+        cast_tile(&cast, reference->in[X], first, MIN(elements.end - first, TILE_SIZE));
+}
+
+void cast_forward(Reference *reference) {
+    reference_split(reference, tensor_count(reference->in[X]), 1, cast_part, NULL);
 }

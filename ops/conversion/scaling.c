@@ -1,5 +1,6 @@
 // `quantize_linear` and `dequantize_linear`.
 #include "operator/infer.h"
+#include "operator/split.h"
 #include "ops/conversion/conversion.h"
 #include "ops/conversion/narrowing.h"
 
@@ -81,27 +82,43 @@ static Blocks blocks_of(const Reference *reference) {
     return (Blocks){length, inner, size, scale->sizes[axis] * inner, inner, 1};
 }
 
-static void scale_all(Reference *reference, Scaling scaling,
-                      Estimate (*convert)(const Scaling *, double)) {
+typedef struct Conversion {
+    Scaling scaling;
+    Blocks blocks;
+    Estimate (*convert)(const Scaling *scaling, double x);
+} Conversion;
+
+static void scale_part(Reference *reference, Part elements, const void *context) {
+    const Conversion *conversion = context;
     const Tensor *x = reference->in[X], *zero_point = reference->in[ZERO_POINT];
-    Blocks blocks = blocks_of(reference);
-    scaling.model = &reference->model;
-    scaling.from = x->dtype;
-    scaling.to = reference->out[0]->dtype;
-    for (int64_t row = 0, rows = tensor_count(x) / blocks.inner; row < rows; row++) {
+    Scaling scaling = conversion->scaling;
+    Blocks blocks = conversion->blocks;
+    for (int64_t row = elements.first / blocks.inner; row * blocks.inner < elements.end; row++) {
         int64_t start = row / blocks.length * blocks.outer_step +
                         row % blocks.length / blocks.size * blocks.block_step;
-        for (int64_t i = 0; i < blocks.inner; i++) {
+        int64_t first = MAX(elements.first - row * blocks.inner, 0);
+        int64_t end = MIN(elements.end - row * blocks.inner, blocks.inner);
+        for (int64_t i = first; i < end; i++) {
             if (reference_expired(reference, 1))
                 return;
-            if (i == 0 || blocks.inner_step) {
-                scaling.scale = tensor_get(reference->in[SCALE], start + i);
-                scaling.zero_point = zero_point ? tensor_get(zero_point, start + i) : 0;
+            if (i == first || blocks.inner_step) {
+                int64_t at = start + i * blocks.inner_step;
+                scaling.scale = tensor_get(reference->in[SCALE], at);
+                scaling.zero_point = zero_point ? tensor_get(zero_point, at) : 0;
             }
             int64_t index = row * blocks.inner + i;
-            reference_put(reference, 0, index, convert(&scaling, tensor_get(x, index)));
+            reference_put(reference, 0, index, conversion->convert(&scaling, tensor_get(x, index)));
         }
     }
+}
+
+static void scale_all(Reference *reference, Scaling scaling,
+                      Estimate (*convert)(const Scaling *, double)) {
+    scaling.model = &reference->model;
+    scaling.from = reference->in[X]->dtype;
+    scaling.to = reference->out[0]->dtype;
+    reference_split(reference, tensor_count(reference->in[X]), 1, scale_part,
+                    &(Conversion){scaling, blocks_of(reference), convert});
 }
 
 void quantize_forward(Reference *reference) {

@@ -22,7 +22,8 @@ static void collect(void *context, int64_t image, int64_t sample, const Sum *gra
                   gradients);
 }
 
-void grid_sample_reference(Reference *reference) {
+static void sample_images(Reference *reference, Part images, const void *context) {
+    (void)context;
     const Shape *shape = &reference->in[GRID]->shape;
     Grid grid = {reference, shape_product(shape, 1, shape->rank - 1),
                  shape->sizes[shape->rank - 1]};
@@ -39,5 +40,9 @@ void grid_sample_reference(Reference *reference) {
         rule.outside = attrs_text_is(reference->attrs, "padding_mode", "border")
                            ? OUTSIDE_BORDER
                            : OUTSIDE_REFLECTION;
-    sampler_run(reference, &rule);
+    sampler_run(reference, images, &rule);
+}
+
+void grid_sample_reference(Reference *reference) {
+    sampler_split(reference, sample_images);
 }

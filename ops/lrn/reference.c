@@ -12,12 +12,15 @@ typedef struct Lrn {
     int64_t back, ahead; // how far a window reaches
     double weight, beta, bias;
     double rounding; // of one step
-    Channel *channels;
 } Lrn;
 
-static void find_factors(Reference *reference, const Lrn *lrn, const Row *row, double stored) {
+enum { SCRATCH_ROWS = sizeof(Channel) / sizeof(double) };
+
+static const Channel *find_factors(Reference *reference, const Lrn *lrn, const Row *row,
+                                   double stored) {
     const Model *model = &reference->model;
     const double *x = row->in[0];
+    Channel *channels = (Channel *)row->scratch;
     double carried = 0; // what a running sum has gathered, where one is declared
     for (int64_t c = 0; c < row->length; c++) {
         int64_t first = MAX(c - lrn->back, 0), last = MIN(c + lrn->ahead, row->length - 1);
@@ -32,7 +35,7 @@ static void find_factors(Reference *reference, const Lrn *lrn, const Row *row, d
         if (model->declared.algorithm == ALGORITHM_ONE_PASS)
             error += carried += 3 * model->sum_unit * size;
 
-        Channel *channel = &lrn->channels[c];
+        Channel *channel = &channels[c];
         *channel = (Channel){base, pow(base, -lrn->beta)};
         if (is_finite(base)) {
             channel->base_error = error / (fabs(base) - error);
@@ -44,14 +47,15 @@ static void find_factors(Reference *reference, const Lrn *lrn, const Row *row, d
             pow(size, greater(3, fabs(lrn->beta) + 1)) > model->largest)
             channel->factor_error = UNKNOWN;
     }
+    return channels;
 }
 
 static void forward_row(Reference *reference, const Row *row, const void *context) {
     const Lrn *lrn = context;
-    find_factors(reference, lrn, row, 0);
+    const Channel *channels = find_factors(reference, lrn, row, 0);
     for (int64_t c = 0; c < row->length; c++) {
-        double error = lrn->channels[c].factor_error;
-        row->value[c] = row->in[0][c] * lrn->channels[c].factor;
+        double error = channels[c].factor_error;
+        row->value[c] = row->in[0][c] * channels[c].factor;
         row->bound[c] = error < 0 ? UNKNOWN : fabs(row->value[c]) * (error + 2 * lrn->rounding);
     }
 }
@@ -62,12 +66,12 @@ static void backward_row(Reference *reference, const Row *row, const void *conte
     const Lrn *lrn = context;
     const Model *model = &reference->model;
     const double *x = row->in[0], *dy = row->in[1];
-    find_factors(reference, lrn, row, model->narrow);
+    const Channel *channels = find_factors(reference, lrn, row, model->narrow);
     for (int64_t c = 0; c < row->length; c++) {
         int64_t first = MAX(c - lrn->ahead, 0), last = MIN(c + lrn->back, row->length - 1);
         Sum sum = {0};
         for (int64_t j = first; j <= last && !reference_expired(reference, 0); j++) {
-            const Channel *channel = &lrn->channels[j];
+            const Channel *channel = &channels[j];
             double slope = -2 * lrn->weight * lrn->beta * x[c] * dy[j] / channel->base;
             double term = slope * x[j] * channel->factor;
             double error = channel->factor_error + channel->base_error + 8 * lrn->rounding;
@@ -79,9 +83,9 @@ static void backward_row(Reference *reference, const Row *row, const void *conte
                               reach * (double)(last - first + 1) > model->largest;
             sum_add_estimate(&sum, within(term, is_unknown ? UNKNOWN : bound));
         }
-        double own = dy[c] * lrn->channels[c].factor;
-        sum_add_estimate(
-            &sum, within(own, fabs(own) * (lrn->channels[c].factor_error + 2 * lrn->rounding)));
+        double own = dy[c] * channels[c].factor;
+        sum_add_estimate(&sum,
+                         within(own, fabs(own) * (channels[c].factor_error + 2 * lrn->rounding)));
         row->value[c] = sum.value;
         row->bound[c] = sum_estimate(reference, &sum, 0).below;
     }
@@ -100,17 +104,16 @@ void lrn_reference(Reference *reference) {
         .bias = attrs_real(reference->attrs, "bias"),
         .rounding =
             model->unit + model->declared.intermediates + model_operand_error(model, x->dtype),
-        .channels = REFERENCE_SCRATCH(reference, Channel, channels),
     };
     rows_run(reference, &(RowsRule){row_grid(&x->shape, 1, 2),
                                     {x, dy},
                                     0,
                                     dy ? backward_row : forward_row,
                                     &lrn,
-                                    .is_serial = true});
+                                    .scratch_rows = SCRATCH_ROWS});
 }
 
 double lrn_scratch(const Problem *problem, int threads) {
     const Shape *x = &problem->in[0]->shape;
-    return rows_scratch(row_grid(x, 1, 2), 2, threads) + sizeof(Channel) * (double)x->sizes[1];
+    return rows_scratch(row_grid(x, 1, 2), 2 + SCRATCH_ROWS, threads);
 }

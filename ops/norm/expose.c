@@ -1,5 +1,6 @@
 // Data for the norms. A row far from zero exposes a variance taken in one pass, a row of small
 // variance a misplaced epsilon, and a heavy last element a dropped tail.
+#include "operator/rework.h"
 #include "ops/norm/norm.h"
 #include "tensor/fill.h"
 
@@ -41,13 +42,14 @@ static void rework_run(Tensor *x, int64_t first, int64_t count, double spread, d
     }
 }
 
-static void rework_rows(const Problem *problem, Tensor *x) {
+static void rework_rows(const Problem *problem, Tensor *x, uint64_t key, Part rows) {
+    (void)key;
     Norm norm = norm_of(problem);
     RowGrid grid = norm.grid;
     if (grid.inner == 1)
         grid = (RowGrid){grid.outer, 1, 1, norm.length};
     double spike = lesser(sqrt((double)norm.length) / 2, 128);
-    for (int64_t row = 0; row < grid.outer * grid.inner; row++) {
+    for (int64_t row = rows.first; row < rows.end; row++) {
         const RowKind *kind = kind_of(row);
         int64_t start = row_start(&grid, row), stride = grid.inner * grid.run;
         int64_t last = start + (grid.length - 1) * stride + grid.run - 1;
@@ -74,5 +76,6 @@ void norm_expose(const Problem *problem, int slot, uint64_t key) {
     if (slot >= NORM_MEAN)
         rework_statistics(problem, slot, key);
     else if (slot == NORM_X && tensor->dtype & DTYPES_FLOAT && tensor_count(tensor) > 0)
-        rework_rows(problem, tensor);
+        rework_items(problem, tensor, key, tensor_count(tensor) / norm_of(problem).length,
+                     rework_rows);
 }

@@ -13,7 +13,7 @@ typedef struct ScaleSum {
 
 typedef struct Backward {
     Norm norm;
-    double *scale; // of one row
+    Statistics *found; // of each row; NULL if each row has parameters of its own
     ScaleSum *dscale;
     Sum *dbias;
     double rounding; // of the few steps that make one term
@@ -24,10 +24,18 @@ static inline double size_of(const Statistics *found, double x) {
     return found->rstd * (fabs(x) + fabs(found->mean));
 }
 
-// Adds the terms from `first` up to `end` of a row.
-static void add_to_scale(const Backward *backward, const Statistics *found, const Row *row,
-                         int64_t first, int64_t end, ScaleSum *to) {
-    const double *x = row->in[0], *dy = row->in[1];
+// Some or all of a row. `start` counts row by row.
+typedef struct Piece {
+    int64_t start, length;
+    const double *x, *dy;
+    const Statistics *found;
+} Piece;
+
+// Adds the terms from `first` up to `end` of a piece.
+static void add_scale_terms(const Backward *backward, const Piece *piece, int64_t first,
+                            int64_t end, ScaleSum *to) {
+    const Statistics *found = piece->found;
+    const double *x = piece->x, *dy = piece->dy;
     double plain = 0, weighted = 0, size = 0;
     for (int64_t i = first; i < end; i++) {
         double term = dy[i] * (x[i] - found->mean) * found->rstd;
@@ -49,20 +57,58 @@ static void add_to_scale(const Backward *backward, const Statistics *found, cons
         to->sum.below = to->sum.above = to->sum.below + backward->rounding * size;
 }
 
-static void add_to_parameters(const Backward *backward, const Statistics *found, const Row *row) {
-    const Norm *norm = &backward->norm;
-    int64_t start = row->index * row->length;
-    for (int64_t i = 0; i < row->length;) {
-        Stretch stretch = broadcast_stretch(&norm->scale, start + i, row->length - i);
+static void add_to_scale(const Backward *backward, const Piece *piece) {
+    for (int64_t i = 0; i < piece->length;) {
+        Stretch stretch =
+            broadcast_stretch(&backward->norm.scale, piece->start + i, piece->length - i);
         int64_t share = stretch.step ? 1 : stretch.count;
         for (int64_t j = 0; j < stretch.count; j += share, i += share)
-            add_to_scale(backward, found, row, i, i + share, &backward->dscale[stretch.source + j]);
+            add_scale_terms(backward, piece, i, i + share, &backward->dscale[stretch.source + j]);
     }
-    for (int64_t i = 0; norm->bias.tensor && i < row->length;) {
-        Stretch stretch = broadcast_stretch(&norm->bias, start + i, row->length - i);
+}
+
+static void add_to_bias(const Backward *backward, const Piece *piece) {
+    for (int64_t i = 0; backward->norm.bias.tensor && i < piece->length;) {
+        Stretch stretch =
+            broadcast_stretch(&backward->norm.bias, piece->start + i, piece->length - i);
         for (int64_t j = 0; j < stretch.count; j++, i++)
-            sum_add(&backward->dbias[stretch.source + j * stretch.step], row->in[1][i]);
+            sum_add(&backward->dbias[stretch.source + j * stretch.step], piece->dy[i]);
     }
+}
+
+// A second pass, for a parameter that rows share. Such rows lie one after another.
+typedef struct Summing {
+    const Backward *backward;
+    Bands bands;
+    void (*add)(const Backward *backward, const Piece *piece);
+} Summing;
+
+static void sum_bands(Reference *reference, Part some, const void *context) {
+    const Summing *summing = context;
+    const Tensor *x = reference->in[NORM_X], *dy = reference->dy[0];
+    int64_t length = summing->backward->norm.length;
+    double *xs = REFERENCE_SCRATCH(reference, double, 2 * length), *dys = xs + length;
+    for (Part run = {0}; bands_next(&summing->bands, some, &run);) {
+        for (Piece piece = {run.first, 0, xs, dys}; piece.start < run.end;
+             piece.start += piece.length) {
+            piece.length = MIN(run.end - piece.start, length - piece.start % length);
+            piece.found = &summing->backward->found[piece.start / length];
+            if (reference_expired(reference, piece.length))
+                return;
+            dtype_load(x->dtype, x->data, piece.start, piece.length, xs);
+            dtype_load(dy->dtype, dy->data, piece.start, piece.length, dys);
+            summing->add(summing->backward, &piece);
+        }
+    }
+}
+
+static void sum_parameter(Reference *reference, const Backward *backward,
+                          const Broadcast *parameter,
+                          void (*add)(const Backward *backward, const Piece *piece)) {
+    if (!backward->found || !parameter->tensor || reference->has_expired)
+        return;
+    Summing summing = {backward, bands_of(parameter), add};
+    reference_split(reference, summing.bands.count, summing.bands.size, sum_bands, &summing);
 }
 
 // mean(g) and mean(g * z), which are 0 where the statistics do not depend on x.
@@ -79,14 +125,14 @@ static Pulls find_pulls(Reference *reference, const Backward *backward, const St
                         const Row *row) {
     if (backward->norm.is_given)
         return (Pulls){exactly(0), exactly(0)};
-    const double *x = row->in[0], *dy = row->in[1];
+    const double *x = row->in[0], *dy = row->in[1], *scale = row->scratch;
     Sum plain = {0}, weighted = {0};
     double reach = 0;
     for (int64_t i = 0; i < row->length; i++) {
-        double g = dy[i] * backward->scale[i], term = g * (x[i] - found->mean) * found->rstd;
+        double g = dy[i] * scale[i], term = g * (x[i] - found->mean) * found->rstd;
         sum_add(&plain, g);
         sum_add_sized(&weighted, term, is_finite(term) ? fabs(g) * size_of(found, x[i]) : 0);
-        reach += factor_reach(dy[i]) * factor_reach(backward->scale[i]) *
+        reach += factor_reach(dy[i]) * factor_reach(scale[i]) *
                  factor_reach(fabs(x[i]) + fabs(found->mean));
     }
     if (reach * pow(factor_reach(found->rstd), 3) * (double)row->length > backward->largest)
@@ -106,10 +152,16 @@ static Pulls find_pulls(Reference *reference, const Backward *backward, const St
 static void backward_row(Reference *reference, const Row *row, const void *context) {
     const Backward *backward = context;
     const Model *model = &reference->model;
-    const double *x = row->in[0], *dy = row->in[1];
-    broadcast_load(&backward->norm.scale, row->index * row->length, row->length, backward->scale);
+    const double *x = row->in[0], *dy = row->in[1], *scale = row->scratch;
+    broadcast_load(&backward->norm.scale, row->index * row->length, row->length, row->scratch);
     Statistics found = norm_statistics(reference, &backward->norm, row, model->narrow);
-    add_to_parameters(backward, &found, row);
+    if (backward->found) {
+        backward->found[row->index] = found;
+    } else {
+        Piece piece = {row->index * row->length, row->length, x, dy, &found};
+        add_to_scale(backward, &piece);
+        add_to_bias(backward, &piece);
+    }
 
     Pulls pulls = find_pulls(reference, backward, &found, row);
     double shift = pulls.shift.value, stretch = pulls.stretch.value;
@@ -119,7 +171,7 @@ static void backward_row(Reference *reference, const Row *row, const void *conte
     bool is_unknown =
         found.is_unknown || estimate_is_unknown(pulls.shift) || estimate_is_unknown(pulls.stretch);
     for (int64_t i = 0; i < row->length; i++) {
-        double g = dy[i] * backward->scale[i], z = 0, z_error = 0, size = 0;
+        double g = dy[i] * scale[i], z = 0, z_error = 0, size = 0;
         if (!is_given) {
             z = (x[i] - found.mean) * found.rstd;
             z_error = rstd_high * found.mean_error + fabs(z) * found.rstd_error;
@@ -130,7 +182,7 @@ static void backward_row(Reference *reference, const Row *row, const void *conte
                        z_error * fabs(stretch) + rounding * reach + model->flush;
         row->value[i] = found.rstd * (g - shift - z * stretch);
         row->bound[i] = rstd_high * error + fabs(row->value[i]) * found.rstd_error;
-        double product = factor_reach(dy[i]) * factor_reach(backward->scale[i]);
+        double product = factor_reach(dy[i]) * factor_reach(scale[i]);
         if (is_unknown || greater(reach, product) * factor_reach(found.rstd) > model->largest)
             row->bound[i] = UNKNOWN;
     }
@@ -157,8 +209,8 @@ void norm_backward(Reference *reference) {
 
     Backward backward = {norm_of(reference->problem)};
     const Tensor *bias = backward.norm.bias.tensor;
-    backward.scale =
-        REFERENCE_SCRATCH(reference, double, tensor_count(x) ? backward.norm.length : 0);
+    if (!backward.norm.is_running && tensor_count(x) > 0)
+        backward.found = REFERENCE_SCRATCH(reference, Statistics, backward.norm.grid.outer);
     backward.largest = model->largest;
     backward.dscale = ARENA_NEW(reference->arena, ScaleSum, tensor_count(scale));
     backward.dbias = ARENA_NEW(reference->arena, Sum, bias ? tensor_count(bias) : 0);
@@ -167,7 +219,9 @@ void norm_backward(Reference *reference) {
         model_operand_error(model, dy->dtype) + model_operand_error(model, scale->dtype);
     rows_run(reference,
              &(RowsRule){
-                 backward.norm.grid, {x, dy}, NORM_X, backward_row, &backward, .is_serial = true});
+                 backward.norm.grid, {x, dy}, NORM_X, backward_row, &backward, .scratch_rows = 1});
+    sum_parameter(reference, &backward, &backward.norm.scale, add_to_scale);
+    sum_parameter(reference, &backward, &backward.norm.bias, add_to_bias);
     emit_scale(reference, &backward);
     if (bias)
         sums_emit(reference, NORM_BIAS, 0, tensor_count(bias), backward.dbias);
@@ -176,7 +230,7 @@ void norm_backward(Reference *reference) {
 double norm_scratch(const Problem *problem, int threads) {
     RowGrid grid = norm_of(problem).grid;
     if (problem->backward)
-        return rows_scratch(grid, 3, 1) +
+        return rows_scratch(grid, 3, threads) + sizeof(Statistics) * (double)grid.outer +
                sizeof(ScaleSum) * scratch_scalars(problem->out + 1, problem->out_count - 1);
     return rows_scratch(grid, 3, threads) +
            sizeof(Estimate) * scratch_scalars(problem->out + 1, problem->out_count - 1);

@@ -48,14 +48,14 @@ static int64_t offset(const void *context, int axis, int64_t index) {
     return index == FILLER ? FILLER : (index - MIN(before, 0)) * padding->strides[axis];
 }
 
-static void list(Move *move, const Reference *reference, const void *context) {
+static void list(Move *move, const Reference *reference, Part elements, const void *context) {
     (void)context;
     const Shape *x = &reference->in[0]->shape;
     Padding padding = {x, pad_margins(reference->attrs, x->rank),
                        extension_for(attrs_text(reference->attrs, "mode"))};
     shape_broadcast_strides(x, x, padding.strides);
     const Tensor *y = problem_result(reference->problem);
-    move_by_axes(move, &y->shape, offset, &padding);
+    move_by_axes(move, elements, &y->shape, offset, &padding);
 }
 
 void pad_reference(Reference *reference) {

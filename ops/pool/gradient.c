@@ -16,16 +16,12 @@ static void put_gradients(Reference *reference, int64_t first, int64_t count, co
     }
 }
 
-static void run_backward(Reference *reference,
-                         void (*spread)(const Pool *pool, double dy, Sum *plane), Review *review) {
+static void spread_planes(Reference *reference, Part planes,
+                          void (*spread)(const Pool *pool, double dy, Sum *plane), Review *review) {
     const Tensor *dy = reference->dy[0];
-    if (tensor_count(dy) == 0) {
-        reference_emit_zeros(reference, 0);
-        return;
-    }
     Pool *pool = pool_new(reference);
     Sum *sums = REFERENCE_SCRATCH(reference, Sum, pool->pixels);
-    for (int64_t plane = 0; plane < pool->planes; plane++) {
+    for (int64_t plane = planes.first; plane < planes.end; plane++) {
         memset(sums, 0, (size_t)pool->pixels * sizeof *sums);
         for (int64_t i = plane * pool->windows; i < (plane + 1) * pool->windows; i++) {
             if (reference_expired(reference, pool->count + 1))
@@ -38,6 +34,13 @@ static void run_backward(Reference *reference,
     }
 }
 
+static void run_backward(Reference *reference, SplitWork *work) {
+    if (tensor_count(reference->dy[0]) == 0)
+        reference_emit_zeros(reference, 0);
+    else
+        pool_split(reference, work);
+}
+
 static void spread_mean(const Pool *pool, double dy, Sum *plane) {
     double share = dy / pool->divisor;
     Estimate term = within(share, MEAN_ROUNDINGS * pool->model->unit * fabs(share));
@@ -45,8 +48,13 @@ static void spread_mean(const Pool *pool, double dy, Sum *plane) {
         sum_add_estimate(&plane[pool->members[i]], term);
 }
 
+static void spread_means(Reference *reference, Part planes, const void *context) {
+    (void)context;
+    spread_planes(reference, planes, spread_mean, NULL);
+}
+
 void average_pool_backward(Reference *reference) {
-    run_backward(reference, spread_mean, NULL);
+    run_backward(reference, spread_means);
 }
 
 // Whether a kernel may send a share of dy here, although `best` is the maximum.
@@ -132,32 +140,54 @@ static void examine_plane(Pool *pool, const Tensor *dy, const Tensor *dx, int64_
     for (int64_t i = 0; i < pool->pixels; i++) {
         const Tie *root = root_of(ties, i);
         double owed = root->is_loose ? root->shares.total : root->owed;
-        is_right[first + i] = is_finite(sums[i].value) && sums[i].below + sums[i].above > 0 &&
-                              shares_make_up(&root->shares, owed);
+        is_right[i] = is_finite(sums[i].value) && sums[i].below + sums[i].above > 0 &&
+                      shares_make_up(&root->shares, owed);
     }
 }
 
+typedef struct Reviewed {
+    const Reference *reference;
+    Part planes;
+} Reviewed;
+
 static void examine_ties(const void *context, const Tensor *answers, bool *is_right, Arena *arena) {
-    Reference reference = *(const Reference *)context;
+    const Reviewed *reviewed = context;
+    Reference reference = *reviewed->reference;
     reference.arena = arena;
     Pool *pool = pool_new(&reference);
     Sum *sums = REFERENCE_SCRATCH(&reference, Sum, pool->pixels);
     Tie *ties = REFERENCE_SCRATCH(&reference, Tie, pool->pixels);
-    for (int64_t plane = 0; plane < pool->planes; plane++)
+    for (int64_t plane = reviewed->planes.first; plane < reviewed->planes.end;
+         plane++, is_right += pool->pixels)
         examine_plane(pool, reference.dy[0], answers, plane, sums, ties, is_right);
 }
 
-void max_pool_backward(Reference *reference) {
+static Review *review_of_planes(Reference *reference, Part planes) {
+    const Shape *x = &reference->in[0]->shape;
+    int64_t pixels = shape_product(x, FIRST_SPATIAL_AXIS, x->rank);
+    Reviewed *reviewed =
+        arena_copy(reference->arena, &(Reviewed){reference, planes}, sizeof *reviewed);
+    return review_new(reference->arena,
+                      (ReviewRule){examine_ties, reviewed, (planes.end - planes.first) * pixels,
+                                   planes.first * pixels});
+}
+
+static void spread_maxima(Reference *reference, Part planes, const void *context) {
+    (void)context;
     const Problem *problem = reference->problem;
     bool is_bare = !problem->step_count && !problem->write_add[0];
-    ReviewRule rule = {examine_ties, reference, tensor_count(reference->in[0])};
-    run_backward(reference, spread_maximum, is_bare ? review_new(reference->arena, rule) : NULL);
+    spread_planes(reference, planes, spread_maximum,
+                  is_bare ? review_of_planes(reference, planes) : NULL);
+}
+
+void max_pool_backward(Reference *reference) {
+    run_backward(reference, spread_maxima);
 }
 
 double pool_scratch(const Problem *problem, int threads) {
-    (void)threads;
     const Shape *x = &problem->in[0]->shape;
-    double pixels = (double)shape_product(x, FIRST_SPATIAL_AXIS, x->rank);
+    int64_t planes = MIN(shape_product(x, 0, FIRST_SPATIAL_AXIS), threads);
+    double pixels = (double)planes * (double)shape_product(x, FIRST_SPATIAL_AXIS, x->rank);
     if (!problem->backward)
         return (sizeof(double) + sizeof(int64_t)) * pixels;
     // A review of ties opens the pool a second time, and marks every element.

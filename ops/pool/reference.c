@@ -2,10 +2,11 @@
 #include "operator/sum.h"
 #include "ops/pool/windows.h"
 
-static void run_forward(Reference *reference, Pool *pool,
+static void run_forward(Reference *reference, Pool *pool, Part planes,
                         void (*put)(Reference *reference, const Pool *pool, int64_t scalar)) {
-    int64_t total = pool->planes * pool->windows;
-    for (int64_t i = 0; i < total && !reference_expired(reference, pool->count + 1); i++) {
+    int64_t end = planes.end * pool->windows;
+    for (int64_t i = planes.first * pool->windows;
+         i < end && !reference_expired(reference, pool->count + 1); i++) {
         pool_visit(pool, i);
         put(reference, pool, i);
     }
@@ -24,8 +25,13 @@ static void put_mean(Reference *reference, const Pool *pool, int64_t scalar) {
     reference_put(reference, 0, scalar, mean);
 }
 
+static void average_planes(Reference *reference, Part planes, const void *context) {
+    (void)context;
+    run_forward(reference, pool_new(reference), planes, put_mean);
+}
+
 void average_pool_forward(Reference *reference) {
-    run_forward(reference, pool_new(reference), put_mean);
+    pool_split(reference, average_planes);
 }
 
 static void put_maximum(Reference *reference, const Pool *pool, int64_t scalar) {
@@ -72,10 +78,17 @@ static bool accepts(const void *context, int64_t scalar, double answer) {
     return pool->count == 0;
 }
 
-void max_pool_forward(Reference *reference) {
+static void search_planes(Reference *reference, Part planes, const void *context) {
+    (void)context;
     Pool **pool = ARENA_NEW(reference->arena, Pool *, 1);
     *pool = pool_new(reference);
-    run_forward(reference, *pool, put_maximum);
+    run_forward(reference, *pool, planes, put_maximum);
+    Part scalars = {.first = planes.first * (*pool)->windows, .end = planes.end * (*pool)->windows};
     if (reference->problem->out_count > 1 && reference->out[1])
-        choice_run(reference, &(ChoiceRule){1, (*pool)->count + 1, choose, accepts, (void *)pool});
+        choice_run_part(reference, scalars,
+                        &(ChoiceRule){1, (*pool)->count + 1, choose, accepts, (void *)pool});
+}
+
+void max_pool_forward(Reference *reference) {
+    pool_split(reference, search_planes);
 }

@@ -22,13 +22,18 @@ static bool is_set(const Attr *attrs, const char *flag) {
     return opspec_find(attrs, flag) && attrs_int(attrs, flag);
 }
 
+void pool_split(Reference *reference, SplitWork *work) {
+    const Tensor *x = reference->in[0], *y = problem_result(reference->problem);
+    int64_t planes = shape_product(&x->shape, 0, FIRST_SPATIAL_AXIS);
+    reference_split(reference, planes, MAX(tensor_count(x), tensor_count(y)) / planes, work, NULL);
+}
+
 Pool *pool_new(Reference *reference) {
     Pool *pool = ARENA_NEW(reference->arena, Pool, 1);
     const Shape *x = &reference->in[0]->shape;
     *pool = (Pool){reference->in[0],
                    &reference->model,
                    window_unit(),
-                   .planes = shape_product(x, 0, FIRST_SPATIAL_AXIS),
                    .pixels = shape_product(x, FIRST_SPATIAL_AXIS, x->rank),
                    .counts_padding = is_set(reference->attrs, "count_include_pad"),
                    .is_column_major = is_set(reference->attrs, "storage_order"),

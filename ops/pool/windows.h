@@ -1,7 +1,7 @@
 // The walk over the windows of a pool, which both directions take.
 #pragma once
 
-#include "operator/reference.h"
+#include "operator/split.h"
 #include "ops/pool/pool.h"
 
 // Of a mean: the divisor's reciprocal, and the product with it.
@@ -19,7 +19,7 @@ typedef struct Pool {
     const Model *model;
     Window window;
     Reach *reaches[WINDOW_AXES];
-    int64_t planes, pixels, windows;
+    int64_t pixels, windows; // of a plane
     bool counts_padding, is_column_major;
 
     int64_t plane; // the one in `values`
@@ -28,6 +28,9 @@ typedef struct Pool {
     int64_t *members, count; // the window's elements, as places in the plane
     double divisor;
 } Pool;
+
+// Runs `work` on the planes, side by side. Each part needs a pool of its own.
+void pool_split(Reference *reference, SplitWork *work);
 
 Pool *pool_new(Reference *reference);
 // Moves to the window of one element of y.

@@ -114,19 +114,18 @@ static Reshaping *reshaping_for(const Operator *op) {
     return NULL;
 }
 
-void reduce_expose(const Problem *problem, int slot, uint64_t key) {
+static void reshape_elements(const Problem *problem, Tensor *x, uint64_t key, Part elements) {
     Reshaping *reshape = reshaping_for(problem->op);
-    Tensor *x = problem->in[slot];
     Walk walk = walk_of(problem);
     int64_t turn = (int64_t)(fill_random_bits(key, 0) % 4);
     double remote = remote_magnitude(problem, x);
-    Stretch stretch = {0};
-    while (reshape && walk_next(&walk, (Slabs){0, walk.slabs}, &stretch)) {
+    Block block = {.first = elements.first, .length = elements.end - elements.first, .runs = 1};
+    for (Leg leg = {0}; walk_next(&walk, &block, &leg);) {
         double values[TILE_SIZE];
-        dtype_load(x->dtype, x->data, stretch.first, stretch.count, values);
-        for (int64_t i = 0; i < stretch.count; i++) {
-            int64_t position = stretch.positions[i];
-            Place place = {(int)((stretch.groups[i] + turn) % 4),
+        dtype_load(x->dtype, x->data, leg.first, leg.count, values);
+        for (int64_t i = 0; i < leg.count; i++) {
+            int64_t position = leg.positions[i];
+            Place place = {(int)((leg.groups[i] + turn) % 4),
                            position == 0,
                            position == walk.group_size / 2,
                            position == walk.group_size - 1,
@@ -134,13 +133,20 @@ void reduce_expose(const Problem *problem, int slot, uint64_t key) {
                            x->dtype,
                            problem->backward,
                            key,
-                           stretch.first + i,
-                           stretch.groups[i],
-                           stretch.groups[i] / 4 % 2 ? 0 : remote};
+                           leg.first + i,
+                           leg.groups[i],
+                           leg.groups[i] / 4 % 2 ? 0 : remote};
             values[i] = reshape(values[i], &place);
         }
-        dtype_store(x->dtype, x->data, stretch.first, stretch.count, values);
+        dtype_store(x->dtype, x->data, leg.first, leg.count, values);
     }
+}
+
+void reduce_expose(const Problem *problem, int slot, uint64_t key) {
+    Reshaping *reshape = reshaping_for(problem->op);
+    Tensor *x = problem->in[slot];
+    if (reshape)
+        rework_items(problem, x, key, tensor_count(x), reshape_elements);
     // Far from zero, a narrow type has few values left.
     if (reshape == for_log_sum_exp && dtype_info(x->dtype)->size < 4)
         x->is_random = false;

@@ -233,9 +233,10 @@ static bool has_one_sure_tap_each(const TapsRule *rule) {
     return true;
 }
 
-static void list_copy(Move *move, const Reference *reference, const void *context) {
-    (void)context;
-    move_copy(move, (Span){.count = tensor_count(reference->in[0])}, 0);
+static void list_copy(Move *move, const Reference *reference, Part elements, const void *context) {
+    (void)reference, (void)context;
+    move_copy(move, (Span){.to = elements.first, .count = elements.end - elements.first},
+              elements.first);
 }
 
 // The offset in x after one more axis, of `length`, at which the output has the index `index`.
@@ -244,7 +245,8 @@ static int64_t descend(int64_t offset, int64_t length, const AxisTaps *taps, int
     return offset == FILLER || source == TAP_OUTSIDE ? FILLER : offset * length + source;
 }
 
-static void list_nearest(Move *move, const Reference *reference, const void *context) {
+static void list_nearest(Move *move, const Reference *reference, Part elements,
+                         const void *context) {
     const TapsRule *rule = context;
     const AxisTaps *taps[MAX_RANK] = {NULL};
     for (int i = 0; i < rule->count; i++)
@@ -252,20 +254,18 @@ static void list_nearest(Move *move, const Reference *reference, const void *con
     const int64_t *lengths = reference->in[0]->shape.sizes;
     Shape rows = reference->out[0]->shape;
     int last = --rows.rank;
-    int64_t width = rows.sizes[last], index[MAX_RANK] = {0}, from[TILE_SIZE], to = 0;
-    do {
-        int64_t row = 0;
+    int64_t width = rows.sizes[last], index[MAX_RANK], from[TILE_SIZE];
+    for (Span span = {.to = elements.first}; span.to < elements.end; span.to += span.count) {
+        int64_t row = 0, column = span.to % width;
+        shape_unflatten(&rows, span.to / width, index);
         for (int axis = 0; axis < last; axis++)
             row = descend(row, lengths[axis], taps[axis], index[axis]);
-        for (int64_t first = 0; first < width; first += TILE_SIZE) {
-            Span span = {.to = to + first, .count = MIN(width - first, TILE_SIZE)};
-            for (int64_t i = 0; i < span.count; i++)
-                from[i] = descend(row, lengths[last], taps[last], first + i);
-            if (!move_gather(move, span, from))
-                return;
-        }
-        to += width;
-    } while (shape_next(&rows, index));
+        span.count = MIN(MIN(width - column, elements.end - span.to), TILE_SIZE);
+        for (int64_t i = 0; i < span.count; i++)
+            from[i] = descend(row, lengths[last], taps[last], column + i);
+        if (!move_gather(move, span, from))
+            return;
+    }
 }
 
 VECTORIZED static bool all_finite(const Tensor *tensor) {

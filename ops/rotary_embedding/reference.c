@@ -1,3 +1,4 @@
+#include "operator/split.h"
 #include "operator/sum.h"
 #include "ops/rotary_embedding/rotary_embedding.h"
 
@@ -67,6 +68,18 @@ static void run_row(Reference *reference, Rotary *rotary, int64_t row) {
         reference_put(reference, 0, first + i, exactly(from[i]));
 }
 
+static void run_rows(Reference *reference, Part rows, const void *context) {
+    Rotary rotary = *(const Rotary *)context;
+    int64_t length = rows.end ? rotary.sizes.head_size : 0;
+    rotary.x = REFERENCE_SCRATCH(reference, double, 4 * length);
+    rotary.dy = rotary.x + length;
+    rotary.cos = rotary.dy + length;
+    rotary.sin = rotary.cos + length;
+    rotary.turned = REFERENCE_SCRATCH(reference, Sum, length);
+    for (int64_t row = rows.first; row < rows.end && !reference_expired(reference, length); row++)
+        run_row(reference, &rotary, row);
+}
+
 void rotary_reference(Reference *reference) {
     const Tensor *x = reference->in[ROTARY_X];
     Rotary rotary = {rotary_sizes(&x->shape, reference->attrs)};
@@ -75,21 +88,18 @@ void rotary_reference(Reference *reference) {
     rotary.step = interleaved ? 2 : 1;
     rotary.gap = interleaved ? 1 : rotary.pairs;
 
-    int64_t length = tensor_count(x) ? rotary.sizes.head_size : 0;
-    int64_t angles = reference->problem->backward ? tensor_count(reference->in[ROTARY_COS]) : 0;
-    rotary.x = REFERENCE_SCRATCH(reference, double, 4 * length);
-    rotary.dy = rotary.x + length;
-    rotary.cos = rotary.dy + length;
-    rotary.sin = rotary.cos + length;
-    rotary.turned = REFERENCE_SCRATCH(reference, Sum, length);
+    int64_t rows = tensor_count(x) ? tensor_count(x) / rotary.sizes.head_size : 0;
+    if (!reference->problem->backward) {
+        reference_split(reference, rows, rotary.sizes.head_size, run_rows, &rotary);
+        return;
+    }
+    // Any row may add to any row of the tables.
+    int64_t angles = tensor_count(reference->in[ROTARY_COS]);
     rotary.dcos = ARENA_NEW(reference->arena, Sum, 2 * angles);
     rotary.dsin = rotary.dcos + angles;
-
-    for (int64_t row = 0; row * length < tensor_count(x); row++) {
-        if (reference_expired(reference, length))
-            return;
-        run_row(reference, &rotary, row);
-    }
+    run_rows(reference, (Part){.end = rows}, &rotary);
+    if (reference->has_expired)
+        return;
     sums_emit(reference, ROTARY_COS, 0, angles, rotary.dcos);
     sums_emit(reference, ROTARY_SIN, 0, angles, rotary.dsin);
 }

@@ -60,12 +60,12 @@ const char *scatter_elements_refuse(const Problem *problem, Arena *arena) {
     return why;
 }
 
-static void list(Move *move, const Reference *reference, const void *context) {
+static void list(Move *move, const Reference *reference, Part elements, const void *context) {
+    (void)reference;
     const int64_t *last = ((const Chains *)context)->last;
-    for (int64_t first = 0, end, total = tensor_count(reference->in[X]); first < total;
-         first = end) {
+    for (int64_t first = elements.first, end; first < elements.end; first = end) {
         bool is_kept = last[first] == NO_UPDATE;
-        for (end = first; end < total && (last[end] == NO_UPDATE) == is_kept;)
+        for (end = first; end < elements.end && (last[end] == NO_UPDATE) == is_kept;)
             end++;
         Span span = {0, is_kept ? X : UPDATES, first, end - first};
         if (!(is_kept ? move_copy(move, span, first) : move_gather(move, span, last + first)))
@@ -111,6 +111,22 @@ static void fold_reals(Reference *reference, const Fold *fold, const Chains *cha
         slopes[i] = fold->slope(reference, &group, tensor_get(updates, i), dy);
 }
 
+typedef struct Folding {
+    const Fold *fold;
+    const Chains *chains;
+    Estimate *slopes;
+} Folding;
+
+static void fold_part(Reference *reference, Part elements, const void *context) {
+    const Folding *folding = context;
+    for (int64_t at = elements.first; at < elements.end && !reference_expired(reference, 1); at++) {
+        if (dtype_is_whole(reference->in[X]->dtype))
+            fold_integers(reference, folding->fold, folding->chains, at);
+        else
+            fold_reals(reference, folding->fold, folding->chains, at, folding->slopes);
+    }
+}
+
 void scatter_elements_reference(Reference *reference) {
     const Fold *fold = fold_of(reference->problem);
     Chains chains = chains_of(reference->problem, reference->arena);
@@ -121,13 +137,8 @@ void scatter_elements_reference(Reference *reference) {
     int64_t count = tensor_count(reference->in[UPDATES]);
     Estimate *slopes =
         reference->problem->backward ? ARENA_NEW(reference->arena, Estimate, count + 1) : NULL;
-    for (int64_t at = 0, total = tensor_count(reference->in[X]);
-         at < total && !reference_expired(reference, 1); at++) {
-        if (dtype_is_whole(reference->in[X]->dtype))
-            fold_integers(reference, fold, &chains, at);
-        else
-            fold_reals(reference, fold, &chains, at, slopes);
-    }
+    reference_split(reference, tensor_count(reference->in[X]), 1, fold_part,
+                    &(Folding){fold, &chains, slopes});
     for (int64_t i = 0; slopes && i < count; i++)
         reference_put(reference, UPDATES, i, slopes[i]);
 }

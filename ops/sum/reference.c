@@ -26,16 +26,11 @@ static void add_reals(Reference *reference, const Broadcast *inputs, Tile tile) 
     sums_emit(reference, 0, tile.first, tile.count, sums);
 }
 
-void sum_forward(Reference *reference) {
-    int count = reference->problem->in_count;
-    Broadcast *inputs = REFERENCE_SCRATCH(reference, Broadcast, count);
-    for (int slot = 0; slot < count; slot++)
-        inputs[slot] = broadcast_to(reference->in[slot], &reference->out[0]->shape);
+static void add_part(Reference *reference, Part elements, const void *inputs) {
     Dtype type = reference_integer_type(reference);
-    int64_t total = tensor_count(reference->out[0]);
-    for (int64_t first = 0; first < total; first += TILE_SIZE) {
-        Tile tile = {0, first, MIN(total - first, TILE_SIZE)};
-        if (reference_expired(reference, tile.count * count))
+    for (int64_t first = elements.first; first < elements.end; first += TILE_SIZE) {
+        Tile tile = {0, first, MIN(elements.end - first, TILE_SIZE)};
+        if (reference_expired(reference, tile.count * reference->problem->in_count))
             return;
         if (type)
             add_integers(reference, inputs, tile, type);
@@ -44,22 +39,33 @@ void sum_forward(Reference *reference) {
     }
 }
 
-static void pass_back(Reference *reference, int slot) {
+void sum_forward(Reference *reference) {
+    int count = reference->problem->in_count;
+    Broadcast *inputs = REFERENCE_SCRATCH(reference, Broadcast, count);
+    for (int slot = 0; slot < count; slot++)
+        inputs[slot] = broadcast_to(reference->in[slot], &reference->out[0]->shape);
+    reference_split(reference, tensor_count(reference->out[0]), 1, add_part, inputs);
+}
+
+static void pass_back(Reference *reference, Part elements, const void *gradient) {
     const Tensor *dy = reference->dy[0];
     double values[TILE_SIZE];
-    Gradient gradient = gradient_begin(reference, slot);
-    for (int64_t first = 0, total = tensor_count(dy); first < total; first += TILE_SIZE) {
-        Tile terms = {slot, first, MIN(total - first, TILE_SIZE), values};
+    for (int64_t first = elements.first; first < elements.end; first += TILE_SIZE) {
+        Tile terms = {
+            .first = first, .count = MIN(elements.end - first, TILE_SIZE), .value = values};
         if (reference_expired(reference, terms.count))
             return;
         dtype_load(dy->dtype, dy->data, first, terms.count, values);
-        gradient_add(reference, &gradient, terms);
+        gradient_add(reference, gradient, terms);
     }
-    gradient_end(reference, &gradient);
 }
 
 void sum_backward(Reference *reference) {
-    for (int slot = 0; slot < reference->problem->in_count; slot++)
-        if (reference->out[slot])
-            pass_back(reference, slot);
+    for (int slot = 0; slot < reference->problem->in_count && !reference->has_expired; slot++) {
+        if (!reference->out[slot])
+            continue;
+        Gradient gradient = gradient_begin(reference, slot);
+        gradient_split(reference, &gradient, pass_back, &gradient);
+        gradient_end(reference, &gradient);
+    }
 }

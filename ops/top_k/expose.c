@@ -15,14 +15,13 @@ static void add_runner_up(const Ranking *ranking, Tensor *x, int64_t row, bool w
 
 // Of every four rows, one has a winner last, one has it first, and one lies wholly on the losing
 // side of zero, every other time near the end of the range.
-void top_k_expose(const Problem *problem, int slot, uint64_t key) {
+static void expose_rows(const Problem *problem, Tensor *x, uint64_t key, Part rows) {
     Ranking ranking = ranking_of(problem);
-    Tensor *x = problem->in[slot];
     const RowGrid *grid = &ranking.grid;
     double far = (dtype_is_whole(x->dtype) ? 32 : 8) * (ranking.is_largest ? 1 : -1);
     double remote = copysign(remote_magnitude(problem, x), -far);
     int64_t turn = (int64_t)(fill_random_bits(key, 0) % 4);
-    for (int64_t row = 0; grid->length > 0 && row < grid->outer * grid->inner; row++) {
+    for (int64_t row = rows.first; row < rows.end; row++) {
         int64_t kind = (row + turn) % 4, at = row_start(grid, row);
         for (int64_t i = 0; i < grid->length && kind < 3; i++, at += grid->inner) {
             bool wins = i == (kind ? 0 : grid->length - 1);
@@ -42,4 +41,9 @@ void top_k_expose(const Problem *problem, int slot, uint64_t key) {
             tensor_set(x, at + grid->length * 2 / 3 * grid->inner, best);
         }
     }
+}
+
+void top_k_expose(const Problem *problem, int slot, uint64_t key) {
+    RowGrid grid = ranking_of(problem).grid;
+    rework_items(problem, problem->in[slot], key, grid.outer * grid.inner, expose_rows);
 }

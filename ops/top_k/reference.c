@@ -1,5 +1,6 @@
 #include "operator/choice.h"
 #include "operator/review.h"
+#include "operator/split.h"
 #include "ops/top_k/ranking.h"
 #include "ops/top_k/top_k.h"
 
@@ -137,6 +138,18 @@ static void emit_values(Reference *reference, const Ranking *ranking, const int6
     }
 }
 
+static void rank_rows(Reference *reference, Part rows, const void *context) {
+    const Ranking *ranking = context;
+    Candidate *list = REFERENCE_SCRATCH(reference, Candidate, ranking->grid.length);
+    for (int64_t row = rows.first; row < rows.end; row++) {
+        if (reference_expired(reference, ranking->grid.length))
+            return;
+        rank_row(ranking, row, list);
+        for (int64_t i = 0; i < ranking->chosen.length; i++)
+            ranking->best[row_element(&ranking->chosen, row, i)] = list[i].index;
+    }
+}
+
 void top_k_forward(Reference *reference) {
     const Problem *problem = reference->problem;
     int64_t total = tensor_count(reference->out[0]);
@@ -145,14 +158,10 @@ void top_k_forward(Reference *reference) {
     ranking->model = &reference->model;
     ranking->y_is_plain = !problem->step_count && !problem->write_add[0];
     ranking->best = REFERENCE_SCRATCH(reference, int64_t, total);
-    Candidate *list = REFERENCE_SCRATCH(reference, Candidate, ranking->grid.length);
-    for (int64_t row = 0; row < ranking->grid.outer * ranking->grid.inner; row++) {
-        if (reference_expired(reference, ranking->grid.length))
-            return;
-        rank_row(ranking, row, list);
-        for (int64_t i = 0; i < ranking->chosen.length; i++)
-            ranking->best[row_element(&ranking->chosen, row, i)] = list[i].index;
-    }
+    reference_split(reference, ranking->grid.outer * ranking->grid.inner, ranking->grid.length,
+                    rank_rows, ranking);
+    if (reference->has_expired)
+        return;
     Review *review = review_new(reference->arena, (ReviewRule){examine, ranking, total});
     const int64_t *indices =
         problem->answers && total > 0 ? follow_indices(reference, ranking) : ranking->best;
@@ -162,10 +171,10 @@ void top_k_forward(Reference *reference) {
 }
 
 double top_k_scratch(const Problem *problem, int threads) {
-    (void)threads;
     RowGrid grid = ranking_of(problem).grid;
     double row = (double)grid.length, chosen = (double)tensor_count(problem_result(problem));
     if (problem->backward)
         return (4 * sizeof(Candidate) + sizeof(Estimate) * (double)grid.inner) * row;
-    return 3 * sizeof(Candidate) * row + 5 * sizeof(int64_t) * chosen;
+    double lists = MIN((double)grid.outer * (double)grid.inner, threads);
+    return (2 + lists) * sizeof(Candidate) * row + 5 * sizeof(int64_t) * chosen;
 }

@@ -5,7 +5,7 @@ static int64_t offset(const void *strides, int axis, int64_t index) {
     return index * ((const int64_t *)strides)[axis];
 }
 
-static void list(Move *move, const Reference *reference, const void *context) {
+static void list(Move *move, const Reference *reference, Part elements, const void *context) {
     (void)context;
     const Shape *x = &reference->in[0]->shape;
     Shape y = {x->rank};
@@ -15,7 +15,7 @@ static void list(Move *move, const Reference *reference, const void *context) {
         y.sizes[axis] = x->sizes[source];
         strides[axis] = shape_product(x, source + 1, x->rank);
     }
-    move_by_axes(move, &y, offset, strides);
+    move_by_axes(move, elements, &y, offset, strides);
 }
 
 void transpose_reference(Reference *reference) {

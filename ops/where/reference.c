@@ -9,14 +9,16 @@ static int64_t source_of(const int64_t *strides, const int64_t *index, int rank)
     return source;
 }
 
-static void list_choices(Move *move, const Reference *reference, const void *context) {
+static void list_choices(Move *move, const Reference *reference, Part elements,
+                         const void *context) {
     const Shape *shape = context;
     const uint8_t *condition = reference->in[CONDITION]->data;
-    int64_t strides[B + 1][MAX_RANK], index[MAX_RANK] = {0}, from[TILE_SIZE];
+    int64_t strides[B + 1][MAX_RANK], index[MAX_RANK], from[TILE_SIZE];
     for (int slot = CONDITION; slot <= B; slot++)
         shape_broadcast_strides(&reference->in[slot]->shape, shape, strides[slot]);
-    Span span = {.input = A};
-    for (int64_t i = 0, total = shape_count(shape); i < total; i++, shape_next(shape, index)) {
+    shape_unflatten(shape, elements.first, index);
+    Span span = {.input = A, .to = elements.first};
+    for (int64_t i = elements.first; i < elements.end; i++, shape_next(shape, index)) {
         int slot = condition[source_of(strides[CONDITION], index, shape->rank)] ? A : B;
         if (slot != span.input || span.count == TILE_SIZE) {
             if (!move_gather(move, span, from))

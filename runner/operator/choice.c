@@ -1,8 +1,9 @@
 #include "operator/choice.h"
 
-void choice_run(Reference *reference, const ChoiceRule *rule) {
-    int64_t total = tensor_count(reference->out[rule->output]);
-    for (int64_t i = 0; i < total && !reference_expired(reference, rule->work); i++) {
+void choice_run_part(Reference *reference, Part scalars, const void *context) {
+    const ChoiceRule *rule = context;
+    for (int64_t i = scalars.first; i < scalars.end && !reference_expired(reference, rule->work);
+         i++) {
         int64_t answer = rule->choose(rule->context, i);
         Tile tile = {rule->output,
                      i,
@@ -12,6 +13,11 @@ void choice_run(Reference *reference, const ChoiceRule *rule) {
                      .context = rule->context};
         reference_emit_integers(reference, tile, OPSPEC_I64);
     }
+}
+
+void choice_run(Reference *reference, const ChoiceRule *rule) {
+    reference_split(reference, tensor_count(reference->out[rule->output]), rule->work,
+                    choice_run_part, rule);
 }
 
 static int compare_integers(const Tensor *tensor, int64_t a, int64_t b) {

@@ -1,7 +1,7 @@
 // The Choice driver: outputs that are indices, where a tie makes several answers right.
 #pragma once
 
-#include "operator/reference.h"
+#include "operator/split.h"
 
 typedef struct ChoiceRule {
     int output;
@@ -15,7 +15,11 @@ typedef struct ChoiceRule {
     const void *context;
 } ChoiceRule;
 
+// Several threads may call the rule's functions at once.
 void choice_run(Reference *reference, const ChoiceRule *rule);
+
+// Some of the answers, on this thread alone. `context` is a ChoiceRule.
+void choice_run_part(Reference *reference, Part scalars, const void *context);
 
 // Compares two elements exactly in any real type: below, at or above 0. NaN is the greatest.
 int choice_compare(const Tensor *tensor, int64_t a, int64_t b);

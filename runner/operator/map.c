@@ -267,10 +267,10 @@ void map_backward(Reference *reference) {
         if (!reference->out[slot])
             continue;
         Descent descent = {&operands, gradient_begin(reference, slot), review};
-        if (review || descent.gradient.sums)
+        if (review)
             backward_part(reference, (Part){.end = operands.total}, &descent);
         else
-            reference_split(reference, operands.total, 1, backward_part, &descent);
+            gradient_split(reference, &descent.gradient, backward_part, &descent);
         if (!reference->has_expired)
             gradient_end(reference, &descent.gradient);
     }

@@ -123,17 +123,28 @@ static int64_t add_offsets(int64_t a, int64_t b) {
     return a == FILLER || b == FILLER ? FILLER : a + b;
 }
 
-void move_by_axes(Move *move, const Shape *shape, MoveOffset *offset, const void *context) {
-    int64_t total = shape_count(shape), from[CHUNK], index[MAX_RANK] = {0};
+// The offset of the row at `index`, which has an entry for each axis of `rows`.
+static int64_t row_offset(const Shape *rows, const int64_t *index, MoveOffset *offset,
+                          const void *context) {
+    int64_t row = 0;
+    for (int axis = 0; axis < rows->rank; axis++)
+        row = add_offsets(row, offset(context, axis, index[axis]));
+    return row;
+}
+
+void move_by_axes(Move *move, Part elements, const Shape *shape, MoveOffset *offset,
+                  const void *context) {
     int last = shape->rank - 1;
-    int64_t length = last < 0 ? 1 : shape->sizes[last], column = 0, row = 0;
+    int64_t length = last < 0 ? 1 : MAX(shape->sizes[last], 1), column = elements.first % length;
+    int64_t from[CHUNK], index[MAX_RANK], row = 0;
     Shape rows = *shape;
     rows.rank = MAX(last, 0);
-    for (Span span = {0}; span.to < total; span.to += span.count) {
-        span.count = MIN(total - span.to, CHUNK);
+    shape_unflatten(&rows, elements.first / length, index);
+    for (Span span = {.to = elements.first}; span.to < elements.end; span.to += span.count) {
+        span.count = MIN(elements.end - span.to, CHUNK);
         for (int64_t i = 0; i < span.count; i++) {
-            for (int axis = 0; column == 0 && axis < last; axis++)
-                row = add_offsets(axis ? row : 0, offset(context, axis, index[axis]));
+            if (i == 0 || column == 0)
+                row = row_offset(&rows, index, offset, context);
             from[i] = last < 0 ? 0 : add_offsets(row, offset(context, last, column));
             if (++column == length) {
                 column = 0;
@@ -145,25 +156,47 @@ void move_by_axes(Move *move, const Shape *shape, MoveOffset *offset, const void
     }
 }
 
+static void list_part(Reference *reference, Part elements, const void *context) {
+    const MoveRule *rule = context;
+    rule->list(&(Move){reference, rule}, reference, elements, rule->context);
+}
+
+typedef struct Summed {
+    int slot;
+    const Sum *sums;
+} Summed;
+
 // A sum of one term is a copy, and so exact.
-static void emit_gradient(Reference *reference, int slot, const Sum *sums) {
-    for (int64_t i = 0; i < tensor_scalars(reference->out[slot]); i++)
-        reference_put(reference, slot, i,
-                      sums[i].count > 1 ? sum_estimate(reference, &sums[i], 0)
-                                        : exactly(sums[i].value));
+static void emit_sums(Reference *reference, Part scalars, const void *context) {
+    const Summed *gradient = context;
+    for (int64_t i = scalars.first; i < scalars.end; i++) {
+        const Sum *sum = &gradient->sums[i];
+        reference_put(reference, gradient->slot, i,
+                      sum->count > 1 ? sum_estimate(reference, sum, 0) : exactly(sum->value));
+    }
+}
+
+// Any element may add to any sum, so they are listed on one core.
+static void sum_gradients(Reference *reference, const MoveRule *rule, int64_t total) {
+    const Problem *problem = reference->problem;
+    Move move = {reference, rule, ARENA_NEW(reference->arena, Sum *, problem->out_count)};
+    for (int i = 0; i < problem->out_count; i++)
+        if (problem->out[i])
+            move.sums[i] = ARENA_NEW(reference->arena, Sum, tensor_scalars(problem->out[i]));
+    rule->list(&move, reference, (Part){.end = total}, rule->context);
+    for (int i = 0; i < problem->out_count && !reference->has_expired; i++)
+        if (problem->out[i])
+            reference_split(reference, tensor_scalars(problem->out[i]), 1, emit_sums,
+                            &(Summed){i, move.sums[i]});
 }
 
 void move_run(Reference *reference, const MoveRule *rule) {
     const Problem *problem = reference->problem;
-    Move move = {reference, rule};
-    if (problem->backward && !rule->uses_each_once) {
-        move.sums = ARENA_NEW(reference->arena, Sum *, problem->out_count);
-        for (int i = 0; i < problem->out_count; i++)
-            if (problem->out[i])
-                move.sums[i] = ARENA_NEW(reference->arena, Sum, tensor_scalars(problem->out[i]));
-    }
-    rule->list(&move, reference, rule->context);
-    for (int i = 0; move.sums && i < problem->out_count && !reference->has_expired; i++)
-        if (problem->out[i])
-            emit_gradient(reference, i, move.sums[i]);
+    int64_t total = 0;
+    for (int i = 0; i < (problem->backward ? problem->dy_count : problem->out_count); i++)
+        total += tensor_count((problem->backward ? problem->dy : problem->out)[i]);
+    if (problem->backward && !rule->uses_each_once)
+        sum_gradients(reference, rule, total);
+    else
+        reference_split(reference, total, 1, list_part, rule);
 }

@@ -2,13 +2,14 @@
 // each output comes from; the results are exact in every type, and the gradients follow.
 #pragma once
 
-#include "operator/reference.h"
+#include "operator/split.h"
 
 typedef struct Move Move;
 
 typedef struct MoveRule {
-    // Covers every element of every forward output once, with the two functions below.
-    void (*list)(Move *move, const Reference *reference, const void *context);
+    // Covers each of `elements` once, with the functions below. They are counted through the
+    // forward outputs, one after another. Several such calls may run side by side.
+    void (*list)(Move *move, const Reference *reference, Part elements, const void *context);
     const void *context;
     bool uses_each_once; // every input element goes to exactly one place: no gradient is a sum
     double filler;       // for move_gather()
@@ -34,5 +35,6 @@ enum { FILLER = -1 };
 // What one index of the output adds to the number of its source element, or FILLER.
 typedef int64_t MoveOffset(const void *context, int axis, int64_t index);
 
-// Covers the first output, seen as `shape`, from the first input, where each axis moves by itself.
-void move_by_axes(Move *move, const Shape *shape, MoveOffset *offset, const void *context);
+// For one output, seen as `shape`, and one input, where each axis moves by itself.
+void move_by_axes(Move *move, Part elements, const Shape *shape, MoveOffset *offset,
+                  const void *context);

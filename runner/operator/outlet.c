@@ -2,10 +2,11 @@
 
 #include <assert.h>
 
+#include "operator/review.h"
+
 void outlet_open(Outlet *outlet, Sink *sink, const Fused *steps) {
     outlet->sink = sink;
     outlet->steps = steps;
-    outlet->is_branch = false;
     outlet->draft.count = 0;
 }
 
@@ -14,7 +15,7 @@ void outlet_flush(Reference *reference) {
     Draft *draft = &outlet->draft;
     if (draft->count == 0)
         return;
-    assert(!(outlet->is_branch && draft->review)); // a review keeps what it has examined
+    assert(!draft->review || review_is_in(draft->review, reference->arena));
     if (draft->kind == DRAFT_INTEGER)
         draft_wrap(draft);
     steps_apply(reference, outlet->steps, draft);

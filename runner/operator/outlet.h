@@ -6,7 +6,6 @@
 struct Outlet {
     Sink *sink;
     const Fused *steps;
-    bool is_branch; // other threads have outlets too
     Draft draft;
 };
 

@@ -16,7 +16,12 @@ Review *review_new(Arena *arena, ReviewRule rule) {
     return arena_copy(arena, &(Review){rule, arena}, sizeof(Review));
 }
 
+bool review_is_in(const Review *review, const Arena *arena) {
+    return review->arena == arena;
+}
+
 bool review_accepts(Review *review, const Tensor *answers, int64_t scalar) {
+    scalar -= review->rule.first;
     for (int i = 0; i < review->count; i++)
         if (review->marks[i].answers == answers)
             return review->marks[i].is_right[scalar];

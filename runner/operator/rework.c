@@ -2,7 +2,7 @@
 
 #include "operator/estimate.h"
 #include "operator/operator.h"
-#include "operator/tile.h"
+#include "operator/split.h"
 #include "tensor/fill.h"
 
 typedef struct Job {
@@ -31,6 +31,25 @@ static void rework_part(Part part, void *context) {
 
 void rework(Tensor *tensor, uint64_t key, Rework *change, const void *context) {
     parallel_for(tensor_loop(tensor), rework_part, &(Job){tensor, key, change, context});
+}
+
+typedef struct ItemsJob {
+    const Problem *problem;
+    Tensor *tensor;
+    uint64_t key;
+    ReworkItems *change;
+} ItemsJob;
+
+static void rework_some_items(Part items, void *context) {
+    const ItemsJob *job = context;
+    job->change(job->problem, job->tensor, job->key, items);
+}
+
+void rework_items(const Problem *problem, Tensor *tensor, uint64_t key, int64_t count,
+                  ReworkItems *change) {
+    if (tensor_count(tensor) > 0)
+        parallel_for(split_loop(count, tensor_count(tensor) / count), rework_some_items,
+                     &(ItemsJob){problem, tensor, key, change});
 }
 
 double remote_magnitude(const Problem *problem, const Tensor *x) {

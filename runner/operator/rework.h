@@ -1,6 +1,7 @@
-// For an `expose` hook that treats every element alike.
+// Parts of `expose` hooks.
 #pragma once
 
+#include "base/parallel.h"
 #include "operator/problem.h"
 
 // Gives an element's new value. `dice` is 64 random bits of its own.
@@ -8,6 +9,13 @@ typedef double Rework(double value, uint64_t dice, const void *context);
 
 // Reworks a real tensor. Results stay finite: they are clamped to the range of its type.
 void rework(Tensor *tensor, uint64_t key, Rework *change, const void *context);
+
+// Reworks some of the items of `tensor`, such as rows, and touches no others.
+typedef void ReworkItems(const Problem *problem, Tensor *tensor, uint64_t key, Part items);
+
+// Does so on idle cores, for a tensor that falls into `count` items of one size.
+void rework_items(const Problem *problem, Tensor *tensor, uint64_t key, int64_t count,
+                  ReworkItems *change);
 
 // A power of two past any number that might stand in for infinity, such as 1e9 or f16's 1e4, with
 // some room above it. 0 where it would do harm: in gradients, before steps, or for another type.

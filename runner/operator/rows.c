@@ -108,12 +108,8 @@ static void run_slabs(Reference *reference, const RowsRule *rule, Slab blank) {
     int64_t widest = MAX(MIN(MIN(grid->inner, SLAB_WIDTH / grid->run), SLAB_ELEMENTS / length), 1);
     while (blank.input_count < ROWS_MAX_INPUTS && rule->inputs[blank.input_count])
         blank.input_count++;
-    Slabs slabs = {rule, blank, widest, (grid->inner + widest - 1) / widest};
-    int64_t count = grid->outer * slabs.across;
-    if (rule->is_serial)
-        run_part(reference, (Part){.end = count}, &slabs);
-    else
-        reference_split(reference, count, length * widest, run_part, &slabs);
+    Slabs slabs = {rule, blank, widest, DIVIDE_UP(grid->inner, widest)};
+    reference_split(reference, grid->outer * slabs.across, length * widest, run_part, &slabs);
 }
 
 void rows_run(Reference *reference, const RowsRule *rule) {

@@ -53,9 +53,9 @@ typedef struct RowsRule {
     int summary_count;
 
     int scratch_rows;
-    bool is_serial; // else rows run side by side, and must write to nothing that they share
 } RowsRule;
 
+// Rows run side by side, and must write to nothing that they share.
 void rows_run(Reference *reference, const RowsRule *rule);
 
 // For the operator's `scratch`: what rows_run() takes with so many inputs and scratch rows in all.

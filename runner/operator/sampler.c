@@ -353,13 +353,13 @@ static bool backward_sample(const Image *image, int64_t number, const double *dy
     return sample.place != PLACE_VAGUE;
 }
 
-static void run_backward(Reference *reference, Image *image) {
+static void run_backward(Reference *reference, Part images, Image *image) {
     const Tensor *dy = reference->dy[0];
     int64_t inputs = image->channels * image->pixels, outputs = image->channels * image->samples;
     double *dys = REFERENCE_SCRATCH(reference, double, outputs);
     Sum *dx = REFERENCE_SCRATCH(reference, Sum, inputs + 1);
     reference->is_random = reference->in[0]->is_random && dy->is_random; // no spot is summed
-    for (int64_t n = 0; n < dy->shape.sizes[0]; n++) {
+    for (int64_t n = images.first; n < images.end; n++) {
         image_load(image, reference->in[0], n);
         dtype_load(dy->dtype, dy->data, n * outputs, outputs, dys);
         memset(dx, 0, (size_t)inputs * sizeof *dx);
@@ -376,29 +376,33 @@ static void run_backward(Reference *reference, Image *image) {
     }
 }
 
-void sampler_run(Reference *reference, const SamplerRule *rule) {
-    bool backward = reference->problem->backward;
-    const Tensor *y = backward ? reference->dy[0] : reference->out[0];
-    if (tensor_count(y) == 0) {
+void sampler_split(Reference *reference, SplitWork *work) {
+    const Tensor *x = reference->in[0], *y = problem_result(reference->problem);
+    int64_t images = y->shape.sizes[0];
+    if (tensor_count(y) == 0)
         reference_emit_all_zeros(reference);
+    else
+        reference_split(reference, images, MAX(tensor_count(x), tensor_count(y)) / images, work,
+                        NULL);
+}
+
+void sampler_run(Reference *reference, Part images, const SamplerRule *rule) {
+    Image image = image_new(reference, rule, &problem_result(reference->problem)->shape);
+    if (reference->problem->backward) {
+        run_backward(reference, images, &image);
         return;
     }
-    Image image = image_new(reference, rule, &y->shape);
-    if (backward) {
-        run_backward(reference, &image);
-        return;
-    }
-    for (int64_t n = 0; n < y->shape.sizes[0] && !reference->has_expired; n++) {
+    for (int64_t n = images.first; n < images.end && !reference->has_expired; n++) {
         image_load(&image, reference->in[0], n);
         forward_image(reference, &image);
     }
 }
 
 double sampler_scratch(const Problem *problem, int threads) {
-    (void)threads;
     const Shape *x = &problem->in[0]->shape, *y = &problem_result(problem)->shape;
     double inputs = (double)shape_product(x, 1, x->rank);
     double outputs = (double)shape_product(y, 1, y->rank);
-    return sizeof(double) * inputs +
-           (problem->backward ? sizeof(Sum) * inputs + sizeof(double) * outputs : 0);
+    double each = sizeof(double) * inputs +
+                  (problem->backward ? sizeof(Sum) * inputs + sizeof(double) * outputs : 0);
+    return each * (double)MIN(x->sizes[0], threads);
 }

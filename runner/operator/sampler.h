@@ -2,6 +2,7 @@
 // The operator says where each sample lies; the values, the gradients and their bounds follow.
 #pragma once
 
+#include "operator/split.h"
 #include "operator/sum.h"
 
 enum { SAMPLER_AXES = 3 };
@@ -32,8 +33,11 @@ typedef struct SamplerRule {
     void *context;
 } SamplerRule;
 
+// Runs `work` on the images of the batch, side by side. It makes a rule, and calls sampler_run().
+void sampler_split(Reference *reference, SplitWork *work);
+
 // Forward or backward, as the problem says.
-void sampler_run(Reference *reference, const SamplerRule *rule);
+void sampler_run(Reference *reference, Part images, const SamplerRule *rule);
 
 // The roundoff of positions.
 static inline double sampler_unit(const Model *model) {

@@ -22,7 +22,6 @@ static void run_branch(Part part, void *context) {
     Arena arena = {0};
     Outlet outlet;
     outlet_open(&outlet, branch->sink, split->whole->outlet->steps);
-    outlet.is_branch = true;
     Reference reference = *split->whole;
     reference.arena = &arena;
     reference.outlet = &outlet;
@@ -36,7 +35,7 @@ static void run_branch(Part part, void *context) {
 
 void reference_split(Reference *reference, int64_t count, int64_t cost, SplitWork *work,
                      const void *context) {
-    Loop loop = {count, (PARALLEL_GRAIN - 1) / MAX(cost, 1) + 1};
+    Loop loop = split_loop(count, cost);
     Sink *sink = reference->outlet->sink;
     int part_count = parallel_part_count(loop);
     if (part_count <= 1 || !sink->branch) {

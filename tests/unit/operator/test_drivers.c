@@ -68,8 +68,8 @@ TEST(terms_sum_by_group_and_share_inputs) {
     bench_end(&bench);
 }
 
-static void list_picks(Move *move, const Reference *reference, const void *context) {
-    (void)reference, (void)context;
+static void list_picks(Move *move, const Reference *reference, Part elements, const void *context) {
+    (void)reference, (void)elements, (void)context;
     move_gather(move, (Span){.count = 4}, (int64_t[]){4, FILLER, 1, 4});
     move_copy(move, (Span){.to = 4, .count = 2}, 1);
 }
