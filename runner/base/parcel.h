@@ -8,7 +8,7 @@
 
 #include "base/arena.h"
 
-enum { PARCEL_SMALLEST = 2 << 20 };
+enum { PARCEL_SMALLEST = 4 << 20 };
 
 // Data start at a multiple of the alignment, and are padded to one. They have the margin on each
 // side, and then, or on the near side soon, pages that fault.

@@ -119,6 +119,9 @@ static void compare_part(Part part, void *context) {
     size_t size = (size_t)(part.end - part.first);
     if (memcmp(likeness->body + part.first, likeness->original + part.first, size) != 0)
         likeness->differs = true;
+    // Mapped twice, the pages would count twice in the process's size. They straddle the parts.
+    size_t back = part.first ? HUGE_PAGE : 0;
+    memory_give_back(likeness->original + part.first - back, size + back);
 }
 
 bool fence_body_equals(const Fenced *fenced, const char *original) {

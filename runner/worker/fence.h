@@ -38,7 +38,7 @@ void fence_poison(const Fenced *fenced, char *start, const char *end);
 void fence_poison_body(Fenced *fenced);
 void fence_touch_body(Fenced *fenced);
 uint64_t fence_hash_body(const Fenced *fenced);
-bool fence_body_equals(const Fenced *fenced, const char *original);
+bool fence_body_equals(const Fenced *fenced, const char *original); // a mapped parcel
 
 // The first byte from `start` to `end` that is not poison, or NULL.
 const char *fence_find_damage(const Fenced *fenced, const char *start, const char *end);

@@ -73,7 +73,7 @@ def test_data_that_a_kernel_refuses_are_passed_over(run):
 
 
 def test_a_case_may_have_more_large_tensors_than_there_are_files_for(opspec):
-    x = ", ".join(["{shape: [262144], dtype: f64}"] * 18)
+    x = ", ".join(["{shape: [524288], dtype: f64}"] * 17)
     spec = f"{{op: concat, inputs: {{x: [{x}]}}, attrs: {{axis: 0}}, implementations: [cpu]}}"
     assert opspec.run_spec(spec).verdicts == [("pass", None)]
 
