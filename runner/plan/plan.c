@@ -49,6 +49,7 @@ Plan *plan_load(const PlanRequest *request, Diagnostics *diagnostics) {
     Targets targets = targets_read(&plan->store, &request->targets);
     for (int i = 0; i < targets.count; i++)
         plan_add_segments(plan, targets.items[i]);
+    rule_files_warn_of_axes(&plan->store);
     return plan;
 }
 

@@ -4,12 +4,17 @@
 #include "spec/names.h"
 #include "spec/slips.h"
 
+static void **place_of_demand(Document *document, const Node *node) {
+    // The text is what copies of a node have in common.
+    return table_place(&document->demands_by_node, &document->store->arena, &node->text,
+                       sizeof node->text);
+}
+
 // Notes whether a case has the axes that `node` asks for, and gives that back.
 static bool demand(Document *document, const Template *template, const Node *node,
                    const char *missing) {
     Arena *arena = &document->store->arena;
-    // The text is what copies of a node have in common.
-    void **place = table_place(&document->demands_by_node, arena, &node->text, sizeof node->text);
+    void **place = place_of_demand(document, node);
     if (!*place) {
         Demand first = {arena_copy(arena, node, sizeof *node), template, missing};
         *place = arena_copy(arena, &first, sizeof first);
@@ -128,6 +133,12 @@ static bool may_name(const Node *wanted, const char *name) {
     return !wanted || !name;
 }
 
+static void mark_aimed(Document *document, const Node *node) {
+    Demand *found = node ? *place_of_demand(document, node) : NULL;
+    if (found)
+        found->is_aimed = true;
+}
+
 // False if the rule cannot match this case, whose axes and ports its body then need not fit.
 static bool read_conditions(Document *document, const Outline *outline, const Node *node,
                             Template *template, RuleTemplate *rule) {
@@ -139,8 +150,12 @@ static bool read_conditions(Document *document, const Outline *outline, const No
         applies &= demand(document, template, where, compiled.missing);
     rule->filter.where = where;
     rule->filter.condition = compiled.root;
-    applies = applies && may_name(node_get(rule->when, "case"), template->name) &&
-              may_name(node_get(rule->when, "op"), outline->op ? outline->op->name : NULL);
+    if (!may_name(node_get(rule->when, "case"), template->name) ||
+        !may_name(node_get(rule->when, "op"), outline->op ? outline->op->name : NULL))
+        return false;
+    for (int i = 0; i < node_entries(rule->when); i++)
+        mark_aimed(document, node_key(rule->when, i));
+    mark_aimed(document, where);
 
     for (int i = 0; applies && i < rule->filter.test_count; i++)
         mark_used((Axis *)rule->filter.tests[i].axis);

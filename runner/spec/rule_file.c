@@ -1,6 +1,7 @@
 #include "spec/rule_file.h"
 
 #include "spec/spec.h"
+#include "spec/template.h"
 #include "spec/tree.h"
 
 // Any other key may be an axis of some spec that this run leaves out.
@@ -43,6 +44,9 @@ const Source *rule_file_read(Store *store, const char *path) {
     Node documents;
     if (!tree_read(store, path, &documents) || !documents.count)
         return NULL;
+    if (!store->given_rules)
+        store->given_rules =
+            arena_copy(&store->arena, &(Document){.store = store}, sizeof(Document));
     for (int i = 0; i < documents.count; i++) {
         const Node *list = find_list(store, &documents.items[i]);
         if (list && list->kind != NODE_LIST) {
@@ -55,4 +59,30 @@ const Source *rule_file_read(Store *store, const char *path) {
             *ARENA_PUSH(&store->arena, store->rule_lists, store->rule_list_count) = list;
     }
     return documents.items[0].position.source;
+}
+
+static void warn_of(Store *store, const Demand *unmet) {
+    Suggestion suggestion = {.given = unmet->name};
+    matrix_suggest(&unmet->first->matrix, &suggestion);
+    Diagnostic *warning;
+    if (unmet->name == unmet->node->text) {
+        keys_suggest(when_keys, &suggestion);
+        warning =
+            diagnose_warning(store->diagnostics, unmet->node->position,
+                             "no case of this run has an axis %s, so this rule matches nothing",
+                             node_quote(unmet->node).text);
+    } else {
+        warning = diagnose_warning(
+            store->diagnostics, unmet->node->position,
+            "no case of this run has all of these axes, so this rule matches nothing");
+    }
+    if (warning)
+        diagnostic_suggest(warning, &suggestion);
+}
+
+void rule_files_warn_of_axes(Store *store) {
+    const Document *given = store->given_rules;
+    for (int i = 0; given && !store_errors(store) && i < given->demand_count; i++)
+        if (given->demands[i]->is_aimed && !given->demands[i]->is_met)
+            warn_of(store, given->demands[i]);
 }

@@ -14,7 +14,8 @@ typedef struct Store {
     const Attr *overrides;   // --set
     const Node **rule_lists; // --rules
     int rule_list_count;
-    const char *current_folder; // with links resolved
+    struct Document *given_rules; // what those ask of all cases; NULL if there are none
+    const char *current_folder;   // with links resolved
 
     Table axis_files, npy_files; // by the path as a spec has it, after the spec's folder
     Table literals;              // long lists of values, by address and dtype

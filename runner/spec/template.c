@@ -137,9 +137,8 @@ static void check_axes_used(Store *store, const Matrix *matrix, bool has_default
 // checks, and they come too late to make an axis count as used.
 static void read_given_rules(Outline *outline, Template *template) {
     Store *store = outline->store;
-    Document unchecked = {.store = store, .folder = template->folder};
     for (int i = 0; i < store->rule_list_count; i++)
-        template_read_rules(&unchecked, outline, store->rule_lists[i], true, template);
+        template_read_rules(store->given_rules, outline, store->rule_lists[i], true, template);
 }
 
 void template_read(Document *document, const Node *node, Template *template) {

@@ -51,6 +51,7 @@ typedef struct Demand {
     const Template *first;
     const char *name;
     bool is_met;
+    bool is_aimed; // its rule is for some case, as far as `op` and `case` tell
 } Demand;
 
 typedef struct Wish Wish;

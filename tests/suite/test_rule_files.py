@@ -82,6 +82,27 @@ def test_an_error_is_told_once_with_its_place(opspec, text, error):
     assert outcome.stderr.count("error:") == 1
 
 
+@pytest.mark.parametrize(
+    ("rule", "warning"),
+    [
+        ("when: {lenght: 2}", 'r.yaml:1:11: warning: no case of this run has an axis "lenght"'),
+        ("where: lenght > 1", "r.yaml:1:11: warning: no case of this run has all of these axes"),
+        ("when: {n: 9, dtype: f16}", None),
+        ("where: length > 9", None),
+        ("when: {op: conv, stride: 2}", None),
+    ],
+)
+def test_an_axis_that_no_spec_has_gets_a_warning(opspec, rule, warning):
+    other = "{op: relu, matrix: {length: [2]}, inputs: {x: {shape: [$length]}}}"
+    specs = opspec.write("a.yaml", other), opspec.write("b.yaml", SPEC)
+    rules = opspec.write("r.yaml", f"- {{{rule}, skip: why}}")
+    outcome = opspec.run(*specs, "--rules", rules, "--impl", "cpu")
+    assert outcome.code == 0 and "why" not in skips(outcome), outcome.output
+    assert outcome.stderr.count("warning:") == bool(warning), outcome.stderr
+    if warning:
+        assert outcome.stderr.startswith(warning) and 'did you mean "length"' in outcome.stderr
+
+
 def test_a_missing_file(opspec):
     outcome = opspec.run_spec(SPEC, "--rules", "absent.yaml")
     assert (outcome.code, outcome.report) == (2, None) and "absent.yaml" in outcome.stderr
