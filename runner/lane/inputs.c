@@ -17,7 +17,9 @@ static bool make_operand(Case *test_case, int index, uint64_t seed, const Probe 
     Operand *operand = &test_case->operands[index];
     Tensor *tensor = &operand->tensor;
     const Recipe *recipe = &test_case->recipes[index];
-    if (!recipe_make(recipe, seed, tensor, arena, why))
+    if (probe)
+        recipe_make_room(recipe, seed, tensor, arena);
+    else if (!recipe_make(recipe, seed, tensor, arena, why))
         return false;
     const Operator *op = test_case->problem.op;
     if (probe)

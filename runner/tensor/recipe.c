@@ -72,19 +72,28 @@ static void draw_pattern(const Pattern *pattern, uint64_t key, Tensor *tensor, A
     }
 }
 
-bool recipe_make(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena *arena, Text *why) {
-    uint64_t key = fill_key(seed, tensor->name);
+static void place_entries(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena *arena) {
     if (tensor->sparse && recipe->pattern.is_drawn)
-        draw_pattern(&recipe->pattern, key, tensor, arena);
+        draw_pattern(&recipe->pattern, fill_key(seed, tensor->name), tensor, arena);
     tensor->is_random = false;
+}
+
+void recipe_make_room(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena *arena) {
+    place_entries(recipe, seed, tensor, arena);
+    tensor->data = parcel_or_bulk(arena, tensor_bytes(tensor));
+}
+
+bool recipe_make(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena *arena, Text *why) {
     if (recipe->kind == RECIPE_VALUES) {
+        place_entries(recipe, seed, tensor, arena);
         tensor->data = arena_copy(arena, recipe->values, tensor_bytes(tensor));
         return true;
     }
-    tensor->data = parcel_or_bulk(arena, tensor_bytes(tensor));
+    recipe_make_room(recipe, seed, tensor, arena);
     if (recipe->kind == RECIPE_FILE)
         return npy_read(recipe->file, tensor, why);
-    fill_tensor(recipe->kind == RECIPE_FILL ? &recipe->fill : &(Fill){FILL_STANDARD}, key, tensor);
+    fill_tensor(recipe->kind == RECIPE_FILL ? &recipe->fill : &(Fill){FILL_STANDARD},
+                fill_key(seed, tensor->name), tensor);
     return true;
 }
 

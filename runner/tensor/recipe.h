@@ -41,4 +41,7 @@ int64_t pattern_count(const Pattern *pattern, const Shape *shape);
 // tensor must already have its `count`. False, with the reason, if a file cannot be read.
 bool recipe_make(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena *arena, Text *why);
 
+// The same without the values, for a caller that writes them all.
+void recipe_make_room(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena *arena);
+
 void recipe_override(const Recipe *recipe, Tensor *tensor);
