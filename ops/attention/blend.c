@@ -16,7 +16,7 @@ void blend_clear(Blend *blend, int64_t rows) {
 
 // Otherwise the squares count for so little that the magnitude can stand in for them.
 static bool rounds_factors(const Model *model) {
-    return model->narrow > 0 || model->declared.operands > 0;
+    return product_traits(model) & SUM_CHOPPED;
 }
 
 void blend_add(Reference *reference, Blend *blend, Matrix weights, const double *errors, Matrix x) {
@@ -42,5 +42,5 @@ Estimate blend_estimate(Reference *reference, const Blend *blend, int64_t index,
     double terms = roundings * lesser(4 * sqrt(sum.squares), magnitude);
     sum.below = sum.above = blend->error[index] + model->narrow * terms +
                             (model->narrow + 4 * model->unit) * finite_magnitude(sum.value);
-    return sum_estimate(reference, &sum, rounds_factors(model) ? SUM_CHOPPED : 0);
+    return sum_estimate(reference, &sum, product_traits(model));
 }

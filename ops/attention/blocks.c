@@ -21,7 +21,7 @@ Block block_begin(const Block *planned, Reference *reference) {
         block->slopes = REFERENCE_SCRATCH(reference, double, size);
         block->slope_errors = REFERENCE_SCRATCH(reference, double, size);
     }
-    block->products = product_new(reference, block->most_rows, block->keys);
+    block->products = product_new(reference, block->most_rows, block->keys, 0);
     block->spare_row = REFERENCE_SCRATCH(reference, double, block->keys);
     return own;
 }
@@ -84,7 +84,7 @@ static void load_cache(const Block *block) {
 }
 
 static int64_t blocks_a_head(const Block *block) {
-    return block->q.tokens ? (block->q.tokens - 1) / block->most_rows + 1 : 0;
+    return block->q.tokens ? DIVIDE_UP(block->q.tokens, block->most_rows) : 0;
 }
 
 // A head of keys that no query meets still begins and ends.

@@ -172,7 +172,7 @@ static void backward_heads(Reference *reference, Part kv_heads, const void *cont
     int64_t rows = block.most_rows, each = blocks_a_kv_head(&block);
     Backward backward = {
         .dy = REFERENCE_SCRATCH(reference, double, (rows * block.y.size)),
-        .dp = product_new(reference, rows, block.keys),
+        .dp = product_new(reference, rows, block.keys, 0),
         .ds = REFERENCE_SCRATCH(reference, double, (rows * block.keys)),
         .ds_errors = REFERENCE_SCRATCH(reference, double, (rows * block.keys)),
         .y = blend_new(reference, rows, block.y.size),

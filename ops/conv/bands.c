@@ -41,7 +41,7 @@ bool pass_band_at(Pass *pass, int64_t first) {
 }
 
 int64_t pass_band_count(const Pass *pass) {
-    return (pass->windows + pass->width - 1) / pass->width;
+    return DIVIDE_UP(pass->windows, pass->width);
 }
 
 // Windows side by side under which a tap is on padding, or on pixels `step` apart.

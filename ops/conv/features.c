@@ -45,8 +45,7 @@ static void make_bands(Reference *reference, Part items, const void *context) {
     double *weights = REFERENCE_SCRATCH(reference, double, (conv->filters * pass.depth));
     double *columns = REFERENCE_SCRATCH(reference, double, (pass.depth * pass.width));
     Line *lines = REFERENCE_SCRATCH(reference, Line, conv->filters);
-    Product product = product_new(reference, conv->filters, pass.width);
-    product.pieces = 1;
+    Product product = product_new(reference, conv->filters, pass.width, 1);
     int64_t bands = pass_band_count(&pass), held = -1;
     for (int64_t item = items.first;
          item < items.end && pass_band_at(&pass, item % bands * pass.width); item++) {

@@ -41,8 +41,7 @@ static void make_planes(Reference *reference, Part items, const void *context) {
     double *weights = REFERENCE_SCRATCH(reference, double, conv->filters * pass->depth);
     double *columns = REFERENCE_SCRATCH(reference, double, conv->filters * pass->width);
     Sum *planes = ARENA_NEW(reference->arena, Sum, block * pass->pixels);
-    Product product = product_new(reference, block * pass->taps, pass->width);
-    product.pieces = pass->taps;
+    Product product = product_new(reference, block * pass->taps, pass->width, pass->taps);
     for (int64_t part = items.first; part < items.end && !reference->has_expired; part++) {
         Matrix left = matrix_transposed(
             load_part(reference->in[W], part % conv->groups, conv->filters, pass->depth, weights));

@@ -23,8 +23,8 @@ void pass_make_weights(const Pass *planned, const Tensor *image, const Tensor *f
     double *rows = REFERENCE_SCRATCH(reference, double, conv->filters * pass->width);
     Line *lines = ARENA_NEW(reference->arena, Line, conv->filters);
     int64_t *terms = ARENA_NEW(reference->arena, int64_t, pass->taps);
-    Product product = product_new(reference, conv->filters, pass->depth);
-    product.pieces = conv->batch * pass_band_count(pass);
+    Product product =
+        product_new(reference, conv->filters, pass->depth, conv->batch * pass_band_count(pass));
     pass_allow_winograd(pass, image, conv->batch * pass->windows);
     for (int64_t group = 0; group < conv->groups && !reference->has_expired; group++) {
         product_clear(&product, conv->filters);

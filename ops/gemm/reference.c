@@ -55,8 +55,7 @@ static void multiply_bands(Reference *reference, Part bands, const void *context
     const Tensor *addend = m->addend;
     Broadcast c = addend ? broadcast_to(addend, &reference->out[m->output]->shape) : (Broadcast){0};
     double *addends = REFERENCE_SCRATCH(reference, double, columns);
-    Product band = product_new(reference, MIN(rows, BAND_ROWS), columns);
-    band.pieces = 1;
+    Product band = product_new(reference, MIN(rows, BAND_ROWS), columns, 1);
     for (int64_t row = bands.first * BAND_ROWS;
          row < rows && !reference_expired(reference, columns); row++) {
         if (row % BAND_ROWS == 0) {
@@ -79,7 +78,7 @@ static void multiply_bands(Reference *reference, Part bands, const void *context
 }
 
 static void multiply(Reference *reference, Multiplication m) {
-    reference_split(reference, (m.left.rows + BAND_ROWS - 1) / BAND_ROWS,
+    reference_split(reference, DIVIDE_UP(m.left.rows, BAND_ROWS),
                     product_cost(BAND_ROWS, m.left.columns, m.right.columns), multiply_bands, &m);
 }
 

@@ -41,7 +41,7 @@ typedef struct Contraction {
 
     // What follows from those.
     Shape kept, summed;
-    int64_t depth, patches_down, patches_across;
+    int64_t depth, panels, patches_down, patches_across;
 } Contraction;
 
 typedef struct Patch {
@@ -51,22 +51,17 @@ typedef struct Patch {
     double *left, *right;
 } Patch;
 
-static int64_t pieces_of(int64_t total, int64_t size) {
-    return (total + size - 1) / size;
-}
-
 static Range piece(int64_t total, int64_t size, int64_t number) {
     return (Range){number * size, MIN(total - number * size, size)};
 }
 
 // Adds every product that goes to the patch.
 static void add_products(Reference *reference, const Contraction *c, Patch *patch) {
-    int64_t offset[MAX_RANK] = {0}, index[MAX_RANK], panels = pieces_of(c->depth, PANEL_DEPTH);
-    patch->product.pieces = panels * shape_count(&c->summed);
+    int64_t offset[MAX_RANK] = {0}, index[MAX_RANK];
     do {
         for (int axis = 0; axis < c->batch.rank; axis++)
             index[axis] = patch->place[axis] + offset[axis];
-        for (int64_t i = 0; i < panels && !reference->has_expired; i++) {
+        for (int64_t i = 0; i < c->panels && !reference->has_expired; i++) {
             Range terms = piece(c->depth, PANEL_DEPTH, i);
             product_add(reference, &patch->product,
                         load(&c->left, &c->batch, index, patch->rows, terms, patch->left),
@@ -96,7 +91,8 @@ static void contract_patches(Reference *reference, Part part, const void *contex
     const Contraction *c = context;
     int64_t rows = MIN(c->result.rows, PATCH_SIDE), columns = MIN(c->result.columns, PATCH_SIDE);
     int64_t depth = MIN(c->depth, PANEL_DEPTH);
-    Patch patch = {.product = product_new(reference, rows, columns),
+    Patch patch = {.product =
+                       product_new(reference, rows, columns, c->panels * shape_count(&c->summed)),
                    .left = REFERENCE_SCRATCH(reference, double, (rows * depth)),
                    .right = REFERENCE_SCRATCH(reference, double, (depth * columns))};
     for (int64_t number = part.first; number < part.end; number++) {
@@ -126,8 +122,9 @@ static void contract(Reference *reference, Contraction c) {
         c.summed.sizes[axis] /= c.kept.sizes[axis];
     }
     c.depth = c.left.is_transposed ? c.left.stack.rows : c.left.stack.columns;
-    c.patches_down = pieces_of(c.result.rows, PATCH_SIDE);
-    c.patches_across = pieces_of(c.result.columns, PATCH_SIDE);
+    c.panels = DIVIDE_UP(c.depth, PANEL_DEPTH);
+    c.patches_down = DIVIDE_UP(c.result.rows, PATCH_SIDE);
+    c.patches_across = DIVIDE_UP(c.result.columns, PATCH_SIDE);
     reference_split(reference, shape_count(&c.kept) * c.patches_down * c.patches_across,
                     product_cost(MIN(c.result.rows, PATCH_SIDE), c.depth * shape_count(&c.summed),
                                  MIN(c.result.columns, PATCH_SIDE)),

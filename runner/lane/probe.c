@@ -93,7 +93,7 @@ static void fill_part(Part part, void *context) {
     double values[BATCH];
     for (int64_t first = part.first; first < part.end; first += BATCH) {
         int64_t count = MIN(BATCH, part.end - first);
-        fill_random_draws(filling->key, (uint64_t)first, DRAWS, (count + DRAWS - 1) / DRAWS, bits);
+        fill_random_draws(filling->key, (uint64_t)first, DRAWS, DIVIDE_UP(count, DRAWS), bits);
         memcpy(draws, bits, (size_t)count * sizeof *draws);
         filling->probe->values(draws, count, filling->is_first, values);
         dtype_store(filling->tensor->dtype, filling->tensor->data, first, count, values);

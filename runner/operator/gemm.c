@@ -76,7 +76,7 @@ static void add_with(bool (*multiply)(Matrix, Matrix, double *), Reference *refe
         add_by_blocks(reference, a, b, c);
         return;
     }
-    int64_t calls = (a.columns - 1) / BLAS_DEPTH + 1, depth = (a.columns - 1) / calls + 1;
+    int64_t calls = DIVIDE_UP(a.columns, BLAS_DEPTH), depth = DIVIDE_UP(a.columns, calls);
     for (int64_t k = 0; k < a.columns && !reference_expired(reference, a.rows * b.columns);
          k += depth) {
         Matrix right = matrix_rows(b, k, MIN(a.columns - k, depth));

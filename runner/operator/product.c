@@ -5,20 +5,21 @@
 // From this depth on, norms estimate the magnitude of random terms to within a small factor.
 enum { DEEP = 64 };
 
-Product product_new(Reference *reference, int64_t most_rows, int64_t columns) {
+Product product_new(Reference *reference, int64_t most_rows, int64_t columns, int64_t pieces) {
     int64_t size = most_rows * columns;
     double *memory = REFERENCE_SCRATCH(reference, double, 3 * size + 2 * (most_rows + columns));
-    return (Product){most_rows,     columns,           memory,
-                     memory + size, memory + 2 * size, .norms = memory + 3 * size};
+    return (Product){most_rows,       columns,           memory,
+                     memory + size,   memory + 2 * size, .norms = memory + 3 * size,
+                     .pieces = pieces};
+}
+
+static void clear(const Product *product, double *field) {
+    memset(field, 0, (size_t)(product->rows * product->columns) * sizeof *field);
 }
 
 void product_clear(Product *product, int64_t rows) {
-    size_t size = (size_t)(rows * product->columns) * sizeof(double);
     product->rows = rows;
     product->count = 0;
-    memset(product->value, 0, size);
-    memset(product->magnitude, 0, size);
-    memset(product->squares, 0, size);
 }
 
 // For each row, the square roots of the sums of x^2 and of x^4. By Cauchy and Schwarz, products of
@@ -55,10 +56,10 @@ static bool norms_are_sound(Norms norms, int64_t count) {
 }
 
 VECTORIZED static void add_outer(const double *left, int64_t rows, const double *right,
-                                 int64_t columns, double *restrict to) {
+                                 int64_t columns, bool is_first, double *restrict to) {
     for (int64_t i = 0; i < rows; i++)
         for (int64_t j = 0; j < columns; j++)
-            to[i * columns + j] += left[i] * right[j];
+            to[i * columns + j] = (is_first ? 0 : to[i * columns + j]) + left[i] * right[j];
 }
 
 // Whether the norms, which overstate the magnitudes, still show that every sum is exact.
@@ -75,15 +76,20 @@ void product_add(Reference *reference, Product *product, Matrix a, Matrix b) {
     Norms right = row_norms(matrix_transposed(b), product->norms + 2 * a.rows);
     bool is_exact = stays_exact(&reference->model, product, left, right);
     bool fits_f32 = is_exact && reference->model.exact_sums <= 0x1p24;
+    bool is_first = product->count == 0;
+    if (is_first)
+        clear(product, product->value);
     (fits_f32 ? gemm_add_small_whole : gemm_add)(reference, a, b, product->value);
     product->count += a.columns;
 
-    add_outer(left.fourth, a.rows, right.fourth, b.columns, product->squares);
+    add_outer(left.fourth, a.rows, right.fourth, b.columns, is_first, product->squares);
     bool are_close = reference->is_random && a.columns >= DEEP && norms_are_sound(left, a.rows) &&
                      norms_are_sound(right, b.columns);
     if (are_close || is_exact) {
-        add_outer(left.second, a.rows, right.second, b.columns, product->magnitude);
+        add_outer(left.second, a.rows, right.second, b.columns, is_first, product->magnitude);
     } else {
+        if (is_first)
+            clear(product, product->magnitude);
         a.as_magnitudes = b.as_magnitudes = true;
         gemm_add(reference, a, b, product->magnitude);
     }

@@ -10,13 +10,14 @@ typedef struct Product {
     double *value, *magnitude, *squares;
     int64_t count;
     double *norms; // scratch
-
-    // Optional: the most calls of product_add() that go into one result. It can save a second GEMM.
     int64_t pieces;
 } Product;
 
-// Room for up to this many rows. product_clear() comes next.
-Product product_new(Reference *reference, int64_t most_rows, int64_t columns);
+// Room for up to this many rows. `pieces` is the most calls of product_add() that go into one
+// result, which can save a second GEMM on whole numbers; or 0 if the results are no plain sums.
+Product product_new(Reference *reference, int64_t most_rows, int64_t columns, int64_t pieces);
+
+// Starts anew. The sums may be read once product_add() has been called.
 void product_clear(Product *product, int64_t rows);
 
 // Clears it too. Neither size may pass what product_new() was given.
