@@ -28,8 +28,16 @@ enum { RED_ZONE = 0, BLOCK_SIZE = 256 << 10 };
 struct ArenaBlock {
     ArenaBlock *next;
     size_t size;
-    _Alignas(CACHE_LINE) char data[];
 };
+
+_Static_assert(sizeof(ArenaBlock) <= ALIGNMENT, "a cache line must hold it and any gap");
+
+// The data start at the next cache line. Were malloc to align it, the scraps that it cuts off
+// would keep freed blocks apart, and the same scratch would take fresh pages time after time.
+static char *data_of(ArenaBlock *block) {
+    char *after = (char *)(block + 1);
+    return after + -(uintptr_t)after % CACHE_LINE;
+}
 
 void out_of_memory(void) {
     fputs("opspec: error: out of memory\n", stderr);
@@ -38,15 +46,17 @@ void out_of_memory(void) {
 
 static char *add_block(Arena *arena, size_t size) {
     void *memory;
-    size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
-    if (size > PTRDIFF_MAX || posix_memalign(&memory, alignment, sizeof(ArenaBlock) + size) != 0)
+    size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
+    if (size > PTRDIFF_MAX || posix_memalign(&memory, alignment, CACHE_LINE + size) != 0)
         out_of_memory();
     if (size >= HUGE_PAGE)
         madvise(memory, size, MADV_HUGEPAGE);
     ArenaBlock *block = memory;
     *block = (ArenaBlock){.next = arena->blocks, .size = size};
     arena->blocks = block;
-    return block->data;
+    char *data = data_of(block);
+    ASAN_POISON_MEMORY_REGION(data + size, (size_t)((char *)block + CACHE_LINE - data));
+    return data;
 }
 
 static void start_on(Arena *arena, char *data) {
@@ -140,7 +150,7 @@ void arena_reset(Arena *arena) {
     *arena = (Arena){.blocks = kept};
     if (kept) {
         kept->next = NULL;
-        start_on(arena, kept->data);
+        start_on(arena, data_of(kept));
     }
 }
 
