@@ -12,7 +12,6 @@
 
 #include "reports/encode.h"
 #include "reports/groups.h"
-#include "reports/output.h"
 #include "reports/report.h"
 #include "reports/verdict.h"
 #include "reports/wording.h"
@@ -191,14 +190,8 @@ static bool html_finish(Report *report, const Summary *summary, Text *why) {
     return written;
 }
 
-Report *html_report_open(const char *path, Text *why) {
-    Output *output = output_open(path, why);
-    if (!output)
-        return NULL;
-    HtmlReport *html = calloc(1, sizeof *html);
-    if (!html)
-        out_of_memory();
-    html->report = (Report){.add = html_add, .finish = html_finish};
+Report *html_report_open(Output *output) {
+    HtmlReport *html = report_new(sizeof *html, (Report){.add = html_add, .finish = html_finish});
     html->output = output;
     return &html->report;
 }

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "reports/encode.h"
-#include "reports/output.h"
 #include "reports/report.h"
 
 typedef struct JsonReport {
@@ -38,13 +37,8 @@ static bool json_finish(Report *report, const Summary *summary, Text *why) {
     return written;
 }
 
-Report *json_report_open(const char *path, Text *why) {
-    Output *output = output_open(path, why);
-    if (!output)
-        return NULL;
-    JsonReport *json = malloc(sizeof *json);
-    if (!json)
-        out_of_memory();
-    *json = (JsonReport){.report = {.add = json_add, .finish = json_finish}, .output = output};
+Report *json_report_open(Output *output) {
+    JsonReport *json = report_new(sizeof *json, (Report){.add = json_add, .finish = json_finish});
+    json->output = output;
     return &json->report;
 }

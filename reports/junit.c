@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/output.h"
 #include "reports/report.h"
 #include "reports/verdict.h"
 #include "reports/wording.h"
@@ -317,20 +316,15 @@ static bool junit_finish(Report *report, const Summary *summary, Text *why) {
     return written;
 }
 
-Report *junit_report_open(const char *path, Text *why) {
-    Output *output = output_open(path, why);
-    if (!output)
-        return NULL;
-    JunitReport *junit = malloc(sizeof *junit);
-    if (!junit)
-        out_of_memory();
-    *junit = (JunitReport){.report = {.add = junit_add, .finish = junit_finish}, .output = output};
+Report *junit_report_open(Output *output) {
+    JunitReport *junit =
+        report_new(sizeof *junit, (Report){.add = junit_add, .finish = junit_finish});
+    junit->output = output;
     return &junit->report;
 }
 
-Report *junit_case_report_open(const char *path, Text *why) {
-    Report *report = junit_report_open(path, why);
-    if (report)
-        report->add = junit_add_to_case;
+Report *junit_case_report_open(Output *output) {
+    Report *report = junit_report_open(output);
+    report->add = junit_add_to_case;
     return report;
 }

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "reports/groups.h"
-#include "reports/output.h"
 #include "reports/report.h"
 #include "reports/verdict.h"
 #include "reports/wording.h"
@@ -233,14 +232,9 @@ static bool markdown_finish(Report *report, const Summary *summary, Text *why) {
     return written;
 }
 
-Report *markdown_report_open(const char *path, Text *why) {
-    Output *output = output_open(path, why);
-    if (!output)
-        return NULL;
-    MarkdownReport *markdown = calloc(1, sizeof *markdown);
-    if (!markdown)
-        out_of_memory();
-    markdown->report = (Report){.add = markdown_add, .finish = markdown_finish};
+Report *markdown_report_open(Output *output) {
+    MarkdownReport *markdown =
+        report_new(sizeof *markdown, (Report){.add = markdown_add, .finish = markdown_finish});
     markdown->output = output;
     return &markdown->report;
 }

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "reports/output.h"
 #include "result/summary.h"
 
 typedef struct Report Report;
@@ -18,12 +19,15 @@ struct Report {
     bool (*finish)(Report *report, const Summary *summary, Text *why);
 };
 
-// These give NULL, with the reason, if `path` cannot be written, so that nothing is run in vain.
-Report *json_report_open(const char *path, Text *why);
-Report *junit_report_open(const char *path, Text *why);
-Report *html_report_open(const char *path, Text *why);
-Report *markdown_report_open(const char *path, Text *why);
-Report *junit_case_report_open(const char *path, Text *why); // a test a case, and not a result
+// A writer's zeroed struct of `size` bytes, which begins with `methods`. Its `finish` frees it.
+void *report_new(size_t size, Report methods);
+
+// Each of these takes `output` over, and finishes it.
+Report *json_report_open(Output *output);
+Report *junit_report_open(Output *output);
+Report *html_report_open(Output *output);
+Report *markdown_report_open(Output *output);
+Report *junit_case_report_open(Output *output); // a test a case, and not a result
 
 typedef enum Verbosity {
     VERBOSITY_QUIET,   // the summary's last line alone

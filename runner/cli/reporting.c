@@ -6,7 +6,7 @@
 typedef struct Format {
     const char *flag;
     const char *path; // NULL if it is not asked for
-    Report *(*open)(const char *path, Text *why);
+    Report *(*open)(Output *output);
 } Format;
 
 // Those that the flags ask for.
@@ -79,9 +79,9 @@ void reporting_open_files(Reporting *reporting) {
     int count = list_formats(reporting->session, &formats);
     for (const Format *format = formats; format < formats + count; format++) {
         Text why = {0};
-        Report *report = format->open(format->path, &why);
-        if (report)
-            keep(reporting, report);
+        Output *output = output_open(format->path, &why);
+        if (output)
+            keep(reporting, format->open(output));
         else
             diagnose(&reporting->session->diagnostics, COMMAND_LINE, "%s", text_string(&why));
         text_free(&why);

@@ -11,8 +11,9 @@ static const char *const outputs[] = {"fuzzed.json", "fuzzed.xml", "fuzzed.md"};
 // Gives the number of results.
 static int64_t rewrite(ReportReader *reader, FILE *screen) {
     Text why = {0};
-    Report *reports[] = {json_report_open(outputs[0], &why), junit_report_open(outputs[1], &why),
-                         markdown_report_open(outputs[2], &why),
+    Report *reports[] = {json_report_open(output_open(outputs[0], &why)),
+                         junit_report_open(output_open(outputs[1], &why)),
+                         markdown_report_open(output_open(outputs[2], &why)),
                          console_report_open(screen, VERBOSITY_VERBOSE, reader->result_count)};
     REQUIRE(!why.length);
     Summary summary = {.seed = reader->heading.seed, .complete = reader->heading.complete};

@@ -49,12 +49,12 @@ static inline const char *read_file(const char *path) {
 }
 
 // The file that the writer `open` makes of these results.
-static inline const char *written_by(Report *(*open)(const char *, Text *), Summary summary,
+static inline const char *written_by(Report *(*open)(Output *), Summary summary,
                                      const Result *results, int count) {
     char path[] = P_tmpdir "/opspec-test-XXXXXX";
     close(mkstemp(path));
     Text why = {0};
-    run_report(open(path, &why), summary, results, count);
+    run_report(open(output_open(path, &why)), summary, results, count);
     const char *contents = read_file(path);
     unlink(path);
     return contents;

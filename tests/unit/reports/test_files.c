@@ -81,7 +81,7 @@ TEST(a_link_stays_a_link) {
     snprintf(link, sizeof link, "%s~", file);
     assert_int_equal(symlink(file, link), 0);
     Text why = {0};
-    run_report(json_report_open(link, &why), whole, NULL, 0);
+    run_report(json_report_open(output_open(link, &why)), whole, NULL, 0);
     assert_contains(read_file(file), "opspec_report");
     unlink(link);
     unlink(file);
@@ -91,7 +91,7 @@ TEST(a_path_that_cannot_be_a_file_is_refused_at_once) {
     const char *paths[] = {"", ".", "no-such-folder/", "/dev/null/report"};
     for (size_t i = 0; i < LENGTH(paths); i++) {
         Text why = {0};
-        assert_null(json_report_open(paths[i], &why));
+        assert_null(output_open(paths[i], &why));
         assert_contains(text_string(&why), "cannot write ");
         text_free(&why);
     }
