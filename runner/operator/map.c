@@ -62,6 +62,7 @@ typedef struct Operands {
     int64_t total;
     const Broadcast *divisor; // of integers, or NULL
     bool mixes_signs;         // a u64 is compared with a signed integer
+    bool saturates;           // one of the two is picked, so both may first saturate
 } Operands;
 
 static Operands operands_of(const Reference *reference, const Tensor *y) {
@@ -102,6 +103,13 @@ static void replace_negatives(int64_t count, int64_t *with_sign, int64_t *withou
     }
 }
 
+// To the range that u64 and i64 share, if their type's sign differs from that of `type`.
+static void saturate(const Broadcast *operand, int64_t count, Dtype type, int64_t *values) {
+    bool is_u64 = operand->tensor->dtype == OPSPEC_U64;
+    for (int64_t i = 0; is_u64 != (type == OPSPEC_U64) && i < count; i++)
+        values[i] = values[i] >= 0 ? values[i] : is_u64 ? INT64_MAX : 0;
+}
+
 static void forward_integers(Reference *reference, const Operands *operands, Tile tile,
                              Dtype type) {
     int64_t a[TILE_SIZE], b[TILE_SIZE];
@@ -111,6 +119,8 @@ static void forward_integers(Reference *reference, const Operands *operands, Til
     bool is_a_signed = operands->inputs[0].tensor->dtype & DTYPES_SIGNED;
     if (operands->mixes_signs)
         replace_negatives(tile.count, is_a_signed ? a : b, is_a_signed ? b : a);
+    for (int slot = 0; operands->saturates && slot < 2; slot++)
+        saturate(&operands->inputs[slot], tile.count, type, slot ? b : a);
     operands->mapper.rule->integers(&operands->mapper.setting, tile.count, a,
                                     operands->is_binary ? b : a, a);
     tile.integers = a;
@@ -154,6 +164,18 @@ static Dtype compare_as_integers(Operands *operands) {
     return operands->mixes_signs ? OPSPEC_U64 : integer_type_for(dtypes);
 }
 
+// Saturating keeps the order, so picking needs no type that holds both a u64 and a signed integer.
+// A step or a sum would need the value from before it saturated.
+static Dtype pick_as_integers(const Problem *problem, Operands *operands) {
+    Dtype y = problem->out[0]->dtype;
+    operands->saturates = dtype_is_whole(problem->in[0]->dtype) &&
+                          dtype_is_whole(problem->in[1]->dtype) && dtype_is_whole(y) &&
+                          !problem->step_count && !problem->write_add[0];
+    if (!operands->saturates)
+        return 0;
+    return y == OPSPEC_U64 ? OPSPEC_U64 : OPSPEC_I64;
+}
+
 void map_forward(Reference *reference) {
     Operands operands = operands_of(reference, reference->out[0]);
     int flags = operands.mapper.rule->flags;
@@ -161,6 +183,8 @@ void map_forward(Reference *reference) {
     bool is_comparison = operands.is_binary && flags & MAP_NO_GRADIENT;
     if (!type && is_comparison)
         type = compare_as_integers(&operands);
+    if (!type && operands.is_binary && reference->problem->op->selects)
+        type = pick_as_integers(reference->problem, &operands);
     map_use_integers(&operands.mapper.setting, type);
     if (type && flags & MAP_DIVIDES)
         operands.divisor = arena_copy(reference->arena, &operands.inputs[1], sizeof(Broadcast));

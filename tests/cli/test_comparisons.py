@@ -1,6 +1,7 @@
 """Comparisons of integers that f64 cannot tell apart, against Python's own integers."""
 
 import itertools
+import json
 import operator
 
 import pytest
@@ -26,6 +27,28 @@ def test_wide_integers_compare_exactly_in_any_mix_of_types(opspec, op):
     cases = [case(op, *each) for each in types]
     outcome = opspec.run_spec(f"op: {op}\ncases:{''.join(cases)}\n", "--impl", "reference")
     assert outcome.verdicts == [("pass", None)] * len(cases)
+
+
+@pytest.mark.parametrize("pick", [min, max])
+@pytest.mark.parametrize(("error", "status"), [(0, "pass"), (1, "fail")])
+def test_min_and_max_of_mixed_signs_are_exact_and_saturate(opspec, pick, error, status):
+    source = f"""
+        import builtins
+        import numpy as np
+        def {pick.__name__}(a, b, out):
+            limits = np.iinfo(out.dtype)
+            for i, y in enumerate(map(builtins.{pick.__name__}, a.tolist(), b.tolist())):
+                y -= {error} * (y == 2**53 + 1)
+                out[i] = sorted([limits.min, y, limits.max])[1]
+    """
+    cases = []
+    for (left, right), answer in itertools.product(itertools.permutations(VALUES), VALUES):
+        a, b = zip(*itertools.product(VALUES[left], VALUES[right]), strict=True)
+        inputs = {"a": {"dtype": left, "values": a}, "b": {"dtype": right, "values": b}}
+        cases.append({"inputs": inputs, "outputs": {"y": {"dtype": answer}}})
+    spec = json.dumps({"op": pick.__name__, "cases": cases})
+    outcome = opspec.run_spec(spec, "--plugin", opspec.write("mine.py", source), "--impl", "mine")
+    assert [each["status"] for each in outcome.results] == [status] * 4, outcome.output
 
 
 @pytest.mark.parametrize(
