@@ -186,15 +186,12 @@ static bool console_finish(Report *report, const Summary *summary, Text *why) {
 }
 
 Report *console_report_open(FILE *stream, Verbosity verbosity, int64_t expected) {
-    ConsoleReport *console = malloc(sizeof *console);
-    if (!console)
-        out_of_memory();
-    *console = (ConsoleReport){
-        .report = {.add = console_add, .tick = console_tick, .finish = console_finish},
-        .terminal = terminal_open(stream),
-        .verbosity = verbosity,
-        .expected = expected,
-        .started = clock_now(),
-    };
+    ConsoleReport *console =
+        report_new(sizeof *console,
+                   (Report){.add = console_add, .tick = console_tick, .finish = console_finish});
+    console->terminal = terminal_open(stream);
+    console->verbosity = verbosity;
+    console->expected = expected;
+    console->started = clock_now();
     return &console->report;
 }

@@ -12,7 +12,7 @@ reports_sources = files(
   'kind.c',
   'markdown.c',
   'output.c',
-    'report.c',
+  'report.c',
   'stored/changes.c',
   'stored/decode.c',
   'stored/fields.c',

@@ -74,10 +74,8 @@ static bool timings_finish(Report *report, const Summary *summary, Text *why) {
 }
 
 Report *timings_report_open(FILE *stream) {
-    TimingsReport *table = malloc(sizeof *table);
-    if (!table)
-        out_of_memory();
-    *table = (TimingsReport){.report = {.add = timings_add, .finish = timings_finish},
-                             .terminal = terminal_open(stream)};
+    TimingsReport *table =
+        report_new(sizeof *table, (Report){.add = timings_add, .finish = timings_finish});
+    table->terminal = terminal_open(stream);
     return &table->report;
 }

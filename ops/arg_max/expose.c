@@ -29,7 +29,7 @@ static void add_equals(const Search *search, Tensor *x, int64_t row, uint64_t ke
     const RowGrid *grid = &search->grid;
     int64_t start = row_start(grid, row);
     double best = tensor_get(x, start + search_row(search, row) * grid->inner);
-    for (int64_t i = 0; i < MIN(COPIES, (grid->length + 1) / 2); i++) {
+    for (int64_t i = 0; i < MIN(COPIES, DIVIDE_UP(grid->length, 2)); i++) {
         uint64_t dice = fill_random_bits(key, (uint64_t)(1 + row * COPIES + i));
         tensor_set(x, start + (int64_t)(dice % (uint64_t)grid->length) * grid->inner, best);
     }

@@ -41,7 +41,7 @@ static inline Estimate remainder_slope(const MapSetting *setting, double quotien
 
 // Of a power, which a kernel may compute as exp(b * log(a)).
 static inline double power_error(const MapSetting *setting, double y) {
-    return exp_error(setting, log(fabs(y)), y);
+    return exponential_error(setting, log(fabs(y)), y);
 }
 
 // The exponent b - 1 is rounded, and the power may be kept before b multiplies it.

@@ -4,7 +4,7 @@
 
 // The number of a window's taps that lie before `place`.
 static int64_t taps_before(const WindowAxis *axis, int64_t start, int64_t place) {
-    return MIN(MAX(place - start + axis->dilation - 1, 0) / axis->dilation, axis->size);
+    return MIN(DIVIDE_UP(MAX(place - start, 0), axis->dilation), axis->size);
 }
 
 static Reach *reaches_along(Reference *reference, const WindowAxis *axis) {

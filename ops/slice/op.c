@@ -22,7 +22,7 @@ Cut slice_cut(const Attr *attrs, const Shape *x) {
         int64_t start = clamp_index(starts->ints[i], size, 0, size - (step < 0));
         int64_t end = clamp_index(ends->ints[i], size, -(step < 0), size - (step < 0));
         int64_t distance = step < 0 ? start - end : end - start;
-        cut.shape.sizes[axis] = distance > 0 ? (distance - 1) / MAX(step, -step) + 1 : 0;
+        cut.shape.sizes[axis] = distance > 0 ? DIVIDE_UP(distance, MAX(step, -step)) : 0;
         cut.starts[axis] = start;
         cut.steps[axis] = step;
     }

@@ -16,7 +16,7 @@ static bool check_count(Inference *call, const char *name, int64_t count) {
 
 // All parts but the last have the size rounded up.
 static const int64_t *even_sizes(Arena *arena, int64_t length, int64_t count) {
-    int64_t *sizes = ARENA_NEW(arena, int64_t, count), size = (length + count - 1) / count;
+    int64_t *sizes = ARENA_NEW(arena, int64_t, count), size = DIVIDE_UP(length, count);
     for (int64_t i = 0; i < count; i++)
         sizes[i] = i < count - 1 ? size : length - size * i;
     return sizes;

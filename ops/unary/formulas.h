@@ -25,7 +25,7 @@ static inline double limited(double x, double low, double high) {
 }
 
 // Of an exponential, whose argument's rounding grows with it.
-static inline double exp_error(const MapSetting *setting, double argument, double y) {
+static inline double exponential_error(const MapSetting *setting, double argument, double y) {
     return y == 0 ? 0 : (8 + 4 * fabs(argument)) * setting->unit * fabs(y);
 }
 

@@ -36,7 +36,7 @@ UNARY(exp, 0,
       (.summary = "e to the power of x",
        .implementations = ALL_PEERS, .expose = expose_decades, TAKES(DTYPES_REAL)),
       y = exp(x);
-      error = exp_error(setting, x, y);
+      error = exponential_error(setting, x, y);
       dx = within(y, error + kept_error(setting, y));)
 
 UNARY(log, 0,

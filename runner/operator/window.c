@@ -76,7 +76,7 @@ bool window_slide(Inference *call, bool rounds_up, Window *window) {
         WindowAxis *axis = window_axis(window, i);
         int64_t extent = window_extent(axis), padded = axis->before + axis->in + axis->after;
         if (window_keeps_size(call)) {
-            axis->out = (axis->in + axis->stride - 1) / axis->stride;
+            axis->out = DIVIDE_UP(axis->in, axis->stride);
             window_split_padding(call, MAX((axis->out - 1) * axis->stride + extent - axis->in, 0),
                                  axis);
             continue;

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/arena.h"
+#include "base/macros.h"
 #include "ops/backends/cuda_emu/emulator.h"
 #include "tensor/dtype.h"
 
@@ -81,8 +82,8 @@ cudaError_t cudaMalloc(void **memory, size_t bytes) {
     *memory = NULL;
     if (!bytes)
         return cudaSuccess;
-    size_t padded = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    size_t page_bytes = (bytes + GUARD_SIZE - 1) / GUARD_SIZE * GUARD_SIZE;
+    size_t padded = ROUND_UP(bytes, ALIGNMENT);
+    size_t page_bytes = ROUND_UP(bytes, GUARD_SIZE);
     char *guard = mmap(NULL, page_bytes + 2 * (size_t)GUARD_SIZE, PROT_NONE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     Allocation *allocation =

@@ -202,7 +202,7 @@ void onednn_adopt_layout(Task *task, opspec_tensor *tensor, Desc desc) {
         tensor->padded[axis] = query_dims(desc, dnnl_query_padded_dims)[axis];
         extent = MAX(extent, tensor->padded[axis] / block_along(tensor, axis) * strides[axis]);
     }
-    size_t bytes = (size_t)(extent * dtype_bits(tensor->dtype) + 7) / 8;
+    size_t bytes = (size_t)DIVIDE_UP(extent * dtype_bits(tensor->dtype), 8);
     onednn_require(task, dnnl_memory_desc_get_size(desc) <= bytes,
                    "the layout that oneDNN picked for %s holds data of its own", tensor->name);
 }
