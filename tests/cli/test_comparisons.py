@@ -29,26 +29,31 @@ def test_wide_integers_compare_exactly_in_any_mix_of_types(opspec, op):
     assert outcome.verdicts == [("pass", None)] * len(cases)
 
 
-@pytest.mark.parametrize("pick", [min, max])
-@pytest.mark.parametrize(("error", "status"), [(0, "pass"), (1, "fail")])
-def test_min_and_max_of_mixed_signs_are_exact_and_saturate(opspec, pick, error, status):
-    source = f"""
+def test_min_and_max_of_mixed_signs_are_exact_and_saturate(opspec):
+    source = """
         import builtins
+        OPTIONS = ("error",)
         import numpy as np
-        def {pick.__name__}(a, b, out):
+        def fill(out, picks, error):
             limits = np.iinfo(out.dtype)
-            for i, y in enumerate(map(builtins.{pick.__name__}, a.tolist(), b.tolist())):
-                y -= {error} * (y == 2**53 + 1)
-                out[i] = sorted([limits.min, y, limits.max])[1]
+            for i, y in enumerate(picks):
+                out[i] = sorted([limits.min, y - error * (y == 2**53 + 1), limits.max])[1]
+        def min(a, b, out, options):
+            fill(out, map(builtins.min, a.tolist(), b.tolist()), options["error"])
+        def max(a, b, out, options):
+            fill(out, map(builtins.max, a.tolist(), b.tolist()), options["error"])
     """
     cases = []
     for (left, right), answer in itertools.product(itertools.permutations(VALUES), VALUES):
         a, b = zip(*itertools.product(VALUES[left], VALUES[right]), strict=True)
         inputs = {"a": {"dtype": left, "values": a}, "b": {"dtype": right, "values": b}}
         cases.append({"inputs": inputs, "outputs": {"y": {"dtype": answer}}})
-    spec = json.dumps({"op": pick.__name__, "cases": cases})
+    matrix = {"op": ["min", "max"], "error": [0, 1]}
+    spec = json.dumps(
+        {"matrix": matrix, "op": "$op", "options": {"error": "$error"}, "cases": cases}
+    )
     outcome = opspec.run_spec(spec, "--plugin", opspec.write("mine.py", source), "--impl", "mine")
-    assert [each["status"] for each in outcome.results] == [status] * 4, outcome.output
+    assert outcome.verdicts == [("pass", None), ("fail", "mismatch")] * 8, outcome.output
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from harness import SANITIZED
 
-SPLIT = Path(__file__).with_name("split.yaml")
+SPECS = [Path(__file__).with_name(name) for name in ("split.yaml", "seams.yaml")]
 PART = 1 << 18
 
 
@@ -18,13 +18,13 @@ def on_one_core():
 
 @pytest.mark.skipif(SANITIZED, reason="the next test takes the same references through sanitizers")
 def test_split_references_agree_with_pytorch(opspec):
-    outcome = opspec.run(SPLIT, "-j1")
+    outcome = opspec.run(*SPECS, "-j1")
     assert set(outcome.verdicts) == {("pass", None)}, outcome.output
 
 
 def test_results_do_not_depend_on_the_number_of_cores(opspec):
     def facts(**options):
-        outcome = opspec.run(SPLIT, "-j1", "--impl", "reference", **options)
+        outcome = opspec.run(*SPECS, "-j1", "--impl", "reference", **options)
         assert outcome.code == 0, outcome.output
         return [(r["input_hash"], r["output_hash"], r["worst"]) for r in outcome.results]
 
@@ -75,6 +75,42 @@ def test_wrong_elements_of_all_parts_are_counted_and_the_worst_is_named(opspec, 
     body = f"y[[0, {PART - 1}, {PART}, -1]] += 1; y[{2 * PART}] += 2"
     result = judge(opspec, body, "fill: {constant: -1}", tolerance=tolerance)
     assert f"5 of {3 * PART + 5} elements wrong, worst at [{2 * PART}]" in result["message"]
+
+
+def test_each_part_reviews_its_own_ties(opspec):
+    """The last of equal maxima may have all of dy, but two of them may not."""
+    source = """
+        import numpy as np
+        OPTIONS = ("spoils",)
+        def spread(rows, dy, options):
+            dx = np.zeros_like(rows)
+            dx[np.arange(len(rows)), -1 - rows[:, ::-1].argmax(1)] = dy.ravel()
+            if options["spoils"]:
+                dx[-1, 3] = dy.flat[-1]
+            return dx
+        def reduce_max_backward(x, dy, options, axes):
+            return spread(x.reshape(-1, 1024), dy, options).reshape(x.shape)
+        def max_pool_backward(x, dy, options, kernel_shape):
+            return spread(x.reshape(-1, 1024), dy, options).reshape(x.shape)
+    """
+    spec = """
+        direction: backward
+        matrix: {spoils: [0, 1]}
+        options: {spoils: $spoils}
+        inputs:
+          x:
+            shape: [1, 257, 1024]
+            fill: {uniform: [0, 1]}
+            set: [{at: [0, 256, 3], value: 2}, {at: [0, 256, 9], value: 2}]
+        cases:
+          - {op: reduce_max, attrs: {axes: [2]}}
+          - {op: max_pool, attrs: {kernel_shape: [1024]}}
+    """
+    outcome = opspec.run_spec(
+        spec, "--plugin", opspec.write("mine.py", source), "--impl", "mine", "-j1"
+    )
+    assert outcome.verdicts == [("pass", None), ("fail", "mismatch")] * 2, outcome.output
+    assert all("at [0, 256, " in failure["message"] for failure in outcome.results[1::2])
 
 
 def test_a_norm_is_taken_over_all_parts(opspec):
