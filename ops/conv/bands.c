@@ -69,17 +69,19 @@ static void load_stroke(const Tensor *image, int64_t plane, Stroke stroke, doubl
         to[i] = all[i * stroke.step];
 }
 
-Matrix pass_unfold(const Pass *pass, const Tensor *image, int64_t part, double *columns) {
-    const int64_t channels = pass->conv.channels, size = pass->taps * pass->band.count;
+Matrix pass_unfold(const Pass *pass, const Tensor *image, int64_t part, Channels channels,
+                   double *columns) {
+    const int64_t first = part * pass->conv.channels + channels.first,
+                  size = pass->taps * pass->band.count;
     for (int64_t done = 0; done < size;) {
         Stroke stroke = stroke_at(pass->band.sources + done, MIN(size - done, WIDEST_BAND),
                                   pass->conv.window.axes[2].stride);
-        for (int64_t channel = 0; channel < channels; channel++)
-            load_stroke(image, (part * channels + channel) * pass->pixels, stroke,
+        for (int64_t channel = 0; channel < channels.count; channel++)
+            load_stroke(image, (first + channel) * pass->pixels, stroke,
                         columns + channel * size + done);
         done += stroke.count;
     }
-    return matrix_dense(columns, pass->depth, pass->band.count);
+    return matrix_dense(columns, channels.count * pass->taps, pass->band.count);
 }
 
 Matrix pass_load_features(const Pass *pass, const Tensor *features, int64_t part, double *values) {

@@ -60,7 +60,7 @@ static void make_bands(Reference *reference, Part items, const void *context) {
         held = group;
         product_reshape(&product, conv->filters, pass.band.count);
         product_add(reference, &product, matrix_dense(weights, conv->filters, pass.depth),
-                    pass_unfold(&pass, pass.source, part, columns));
+                    pass_unfold(&pass, pass.source, part, (Channels){0, conv->channels}, columns));
         put_features(&pass, &product, lines, part);
     }
 }

@@ -56,8 +56,14 @@ bool pass_band_at(Pass *pass, int64_t first);
 
 int64_t pass_band_count(const Pass *pass);
 
+// Some of a group's.
+typedef struct Channels {
+    int64_t first, count;
+} Channels;
+
 // The band's windows over one group of one image, as columns.
-Matrix pass_unfold(const Pass *pass, const Tensor *image, int64_t part, double *columns);
+Matrix pass_unfold(const Pass *pass, const Tensor *image, int64_t part, Channels channels,
+                   double *columns);
 
 // The band's columns of one group of one image's features.
 Matrix pass_load_features(const Pass *pass, const Tensor *features, int64_t part, double *values);
@@ -66,7 +72,7 @@ Matrix pass_load_features(const Pass *pass, const Tensor *features, int64_t part
 
 void pass_make_features(Pass *pass, const Tensor *image);
 void pass_make_image(Pass *pass, const Tensor *features);
-void pass_make_weights(const Pass *planned, const Tensor *image, const Tensor *features);
+void pass_make_weights(Pass *pass, const Tensor *image, const Tensor *features);
 
 // How many of `count` sources, `step` apart, are not padding.
 static inline int64_t count_inside(const int64_t *sources, int64_t count, int64_t step) {
