@@ -1,5 +1,6 @@
 #include "spec/rule_file.h"
 
+#include "spec/names.h"
 #include "spec/spec.h"
 #include "spec/template.h"
 #include "spec/tree.h"
