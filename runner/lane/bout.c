@@ -4,21 +4,27 @@
 
 #include "lane/bench.h"
 #include "lane/explain.h"
-#include "lane/inputs.h"
+#include "lane/hashes.h"
 #include "lane/trial.h"
 
-static void record_trial(const Bout *bout, Entry *entry, uint64_t input_hash) {
-    Result *result = entry->result;
-    const Exchange *exchange = &entry->exchange;
-    result->seed = bout->seed;
-    result->kernel = arena_string(bout->arena, exchange->reply.kernel);
-    result->has_input_hash = true;
-    result->input_hash = input_hash;
-    result->has_output_hash = exchange->outputs != NULL;
-    result->output_hash = 0;
-    for (int i = 0; exchange->outputs && i < bout->test_case->problem.out_count; i++)
-        if (exchange->outputs[i].data)
-            result->output_hash = tensor_hash(&exchange->outputs[i], result->output_hash);
+static bool has_passed(const Entry *entry) {
+    return reason_status(entry->finding.reason) == STATUS_PASS;
+}
+
+// Runs a trial. A result describes its first one, or else the one that did not pass.
+static void run_and_record(Bout *bout, Entry **entries, int count, bool is_first) {
+    bool has_inputs = run_trial(bout, entries, count);
+    Entry **described = ARENA_NEW(&bout->lane->data, Entry *, count);
+    int described_count = 0;
+    for (int i = 0; i < count; i++) {
+        Entry *entry = entries[i];
+        if (!is_first && has_passed(entry))
+            continue;
+        entry->result->seed = bout->seed;
+        entry->result->kernel = arena_string(bout->arena, entry->exchange.reply.kernel);
+        described[described_count++] = entry;
+    }
+    record_hashes(bout, has_inputs, described, described_count);
 }
 
 static bool is_kernels_failure(Reason reason) {
@@ -27,12 +33,10 @@ static bool is_kernels_failure(Reason reason) {
 }
 
 // The first trial that does not pass decides. A pass is weak only if it was in every trial.
-static void take_finding(Bout *bout, Entry *entry, bool is_first, uint64_t input_hash) {
+static void take_finding(Bout *bout, Entry *entry, bool is_first) {
     Result *result = entry->result;
     const Finding *finding = &entry->finding;
-    bool passed = reason_status(finding->reason) == STATUS_PASS;
-    if (is_first || !passed)
-        record_trial(bout, entry, input_hash);
+    bool passed = has_passed(entry);
     result->worst = passed ? fmax(result->worst, finding->worst) : finding->worst;
     if (passed) {
         if (is_first || !finding->reason) {
@@ -68,9 +72,9 @@ static bool try_entries(Bout *bout, Entry *entries, int count, Entry **open, boo
             open[open_count++] = entry;
     if (!open_count)
         return false;
-    uint64_t input_hash = run_trial(bout, open, open_count);
+    run_and_record(bout, open, open_count, is_first);
     for (int i = 0; i < open_count; i++)
-        take_finding(bout, open[i], is_first, input_hash);
+        take_finding(bout, open[i], is_first);
     return true;
 }
 
@@ -110,16 +114,16 @@ static void run_timed_trial(Bout *bout, Entry *entries, int count) {
         return;
     bout->seed = first_seed(&bout->lane->config, bout->test_case);
     bout->is_timed = true;
-    uint64_t input_hash = run_trial(bout, timed, timed_count);
+    run_and_record(bout, timed, timed_count, false);
     for (int i = 0; i < timed_count; i++) {
         Entry *entry = timed[i];
-        if (reason_status(entry->finding.reason) == STATUS_PASS) {
+        if (has_passed(entry)) {
             bench_record(bout, entry);
             continue;
         }
         finding_add(bout, &entry->finding,
                     "found by --bench, which runs a kernel many times after one `prepare`");
-        take_finding(bout, entry, false, input_hash);
+        take_finding(bout, entry, false);
     }
 }
 

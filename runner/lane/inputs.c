@@ -1,16 +1,6 @@
 #include "lane/inputs.h"
 
-#include "base/hash.h"
 #include "tensor/pack.h"
-
-uint64_t tensor_hash(const Tensor *tensor, uint64_t hash) {
-    const Sparse *sparse = tensor->sparse;
-    if (sparse) {
-        hash = hash_bulk(sparse->rows, (size_t)sparse->count * sizeof(int32_t), hash);
-        hash = hash_bulk(sparse->columns, (size_t)sparse->count * sizeof(int32_t), hash);
-    }
-    return hash_bulk(tensor->data, tensor_bytes(tensor), hash);
-}
 
 static bool make_operand(Case *test_case, int index, uint64_t seed, const Probe *probe,
                          Arena *arena, Text *why) {
@@ -33,11 +23,9 @@ static bool make_operand(Case *test_case, int index, uint64_t seed, const Probe 
     return true;
 }
 
-bool inputs_make(Case *test_case, uint64_t seed, const Probe *probe, Arena *arena, uint64_t *hash,
-                 Text *why) {
+bool inputs_make(Case *test_case, uint64_t seed, const Probe *probe, Arena *arena, Text *why) {
     for (int i = 0; i < test_case->operand_count; i++)
         test_case->operands[i].tensor.data = NULL;
-    *hash = 0;
     for (int i = 0; i < test_case->operand_count; i++) {
         Operand *operand = &test_case->operands[i];
         if (operand->role == ROLE_OUTPUT && !operand->is_seeded)
@@ -50,7 +38,6 @@ bool inputs_make(Case *test_case, uint64_t seed, const Probe *probe, Arena *aren
         } else if (!make_operand(test_case, i, seed, probe, arena, why)) {
             return false;
         }
-        *hash = tensor_hash(&operand->tensor, *hash);
     }
     return true;
 }

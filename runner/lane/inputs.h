@@ -3,13 +3,9 @@
 
 #include "lane/probe.h"
 
-// Gives every input, and every output whose old contents count, its data, and hashes them.
+// Gives every input, and every output whose old contents count, its data.
 // `probe` is NULL for the case's own data. False, with the reason, if a file cannot be read.
-bool inputs_make(Case *test_case, uint64_t seed, const Probe *probe, Arena *arena, uint64_t *hash,
-                 Text *why);
-
-// Continues `hash` over a tensor's data.
-uint64_t tensor_hash(const Tensor *tensor, uint64_t hash);
+bool inputs_make(Case *test_case, uint64_t seed, const Probe *probe, Arena *arena, Text *why);
 
 // Why the case is invalid, by its arguments or by the data just made; or NULL.
 const char *case_fault(const Case *test_case, Arena *arena);

@@ -7,6 +7,7 @@ lane_sources = files(
   'dump.c',
   'entry.c',
   'explain.c',
+  'hashes.c',
   'inputs.c',
   'lane.c',
   'local.c',

@@ -146,19 +146,18 @@ static void replay(Bout *bout, Entry *entry) {
                                  reason_name(reason), alone.finding.message));
 }
 
-uint64_t run_trial(Bout *bout, Entry **entries, int count) {
+bool run_trial(Bout *bout, Entry **entries, int count) {
     Arena *data = &bout->lane->data;
     arena_reset(data);
-    uint64_t hash;
     Text why = {0};
-    if (!inputs_make(bout->test_case, bout->seed, bout->probe, data, &hash, &why)) {
+    if (!inputs_make(bout->test_case, bout->seed, bout->probe, data, &why)) {
         for (int i = 0; i < count; i++) {
             entries[i]->exchange = (Exchange){0};
             entries[i]->finding =
                 finding_of(bout, REASON_INTERNAL, "an input cannot be read: %s", text_string(&why));
         }
         text_free(&why);
-        return 0;
+        return false;
     }
     if (bout->baseline && !bout->baseline->is_decided && !bout_has_referee(bout)) {
         entry_execute(bout, bout->baseline);
@@ -169,5 +168,5 @@ uint64_t run_trial(Bout *bout, Entry **entries, int count) {
     for (int i = 0; i < count; i++)
         if (needs_replay(bout, entries[i]))
             replay(bout, entries[i]);
-    return hash;
+    return true;
 }

@@ -1,0 +1,68 @@
+#include "lane/hashes.h"
+
+#include "base/hash.h"
+
+typedef struct Hashing {
+    const Case *test_case;
+    Entry *const *entries;
+    uint64_t of_inputs;
+} Hashing;
+
+static uint64_t add_tensor(const Tensor *tensor, uint64_t hash) {
+    const Sparse *sparse = tensor->sparse;
+    if (sparse) {
+        hash = hash_bulk(sparse->rows, (size_t)sparse->count * sizeof(int32_t), hash);
+        hash = hash_bulk(sparse->columns, (size_t)sparse->count * sizeof(int32_t), hash);
+    }
+    return hash_bulk(tensor->data, tensor_bytes(tensor), hash);
+}
+
+static uint64_t hash_inputs(const Case *test_case) {
+    uint64_t hash = 0;
+    for (int i = 0; i < test_case->operand_count; i++) {
+        const Operand *operand = &test_case->operands[i];
+        if (operand->role != ROLE_OUTPUT || operand->is_seeded)
+            hash = add_tensor(&operand->tensor, hash);
+    }
+    return hash;
+}
+
+static void hash_outputs(const Tensor *outputs, int count, Result *result) {
+    result->has_output_hash = outputs != NULL;
+    result->output_hash = 0;
+    for (int i = 0; outputs && i < count; i++)
+        if (outputs[i].data)
+            result->output_hash = add_tensor(&outputs[i], result->output_hash);
+}
+
+// The first item is the inputs, and each other an entry.
+static void hash_items(Part items, void *context) {
+    Hashing *hashing = context;
+    if (items.first == 0)
+        hashing->of_inputs = hash_inputs(hashing->test_case);
+    for (int64_t i = MAX(items.first, 1); i < items.end; i++) {
+        const Entry *entry = hashing->entries[i - 1];
+        hash_outputs(entry->exchange.outputs, hashing->test_case->problem.out_count, entry->result);
+    }
+}
+
+static bool is_large(const Case *test_case) {
+    for (int i = 0; i < test_case->operand_count; i++)
+        if (tensor_count(&test_case->operands[i].tensor) > PARALLEL_GRAIN)
+            return true;
+    return false;
+}
+
+// One hash cannot be cut into parts, so several are taken side by side.
+void record_hashes(const Bout *bout, bool has_inputs, Entry *const *entries, int count) {
+    Hashing hashing = {bout->test_case, entries};
+    if (has_inputs && count)
+        parallel_for((Loop){1 + count, is_large(bout->test_case) ? 1 : 1 + count}, hash_items,
+                     &hashing);
+    for (int i = 0; i < count; i++) {
+        entries[i]->result->has_input_hash = true;
+        entries[i]->result->input_hash = hashing.of_inputs;
+        if (!has_inputs)
+            hash_outputs(NULL, 0, entries[i]->result);
+    }
+}
