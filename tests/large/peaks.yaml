@@ -15,7 +15,7 @@ cases:
   - {op: softmax, inputs: {x: {shape: [2, 6000000]}}}
   - {op: layer_norm, direction: backward, inputs: {x: {shape: [2, 2000000]}, scale: {shape: [2000000]}}}
   - {op: cum_sum, dtype: i32, attrs: {axis: 0}, inputs: {x: {shape: [4000, 4000]}}}
-  - {op: reduce_sum, attrs: {axes: [0]}, inputs: {x: {shape: [2, 3000000]}}}
+  - {op: reduce_sum, attrs: {axes: [0, 2]}, inputs: {x: {shape: [2, 2, 2, 1500000]}}}
   - {op: add, direction: backward, inputs: {a: {shape: [2, 3000000]}, b: {shape: [3000000]}}}
   - {op: slice, direction: backward, attrs: {starts: [0], ends: [9]}, inputs: {x: {shape: [5000000]}}}
   - {op: top_k, attrs: {k: 1000000}, inputs: {x: {shape: [4000000]}}}
