@@ -1,6 +1,7 @@
 #include "operator/product.h"
 #include "operator/split.h"
 #include "ops/matmul/matmul.h"
+#include "tensor/prefetch.h"
 
 // Of a patch of the result, and of the panels of the factors that are held in f64 for it.
 enum { PATCH_SIDE = 256, PANEL_DEPTH = 512 };
@@ -23,10 +24,12 @@ static Matrix load(const Factor *factor, const Shape *batch, const int64_t *inde
     Range down = factor->is_transposed ? columns : rows;
     Range across = factor->is_transposed ? rows : columns;
     int64_t top = matmul_matrix_number(stack, batch, index) * stack->rows + down.first;
-    for (int64_t i = 0; i < down.count; i++)
-        dtype_load(factor->tensor->dtype, factor->tensor->data,
-                   (top + i) * stack->columns + across.first, across.count,
+    for (int64_t i = 0; i < down.count; i++) {
+        int64_t first = (top + i) * stack->columns + across.first;
+        tensor_prefetch(factor->tensor, first + 2 * stack->columns, across.count);
+        dtype_load(factor->tensor->dtype, factor->tensor->data, first, across.count,
                    values + i * across.count);
+    }
     Matrix panel = matrix_dense(values, down.count, across.count);
     return factor->is_transposed ? matrix_transposed(panel) : panel;
 }

@@ -68,7 +68,7 @@ static void start_on(Arena *arena, char *data) {
 void *arena_bulk(Arena *arena, size_t size) {
     if (size > BLOCK_SIZE / 4)
         return add_block(arena, size);
-    size_t taken = (size + RED_ZONE + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    size_t taken = ROUND_UP(size + RED_ZONE, ALIGNMENT);
     if (arena->next && size >= LINED_UP_FROM)
         arena->next += -(uintptr_t)arena->next % CACHE_LINE;
     if (!arena->next || taken > (size_t)(arena->end - arena->next))

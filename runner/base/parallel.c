@@ -63,13 +63,14 @@ void parallel_set_idle_cores(int cores) {
 }
 
 static int64_t part_size(Loop loop) {
-    return ((loop.count - 1) / loop.grain / MOST_PARTS + 1) * loop.grain;
+    int64_t grains = DIVIDE_UP(loop.count, loop.grain);
+    return DIVIDE_UP(grains, MOST_PARTS) * loop.grain;
 }
 
 int parallel_part_count(Loop loop) {
     if (loop.count <= loop.grain)
         return loop.count > 0;
-    return (int)((loop.count - 1) / part_size(loop) + 1);
+    return (int)DIVIDE_UP(loop.count, part_size(loop));
 }
 
 typedef struct Team {

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "tensor/bits.h"
 #include "tensor/philox.h"
+#include "tensor/prefetch.h"
 
 enum { BATCH = 512 }; // scalars made at a time; a multiple of 4
 
@@ -258,6 +259,7 @@ static void make_part(Part part, void *context) {
     Batch batch = *(const Batch *)context;
     for (batch.first = part.first; batch.first < part.end; batch.first += BATCH) {
         batch.count = MIN(BATCH, part.end - batch.first);
+        tensor_prefetch(batch.tensor, batch.first, batch.count);
         makers[batch.fill->kind](&batch);
     }
 }

@@ -110,7 +110,7 @@ static LayoutStatus arrange(const Arrangement *arrangement, const Margins *margi
     }
     for (int place = shape->rank - 1; place >= 0; place--) {
         int axis = arrangement->order[place];
-        int64_t blocks = (shape->sizes[axis] + whole[axis] - 1) / whole[axis];
+        int64_t blocks = DIVIDE_UP(shape->sizes[axis], whole[axis]);
         layout->padded[axis] = blocks * whole[axis];
         layout->strides[axis] = stride;
         layout->offset += margins->before[axis] * stride;
