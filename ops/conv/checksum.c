@@ -1,7 +1,12 @@
 // The output's channels, weighted and added up, are a convolution with one filter for each group.
 #include "operator/checksum.h"
 
+#include <pthread.h>
+
 #include "ops/conv/conv.h"
+
+// With fewer windows in a row, the reference is quicker.
+enum { SHORTEST_ROW = 4 };
 
 typedef struct Folded {
     Convolution conv;
@@ -11,6 +16,7 @@ typedef struct Folded {
     int64_t taps, results;   // of a filter's plane, and of an output's
     const uint64_t *filters; // [groups, channels, taps]
     uint64_t *sums;          // [batch, groups, results]
+    pthread_mutex_t lock;    // over those
 } Folded;
 
 // The windows in which a tap misses the padding, and the pixel under it in the first.
@@ -51,25 +57,34 @@ VECTORIZED static void add_tap(const Folded *folded, const int64_t *tap, uint64_
     }
 }
 
-// The items are the groups of each image.
+// Moves a thread's sums into those of a group of an image.
+static void hand_in(Folded *folded, int64_t group, uint64_t *sums) {
+    pthread_mutex_lock(&folded->lock);
+    for (int64_t i = 0; i < folded->results; i++)
+        folded->sums[group * folded->results + i] += sums[i];
+    pthread_mutex_unlock(&folded->lock);
+    memset(sums, 0, (size_t)folded->results * sizeof *sums);
+}
+
+// The items are the planes of x. Sums modulo 2^64 are the same in any order.
 static void convolve(Part items, void *context) {
-    const Folded *folded = context;
+    Folded *folded = context;
     const WindowAxis *axes = folded->conv.window.axes;
     const Shape kernel = {WINDOW_AXES, {axes[0].size, axes[1].size, axes[2].size}};
     Arena arena = {0};
     int32_t *plane = ARENA_NEW(&arena, int32_t, folded->plane);
+    uint64_t *sums = ARENA_NEW(&arena, uint64_t, folded->results);
     for (int64_t item = items.first; item < items.end; item++) {
         const uint64_t *weight =
-            folded->filters + item % folded->conv.groups * folded->channels * folded->taps;
-        for (int64_t channel = 0; channel < folded->channels; channel++) {
-            checksums_load(folded->checksums, CHECKSUM_FIRST,
-                           (item * folded->channels + channel) * folded->plane, folded->plane,
-                           plane);
-            int64_t tap[MAX_RANK] = {0};
-            do
-                add_tap(folded, tap, *weight++, plane, folded->sums + item * folded->results);
-            while (shape_next(&kernel, tap));
-        }
+            folded->filters + item % (folded->conv.groups * folded->channels) * folded->taps;
+        checksums_load(folded->checksums, CHECKSUM_FIRST, item * folded->plane, folded->plane,
+                       plane);
+        int64_t tap[MAX_RANK] = {0};
+        do
+            add_tap(folded, tap, *weight++, plane, sums);
+        while (shape_next(&kernel, tap));
+        if (item + 1 == items.end || (item + 1) % folded->channels == 0)
+            hand_in(folded, item / folded->channels, sums);
     }
     arena_free(&arena);
 }
@@ -93,7 +108,8 @@ bool conv_checksum(const Problem *problem, Checksums *checksums) {
                      .checksums = checksums,
                      .plane = plane_of(problem->in[0]),
                      .taps = plane_of(problem->in[1]),
-                     .results = plane_of(problem->out[0])};
+                     .results = plane_of(problem->out[0]),
+                     .lock = PTHREAD_MUTEX_INITIALIZER};
     const Convolution *conv = &folded.conv;
     conv_read(&(Inference){problem->attrs, problem->in, problem->in_count}, folded.is_transposed,
               &folded.conv);
@@ -103,12 +119,13 @@ bool conv_checksum(const Problem *problem, Checksums *checksums) {
     Fold w = folded.is_transposed ? (Fold){folded.channels, y.length, folded.taps}
                                   : (Fold){1, y.length, folded.channels * folded.taps};
     Tally tally;
-    if (!checksums_begin(checksums, y, &tally))
+    if (conv->window.axes[2].out < SHORTEST_ROW || !checksums_begin(checksums, y, &tally))
         return false;
     folded.sums = tally.sums;
     folded.filters = checksums_weigh_second(checksums, w);
-    int64_t cost = folded.channels * folded.taps * window_outputs(&conv->window);
-    parallel_for((Loop){y.outer, DIVIDE_UP(PARALLEL_GRAIN, cost)}, convolve, &folded);
+    int64_t cost = folded.taps * window_outputs(&conv->window);
+    int64_t work = MAX(PARALLEL_GRAIN, 16 * folded.results); // of a part, to repay handing in
+    parallel_for((Loop){y.outer * folded.channels, DIVIDE_UP(work, cost)}, convolve, &folded);
     if (problem->in[2])
         add_bias(&folded, y, tally);
     return true;
