@@ -1,7 +1,8 @@
+// xxHash for large data. On x86-64 this has its calls pick the widest vectors as they run.
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include <xxhash.h>
 
-// XXH3, for large data: with the widest vectors that the library and the processor have.
-uint64_t hash_bulk(const void *data, size_t size, uint64_t seed);
+#ifdef __x86_64__
+#include <xxh_x86dispatch.h>
+#endif

@@ -142,7 +142,7 @@ int parcel_file(const void *data, size_t size) {
     return parcel ? parcel->file : -1;
 }
 
-// Linux refuses while any process has the file mapped as shared, as a kernel's child may.
+// Linux refuses while any process has the file mapped as shared, or a driver has it pinned.
 void parcel_seal(const void *data, size_t size) {
     Parcel *parcel = find(data, size);
     if (!parcel)
@@ -151,6 +151,13 @@ void parcel_seal(const void *data, size_t size) {
         out_of_memory();
     if (fcntl(parcel->file, F_ADD_SEALS, SEALS) != 0)
         close_file(parcel);
+}
+
+void parcels_detach(void) {
+    for (int i = 0; i < MOST_OPEN; i++)
+        if (open_parcels[i] &&
+            !map_from(open_parcels[i], open_parcels[i]->extent.used, MAP_PRIVATE))
+            out_of_memory();
 }
 
 bool parcel_is_sealed(int file, size_t size) {

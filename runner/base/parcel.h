@@ -28,5 +28,8 @@ int parcel_file(const void *data, size_t size);
 void parcel_seal(const void *data, size_t size);
 bool parcel_is_sealed(int file, size_t size);
 
+// For a forked child: from now on its writes to the parcels stay its own, as those to other memory.
+void parcels_detach(void);
+
 // The data in another process's file. What is written to them stays in this mapping.
 void *parcel_map(Arena *arena, int file, size_t size);

@@ -11,10 +11,10 @@ typedef struct Hashing {
 static uint64_t add_tensor(const Tensor *tensor, uint64_t hash) {
     const Sparse *sparse = tensor->sparse;
     if (sparse) {
-        hash = hash_bulk(sparse->rows, (size_t)sparse->count * sizeof(int32_t), hash);
-        hash = hash_bulk(sparse->columns, (size_t)sparse->count * sizeof(int32_t), hash);
+        hash = XXH3_64bits_withSeed(sparse->rows, (size_t)sparse->count * sizeof(int32_t), hash);
+        hash = XXH3_64bits_withSeed(sparse->columns, (size_t)sparse->count * sizeof(int32_t), hash);
     }
-    return hash_bulk(tensor->data, tensor_bytes(tensor), hash);
+    return XXH3_64bits_withSeed(tensor->data, tensor_bytes(tensor), hash);
 }
 
 static uint64_t hash_inputs(const Case *test_case) {

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -152,6 +153,9 @@ static ssize_t receive_with_file(Channel *channel, struct iovec bytes) {
         drop_file(channel);
         memcpy(&channel->received_file, CMSG_DATA(header), sizeof(int));
     }
+    if (received > 0 && !header && message.msg_flags & MSG_CTRUNC)
+        fputs("opspec: too many open files to receive a tensor; does a kernel leak them?\n",
+              stderr);
     return received;
 }
 

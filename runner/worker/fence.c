@@ -99,8 +99,8 @@ typedef struct Digest {
 
 static void hash_part(Part part, void *context) {
     Digest *digest = context;
-    digest->sum += hash_bulk(digest->body + part.first, (size_t)(part.end - part.first),
-                             (uint64_t)part.number);
+    digest->sum += XXH3_64bits_withSeed(digest->body + part.first, (size_t)(part.end - part.first),
+                                        (uint64_t)part.number);
 }
 
 uint64_t fence_hash_body(const Fenced *fenced) {

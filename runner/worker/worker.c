@@ -185,15 +185,17 @@ static bool receive(Worker *worker) {
     return channel_is_open(worker->channel);
 }
 
-// A kernel's child must neither answer in its name nor keep the socket open after its crash.
-static void close_socket(void) {
+// A kernel's child must neither answer in its name nor keep the socket open after its crash. Nor
+// may it write its outputs for it.
+static void cut_child_loose(void) {
     close(WORKER_SOCKET);
+    parcels_detach();
 }
 
 int worker_main(void) {
     prctl(PR_SET_NAME, "opspec-worker");
     fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC);
-    pthread_atfork(NULL, NULL, close_socket);
+    pthread_atfork(NULL, NULL, cut_child_loose);
     setvbuf(stdout, NULL, _IOLBF, 0); // so that what a kernel printed survives its crash
 
     static Worker worker;

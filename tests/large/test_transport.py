@@ -1,5 +1,7 @@
 """A large tensor is guarded alike whether it reaches its worker as a mapped file or as bytes."""
 
+import os
+import re
 import resource
 from pathlib import Path
 
@@ -13,14 +15,35 @@ def without_memory_files():
     resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 30, 1 << 30))
 
 
+def has_huge_memory_files():
+    version = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    setting = Path("/sys/kernel/mm/transparent_hugepage/shmem_enabled")
+    return version >= (6, 1) and setting.exists() and "[deny]" not in setting.read_text()
+
+
 @pytest.fixture(params=[None, without_memory_files], ids=["mapped", "copied"])
 def run(request, opspec):
     return lambda spec, *flags: opspec.run_spec(spec, "-j1", *flags, preexec_fn=request.param)
 
 
+def test_the_two_ways_are_taken(opspec):
+    def way(**options):
+        spec = f"{{op: neg, inputs: {{x: {{shape: [{SIZE}], dtype: i8}}}}}}"
+        return opspec.run_spec(spec, "--plugin", STRAY, "--impl", "stray", **options).result[
+            "kernel"
+        ]
+
+    assert way(preexec_fn=without_memory_files) == "copied"
+    if not has_huge_memory_files():
+        pytest.skip("this system gives memory files no huge pages")
+    assert way() == "mapped"
+
+
 HARMS = [
     ("", None, None),
     ("forks: 1", None, None),
+    ("child: 9", None, None),
+    ("child: -3, omits: 1", "mismatch", "never written"),
     ("omits: 1", "mismatch", "never written"),
     ("x: 0", "memory", "x: this input was changed"),
     (f"x: {SIZE // 2}", "memory", "x: this input was changed"),
