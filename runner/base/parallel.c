@@ -23,12 +23,17 @@ typedef struct Ledger {
 
 static Ledger own_ledger, *ledger = &own_ledger;
 static Holding *holding = own_ledger.holdings;
+static int most_threads = MOST_PARTS;
 
 void parallel_share_cores(int cores) {
     ledger = mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (ledger == MAP_FAILED)
         out_of_memory();
     ledger->idle = cores;
+}
+
+void parallel_limit_threads(int threads) {
+    most_threads = threads;
 }
 
 void parallel_occupy_core(void) {
@@ -117,7 +122,7 @@ void parallel_for(Loop loop, void (*work)(Part part, void *context), void *conte
     pthread_t helpers[MOST_PARTS];
     int count = 0;
     do { // other cases may end meanwhile, and leave their cores
-        while (count < MOST_PARTS && count + 1 < team.part_count - team.next &&
+        while (count + 1 < most_threads && count + 1 < team.part_count - team.next &&
                recruit(&team, &helpers[count]))
             count++;
     } while (do_next_part(&team));

@@ -25,6 +25,9 @@ void parallel_for(Loop loop, void (*work)(Part part, void *context), void *conte
 // From now on this process, and those that it forks, have this many cores between them.
 void parallel_share_cores(int cores);
 
+// From now on a loop of this process has at most this many threads, its caller among them.
+void parallel_limit_threads(int threads);
+
 // A process that works counts as one busy core.
 void parallel_occupy_core(void);
 void parallel_vacate_core(void);

@@ -104,12 +104,22 @@ static int default_lanes(const Session *session, int cores, int gpu_jobs) {
     return cores > most && needs_a_card(session) ? most : cores;
 }
 
+static bool needs_an_interpreter(const Session *session) {
+    for (int i = 0; i < session->roster.count; i++)
+        if (session->roster.items[i]->is_script &&
+            plan_uses(session->plan, session->roster.items[i]))
+            return true;
+    return false;
+}
+
 // A cohort's kernels run one after another, so it must not take the work of a lane that would idle.
+// Each of its jobs has its own workers, and those with an interpreter or a card are too dear.
 static int largest_cohort(const Session *session, int lane_count) {
-    if (session_has_seed_per_result(session))
-        return 1;
     int64_t share = DIVIDE_UP(plan_sharing_jobs(session->plan), lane_count);
-    return (int)MAX(1, MIN(share, LARGEST_COHORT));
+    if (share < 2 || session_has_seed_per_result(session) || needs_an_interpreter(session) ||
+        needs_a_card(session))
+        return 1;
+    return (int)MIN(share, LARGEST_COHORT);
 }
 
 static void run_jobs(Run *run, int64_t result_count) {

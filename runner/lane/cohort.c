@@ -12,6 +12,7 @@ typedef struct Party {
 
     // Bytes: the jobs' outputs, the most that any of them needs besides, and those for explaining.
     double kept, besides, spare;
+    int threads;
     double timeout; // the longest, which is the reference's; 0 if nothing is to run
 } Party;
 
@@ -42,12 +43,28 @@ static double admit_all(Bout *bout, Entry *entries, int count) {
     return needed;
 }
 
+// Gives the reference as many threads as fit in `room`, and gives the bytes that it all needs then.
+static double add_threads(Bout *bout, const Entry *entries, int count, double room) {
+    for (bout->threads = bout->lane->config.cores;; bout->threads--) {
+        double needed = memory_needed(bout, entries, &entries[count - 1]);
+        if (needed <= room || bout->threads == 1)
+            return needed;
+    }
+}
+
+// What is admitted and explained is settled for one thread, so as not to depend on the machine.
 static Party admit_job(Bout *bout, Job *job, Entry *entries) {
-    Party party = {bout->test_case = &job->test_case, entries, job->impl_count};
-    double needed = admit_all(bout, entries, party.count);
-    party.kept = memory_kept(party.test_case, entries, party.count);
+    bout->test_case = &job->test_case;
+    bout->threads = 1;
+    Party party = {bout->test_case, entries, job->impl_count};
+    double budget = bout->lane->config.max_memory, needed = admit_all(bout, entries, party.count);
+    if (needed > 0) {
+        party.spare = explain_memory(bout, budget - needed);
+        needed = add_threads(bout, entries, party.count, budget - party.spare);
+    }
+    party.threads = bout->threads;
+    party.kept = MIN(memory_kept(party.test_case, entries, party.count), needed);
     party.besides = needed - party.kept;
-    party.spare = needed > 0 ? explain_memory(bout, bout->lane->config.max_memory - needed) : 0;
     for (const Entry *entry = entries; entry < entries + party.count; entry++)
         if (!entry->is_decided)
             party.timeout = MAX(party.timeout, entry_timeout(bout, entry));
@@ -59,7 +76,7 @@ static bool join(Party *party, const Party *next, double budget) {
     if (next->timeout > 0) {
         double kept = party->kept + next->kept, besides = MAX(party->besides, next->besides);
         if (next->timeout != party->timeout || next->spare != party->spare ||
-            kept + besides + party->spare > budget)
+            next->threads != party->threads || kept + besides + party->spare > budget)
             return false;
         party->kept = kept;
         party->besides = besides;
@@ -73,6 +90,7 @@ static void run_party(Bout bout, const Party *party) {
     bout.test_case = party->test_case;
     bout.spare_memory = party->spare;
     budget_take(budget, party->kept + party->besides, party->spare);
+    parallel_limit_threads(party->threads);
     parallel_occupy_core();
     bout_run(&bout, party->entries, party->count);
     parallel_vacate_core();

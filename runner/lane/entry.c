@@ -42,7 +42,7 @@ bool entry_is_xfail(const Entry *entry, Reason reason) {
 
 static Remote *find_worker(const Bout *bout, const Entry *entry) {
     return crew_worker(&bout->lane->crew, entry->implementation, entry->settings.options,
-                       bout->arena);
+                       entry->seat, bout->arena);
 }
 
 void entry_replace_worker(Bout *bout, const Entry *entry) {

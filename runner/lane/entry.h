@@ -5,7 +5,7 @@
 #include "lane/lane.h"
 #include "lane/probe.h"
 
-// What one trial found. Its strings last as long as the job.
+// What one trial found. Its strings last as long as the results.
 typedef struct Finding {
     Reason reason; // REASON_NONE for a pass
     const char *message;
@@ -16,6 +16,9 @@ typedef struct Finding {
 typedef struct Entry {
     const Job *job;
     const Implementation *implementation;
+    // Its job's place in the cohort, which has workers of its own. A kernel that had just run on
+    // the same data could find the right values in scratch memory that it fails to write.
+    int seat;
     Settings settings;
     Result *result;
     bool is_decided; // no further seed is to be tried
@@ -31,11 +34,12 @@ typedef struct Bout {
     Lane *lane;
     Case *test_case; // that of the first job, which holds the data
     Entry *baseline; // NULL unless it is another implementation than the reference
-    Arena *arena;    // lasts as long as the job
+    Arena *arena;    // lasts as long as the results
     uint64_t seed;
     const Probe *probe;  // NULL for a trial on the case's own data
     bool is_timed;       // the trial is that of --bench
     int64_t longest_sum; // that the reference has met on this seed
+    int threads;         // the most that the memory budget has room for
     double spare_memory; // bytes that explaining a failure may borrow
 } Bout;
 

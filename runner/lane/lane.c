@@ -109,7 +109,7 @@ static Entry *start_entries(const LaneConfig *config, const Job *jobs, int count
     for (const Job *job = jobs; job < jobs + count; job++) {
         for (int i = 0; i < job->impl_count; i++) {
             *result = start_result(config, job, job->impls[i], arena);
-            *entry++ = (Entry){job, job->impls[i], .result = result++};
+            *entry++ = (Entry){job, job->impls[i], .seat = (int)(job - jobs), .result = result++};
         }
     }
     return entries;

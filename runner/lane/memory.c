@@ -3,7 +3,7 @@
 #include "lane/widen.h"
 
 enum {
-    // A worker gives a larger output's pages back as it sends them, and so holds little of it.
+    // A worker hands over a larger output's pages, or frees them as it sends it.
     SMALL_OUTPUTS = 32 << 20,
     BYTES_AN_ENTRY = 24, // a sparse entry's indices: drawn, kept, and in the worker
 
@@ -53,11 +53,10 @@ static Sizes sizes_of(const Case *test_case) {
 
 static double reference_memory(const Bout *bout, double scalars) {
     const Problem *problem = &bout->test_case->problem;
-    int cores = bout->lane->config.cores;
     if (bout->test_case->invalid)
         return 0;
-    double blocks = MIN(BLOCKS_A_SCALAR * scalars, (double)BLOCKS_A_THREAD * cores);
-    return blocks + (problem->op->scratch ? problem->op->scratch(problem, cores) : 0);
+    double blocks = MIN(BLOCKS_A_SCALAR * scalars, (double)BLOCKS_A_THREAD * bout->threads);
+    return blocks + (problem->op->scratch ? problem->op->scratch(problem, bout->threads) : 0);
 }
 
 static int sets_of_outputs(const Entry *entry) {

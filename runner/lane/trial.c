@@ -1,7 +1,5 @@
 #include "lane/trial.h"
 
-#include <math.h>
-
 #include "lane/inputs.h"
 #include "lane/memory.h"
 #include "lane/referee.h"
@@ -50,45 +48,6 @@ static Finding lack_baseline(const Bout *bout) {
                                                 : "it refused the case");
 }
 
-// Gives how many of the entries, from the first on, are of one job.
-static int count_of_first_job(Entry *const *entries, int count) {
-    int size = 1;
-    while (size < count && entries[size]->job == entries[0]->job)
-        size++;
-    return size;
-}
-
-// Keeps those whose judging ran out of time, and gives how many.
-static int keep_late(Entry **entries, int count) {
-    int late = 0;
-    for (int i = 0; i < count; i++)
-        if (entries[i]->finding.reason == REASON_TIMEOUT)
-            entries[late++] = entries[i];
-    return late;
-}
-
-// The time limit is for one job's comparisons. So if those of several overrun it, they are judged a
-// job at a time, unless that is too slow as well.
-static void judge_jobs(Bout *bout, Entry **entries, int count) {
-    Entry **open = ARENA_NEW(&bout->lane->data, Entry *, count);
-    int left = 0;
-    for (int i = 0; i < count; i++)
-        if (!entries[i]->finding.reason)
-            open[left++] = entries[i];
-    judge_entries(bout, open, left);
-    if (!left || count_of_first_job(open, left) == left)
-        return;
-    left = keep_late(open, left);
-    for (int size; left; open += size, left -= size) {
-        size = count_of_first_job(open, left);
-        for (int i = 0; i < size; i++)
-            open[i]->finding = (Finding){.worst = NAN};
-        judge_entries(bout, open, size);
-        if (keep_late(open, size))
-            return;
-    }
-}
-
 static void execute_and_judge(Bout *bout, Entry **entries, int count) {
     const Entry *baseline = bout->baseline;
     bool has_referee = bout_has_referee(bout);
@@ -100,7 +59,7 @@ static void execute_and_judge(Bout *bout, Entry **entries, int count) {
         if (lacks_baseline && !entry->finding.reason && entry->exchange.outputs)
             entry->finding = lack_baseline(bout);
     }
-    judge_jobs(bout, entries, count);
+    judge_entries(bout, entries, count);
     for (int i = 0; i < count; i++) {
         Entry *entry = entries[i];
         if (has_referee || bout->test_case->baseline_kind == BASELINE_NONE)

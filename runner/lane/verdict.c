@@ -185,7 +185,9 @@ static void judge_together(Bout *bout, Entry **entries, int count) {
     Docket docket = {0};
     Comparisons *planned = ARENA_NEW(arena, Comparisons, (size_t)count * problem->out_count);
     double timeout = 0;
+    int jobs = 0; // each brings its own time
     for (int i = 0; i < count; i++) {
+        jobs += i == 0 || entries[i]->job != entries[i - 1]->job;
         timeout = MAX(timeout, entry_timeout(bout, entries[i]));
         Tensor *written = ARENA_NEW(arena, Tensor, problem->out_count);
         for (int output = 0; output < problem->out_count; output++)
@@ -193,10 +195,10 @@ static void judge_together(Bout *bout, Entry **entries, int count) {
                 plan_output(bout, entries[i], output, written, &docket);
     }
     const Precision *precision = &entries[0]->settings.precision;
-    Judgement judgement =
-        is_proved_exact(bout, precision, &docket)
-            ? (Judgement){JUDGEMENT_DONE}
-            : judge(problem, precision, docket.checks, docket.count, clock_now() + timeout, arena);
+    Judgement judgement = is_proved_exact(bout, precision, &docket)
+                              ? (Judgement){JUDGEMENT_DONE}
+                              : judge(problem, precision, docket.checks, docket.count,
+                                      clock_now() + jobs * timeout, arena);
     bout->longest_sum = MAX(bout->longest_sum, judgement.longest_sum);
     for (int i = 0; i < count; i++) {
         Entry *entry = entries[i];

@@ -18,8 +18,8 @@ struct Reference {
     // Whether every input and dy is random, so that the rounding errors of a sum partly cancel.
     bool is_random;
 
-    // The most terms of any sum so far. A kernel may start such a sum from an output's old
-    // contents, which are then rounded as often.
+    // The most terms of any sum so far in this part of the work. A kernel may start such a sum
+    // from an output's old contents, which are then rounded as often.
     int64_t longest_sum;
 
     Outlet *outlet;

@@ -9,7 +9,7 @@ typedef struct Results {
     int count; // 0 for a job with nothing to run
 } Results;
 
-enum { LARGEST_COHORT = 16 };
+enum { LARGEST_COHORT = 4 };
 
 // Jobs that one lane runs at once, when the turn of the first has come. Most jobs are alone in one.
 typedef struct Cohort {

@@ -83,6 +83,19 @@ def test_a_fault_in_one_layout_fails_there_only(opspec, fault, verdict, words):
     assert words in outcome.results[2]["message"]
 
 
+def test_one_layout_does_not_leave_the_right_values_in_anothers_scratch(opspec):
+    outcome = run(opspec, spec(), "--set", "fault=stale")
+    assert outcome.verdicts == [PASS] * 2 + [("fail", "mismatch")] * 2 + [PASS] * 2
+
+
+def test_python_kernels_share_nothing(opspec):
+    source = "def matmul(a, b):\n    print(len(a), file=open('calls.txt', 'a'))\n    return a @ b\n"
+    plugin = opspec.write("mine.py", source)
+    outcome = opspec.run_spec(spec(), "--plugin", plugin, "--impl", "mine", "-j", 1)
+    assert outcome.verdicts == [PASS] * 6
+    assert calls(opspec) == ["40", "41"] * 3
+
+
 def test_each_layout_of_a_large_case_has_outputs_of_its_own(opspec):
     text = spec({"layout": LAYOUTS, "rows": [70000]}, depth=4)
     outcome = run(opspec, text, "--set", "fault=wrong")

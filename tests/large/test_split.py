@@ -1,6 +1,7 @@
 """Cases so large that their fills, references and comparisons are cut into parts for the cores."""
 
 import os
+import re
 import resource
 from pathlib import Path
 
@@ -29,6 +30,20 @@ def test_results_do_not_depend_on_the_number_of_cores(opspec):
         return [(r["input_hash"], r["output_hash"], r["worst"]) for r in outcome.results]
 
     assert facts() == facts(preexec_fn=on_one_core)
+
+
+def test_what_fits_the_budget_does_not_depend_on_the_number_of_cores(opspec):
+    spec = """
+        op: max_pool
+        direction: backward
+        inputs: {x: {shape: [1, 4, 512, 512]}}
+        attrs: {kernel_shape: [2, 2], strides: [2, 2]}
+        implementations: [reference]
+    """
+    refusal = opspec.run_spec(spec, "--max-memory", "1K", preexec_fn=on_one_core).result["message"]
+    assert opspec.run_spec(spec, "--max-memory", "1K").result["message"] == refusal
+    needed = float(re.search(r"about (\S+) MiB", refusal)[1])
+    assert opspec.run_spec(spec, "--max-memory", f"{needed + 1}MiB").result["status"] == "pass"
 
 
 @pytest.mark.skipif(SANITIZED, reason="the address sanitizer cannot start under such a cap")

@@ -30,17 +30,23 @@ static void disturb(const char *fault) {
         unlink("b.npy");
 }
 
+// The last row of `a` goes through scratch memory that outlives the call.
+static float last_row[256];
+
 OPSPEC_KERNEL(matmul, .dtypes = OPSPEC_F32, .takes = OPSPEC_STRIDED, .options = "fault") {
     const opspec_tensor *a = call->in[0], *b = call->in[1], *y = call->out[0];
     const opspec_attr *option = opspec_find(call->options, "fault");
     const char *fault = option && a->strides[0] == 1 ? option->text : "";
     note_call(a);
     disturb(fault);
+    int64_t last = y->shape[0] - 1;
+    for (int64_t k = 0; k < a->shape[1] && strcmp(fault, "stale") != 0; k++)
+        last_row[k] = *at(a, last, k);
     for (int64_t row = 0; row < y->shape[0]; row++) {
         for (int64_t column = 0; column < y->shape[1]; column++) {
             double sum = 0;
             for (int64_t k = 0; k < a->shape[1]; k++)
-                sum += (double)*at(a, row, k) * *at(b, k, column);
+                sum += (double)(row == last ? last_row[k] : *at(a, row, k)) * *at(b, k, column);
             *at(y, row, column) = (float)sum;
         }
     }

@@ -59,6 +59,18 @@ static void expect_own_thread(Part part, void *context) {
     assert_true(pthread_equal(pthread_self(), *(pthread_t *)context));
 }
 
+static void expect_no_helper(Part part, void *context) {
+    (void)part, (void)context;
+    assert_int_equal(parallel_idle_cores(), 2);
+}
+
+TEST(a_limit_leaves_idle_cores_alone) {
+    parallel_set_idle_cores(2);
+    parallel_limit_threads(1);
+    parallel_for((Loop){200, 1}, expect_no_helper, NULL);
+    parallel_limit_threads(3);
+}
+
 TEST(busy_cores_are_left_alone) {
     parallel_share_cores(2);
     parallel_occupy_core();
@@ -86,6 +98,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parts_cover_the_loop_on_any_number_of_cores),
         cmocka_unit_test(idle_cores_work_at_the_same_time),
+        cmocka_unit_test(a_limit_leaves_idle_cores_alone),
         cmocka_unit_test(the_cores_of_a_dead_process_come_back),
         cmocka_unit_test(busy_cores_are_left_alone),
     };
