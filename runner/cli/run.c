@@ -112,12 +112,13 @@ static bool needs_an_interpreter(const Session *session) {
     return false;
 }
 
-// A cohort's kernels run one after another, so it must not take the work of a lane that would idle.
-// Each of its jobs has its own workers, and those with an interpreter or a card are too dear.
+// A cohort's kernels run one after another, so it must not take the work of a lane that would idle,
+// nor hold back a failure that is to end the run. Each of its jobs has its own workers, and those
+// with an interpreter or a card are too dear.
 static int largest_cohort(const Session *session, int lane_count) {
     int64_t share = DIVIDE_UP(plan_sharing_jobs(session->plan), lane_count);
-    if (share < 2 || session_has_seed_per_result(session) || needs_an_interpreter(session) ||
-        needs_a_card(session))
+    if (share < 2 || session->flags.fail_fast || session_has_seed_per_result(session) ||
+        needs_an_interpreter(session) || needs_a_card(session))
         return 1;
     return (int)MIN(share, LARGEST_COHORT);
 }

@@ -16,10 +16,11 @@ typedef struct Party {
     double timeout; // the longest, which is the reference's; 0 if nothing is to run
 } Party;
 
-static void refuse_for_size(const Bout *bout, Entry *entry, double memory) {
+static void refuse_for_size(const Bout *bout, Entry *entry, double memory, bool is_alone) {
     Text why = {0};
     text_add(&why, "it needs about ");
     text_add_byte_size(&why, memory);
+    text_add(&why, is_alone ? "" : " with the implementations before it");
     text_add(&why, ", and all cases together may have ");
     text_add_byte_size(&why, bout->lane->config.max_memory);
     entry->finding = finding_of(bout, REASON_TOO_LARGE, "%s (see --max-memory)", why.data);
@@ -36,7 +37,7 @@ static double admit_all(Bout *bout, Entry *entries, int count) {
             continue;
         double memory = memory_needed(bout, entries, entry);
         if (memory > bout->lane->config.max_memory)
-            refuse_for_size(bout, entry, memory);
+            refuse_for_size(bout, entry, memory, needed == 0);
         else
             needed = memory;
     }

@@ -25,7 +25,10 @@ static void explain(Bout *bout, Entry *entry, Arena *arena) {
     const Check *failed = finding->reason == REASON_MISMATCH ? finding->failed : NULL;
     double deadline = clock_now() + entry_timeout(bout, entry);
     Evidence evidence;
-    bool has_evidence = failed && evidence_memory(bout, failed->actual) <= bout->spare_memory &&
+    bool has_room = !failed || evidence_memory(bout, failed->actual) <= bout->spare_memory;
+    if (!has_room)
+        finding_add(bout, finding, "--max-memory leaves no room to diagnose it");
+    bool has_evidence = failed && has_room &&
                         evidence_gather(problem, precision, failed, deadline, arena, &evidence);
     if (has_evidence)
         entry->result->error_map = evidence_map(&evidence, bout->arena);

@@ -7,9 +7,13 @@
 
 #include "spec/regex.h"
 
+// The stride of an axis of length 1 places nothing, but a kernel may still read it.
 static bool is_layout(LayoutStatus status, const Layout *named, const Layout *layout,
                       const Shape *shape) {
-    return status == LAYOUT_OK && named->any == layout->any && layout_equal(named, layout, shape);
+    if (status != LAYOUT_OK || named->any != layout->any || !layout_equal(named, layout, shape))
+        return false;
+    return layout->block_count ||
+           memcmp(named->strides, layout->strides, (size_t)shape->rank * sizeof(int64_t)) == 0;
 }
 
 // The axes from the longest stride to the shortest, and then the blocks.

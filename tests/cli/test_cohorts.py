@@ -146,6 +146,7 @@ def test_layouts_that_fit_the_budget_only_alone_run_in_turn(opspec):
 def test_fail_fast_ends_at_the_first_failure_in_order(opspec):
     outcome = run(opspec, spec(), "--set", "fault=wrong", "--fail-fast")
     assert outcome.verdicts == [PASS, PASS, ("fail", "mismatch")]
+    assert calls(opspec)[:3] == ["40 64,1", "41 64,1", "40 1,40"]
 
 
 def test_a_selection_shares_among_what_is_left(opspec):

@@ -64,3 +64,13 @@ def test_results_do_not_depend_on_the_lanes(opspec):
     )
     assert alone == together
     assert [result["reason"] for result in alone].count("mismatch") == 5
+
+
+def test_a_failure_says_when_there_was_no_room_to_diagnose_it(opspec):
+    needed = needed_mib(opspec)
+    tight, ample = (
+        run(opspec, [case(errs=True)], budget, 1).result["message"]
+        for budget in (needed + 1, needed + 30)
+    )
+    assert "no room to diagnose" in tight
+    assert "no room to diagnose" not in ample

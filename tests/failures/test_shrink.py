@@ -107,6 +107,15 @@ def test_a_planted_fault_keeps_the_layout_that_it_needs(opspec):
     assert result["reason"] == "mismatch"
 
 
+def test_a_fault_that_reads_the_stride_of_an_axis_of_length_one(opspec):
+    source = "def neg(x):\n    return -x + (x.strides[0] < x.strides[1])\n"
+    plugin = opspec.folder / opspec.write("mine.py", source)
+    spec = opspec.write("spec.yaml", "{op: neg, inputs: {x: {shape: [6, 5], layout: transposed}}}")
+    text, result = shrink(opspec, spec, "--plugin", plugin, "--impl", "mine")
+    assert yaml.safe_load(text)["inputs"]["x"]["shape"] == [2, 1]
+    assert result["reason"] == "mismatch"
+
+
 def test_nothing_is_written_without_a_failure(opspec):
     outcome = opspec("shrink", copy_of(opspec, [4], "none"), *PLUGIN, "-o", "bug.yaml")
     assert outcome.code == 3
