@@ -1,6 +1,7 @@
 #include "base/parallel.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -84,6 +85,7 @@ typedef struct Team {
     void *context;
     int part_count;
     atomic_int next;
+    cpu_set_t allowed; // the caller's cores, once it has a helper
 } Team;
 
 static bool do_next_part(Team *team) {
@@ -95,11 +97,24 @@ static bool do_next_part(Team *team) {
     return true;
 }
 
-static void *help(void *team) {
+static void *help(void *context) {
+    Team *team = context;
+    sched_setaffinity(0, sizeof team->allowed, &team->allowed);
     while (ledger->idle >= 0 && do_next_part(team))
         continue;
     parallel_vacate_core();
     return NULL;
+}
+
+// In a virtual machine, Linux often lets a new thread wait for milliseconds on its maker's core
+// rather than wake an idle one.
+static void start_elsewhere(Team *team, pthread_attr_t *attributes) {
+    if (!CPU_COUNT(&team->allowed))
+        sched_getaffinity(0, sizeof team->allowed, &team->allowed);
+    cpu_set_t others = team->allowed;
+    CPU_CLR(sched_getcpu(), &others);
+    if (CPU_COUNT(&others))
+        pthread_attr_setaffinity_np(attributes, sizeof others, &others);
 }
 
 static bool recruit(Team *team, pthread_t *thread) {
@@ -110,6 +125,7 @@ static bool recruit(Team *team, pthread_t *thread) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    start_elsewhere(team, &attributes);
     bool has_started = pthread_create(thread, &attributes, help, team) == 0;
     pthread_attr_destroy(&attributes);
     if (!has_started)
