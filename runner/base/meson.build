@@ -2,6 +2,7 @@ base_sources = files(
   'arena.c',
   'diagnostics.c',
   'files.c',
+  'pages.c',
   'parallel.c',
   'parcel.c',
   'process.c',

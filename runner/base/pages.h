@@ -1,7 +1,13 @@
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
+
 enum {
     SMALL_PAGE = 4 << 10,
     GUARD_SIZE = 64 << 10, // a whole number of pages on every processor
     HUGE_PAGE = 2 << 20,
 };
+
+// Whether Linux vouches that no page of this range of a privately mapped file has been written.
+bool pages_are_unwritten(const void *start, size_t size);

@@ -61,12 +61,20 @@ static inline Partial settle(Partial p, bool interpolates) {
     return (Partial){p.value, p.below + down + vague, p.above + up + vague};
 }
 
+// Whether every kernel gives its element some weight.
+static inline bool is_certain(Tap tap) {
+    return (tap.weight != 0) & (tap.weight + tap.early != 0) & (tap.weight + tap.late != 0);
+}
+
+static inline double reach_of(Tap tap) {
+    double w = tap.weight;
+    return greater(greater(fabs(w + tap.early), fabs(w + tap.late)), fabs(w));
+}
+
 // Going forward the taps of a result share one position; going backward each has its own.
 static inline Partial add_tap(Partial p, Tap tap, Estimate x, bool interpolates, bool is_backward) {
-    double w = tap.weight, reach = greater(fabs(w + tap.early), fabs(w + tap.late));
-    bool is_certain = (w != 0) & (w + tap.early != 0) & (w + tap.late != 0);
-    reach = greater(reach, fabs(w));
-    p.value += w * (is_certain | is_finite(x.value) ? x.value : 0);
+    double w = tap.weight, reach = reach_of(tap);
+    p.value += w * (is_certain(tap) | is_finite(x.value) ? x.value : 0);
     p.below += reach * (w < 0 ? x.above : x.below) + tap.error * fabs(x.value);
     p.above += reach * (w < 0 ? x.below : x.above) + tap.error * fabs(x.value);
     p.early += tap.early * x.value;
@@ -116,6 +124,27 @@ static inline void interpolate(const Filter *filter, const Tap *given, int tap_c
     }
 }
 
+// The same for the commonest: two certain taps with no error of their own.
+static inline void blend(const Filter *filter, const Tap *taps, Plane source, int64_t stride,
+                         int64_t count, Plane target) {
+    const Tap a = taps[0], b = taps[1];
+    const Plane x = tap_source(filter, &a, source, stride),
+                y = tap_source(filter, &b, source, stride);
+#pragma GCC ivdep
+    for (int64_t i = 0; i < count; i++) {
+        double u = x.value[i], v = y.value[i];
+        Partial p = {0 + a.weight * u + b.weight * v,
+                     reach_of(a) * x.below[i] + reach_of(b) * y.below[i],
+                     .early = a.early * u + b.early * v, .late = a.late * u + b.late * v};
+        target.value[i] = p.value;
+        target.below[i] = settle(p, true).below;
+    }
+}
+
+static inline bool is_plain(Tap tap) {
+    return is_certain(tap) && tap.error == 0;
+}
+
 // `count` results side by side that all have the index `index` along an outer axis.
 VECTORIZED static void combine_across(const Filter *filter, const AxisTaps *pass, Plane source,
                                       int64_t stride, int64_t index, int64_t count, Plane target) {
@@ -124,7 +153,10 @@ VECTORIZED static void combine_across(const Filter *filter, const AxisTaps *pass
     const Tap *taps = &pass->taps[pass->starts[index]];
     switch (interpolates && !is_backward ? pass->starts[index + 1] - pass->starts[index] : 0) {
     case 2: // linear
-        interpolate(filter, taps, 2, source, stride, count, target);
+        if (is_plain(taps[0]) && is_plain(taps[1]))
+            blend(filter, taps, source, stride, count, target);
+        else
+            interpolate(filter, taps, 2, source, stride, count, target);
         return;
     case 4: // cubic
         interpolate(filter, taps, 4, source, stride, count, target);

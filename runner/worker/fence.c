@@ -111,22 +111,23 @@ uint64_t fence_hash_body(const Fenced *fenced) {
 
 typedef struct Likeness {
     const char *body, *original;
+    bool sees_writes; // the system knows of those to the fence
     _Atomic bool differs;
 } Likeness;
 
 static void compare_part(Part part, void *context) {
     Likeness *likeness = context;
+    const char *body = likeness->body + part.first;
     size_t size = (size_t)(part.end - part.first);
-    if (memcmp(likeness->body + part.first, likeness->original + part.first, size) != 0)
+    if (likeness->sees_writes && pages_are_unwritten(body, size))
+        return;
+    if (memcmp(body, likeness->original + part.first, size) != 0)
         likeness->differs = true;
-    // Mapped twice, the pages would count twice in the process's size. They straddle the parts.
-    size_t back = part.first ? HUGE_PAGE : 0;
-    memory_give_back(likeness->original + part.first - back, size + back);
 }
 
 bool fence_body_equals(const Fenced *fenced, const char *original) {
-    Likeness likeness = {fenced->body, original};
-    parallel_for(body_loop(fenced), compare_part, &likeness);
+    Likeness likeness = {fenced->body, original, !pages_are_unwritten(fenced->start, FENCE_SIZE)};
+    parallel_for((Loop){(int64_t)fenced->body_size, HUGE_PAGE / 2}, compare_part, &likeness);
     return !likeness.differs;
 }
 
