@@ -8,6 +8,7 @@ typedef struct Run {
 
 // Inlined with a constant size, the memcpy becomes one move.
 static inline void copy_sized(Run to, Run from, int64_t count, size_t size) {
+#pragma GCC unroll 8
     for (int64_t i = 0; i < count; i++)
         memcpy(to.data + i * to.step, from.data + i * from.step, size);
 }
