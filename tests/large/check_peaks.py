@@ -29,9 +29,10 @@ def estimate_mib(target):
 @pytest.mark.parametrize("name", NAMES)
 def test_the_estimate_is_enough_and_not_far_more(name, tmp_path):
     target = f"{SPEC}::{name}"
-    arguments = [str(BINARY), "run", target, "--timeout", "600"]
-    _, peak = Command(arguments, tmp_path, tmp_path / "log", lambda _: True).watch(0.005)
     estimate = estimate_mib(target)
+    budget = f"{estimate * 1.01}MiB"  # with more, the reference would take more threads
+    arguments = [str(BINARY), "run", target, "--timeout", "600", "--max-memory", budget]
+    _, peak = Command(arguments, tmp_path, tmp_path / "log", lambda _: True).watch(0.005)
     print(f"{name}: {estimate:.0f} MiB estimated, {peak.together:.0f} measured")
     # These two also count what only judging another kernel's choice among ties would take.
     most = 3.5 if name in ("max_pool", "top_k") else 2
