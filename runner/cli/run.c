@@ -104,21 +104,24 @@ static int default_lanes(const Session *session, int cores, int gpu_jobs) {
     return cores > most && needs_a_card(session) ? most : cores;
 }
 
-static bool needs_an_interpreter(const Session *session) {
-    for (int i = 0; i < session->roster.count; i++)
-        if (session->roster.items[i]->is_script &&
-            plan_uses(session->plan, session->roster.items[i]))
-            return true;
-    return false;
+// Each job of a cohort has workers of its own. Those with an interpreter or a card are too dear,
+// and whoever asks for one lane may have a plug-in that cannot be loaded twice.
+static bool affords_more_workers(const Session *session) {
+    bool wants_one_lane = session->flags.lanes == 1 || session->flags.bench;
+    for (int i = 0; i < session->roster.count; i++) {
+        const Implementation *each = session->roster.items[i];
+        if ((each->is_script || (each->plugin && wants_one_lane)) && plan_uses(session->plan, each))
+            return false;
+    }
+    return !needs_a_card(session);
 }
 
 // A cohort's kernels run one after another, so it must not take the work of a lane that would idle,
-// nor hold back a failure that is to end the run. Each of its jobs has its own workers, and those
-// with an interpreter or a card are too dear.
+// nor hold back a failure that is to end the run.
 static int largest_cohort(const Session *session, int lane_count) {
     int64_t share = DIVIDE_UP(plan_sharing_jobs(session->plan), lane_count);
     if (share < 2 || session->flags.fail_fast || session_has_seed_per_result(session) ||
-        needs_an_interpreter(session) || needs_a_card(session))
+        !affords_more_workers(session))
         return 1;
     return (int)MIN(share, LARGEST_COHORT);
 }

@@ -12,7 +12,7 @@ typedef struct Party {
 
     // Bytes: the jobs' outputs, the most that any of them needs besides, and those for explaining.
     double kept, besides, spare;
-    int threads;
+    int threads;    // the most whose scratch fits
     double timeout; // the longest, which is the reference's; 0 if nothing is to run
 } Party;
 
@@ -35,7 +35,7 @@ static double admit_all(Bout *bout, Entry *entries, int count) {
         entry_admit(bout, entry);
         if (entry->is_decided)
             continue;
-        double memory = memory_needed(bout, entries, entry);
+        double memory = memory_needed(bout, entries, entry, 1);
         if (memory > bout->lane->config.max_memory)
             refuse_for_size(bout, entry, memory, needed == 0);
         else
@@ -44,26 +44,21 @@ static double admit_all(Bout *bout, Entry *entries, int count) {
     return needed;
 }
 
-// Gives the reference as many threads as fit in `room`, and gives the bytes that it all needs then.
-static double add_threads(Bout *bout, const Entry *entries, int count, double room) {
-    for (bout->threads = bout->lane->config.cores;; bout->threads--) {
-        double needed = memory_needed(bout, entries, &entries[count - 1]);
-        if (needed <= room || bout->threads == 1)
-            return needed;
-    }
+static double memory_of(const Bout *bout, const Party *party, int threads) {
+    return memory_needed(bout, party->entries, &party->entries[party->count - 1], threads);
 }
 
 // What is admitted and explained is settled for one thread, so as not to depend on the machine.
 static Party admit_job(Bout *bout, Job *job, Entry *entries) {
     bout->test_case = &job->test_case;
-    bout->threads = 1;
-    Party party = {bout->test_case, entries, job->impl_count};
+    Party party = {bout->test_case, entries, job->impl_count, .threads = bout->lane->config.cores};
     double budget = bout->lane->config.max_memory, needed = admit_all(bout, entries, party.count);
     if (needed > 0) {
         party.spare = explain_memory(bout, budget - needed);
-        needed = add_threads(bout, entries, party.count, budget - party.spare);
+        while (party.threads > 1 && memory_of(bout, &party, party.threads) > budget - party.spare)
+            party.threads--;
+        needed = memory_of(bout, &party, party.threads);
     }
-    party.threads = bout->threads;
     party.kept = MIN(memory_kept(party.test_case, entries, party.count), needed);
     party.besides = needed - party.kept;
     for (const Entry *entry = entries; entry < entries + party.count; entry++)

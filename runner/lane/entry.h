@@ -39,7 +39,6 @@ typedef struct Bout {
     const Probe *probe;  // NULL for a trial on the case's own data
     bool is_timed;       // the trial is that of --bench
     int64_t longest_sum; // that the reference has met on this seed
-    int threads;         // the most that the memory budget has room for
     double spare_memory; // bytes that explaining a failure may borrow
 } Bout;
 

@@ -51,12 +51,12 @@ static Sizes sizes_of(const Case *test_case) {
     return sizes;
 }
 
-static double reference_memory(const Bout *bout, double scalars) {
+static double reference_memory(const Bout *bout, double scalars, int threads) {
     const Problem *problem = &bout->test_case->problem;
     if (bout->test_case->invalid)
         return 0;
-    double blocks = MIN(BLOCKS_A_SCALAR * scalars, (double)BLOCKS_A_THREAD * bout->threads);
-    return blocks + (problem->op->scratch ? problem->op->scratch(problem, bout->threads) : 0);
+    double blocks = MIN(BLOCKS_A_SCALAR * scalars, (double)BLOCKS_A_THREAD * threads);
+    return blocks + (problem->op->scratch ? problem->op->scratch(problem, threads) : 0);
 }
 
 static int sets_of_outputs(const Entry *entry) {
@@ -64,7 +64,7 @@ static int sets_of_outputs(const Entry *entry) {
 }
 
 // A kernel runs beside the outputs of those before it, and the reference beside them all.
-double memory_needed(const Bout *bout, const Entry *earlier, const Entry *entry) {
+double memory_needed(const Bout *bout, const Entry *earlier, const Entry *entry, int threads) {
     const Case *test_case = bout->test_case;
     int kept = bout->baseline != NULL;
     int own = bout->baseline ? bout->baseline->implementation->bytes_a_scalar : 0;
@@ -80,7 +80,7 @@ double memory_needed(const Bout *bout, const Entry *earlier, const Entry *entry)
     int beside_kernel = kept - 1 + repeats + bout->lane->config.bench;
     double running = beside_kernel * sizes.outputs + sizes.in_worker + own * sizes.scalars +
                      2 * MIN(sizes.outputs, SMALL_OUTPUTS);
-    double judging = kept * sizes.outputs + reference_memory(bout, sizes.scalars) +
+    double judging = kept * sizes.outputs + reference_memory(bout, sizes.scalars, threads) +
                      MIN(sizes.in_worker, SMALL_OUTPUTS);
     bool is_widened = bout->baseline && baseline_is_widened(test_case->baseline);
     return sizes.sent + MAX(running, judging) + (is_widened ? widened_memory(test_case) : 0);

@@ -5,7 +5,8 @@
 
 // About the most bytes that the lane and its workers hold at once, with `entry` beside those of
 // `earlier` up to it that are still to run. What a kernel allocates counts only if declared.
-double memory_needed(const Bout *bout, const Entry *earlier, const Entry *entry);
+// The reference has scratch for each of its `threads`.
+double memory_needed(const Bout *bout, const Entry *earlier, const Entry *entry, int threads);
 
 // The part of that which stays while other jobs' kernels run on the same data: these entries'
 // outputs, and those of their replays.

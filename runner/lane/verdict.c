@@ -185,7 +185,7 @@ static void judge_together(Bout *bout, Entry **entries, int count) {
     Docket docket = {0};
     Comparisons *planned = ARENA_NEW(arena, Comparisons, (size_t)count * problem->out_count);
     double timeout = 0;
-    int jobs = 0; // each brings its own time
+    int jobs = 0;
     for (int i = 0; i < count; i++) {
         jobs += i == 0 || entries[i]->job != entries[i - 1]->job;
         timeout = MAX(timeout, entry_timeout(bout, entries[i]));
@@ -194,11 +194,12 @@ static void judge_together(Bout *bout, Entry **entries, int count) {
             planned[i * problem->out_count + output] =
                 plan_output(bout, entries[i], output, written, &docket);
     }
+    timeout *= jobs; // each brings its own time
     const Precision *precision = &entries[0]->settings.precision;
-    Judgement judgement = is_proved_exact(bout, precision, &docket)
-                              ? (Judgement){JUDGEMENT_DONE}
-                              : judge(problem, precision, docket.checks, docket.count,
-                                      clock_now() + jobs * timeout, arena);
+    Judgement judgement =
+        is_proved_exact(bout, precision, &docket)
+            ? (Judgement){JUDGEMENT_DONE}
+            : judge(problem, precision, docket.checks, docket.count, clock_now() + timeout, arena);
     bout->longest_sum = MAX(bout->longest_sum, judgement.longest_sum);
     for (int i = 0; i < count; i++) {
         Entry *entry = entries[i];

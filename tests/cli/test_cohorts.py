@@ -1,5 +1,6 @@
 """Cases that differ only in layout share their inputs and reference, and nothing else."""
 
+import os
 import re
 from pathlib import Path
 
@@ -26,9 +27,20 @@ def spec(matrix=None, depth=64, **keys):
     return yaml.safe_dump(case | keys, sort_keys=False)
 
 
-def run(opspec, text, *flags, lanes=1):
+def on_one_core():
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+
+def run(opspec, text, *flags, lanes=None):
+    """Without `lanes`, a single one runs it all."""
     (opspec.folder / "calls.txt").unlink(missing_ok=True)
-    return opspec.run_spec(text, *FLAGS, "-j", lanes, *flags)
+    return opspec.run_spec(
+        text,
+        *FLAGS,
+        *(("-j", lanes) if lanes else ()),
+        *flags,
+        preexec_fn=None if lanes else on_one_core,
+    )
 
 
 def calls(opspec):
@@ -88,10 +100,15 @@ def test_one_layout_does_not_leave_the_right_values_in_anothers_scratch(opspec):
     assert outcome.verdicts == [PASS] * 2 + [("fail", "mismatch")] * 2 + [PASS] * 2
 
 
+def test_a_plug_in_shares_nothing_where_one_lane_is_asked_for(opspec):
+    assert run(opspec, spec(), lanes=1).verdicts == [PASS] * 6
+    assert [call.split()[0] for call in calls(opspec)] == ["40", "41"] * 3
+
+
 def test_python_kernels_share_nothing(opspec):
     source = "def matmul(a, b):\n    print(len(a), file=open('calls.txt', 'a'))\n    return a @ b\n"
     plugin = opspec.write("mine.py", source)
-    outcome = opspec.run_spec(spec(), "--plugin", plugin, "--impl", "mine", "-j", 1)
+    outcome = opspec.run_spec(spec(), "--plugin", plugin, "--impl", "mine", preexec_fn=on_one_core)
     assert outcome.verdicts == [PASS] * 6
     assert calls(opspec) == ["40", "41"] * 3
 
@@ -156,7 +173,10 @@ def test_a_selection_shares_among_what_is_left(opspec):
 
 
 def test_timings_are_ranked_within_a_layout(opspec):
-    outcome = run(opspec, spec({"layout": LAYOUTS[:2], "rows": [40]}), "--bench")
+    text = spec({"layout": LAYOUTS[:2], "rows": [40]})
+    outcome = opspec.run_spec(text, "--impl", "onednn", "--bench")
+    if set(outcome.verdicts) == {("skip", "unavailable")}:
+        pytest.skip("oneDNN is not in this build")
     assert [result["timing"]["ratio"] for result in outcome.results] == [1, 1]
 
 
