@@ -16,6 +16,11 @@ SANITIZED = "ASAN_OPTIONS" in os.environ
 HANG_SECONDS = 300
 
 
+def on_one_core():
+    """For `preexec_fn`."""
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+
 @dataclass
 class Outcome:
     """What one command did. `report` is the parsed JSON report, if it wrote one."""

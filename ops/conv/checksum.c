@@ -89,11 +89,11 @@ static void convolve(Part items, void *context) {
     arena_free(&arena);
 }
 
-static void add_bias(const Folded *folded, Fold y, Tally tally) {
+static void add_bias(const Folded *folded, AxisView y, Tally tally) {
     int64_t groups = folded->conv.groups;
     uint64_t *totals = ARENA_NEW(tally.arena, uint64_t, groups);
-    checksums_add(folded->checksums, CHECKSUM_ADDEND, 0, (Fold){groups, y.length, 1}, tally.weights,
-                  totals);
+    checksums_add(folded->checksums, CHECKSUM_ADDEND, 0, (AxisView){groups, y.length, 1},
+                  tally.weights, totals);
     for (int64_t item = 0; item < y.outer; item++)
         for (int64_t i = 0; i < y.inner; i++)
             tally.sums[item * y.inner + i] += totals[item % groups];
@@ -114,10 +114,10 @@ bool conv_checksum(const Problem *problem, Checksums *checksums) {
     conv_read(&(Inference){problem->attrs, problem->in, problem->in_count}, folded.is_transposed,
               &folded.conv);
     folded.channels = folded.is_transposed ? conv->filters : conv->channels;
-    Fold y = {conv->batch * conv->groups, folded.is_transposed ? conv->channels : conv->filters,
-              folded.results};
-    Fold w = folded.is_transposed ? (Fold){folded.channels, y.length, folded.taps}
-                                  : (Fold){1, y.length, folded.channels * folded.taps};
+    AxisView y = {conv->batch * conv->groups, folded.is_transposed ? conv->channels : conv->filters,
+                  folded.results};
+    AxisView w = folded.is_transposed ? (AxisView){folded.channels, y.length, folded.taps}
+                                      : (AxisView){1, y.length, folded.channels * folded.taps};
     Tally tally;
     if (conv->window.axes[2].out < SHORTEST_ROW || !checksums_begin(checksums, y, &tally))
         return false;

@@ -12,7 +12,7 @@
 #include "base/pages.h"
 
 // Arrays from some size on start at a cache line, so that no vector straddles two.
-enum { ALIGNMENT = 16, CACHE_LINE = 64, LINED_UP_FROM = 1024 };
+enum { ALIGNMENT = 16, LINED_UP_FROM = 1024 };
 
 // The address sanitizer needs a gap after each allocation to see an overrun, and would map and
 // unmap each large block.

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 enum {
+    CACHE_LINE = 64,
     SMALL_PAGE = 4 << 10,
     GUARD_SIZE = 64 << 10, // a whole number of pages on every processor
     HUGE_PAGE = 2 << 20,

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/pages.h"
 #include "judge/allowance.h"
 #include "judge/evidence.h"
 #include "operator/review.h"
@@ -254,7 +255,7 @@ void check_tile(Check *check, const Tile *tile) {
         return;
     Allowance allowance;
     find_allowance(check, tile, &allowance);
-    _Alignas(64) double actual[TILE_SIZE], errors[TILE_SIZE];
+    _Alignas(CACHE_LINE) double actual[TILE_SIZE], errors[TILE_SIZE];
     dtype_load(check->actual->dtype, check->actual->data, tile->first, tile->count, actual);
     tensor_prefetch(check->actual, tile->first + tile->count, tile->count);
     bool examines = needs_examining(check, tile, &allowance, actual);

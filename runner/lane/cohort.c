@@ -44,8 +44,14 @@ static double admit_all(Bout *bout, Entry *entries, int count) {
     return needed;
 }
 
-static double memory_of(const Bout *bout, const Party *party, int threads) {
-    return memory_needed(bout, party->entries, &party->entries[party->count - 1], threads);
+// Lowers the party's threads until it fits in `room`, and gives the bytes that it needs then.
+static double fit_threads(const Bout *bout, Party *party, double room) {
+    const Entry *last = &party->entries[party->count - 1];
+    for (;; party->threads--) {
+        double needed = memory_needed(bout, party->entries, last, party->threads);
+        if (needed <= room || party->threads == 1)
+            return needed;
+    }
 }
 
 // What is admitted and explained is settled for one thread, so as not to depend on the machine.
@@ -55,9 +61,7 @@ static Party admit_job(Bout *bout, Job *job, Entry *entries) {
     double budget = bout->lane->config.max_memory, needed = admit_all(bout, entries, party.count);
     if (needed > 0) {
         party.spare = explain_memory(bout, budget - needed);
-        while (party.threads > 1 && memory_of(bout, &party, party.threads) > budget - party.spare)
-            party.threads--;
-        needed = memory_of(bout, &party, party.threads);
+        needed = fit_threads(bout, &party, budget - party.spare);
     }
     party.kept = MIN(memory_kept(party.test_case, entries, party.count), needed);
     party.besides = needed - party.kept;

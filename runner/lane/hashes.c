@@ -5,6 +5,7 @@
 typedef struct Hashing {
     const Case *test_case;
     Entry *const *entries;
+    bool has_inputs;
     uint64_t of_inputs;
 } Hashing;
 
@@ -21,7 +22,7 @@ static uint64_t hash_inputs(const Case *test_case) {
     uint64_t hash = 0;
     for (int i = 0; i < test_case->operand_count; i++) {
         const Operand *operand = &test_case->operands[i];
-        if (operand->role != ROLE_OUTPUT || operand->is_seeded)
+        if (operand_has_data(operand))
             hash = add_tensor(&operand->tensor, hash);
     }
     return hash;
@@ -38,7 +39,7 @@ static void hash_outputs(const Tensor *outputs, int count, Result *result) {
 // The first item is the inputs, and each other an entry.
 static void hash_items(Part items, void *context) {
     Hashing *hashing = context;
-    if (items.first == 0)
+    if (items.first == 0 && hashing->has_inputs)
         hashing->of_inputs = hash_inputs(hashing->test_case);
     for (int64_t i = MAX(items.first, 1); i < items.end; i++) {
         const Entry *entry = hashing->entries[i - 1];
@@ -55,14 +56,12 @@ static bool is_large(const Case *test_case) {
 
 // One hash cannot be cut into parts, so several are taken side by side.
 void record_hashes(const Bout *bout, bool has_inputs, Entry *const *entries, int count) {
-    Hashing hashing = {bout->test_case, entries};
-    if (has_inputs && count)
+    Hashing hashing = {bout->test_case, entries, has_inputs};
+    if (count)
         parallel_for((Loop){1 + count, is_large(bout->test_case) ? 1 : 1 + count}, hash_items,
                      &hashing);
     for (int i = 0; i < count; i++) {
         entries[i]->result->has_input_hash = true;
         entries[i]->result->input_hash = hashing.of_inputs;
-        if (!has_inputs)
-            hash_outputs(NULL, 0, entries[i]->result);
     }
 }

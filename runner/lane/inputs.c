@@ -28,7 +28,7 @@ bool inputs_make(Case *test_case, uint64_t seed, const Probe *probe, Arena *aren
         test_case->operands[i].tensor.data = NULL;
     for (int i = 0; i < test_case->operand_count; i++) {
         Operand *operand = &test_case->operands[i];
-        if (operand->role == ROLE_OUTPUT && !operand->is_seeded)
+        if (!operand_has_data(operand))
             continue;
         if (operand->shares != NOT_SHARED) {
             // A tensor times itself is no product of independent draws.

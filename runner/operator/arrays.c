@@ -59,14 +59,13 @@ VECTORIZED Powers array_powers(const double *x, int64_t count) {
     return (Powers){total_of(seconds, count), total_of(fourths, count)};
 }
 
-typedef double Four __attribute__((vector_size(4 * sizeof(double)), aligned(8), may_alias));
-
 static inline void transpose_four(double *to, int64_t to_stride, const double *from,
                                   int64_t from_stride) {
-    Four a = *(const Four *)from, b = *(const Four *)(from + from_stride);
-    Four c = *(const Four *)(from + 2 * from_stride), d = *(const Four *)(from + 3 * from_stride);
+    Lanes a = *(const Lanes *)from, b = *(const Lanes *)(from + from_stride);
+    Lanes c = *(const Lanes *)(from + 2 * from_stride),
+          d = *(const Lanes *)(from + 3 * from_stride);
     for (int i = 0; i < 4; i++)
-        *(Four *)(to + i * to_stride) = (Four){a[i], b[i], c[i], d[i]};
+        *(Lanes *)(to + i * to_stride) = (Lanes){a[i], b[i], c[i], d[i]};
 }
 
 VECTORIZED void array_transpose(double *restrict to, int64_t to_stride, const double *from,

@@ -4,6 +4,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// For the few loops that a compiler does not vectorise by itself. It may lie at any element.
+enum { LANES = 4 };
+typedef double Lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
+
 double array_sum(const double *x, int64_t count);
 double array_dot(const double *x, const double *y, int64_t count);
 

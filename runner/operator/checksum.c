@@ -29,7 +29,7 @@ struct Checksums {
     Tally tally;
     const uint64_t *found; // the outputs' sums
     size_t size;           // of those, in bytes
-    Fold block;            // of the second factor
+    AxisView block;        // of the second factor
 };
 
 VECTORIZED static void load(Source *source, int64_t first, int64_t count, int32_t *values) {
@@ -58,14 +58,14 @@ void checksums_load(Checksums *checksums, int slot, int64_t first, int64_t count
 }
 
 // What lies side by side: the scalars of one sum if `inner` is 1, and else one scalar of several.
-static int64_t row_length(Fold fold) {
+static int64_t row_length(AxisView fold) {
     return fold.inner == 1 ? fold.length : fold.inner;
 }
 
 typedef struct Weighing {
     Source *source;
     int64_t first;
-    Fold fold;
+    AxisView fold;
     const uint64_t *weights;
     uint64_t *sums;
 } Weighing;
@@ -94,17 +94,17 @@ VECTORIZED static void weigh_part(Part outers, void *context) {
 }
 
 static void weigh(Weighing weighing) {
-    Fold fold = weighing.fold;
+    AxisView fold = weighing.fold;
     parallel_for((Loop){fold.outer, DIVIDE_UP(PARALLEL_GRAIN, fold.length * fold.inner)},
                  weigh_part, &weighing);
 }
 
-void checksums_add(Checksums *checksums, int slot, int64_t first, Fold fold,
+void checksums_add(Checksums *checksums, int slot, int64_t first, AxisView fold,
                    const uint64_t *weights, uint64_t *sums) {
     weigh((Weighing){&checksums->inputs[slot], first, fold, weights, sums});
 }
 
-bool checksums_begin(Checksums *checksums, Fold of_output, Tally *tally) {
+bool checksums_begin(Checksums *checksums, AxisView of_output, Tally *tally) {
     Arena *arena = &checksums->arena;
     int64_t count = of_output.outer * of_output.inner;
     if (of_output.length < SHORTEST_AXIS || MAX(count, of_output.length) > MOST_SUMS)
@@ -127,7 +127,7 @@ bool checksums_begin(Checksums *checksums, Fold of_output, Tally *tally) {
     return true;
 }
 
-const uint64_t *checksums_weigh_second(Checksums *checksums, Fold block) {
+const uint64_t *checksums_weigh_second(Checksums *checksums, AxisView block) {
     Source *second = &checksums->inputs[CHECKSUM_SECOND];
     int64_t count = tensor_count(second->tensor) / block.length;
     uint64_t *sums = ARENA_NEW(&checksums->arena, uint64_t, count);
@@ -140,7 +140,7 @@ const uint64_t *checksums_weigh_second(Checksums *checksums, Fold block) {
 // The most that the magnitudes of one result's second factors add up to.
 static double heaviest_factors(Checksums *checksums) {
     Source *second = &checksums->inputs[CHECKSUM_SECOND];
-    Fold block = checksums->block;
+    AxisView block = checksums->block;
     int64_t length = row_length(block), rows = block.outer * block.length * block.inner / length;
     int64_t *totals = ARENA_NEW(&checksums->arena, int64_t, block.length), heaviest = 0;
     int32_t values[BATCH];

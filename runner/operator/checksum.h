@@ -17,9 +17,9 @@ bool checksums_prove(const Problem *problem, const Precision *precision, uint64_
 enum { CHECKSUM_FIRST, CHECKSUM_SECOND, CHECKSUM_ADDEND, CHECKSUM_INPUTS };
 
 // Scalars seen as [outer, length, inner], to be added up along the middle axis.
-typedef struct Fold {
+typedef struct AxisView {
     int64_t outer, length, inner;
-} Fold;
+} AxisView;
 
 // For the operator's use.
 typedef struct Tally {
@@ -29,14 +29,14 @@ typedef struct Tally {
 } Tally;
 
 // Weighs the outputs. False if they cannot be proved, or if such an axis gains nothing.
-bool checksums_begin(Checksums *checksums, Fold of_output, Tally *tally);
+bool checksums_begin(Checksums *checksums, AxisView of_output, Tally *tally);
 
 // The second factor, which is blocks of this form, weighed as the output is. Each result must take
 // its factors from one place on the middle axis of one block, and none of them twice.
-const uint64_t *checksums_weigh_second(Checksums *checksums, Fold block);
+const uint64_t *checksums_weigh_second(Checksums *checksums, AxisView block);
 
 // Adds to `sums`, [outer, inner], the weighted scalars of an input from `first` on.
-void checksums_add(Checksums *checksums, int slot, int64_t first, Fold fold,
+void checksums_add(Checksums *checksums, int slot, int64_t first, AxisView fold,
                    const uint64_t *weights, uint64_t *sums);
 
 // Several threads may call this at once.

@@ -1,14 +1,14 @@
 #include "operator/gemm.h"
 
+#include "base/pages.h"
+#include "operator/arrays.h"
 #include "operator/blas.h"
 
 // The products, in one call, from which OpenBLAS repays its loading; and the most depth a call.
 enum { FEWEST_FOR_BLAS = 1 << 20, BLAS_DEPTH = 640 };
 
 // A patch of c fills the registers, a panel of b the first cache, and a block of a the second.
-enum { LANES = 4, PATCH_ROWS = 4, PATCH_COLUMNS = 2 * LANES, DEPTH = 128, BLOCK_ROWS = 256 };
-
-typedef double Lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
+enum { PATCH_ROWS = 4, PATCH_COLUMNS = 2 * LANES, DEPTH = 128, BLOCK_ROWS = 256 };
 
 // Copies `width` rows of `m`, from (`row`, `column`) on, column by column. Rows past the last are
 // 0.
@@ -43,7 +43,7 @@ static inline void multiply_patch(const double *a, const double *b, int64_t dept
 
 // Adds what the block of `a` at (`row`, `k`) gives to its rows of `c`.
 VECTORIZED static void multiply_block(Matrix a, Matrix b, int64_t row, int64_t k, double *c) {
-    _Alignas(64) double block[BLOCK_ROWS * DEPTH], panel[DEPTH * PATCH_COLUMNS];
+    _Alignas(CACHE_LINE) double block[BLOCK_ROWS * DEPTH], panel[DEPTH * PATCH_COLUMNS];
     int64_t rows = MIN(a.rows - row, BLOCK_ROWS), depth = MIN(a.columns - k, DEPTH);
     for (int64_t i = 0; i < rows; i += PATCH_ROWS)
         pack(a, row + i, k, depth, PATCH_ROWS, &block[i * depth]);

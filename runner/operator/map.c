@@ -1,5 +1,6 @@
 #include "operator/map.h"
 
+#include "base/pages.h"
 #include "base/words.h"
 #include "operator/broadcast.h"
 #include "operator/review.h"
@@ -85,7 +86,7 @@ static const double *load(const Operands *operands, int64_t first, int64_t count
 }
 
 static void forward_reals(Reference *reference, const Operands *operands, Tile tile) {
-    _Alignas(64) double a[TILE_SIZE], b[TILE_SIZE], y[TILE_SIZE], error[TILE_SIZE];
+    _Alignas(CACHE_LINE) double a[TILE_SIZE], b[TILE_SIZE], y[TILE_SIZE], error[TILE_SIZE];
     const double *second = load(operands, tile.first, tile.count, a, b);
     mapper_values(&operands->mapper, tile.count, a, second, y, error);
     tile.value = y;

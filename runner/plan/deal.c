@@ -25,7 +25,7 @@ Deal deal_start(const PlanRequest *request, int64_t size, Arena *arena) {
     Deal deal = {.shard = request->shard};
     if (!deal.shard.count)
         return deal;
-    deal.is_own = ARENA_NEW(arena, unsigned char, size / 8 + 1);
+    deal.is_own = bitset_new(arena, size);
     for (int i = 0; i < request->options.count; i++)
         hash_text(&deal, request->options.items[i]);
     return deal;
@@ -40,9 +40,9 @@ void deal_job(Deal *deal, int64_t number, const Job *job) {
     for (int i = 0; i < job->impl_count; i++)
         hash_text(deal, job->impls[i]->name);
     if (shard_of(deal->dealt++, deal->shard.count) == deal->shard.index)
-        deal->is_own[number / 8] |= 1u << number % 8;
+        bitset_add(deal->is_own, number);
 }
 
 bool deal_has(const Deal *deal, int64_t number) {
-    return !deal->is_own || deal->is_own[number / 8] >> number % 8 & 1;
+    return !deal->is_own || bitset_has(deal->is_own, number);
 }

@@ -2,13 +2,14 @@
 // whatever is excluded or filtered out cannot upset the balance.
 #pragma once
 
+#include "base/bitset.h"
 #include "plan/plan.h"
 
 typedef struct Deal {
     Shard shard;
-    int64_t dealt;         // to any shard
-    unsigned char *is_own; // a bit for each job of the plan
-    const Source *source;  // of the latest job
+    int64_t dealt;        // to any shard
+    Bitset *is_own;       // a bit for each job of the plan
+    const Source *source; // of the latest job
 } Deal;
 
 // For a plan of `size` jobs, whose selected ones must then all be dealt, in order.

@@ -88,7 +88,7 @@ void siblings_find(Segment *segment, Arena *arena) {
             add_axis(siblings, (LayoutAxis){stride, count}, arena);
     }
     if (siblings->count)
-        siblings->can_share = ARENA_NEW(arena, unsigned char, DIVIDE_UP(segment->count, 8));
+        siblings->can_share = bitset_new(arena, segment->count);
 }
 
 // Elements that overlap get equal values, so such a layout has data of its own.
@@ -112,15 +112,14 @@ static bool can_share(const Case *test_case) {
 bool siblings_note(Segment *segment, int64_t index, const Case *test_case) {
     if (!segment->siblings.can_share || !can_share(test_case))
         return false;
-    segment->siblings.can_share[index / 8] |= 1u << index % 8;
+    bitset_add(segment->siblings.can_share, index);
     return true;
 }
 
 enum { NO_JOB = -1 };
 
 static bool is_noted(const Siblings *siblings, int64_t index) {
-    return siblings->can_share && index != NO_JOB &&
-           siblings->can_share[index / 8] >> index % 8 & 1;
+    return siblings->can_share && index != NO_JOB && bitset_has(siblings->can_share, index);
 }
 
 static int64_t job_with(const Segment *segment, int64_t combination) {

@@ -1,6 +1,7 @@
 // Which jobs of a case pose the same problem in different layouts.
 #pragma once
 
+#include "base/bitset.h"
 #include "plan/plan.h"
 
 // An axis that only layouts depend on: its values lie `stride` combinations apart.
@@ -14,7 +15,7 @@ typedef struct Siblings {
     int axis_count;
     int64_t *offsets; // of each from the first, ascending
     int count;
-    unsigned char *can_share; // a bit for each job of the segment; NULL if no job has siblings
+    Bitset *can_share; // of the jobs of the segment; NULL if no job has siblings
 } Siblings;
 
 typedef struct Segment Segment;

@@ -24,3 +24,8 @@ typedef struct Operand {
     bool fixed_type; // indices and conditions, to which a kernel's `dtypes` do not apply
     bool is_retyped; // an output to which the spec gives another type than the operator would
 } Operand;
+
+// Whether it holds anything before the kernel runs.
+static inline bool operand_has_data(const Operand *operand) {
+    return operand->role != ROLE_OUTPUT || operand->is_seeded;
+}

@@ -2,11 +2,11 @@
 // start of every page.
 #pragma once
 
+#include "base/pages.h"
 #include "tensor/tensor.h"
 
 // Those past the tensor's end are left out.
 static inline void tensor_prefetch(const Tensor *tensor, int64_t first, int64_t count) {
-    enum { CACHE_LINE = 64 };
     int64_t size = dtype_info(dtype_info(tensor->dtype)->scalar)->size;
     int64_t end = MIN(first + count, tensor_scalars(tensor)) * size;
     for (int64_t at = first * size; at < end; at += CACHE_LINE)

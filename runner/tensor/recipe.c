@@ -72,24 +72,20 @@ static void draw_pattern(const Pattern *pattern, uint64_t key, Tensor *tensor, A
     }
 }
 
-static void place_entries(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena *arena) {
+void recipe_make_room(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena *arena) {
     if (tensor->sparse && recipe->pattern.is_drawn)
         draw_pattern(&recipe->pattern, fill_key(seed, tensor->name), tensor, arena);
     tensor->is_random = false;
-}
-
-void recipe_make_room(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena *arena) {
-    place_entries(recipe, seed, tensor, arena);
     tensor->data = parcel_or_bulk(arena, tensor_bytes(tensor));
 }
 
 bool recipe_make(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena *arena, Text *why) {
+    recipe_make_room(recipe, seed, tensor, arena);
     if (recipe->kind == RECIPE_VALUES) {
-        place_entries(recipe, seed, tensor, arena);
-        tensor->data = arena_copy(arena, recipe->values, tensor_bytes(tensor));
+        if (tensor_count(tensor))
+            memcpy(tensor->data, recipe->values, tensor_bytes(tensor));
         return true;
     }
-    recipe_make_room(recipe, seed, tensor, arena);
     if (recipe->kind == RECIPE_FILE)
         return npy_read(recipe->file, tensor, why);
     fill_tensor(recipe->kind == RECIPE_FILL ? &recipe->fill : &(Fill){FILL_STANDARD},

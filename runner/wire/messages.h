@@ -74,7 +74,7 @@ typedef struct Request {
 } Request;
 
 static inline bool operand_is_sent(const Operand *operand) {
-    return operand->shares == NOT_SHARED && (operand->role != ROLE_OUTPUT || operand->is_seeded);
+    return operand->shares == NOT_SHARED && operand_has_data(operand);
 }
 
 // After OPSPEC_OK, the data of each output follow it, in order.

@@ -1,12 +1,13 @@
 """Cases that differ only in layout share their inputs and reference, and nothing else."""
 
-import os
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
+
+from harness import on_one_core
 
 PLUGIN = Path(__file__).parent / "plugins" / "layouts.c"
 FLAGS = ("--plugin", PLUGIN, "--impl", "layouts", "--set", "threads=1")
@@ -25,10 +26,6 @@ def spec(matrix=None, depth=64, **keys):
         },
     }
     return yaml.safe_dump(case | keys, sort_keys=False)
-
-
-def on_one_core():
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
 
 def run(opspec, text, *flags, lanes=None):

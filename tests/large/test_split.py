@@ -1,20 +1,15 @@
 """Cases so large that their fills, references and comparisons are cut into parts for the cores."""
 
-import os
 import re
 import resource
 from pathlib import Path
 
 import pytest
 
-from harness import SANITIZED
+from harness import SANITIZED, on_one_core
 
 SPECS = [Path(__file__).with_name(name) for name in ("split.yaml", "seams.yaml")]
 PART = 1 << 18
-
-
-def on_one_core():
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
 
 @pytest.mark.skipif(SANITIZED, reason="the next test takes the same references through sanitizers")

@@ -71,6 +71,13 @@ def test_every_harm_is_seen(run):
         assert not words or words in result["message"], harm
 
 
+def test_a_python_kernels_change_to_the_end_of_a_large_input_is_seen(opspec):
+    plugin = opspec.write("mine.py", "def neg(x):\n    y = -x\n    x[-1] += 1\n    return y\n")
+    spec = "{op: neg, inputs: {x: {shape: [2500000]}}}"
+    outcome = opspec.run_spec(spec, "--plugin", plugin, "--impl", "mine")
+    assert outcome.verdicts == [("fail", "memory")]
+
+
 def test_a_changed_input_does_not_reach_the_reference(run):
     spec = f"""
         op: neg

@@ -4,10 +4,11 @@
 #include <ucontext.h>
 
 #include "base/arena.h"
+#include "base/pages.h"
 #include "ops/backends/cuda_emu/emulator.h"
 
 // A GPU's thread may have 512 KiB. The guard is a whole number of pages on every processor.
-enum { STACK_SIZE = 1 << 20, GUARD_SIZE = 64 << 10 };
+enum { STACK_SIZE = 1 << 20 };
 
 // ASan takes a jump for an unwinding, and would clear its marks on the wrong stack.
 #define JUMPS __attribute__((noinline, no_sanitize_address))

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/macros.h"
+#include "base/pages.h"
 #include "ops/backends/cuda_emu/emulator.h"
 #include "tensor/dtype.h"
 
@@ -56,7 +57,7 @@ const char *cudaGetErrorString(cudaError_t error) {
     return texts[error];
 }
 
-enum { ALIGNMENT = 256, GUARD_SIZE = 64 << 10 };
+enum { ALIGNMENT = 256 };
 
 // The data lie at the far end of their own pages, which lie between two guards.
 typedef struct Allocation {
