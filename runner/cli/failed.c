@@ -71,10 +71,6 @@ void session_warn_of_unselected(Session *session, int64_t result_count) {
                          unselected, flags->failed);
 }
 
-bool session_has_seed_per_result(const Session *session) {
-    return session->flags.failed && !session->flags.has_seed;
-}
-
 static uint64_t seed_of(const Flags *flags, const Job *job, int impl, Arena *arena) {
     const char *id = job_result_id(job, job->impls[impl], arena);
     return *(const uint64_t *)table_find_text(flags->request.only, id);
@@ -83,7 +79,7 @@ static uint64_t seed_of(const Flags *flags, const Job *job, int impl, Arena *are
 Job job_take_by_seed(const Session *session, Job *rest, LaneConfig *config, Arena *arena) {
     const Flags *flags = &session->flags;
     Job part = *rest;
-    if (session_has_seed_per_result(session)) {
+    if (flags->failed && !flags->has_seed) {
         config->seed = seed_of(flags, rest, 0, arena);
         part.impl_count = 1;
         while (part.impl_count < rest->impl_count &&

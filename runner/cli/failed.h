@@ -11,9 +11,6 @@ bool session_select_failed(Session *session);
 // Once the plan's results are counted.
 void session_warn_of_unselected(Session *session, int64_t result_count);
 
-// Whether each result runs on the seed that it failed on.
-bool session_has_seed_per_result(const Session *session);
-
 // A lane runs a job on one seed, but its implementations may have failed on several. This takes
 // those from the front of `rest` that share one, and sets it. It takes all without --failed.
 Job job_take_by_seed(const Session *session, Job *rest, LaneConfig *config, Arena *arena);

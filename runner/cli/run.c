@@ -12,29 +12,16 @@ enum { LANES_A_GPU_JOB = 4 };
 typedef struct Run {
     Session *session;
     Lane lane; // each lane works on its own copy
-    int largest_cohort;
     Reporting reporting;
     bool has_files; // reports that outlive the console
 } Run;
 
-static void find_cohort(void *context, int64_t number, Cohort *cohort) {
-    const Run *run = context;
-    cohort->count = plan_cohort(run->session->plan, number, run->largest_cohort, cohort->jobs);
-}
-
-static void run_cohort(void *context, const Cohort *cohort, Results *results, Arena *arena) {
+static Results run_job(void *context, int64_t number, Arena *arena) {
     Run *run = context;
-    Job *jobs = ARENA_NEW(arena, Job, cohort->count);
-    int count = 0;
-    for (int i = 0; i < cohort->count; i++)
-        if (plan_job(run->session->plan, cohort->jobs[i], arena, &jobs[count]))
-            results[i].count = jobs[count++].impl_count;
-    if (!count)
-        return;
-    Result *next = count == 1 ? lane_run_by_seed(run->session, &run->lane, jobs, arena)
-                              : lane_run_cohort(&run->lane, jobs, count, arena);
-    for (int i = 0; i < cohort->count; next += results[i++].count)
-        results[i].items = next;
+    Job *job = ARENA_NEW(arena, Job, 1);
+    if (!plan_job(run->session->plan, number, arena, job))
+        return (Results){0};
+    return (Results){lane_run_by_seed(run->session, &run->lane, job, arena), job->impl_count};
 }
 
 static Results lose_job(void *context, int64_t number, const char *why, Arena *arena) {
@@ -104,28 +91,6 @@ static int default_lanes(const Session *session, int cores, int gpu_jobs) {
     return cores > most && needs_a_card(session) ? most : cores;
 }
 
-// Each job of a cohort has workers of its own. Those with an interpreter or a card are too dear,
-// and whoever asks for one lane may have a plug-in that cannot be loaded twice.
-static bool affords_more_workers(const Session *session) {
-    bool wants_one_lane = session->flags.lanes == 1 || session->flags.bench;
-    for (int i = 0; i < session->roster.count; i++) {
-        const Implementation *each = session->roster.items[i];
-        if ((each->is_script || (each->plugin && wants_one_lane)) && plan_uses(session->plan, each))
-            return false;
-    }
-    return !needs_a_card(session);
-}
-
-// A cohort's kernels run one after another, so it must not take the work of a lane that would idle,
-// nor hold back a failure that is to end the run.
-static int largest_cohort(const Session *session, int lane_count) {
-    int64_t share = DIVIDE_UP(plan_sharing_jobs(session->plan), lane_count);
-    if (share < 2 || session->flags.fail_fast || session_has_seed_per_result(session) ||
-        !affords_more_workers(session))
-        return 1;
-    return (int)MIN(share, LARGEST_COHORT);
-}
-
 static void run_jobs(Run *run, int64_t result_count) {
     Session *session = run->session;
     int cores = machine_cores(), gpu_jobs = MAX(1, session->flags.gpu_jobs);
@@ -139,9 +104,7 @@ static void run_jobs(Run *run, int64_t result_count) {
         return;
     reporting_open_console(&run->reporting, result_count);
 
-    run->largest_cohort = largest_cohort(session, lane_count);
-    PoolWork work = {job_count, lane_count,  run,         find_cohort, run_cohort,
-                     lose_job,  take_result, should_stop, tick};
+    PoolWork work = {job_count, lane_count, run, run_job, lose_job, take_result, should_stop, tick};
     if (pool_run(&work) == POOL_FAILED)
         diagnose(&session->diagnostics, COMMAND_LINE, "cannot start a process: %s",
                  strerror(errno));

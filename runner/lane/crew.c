@@ -32,11 +32,10 @@ static void dismiss(CrewMember *member) {
 }
 
 // The member with this key, or else the one that has been idle the longest.
-static CrewMember *find_place(Crew *crew, const Implementation *implementation, const Text *key,
-                              int seat) {
+static CrewMember *find_place(Crew *crew, const Implementation *implementation, const Text *key) {
     CrewMember *idlest = crew->members;
     for (CrewMember *member = crew->members; member < crew->members + CREW_SIZE; member++) {
-        if (member->remote.implementation == implementation && member->seat == seat &&
+        if (member->remote.implementation == implementation &&
             strcmp(text_string(&member->key), text_string(key)) == 0)
             return member;
         if (member->last_used < idlest->last_used)
@@ -44,16 +43,15 @@ static CrewMember *find_place(Crew *crew, const Implementation *implementation, 
     }
     dismiss(idlest);
     idlest->remote.implementation = implementation;
-    idlest->seat = seat;
     text_add(&idlest->key, text_string(key));
     return idlest;
 }
 
-Remote *crew_worker(Crew *crew, const Implementation *implementation, const Attr *options, int seat,
+Remote *crew_worker(Crew *crew, const Implementation *implementation, const Attr *options,
                     Arena *arena) {
     const Attr *process_wide = process_options(crew, implementation, options, arena);
     Text key = spell_out(process_wide);
-    CrewMember *member = find_place(crew, implementation, &key, seat);
+    CrewMember *member = find_place(crew, implementation, &key);
     text_free(&key);
     member->last_used = ++crew->uses;
     Remote *remote = &member->remote;

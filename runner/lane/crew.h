@@ -1,14 +1,13 @@
-// A lane's workers: one for each implementation, set of process-wide options and seat.
+// A lane's workers: one for each implementation and set of process-wide options.
 #pragma once
 
 #include "lane/remote.h"
 
-enum { CREW_SIZE = 48 };
+enum { CREW_SIZE = 24 };
 
 typedef struct CrewMember {
     Remote remote;
     Text key; // its process-wide options, spelt out
-    int seat;
     int64_t last_used;
 } CrewMember;
 
@@ -21,7 +20,7 @@ typedef struct Crew {
 
 // The worker for these options, running if it can be. One that could not start is not tried again.
 // It lasts until the next call, which may give its place to another.
-Remote *crew_worker(Crew *crew, const Implementation *implementation, const Attr *options, int seat,
+Remote *crew_worker(Crew *crew, const Implementation *implementation, const Attr *options,
                     Arena *arena);
 
 // Sends a signal to every running worker but one.

@@ -42,7 +42,7 @@ bool entry_is_xfail(const Entry *entry, Reason reason) {
 
 static Remote *find_worker(const Bout *bout, const Entry *entry) {
     return crew_worker(&bout->lane->crew, entry->implementation, entry->settings.options,
-                       entry->seat, bout->arena);
+                       bout->arena);
 }
 
 void entry_replace_worker(Bout *bout, const Entry *entry) {
@@ -116,18 +116,6 @@ void entry_decide(Entry *entry) {
     entry->result->message = entry->finding.message;
 }
 
-// The bout's tensors, in the layouts of the entry's own job.
-static Operand *operands_for(const Bout *bout, const Entry *entry) {
-    const Case *own = &entry->job->test_case;
-    if (own == bout->test_case)
-        return own->operands;
-    Operand *operands = arena_copy(&bout->lane->data, bout->test_case->operands,
-                                   (size_t)own->operand_count * sizeof *operands);
-    for (int i = 0; i < own->operand_count; i++)
-        operands[i].layout = own->operands[i].layout;
-    return operands;
-}
-
 // `judged` is NULL, or the outputs that the baseline is to check.
 static Request make_request(const Bout *bout, const Entry *entry, int64_t run,
                             const Tensor *judged) {
@@ -139,7 +127,7 @@ static Request make_request(const Bout *bout, const Entry *entry, int64_t run,
         steps[i] = (StepCall){step->op ? step->op->name : "accumulate", step->attrs};
     }
     Signature signature = {0};
-    Operand *operands = operands_for(bout, entry);
+    Operand *operands = test_case->operands;
     if (entry->implementation->is_script)
         signature = signature_of(test_case, &bout->lane->data);
     if (entry == bout->baseline && baseline_is_widened(entry->implementation)) {
@@ -204,7 +192,7 @@ static Exchange run_once(Bout *bout, const Entry *entry, int64_t run, Arena *are
                               .was_fresh = true};
         Request request = make_request(bout, entry, run, NULL);
         exchange = call_in_turn(bout, remote, &request, timeout, arena);
-        exchange.previous = remote_note_case(remote, entry->job->id_stem, arena);
+        exchange.previous = remote_note_case(remote, bout->job->id_stem, arena);
     }
     entry->result->trials++;
     entry->result->seconds += exchange.reply.seconds;

@@ -14,11 +14,7 @@ typedef struct Finding {
 } Finding;
 
 typedef struct Entry {
-    const Job *job;
     const Implementation *implementation;
-    // Its job's place in the cohort, which has workers of its own. A kernel that had just run on
-    // the same data could find the right values in scratch memory that it fails to write.
-    int seat;
     Settings settings;
     Result *result;
     bool is_decided; // no further seed is to be tried
@@ -28,11 +24,11 @@ typedef struct Entry {
     Finding finding;
 } Entry;
 
-// What entries that run on the same data share. Their jobs differ in no more than layouts and
-// settings.
+// What the entries of a job share.
 typedef struct Bout {
     Lane *lane;
-    Case *test_case; // that of the first job, which holds the data
+    const Job *job;
+    Case *test_case; // the job's, which holds the data
     Entry *baseline; // NULL unless it is another implementation than the reference
     Arena *arena;    // lasts as long as the results
     uint64_t seed;
@@ -42,8 +38,7 @@ typedef struct Bout {
     double spare_memory; // bytes that explaining a failure may borrow
 } Bout;
 
-// Finds the entry's settings, and decides it at once if it is not to run. The bout's case must be
-// the entry's own.
+// Finds the entry's settings, and decides it at once if it is not to run.
 void entry_admit(Bout *bout, Entry *entry);
 
 // Makes its finding the result's.

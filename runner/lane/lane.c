@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "lane/admit.h"
 #include "lane/bench.h"
 #include "lane/bout.h"
-#include "lane/cohort.h"
 
 static Result start_result(const LaneConfig *config, const Job *job,
                            const Implementation *implementation, Arena *arena) {
@@ -99,40 +99,42 @@ static void finish_job(const Bout *bout, const Job *job, const Entry *entries) {
     }
 }
 
-// One for each implementation of each job. Their results are an array too.
-static Entry *start_entries(const LaneConfig *config, const Job *jobs, int count, Arena *arena) {
-    int total = 0;
-    for (int i = 0; i < count; i++)
-        total += jobs[i].impl_count;
-    Result *result = ARENA_NEW(arena, Result, total);
-    Entry *entries = ARENA_NEW(arena, Entry, total), *entry = entries;
-    for (const Job *job = jobs; job < jobs + count; job++) {
-        for (int i = 0; i < job->impl_count; i++) {
-            *result = start_result(config, job, job->impls[i], arena);
-            *entry++ = (Entry){job, job->impls[i], .seat = (int)(job - jobs), .result = result++};
-        }
+// One for each implementation. Their results are an array too.
+static Entry *start_entries(const LaneConfig *config, const Job *job, Arena *arena) {
+    Result *results = ARENA_NEW(arena, Result, job->impl_count);
+    Entry *entries = ARENA_NEW(arena, Entry, job->impl_count);
+    for (int i = 0; i < job->impl_count; i++) {
+        results[i] = start_result(config, job, job->impls[i], arena);
+        entries[i] = (Entry){job->impls[i], .result = &results[i]};
     }
     return entries;
 }
 
-Result *lane_run_cohort(Lane *lane, Job *jobs, int count, Arena *arena) {
-    Case *test_case = &jobs->test_case;
-    Bout bout = {.lane = lane, .test_case = test_case, .arena = arena};
-    Result unreported = {0};
-    Entry baseline = {jobs, test_case->baseline, .result = &unreported};
-    if (test_case->baseline_kind == BASELINE_IMPLEMENTATION) { // such a job is alone
-        bout.baseline = &baseline;
-        entry_admit(&bout, &baseline);
-    }
-    Entry *entries = start_entries(&lane->config, jobs, count, arena);
-    cohort_run(&bout, jobs, count, entries);
-    for (int i = 0, first = 0; i < count; first += jobs[i++].impl_count)
-        finish_job(&bout, &jobs[i], &entries[first]);
-    return entries->result;
+static void run_within_budget(Bout *bout, Entry *entries, int count) {
+    Budget *budget = &bout->lane->memory;
+    Claim claim = admit_entries(bout, entries, count);
+    bout->spare_memory = claim.spare;
+    budget_take(budget, claim.bytes, claim.spare);
+    parallel_limit_threads(claim.threads);
+    parallel_occupy_core();
+    bout_run(bout, entries, count);
+    parallel_vacate_core();
+    budget_give_back(budget);
 }
 
 Result *lane_run(Lane *lane, Job *job, Arena *arena) {
-    return lane_run_cohort(lane, job, 1, arena);
+    Case *test_case = &job->test_case;
+    Bout bout = {.lane = lane, .job = job, .test_case = test_case, .arena = arena};
+    Result unreported = {0};
+    Entry baseline = {test_case->baseline, .result = &unreported};
+    if (test_case->baseline_kind == BASELINE_IMPLEMENTATION) {
+        bout.baseline = &baseline;
+        entry_admit(&bout, &baseline);
+    }
+    Entry *entries = start_entries(&lane->config, job, arena);
+    run_within_budget(&bout, entries, job->impl_count);
+    finish_job(&bout, job, entries);
+    return entries->result;
 }
 
 void lane_free(Lane *lane) {

@@ -42,7 +42,4 @@ typedef struct Lane {
 Result *lane_run(Lane *lane, Job *job, Arena *arena);
 Result *lane_lost(const LaneConfig *config, const Job *job, const char *why, Arena *arena);
 
-// For jobs that plan_cohort() put together. Gives the results of each in turn.
-Result *lane_run_cohort(Lane *lane, Job *jobs, int count, Arena *arena);
-
 void lane_free(Lane *lane);

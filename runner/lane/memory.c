@@ -86,13 +86,6 @@ double memory_needed(const Bout *bout, const Entry *earlier, const Entry *entry,
     return sizes.sent + MAX(running, judging) + (is_widened ? widened_memory(test_case) : 0);
 }
 
-double memory_kept(const Case *test_case, const Entry *entries, int count) {
-    int kept = 0;
-    for (int i = 0; i < count; i++)
-        kept += sets_of_outputs(&entries[i]);
-    return kept * sizes_of(test_case).outputs * (memory_allows_replay(test_case) ? 2 : 1);
-}
-
 bool memory_allows_replay(const Case *test_case) {
     return sizes_of(test_case).outputs <= SMALL_OUTPUTS;
 }

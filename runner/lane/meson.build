@@ -1,8 +1,8 @@
 lane_sources = files(
+  'admit.c',
   'bench.c',
   'bout.c',
   'budget.c',
-  'cohort.c',
   'crew.c',
   'dump.c',
   'entry.c',

@@ -185,16 +185,13 @@ static void judge_together(Bout *bout, Entry **entries, int count) {
     Docket docket = {0};
     Comparisons *planned = ARENA_NEW(arena, Comparisons, (size_t)count * problem->out_count);
     double timeout = 0;
-    int jobs = 0;
     for (int i = 0; i < count; i++) {
-        jobs += i == 0 || entries[i]->job != entries[i - 1]->job;
         timeout = MAX(timeout, entry_timeout(bout, entries[i]));
         Tensor *written = ARENA_NEW(arena, Tensor, problem->out_count);
         for (int output = 0; output < problem->out_count; output++)
             planned[i * problem->out_count + output] =
                 plan_output(bout, entries[i], output, written, &docket);
     }
-    timeout *= jobs; // each brings its own time
     const Precision *precision = &entries[0]->settings.precision;
     Judgement judgement =
         is_proved_exact(bout, precision, &docket)

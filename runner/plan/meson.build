@@ -5,7 +5,6 @@ plan_sources = files(
   'sample.c',
   'segment.c',
   'select.c',
-  'siblings.c',
   'targets.c',
 )
 plan_needs = [spec_dep]

@@ -133,10 +133,7 @@ static int64_t walk(Plan *plan, Segment *segment, int64_t count, bool reads_bodi
         if (outcome == JOB_SELECTED) {
             note_uses(plan, &job);
             deal_job(&plan->deal, segment->first + i, &job);
-        }
-        if (outcome == JOB_SELECTED && deal_has(&plan->deal, segment->first + i)) {
-            results += job.impl_count;
-            plan->sharing_jobs += reads_bodies && siblings_note(segment, i, &job.test_case);
+            results += deal_has(&plan->deal, segment->first + i) ? job.impl_count : 0;
         }
         if (outcome == JOB_UNCLAIMED)
             note_unclaimed(plan, &reader);
@@ -186,8 +183,6 @@ static int64_t walk_all(Plan *plan, Diagnostics *diagnostics, bool reads_bodies)
 
     for (int i = 0; is_affordable && i < plan->segment_count; i++) {
         Segment *segment = &plan->segments[i];
-        if (reads_bodies)
-            siblings_find(segment, &plan->store.arena);
         if (reads_bodies || !is_uniform(plan, segment))
             results += walk(plan, segment, segment->count, reads_bodies);
         else
@@ -198,7 +193,6 @@ static int64_t walk_all(Plan *plan, Diagnostics *diagnostics, bool reads_bodies)
 }
 
 int64_t plan_check(Plan *plan, Diagnostics *diagnostics) {
-    plan->sharing_jobs = 0;
     return walk_all(plan, diagnostics, true);
 }
 
@@ -224,22 +218,9 @@ static int compare_with_segment(const void *key, const void *item) {
     return (number >= segment->first + segment->count) - (number < segment->first);
 }
 
-static Segment *segment_of(const Plan *plan, int64_t number) {
-    return bsearch(&number, plan->segments, (size_t)plan->segment_count, sizeof(Segment),
-                   compare_with_segment);
-}
-
-int64_t plan_sharing_jobs(const Plan *plan) {
-    return plan->sharing_jobs;
-}
-
-int plan_cohort(const Plan *plan, int64_t number, int most, int64_t *numbers) {
-    const Segment *segment = segment_of(plan, number);
-    return siblings_cohort(segment, number - segment->first, most, numbers);
-}
-
 bool plan_job(Plan *plan, int64_t number, Arena *arena, Job *job) {
-    Segment *segment = segment_of(plan, number);
+    Segment *segment = bsearch(&number, plan->segments, (size_t)plan->segment_count,
+                               sizeof *segment, compare_with_segment);
     Reader reader;
     plan->store.diagnostics = &plan->late_errors;
     return segment && deal_has(&plan->deal, number) &&

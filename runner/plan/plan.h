@@ -67,12 +67,4 @@ int64_t plan_size(const Plan *plan);
 // Builds a job in `arena`. False if the combination is excluded, or nothing of it is selected.
 bool plan_job(Plan *plan, int64_t number, Arena *arena, Job *job);
 
-// A cohort is jobs that differ only in layout, so that one set of inputs and one pass of the
-// reference can serve them all. This many jobs of a checked plan may be in one.
-int64_t plan_sharing_jobs(const Plan *plan);
-
-// Gives the jobs of the cohort that job `number` is in, ascending, and how many they are: from 1 to
-// `most`. They lie within a few thousand of each other.
-int plan_cohort(const Plan *plan, int64_t number, int most, int64_t *numbers);
-
 const char *job_result_id(const Job *job, const Implementation *implementation, Arena *arena);

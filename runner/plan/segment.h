@@ -2,11 +2,10 @@
 #pragma once
 
 #include "plan/deal.h"
-#include "plan/siblings.h"
 #include "plan/targets.h"
 #include "spec/reader.h"
 
-struct Segment {
+typedef struct Segment {
     const Template *template;
     const char *spec;
     const char *id_start; // the path as in an id, and "::"
@@ -17,9 +16,7 @@ struct Segment {
 
     bool is_whole; // its file was named without an id
     Picks picks;   // by combination, EVERY_COMBINATION first
-
-    Siblings siblings; // once the plan is checked
-};
+} Segment;
 
 struct Plan {
     Store store;
@@ -37,7 +34,6 @@ struct Plan {
 
     Roster used;       // by the jobs that have been walked
     Strings baselines; // the names of theirs
-    int64_t sharing_jobs;
 
     const Operator *unclaimed; // of the first case that no implementation joins, or NULL
     Position unclaimed_at;

@@ -14,8 +14,9 @@
 // times as many bytes, of which a message takes some more than its own.
 enum { BYTES_A_RING = 64 << 10, MESSAGE_OVERHEAD = 1 << 10 };
 
-static void code_results(Codec codec, Results *results) {
+static void code_progress(Codec codec, int64_t *next_job, Results *results) {
     enum { MOST_RESULTS = 1 << 16 };
+    CODE(codec, *next_job);
     code_count(codec, &results->count, MOST_RESULTS);
     results->items = code_room(codec, results->items, results->count, sizeof(Result));
     for (int i = 0; i < results->count; i++)
@@ -29,37 +30,21 @@ static bool has_failure(Results results) {
     return false;
 }
 
-typedef struct Outbox {
-    Channel *channel;
-    int bell;
-    size_t unheard; // bytes since it last rang
-} Outbox;
-
-static void report(Outbox *outbox, Progress progress, Results results, bool is_last) {
-    Channel *channel = outbox->channel;
-    if (!results.count && !is_last)
-        return;
-    CODE(sender(channel), progress);
-    code_results(sender(channel), &results);
-    outbox->unheard += channel->written + MESSAGE_OVERHEAD;
-    channel_flush(channel);
-    if (is_last || outbox->unheard >= BYTES_A_RING || has_failure(results)) {
-        eventfd_write(outbox->bell, 1);
-        outbox->unheard = 0;
-    }
-}
-
 // Each job is reported as it ends, so that an interrupted run keeps all that had finished.
-static void run_range(const PoolWork *work, Range jobs, Outbox *outbox, Arena *arena) {
-    for (int64_t job = jobs.first; job < jobs.end && channel_is_open(outbox->channel); job++) {
-        Cohort cohort;
-        Results results[LARGEST_COHORT] = {0};
-        find_led_cohort(work, job, &cohort);
-        if (cohort.count)
-            work->run(work->context, &cohort, results, arena);
-        for (int i = 1; i < cohort.count; i++)
-            report(outbox, (Progress){cohort.jobs[i], job}, results[i], false);
-        report(outbox, (Progress){job, job + 1}, results[0], job + 1 == jobs.end);
+static void run_range(const PoolWork *work, Range jobs, Channel *channel, int bell, Arena *arena) {
+    size_t unheard = 0;
+    for (int64_t job = jobs.first; job < jobs.end && channel_is_open(channel); job++) {
+        Results results = work->run(work->context, job, arena);
+        bool is_last = job + 1 == jobs.end;
+        if (results.count || is_last) {
+            code_progress(sender(channel), &(int64_t){job + 1}, &results);
+            unheard += channel->written + MESSAGE_OVERHEAD;
+            channel_flush(channel);
+        }
+        if (is_last || unheard >= BYTES_A_RING || has_failure(results)) {
+            eventfd_write(bell, 1);
+            unheard = 0;
+        }
         arena_reset(arena);
     }
 }
@@ -72,7 +57,7 @@ static _Noreturn void serve(const PoolWork *work, int socket, int bell) {
         channel_read(channel, &jobs, sizeof jobs);
         if (!channel_is_open(channel))
             end_group();
-        run_range(work, jobs, &(Outbox){channel, bell}, &arena);
+        run_range(work, jobs, channel, bell, &arena);
     }
 }
 
@@ -101,16 +86,11 @@ void child_assign(Child *child, Range jobs) {
     channel_flush(child->channel);
 }
 
-Progress child_receive_progress(Child *child) {
-    Progress progress = {0};
-    channel_read(child->channel, &progress, sizeof progress);
-    return progress;
-}
-
-Results child_receive_results(Child *child, Arena *arena) {
-    Results results = {0};
-    code_results(receiver(child->channel, arena), &results);
-    return results;
+int64_t child_receive(Child *child, Arena *arena, Results *results) {
+    int64_t next_job = 0;
+    *results = (Results){0};
+    code_progress(receiver(child->channel, arena), &next_job, results);
+    return next_job;
 }
 
 int child_reap(Child *child) {

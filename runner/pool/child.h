@@ -19,15 +19,9 @@ typedef struct Child {
 bool child_start(Child *child, const PoolWork *work, int bell);
 void child_assign(Child *child, Range jobs);
 
-// What comes before a job's results. A cohort's later jobs are reported ahead of its first.
-typedef struct Progress {
-    int64_t job;
-    int64_t next_job; // the first of the range that is still to come
-} Progress;
-
-// These take turns, for each job that has results. They mean nothing if the channel has failed.
-Progress child_receive_progress(Child *child);
-Results child_receive_results(Child *child, Arena *arena);
+// Reads the results of the next job that has any, into `arena`, and gives the number of the first
+// job that is still to come. Means nothing if the channel has failed.
+int64_t child_receive(Child *child, Arena *arena, Results *results);
 
 // Kills whatever is left of the lane and under it, and gives the lane's own status.
 int child_reap(Child *child);

@@ -1,5 +1,4 @@
 pool_sources = files(
-  'backlog.c',
   'child.c',
   'pool.c',
 )

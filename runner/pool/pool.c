@@ -8,7 +8,6 @@
 
 #include "base/clock.h"
 #include "base/process.h"
-#include "pool/backlog.h"
 #include "pool/child.h"
 
 enum { UNITS_A_LANE = 8, LARGEST_UNIT = 256, TICK_MILLISECONDS = 100 };
@@ -17,17 +16,12 @@ enum { UNITS_A_LANE = 8, LARGEST_UNIT = 256, TICK_MILLISECONDS = 100 };
 // the work evenly.
 static const double unit_seconds = 0.01;
 
-typedef struct Finished {
-    int64_t job;
-    Results results;
-} Finished;
-
 // A range of jobs that one lane runs, with the results that have come but are not yet taken.
 typedef struct Unit {
     Range jobs; // those still to come
     Arena arena;
-    Finished *finished;
-    int finished_count, taken;
+    Result *results;
+    int result_count, taken;
 } Unit;
 
 typedef struct Slot {
@@ -45,44 +39,26 @@ typedef struct Pool {
     Unit *window;           // a ring, in which units `oldest` up to `issued` are out
     int64_t window_size, oldest, issued;
     int64_t next_job;
-    int64_t dealt; // the jobs before that one, and the rest of their cohorts
-    Backlog backlog;
 } Pool;
 
 static bool is_done(const Unit *unit) {
     return unit->jobs.first == unit->jobs.end;
 }
 
-// The results of a job that the unit has yet to reach go to the backlog.
-static Berth find_berth(Pool *pool, Unit *unit, Progress progress) {
-    if (progress.job >= progress.next_job)
-        return backlog_berth(&pool->backlog, progress.job);
-    Finished *finished = ARENA_PUSH(&unit->arena, unit->finished, unit->finished_count);
-    finished->job = progress.job;
-    return (Berth){&finished->results, &unit->arena};
-}
-
-// The next jobs, as far as they give a lane `size` to run. A cohort counts where it starts.
-static Range deal(Pool *pool, int64_t size) {
-    int64_t first = pool->next_job, enough = pool->dealt + size;
-    for (; pool->next_job < pool->work->job_count; pool->next_job++) {
-        Cohort cohort;
-        find_led_cohort(pool->work, pool->next_job, &cohort);
-        if (cohort.count && pool->dealt >= enough)
-            break;
-        pool->dealt += cohort.count;
-    }
-    return (Range){first, pool->next_job};
+static void keep(Unit *unit, Results results) {
+    for (int i = 0; i < results.count; i++)
+        *ARENA_PUSH(&unit->arena, unit->results, unit->result_count) = results.items[i];
 }
 
 static void issue_unit(Pool *pool, Slot *slot) {
-    int64_t left = pool->work->job_count - pool->dealt;
+    int64_t left = pool->work->job_count - pool->next_job;
     if (left == 0 || pool->issued - pool->oldest == pool->window_size)
         return;
     int64_t size = MAX(1, MIN(slot->unit_size, left / (2 * (int64_t)pool->work->lane_count)));
     slot->unit = &pool->window[pool->issued++ % pool->window_size];
-    slot->unit->jobs = deal(pool, size);
+    slot->unit->jobs = (Range){pool->next_job, pool->next_job + size};
     slot->started = clock_now();
+    pool->next_job += size;
 }
 
 // Gives an idle lane a unit. Starts a lane when first needed, and again for the rest of a unit
@@ -100,22 +76,8 @@ static bool keep_busy(Pool *pool, Slot *slot) {
     return true;
 }
 
-// Gives up on the cohort that the unit's next job starts. False if that has no results.
-static bool lose_next(Pool *pool, Unit *unit, const char *why) {
-    const PoolWork *work = pool->work;
-    Cohort cohort;
-    find_led_cohort(work, unit->jobs.first++, &cohort);
-    bool has_results = false;
-    for (int i = 0; i < cohort.count; i++) {
-        Berth berth = find_berth(pool, unit, (Progress){cohort.jobs[i], unit->jobs.first});
-        *berth.results = work->lost(work->context, cohort.jobs[i], why, berth.arena);
-        has_results |= berth.results->count > 0;
-    }
-    return has_results;
-}
-
 // The job that a dead lane was on is the first that it had not reported and that has results.
-static void bury(Pool *pool, Slot *slot) {
+static void bury(const Pool *pool, Slot *slot) {
     Unit *unit = slot->unit;
     Text why = {0};
     int status = child_reap(&slot->child);
@@ -123,33 +85,24 @@ static void bury(Pool *pool, Slot *slot) {
     if (pool->work->should_stop(pool->work->context))
         return;
     describe_exit(status, &why);
-    while (!is_done(unit) && !lose_next(pool, unit, why.data))
-        continue;
+    Results results = {0};
+    while (!results.count && !is_done(unit))
+        results = pool->work->lost(pool->work->context, unit->jobs.first++, why.data, &unit->arena);
+    keep(unit, results);
     text_free(&why);
 }
 
-// False if the lane has died.
-static bool receive_job(Pool *pool, Slot *slot) {
-    Child *child = &slot->child;
-    Progress progress = child_receive_progress(child);
-    if (!channel_is_open(child->channel))
-        return false;
-    Berth berth = find_berth(pool, slot->unit, progress);
-    Results results = child_receive_results(child, berth.arena);
-    if (!channel_is_open(child->channel))
-        return false;
-    *berth.results = results;
-    slot->unit->jobs.first = progress.next_job;
-    return true;
-}
-
-static void receive(Pool *pool, Slot *slot) {
+static void receive(const Pool *pool, Slot *slot) {
     Unit *unit = slot->unit;
     do {
-        if (!receive_job(pool, slot)) {
+        Results results;
+        int64_t next_job = child_receive(&slot->child, &unit->arena, &results);
+        if (!channel_is_open(slot->child.channel)) {
             bury(pool, slot);
             break;
         }
+        keep(unit, results);
+        unit->jobs.first = next_job;
     } while (channel_has_buffered(slot->child.channel));
 
     if (is_done(unit)) {
@@ -196,11 +149,8 @@ static void drain(Pool *pool, bool to_the_end) {
     const PoolWork *work = pool->work;
     for (; pool->oldest < pool->issued; pool->oldest++) {
         Unit *unit = &pool->window[pool->oldest % pool->window_size];
-        for (; unit->taken < unit->finished_count; unit->taken++) {
-            backlog_release(&pool->backlog, unit->finished[unit->taken].job, work);
-            take_all(work, unit->finished[unit->taken].results);
-        }
-        backlog_release(&pool->backlog, unit->jobs.first, work);
+        while (unit->taken < unit->result_count)
+            work->take(work->context, &unit->results[unit->taken++]);
         if (!is_done(unit) && !to_the_end)
             return;
         arena_reset(&unit->arena);
@@ -252,7 +202,6 @@ PoolEnding pool_run(const PoolWork *work) {
         if (pool.slots[i].child.channel)
             child_reap(&pool.slots[i].child);
     drain(&pool, true);
-    backlog_release(&pool.backlog, INT64_MAX, work);
 
     for (int64_t i = 0; i < pool.window_size; i++)
         arena_free(&pool.window[i].arena);

@@ -9,24 +9,13 @@ typedef struct Results {
     int count; // 0 for a job with nothing to run
 } Results;
 
-enum { LARGEST_COHORT = 4 };
-
-// Jobs that one lane runs at once, when the turn of the first has come. Most jobs are alone in one.
-typedef struct Cohort {
-    int64_t jobs[LARGEST_COHORT]; // ascending
-    int count;
-} Cohort;
-
 typedef struct PoolWork {
     int64_t job_count;
     int lane_count;
     void *context;
 
-    void (*find_cohort)(void *context, int64_t job, Cohort *cohort);
-
-    // Runs in a lane, on its copy of the context, and sets `results` for each job. A lane ends by
-    // being killed with its workers.
-    void (*run)(void *context, const Cohort *cohort, Results *results, Arena *arena);
+    // Runs in a lane, on its copy of the context. A lane ends by being killed with its workers.
+    Results (*run)(void *context, int64_t job, Arena *arena);
 
     // The results of a job whose lane died. `why` reads "died of SIGKILL (Killed)" or the like.
     Results (*lost)(void *context, int64_t job, const char *why, Arena *arena);
@@ -37,18 +26,6 @@ typedef struct PoolWork {
     bool (*should_stop)(void *context);
     void (*tick)(void *context);
 } PoolWork;
-
-// The cohort that a job starts, which is empty if the job runs with an earlier one.
-static inline void find_led_cohort(const PoolWork *work, int64_t job, Cohort *cohort) {
-    work->find_cohort(work->context, job, cohort);
-    if (cohort->jobs[0] != job)
-        cohort->count = 0;
-}
-
-static inline void take_all(const PoolWork *work, Results results) {
-    for (int i = 0; i < results.count; i++)
-        work->take(work->context, &results.items[i]);
-}
 
 typedef enum PoolEnding {
     POOL_FINISHED,
