@@ -50,7 +50,7 @@ backend_folders = [
 
 # The further files of references that need them.
 reference_parts = {
-  'attention': ['blend.c', 'blocks.c', 'weights.c'],
+  'attention': ['blend.c', 'blocks.c', 'further.c', 'weights.c'],
   'conv': ['bands.c', 'features.c', 'image.c', 'pass.c', 'weights.c'],
   'conversion': ['scaling.c'],
   'gather': ['indexing.c'],

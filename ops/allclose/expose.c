@@ -3,6 +3,18 @@
 #include "ops/allclose/closeness.h"
 #include "tensor/fill.h"
 
+enum { ALL_CLOSE, LAST_APART, ONE_APART, ONE_NAN, BOTH_NAN, ONE_INFINITE, RUN_COUNT };
+
+const FurtherRun allclose_runs[] = {
+    [ALL_CLOSE] = {.data = "all elements close"},
+    [LAST_APART] = {.data = "the last elements apart"},
+    [ONE_APART] = {.data = "one pair of elements apart"},
+    [ONE_NAN] = {.data = "NaN in b", .is_special = true},
+    [BOTH_NAN] = {.data = "NaN in both inputs", .is_special = true},
+    [ONE_INFINITE] = {.data = "infinity in b", .is_special = true},
+    [RUN_COUNT] = {0},
+};
+
 // One step in four goes so far from zero that only the allowance of b covers it, not that of a.
 static double step_from(const Closeness *c, double a, int64_t index) {
     if (index % 4 == 3 && c->rtol < 1)
@@ -49,8 +61,8 @@ static bool can_hold(const Tensor *tensor, double special) {
     return !dtype_is_whole(tensor->dtype) && !dtype_lacks(tensor->dtype, special);
 }
 
-// Independent draws are never close. Here all are, or all but one. A case that gets only the first
-// round has one of the next three, by its seed.
+// Independent draws are never close. Here all are, or all but one. The first run has one of the
+// finite kinds, by its seed.
 void allclose_expose(const Problem *problem, int slot, uint64_t key) {
     Tensor *a = problem->in[0], *b = problem->in[1];
     int64_t total = tensor_count(b);
@@ -62,24 +74,24 @@ void allclose_expose(const Problem *problem, int slot, uint64_t key) {
         if (!shape_equal(&a->shape, &b->shape))
             for (int64_t i = 1; i < tensor_count(a); i++)
                 tensor_set(a, i, tensor_get(a, 0));
-        else if (problem->round == ROUND_BOTH_NAN && can_hold(a, NAN) && can_hold(b, NAN))
+        else if (problem->further == &allclose_runs[BOTH_NAN] && can_hold(a, NAN) &&
+                 can_hold(b, NAN))
             tensor_set(a, total - 1, NAN); // which b then copies
         return;
     }
     Closeness closeness = closeness_of(problem->attrs);
     fill_close(&closeness, a, b);
-    static const int by_seed[] = {ROUND_LAST_APART, ROUND_ONE_APART, ROUND_ALL_CLOSE,
-                                  ROUND_ALL_CLOSE};
-    int round = problem->round == ROUND_ANY ? by_seed[fill_random_bits(key, 0) % LENGTH(by_seed)]
-                                            : problem->round;
-    int64_t index =
-        (int64_t)(fill_random_bits(key, 1 + (uint64_t)problem->round) % (uint64_t)total);
-    if (round == ROUND_LAST_APART)
+    static const int by_seed[] = {LAST_APART, ONE_APART, ALL_CLOSE, ALL_CLOSE};
+    bool is_own_run = problem->further && problem->further != &nan_run;
+    ptrdiff_t run = is_own_run ? problem->further - allclose_runs
+                               : by_seed[fill_random_bits(key, 0) % LENGTH(by_seed)];
+    int64_t index = (int64_t)(fill_random_bits(key, 1) % (uint64_t)total);
+    if (run == LAST_APART)
         index = total - 1;
-    if (round == ROUND_ONE_NAN && can_hold(b, NAN))
+    if (run == ONE_NAN && can_hold(b, NAN))
         tensor_set(b, index, NAN);
-    else if (round == ROUND_ONE_INFINITE && can_hold(b, INFINITY))
+    else if (run == ONE_INFINITE && can_hold(b, INFINITY))
         tensor_set(b, index, INFINITY);
-    else if (round != ROUND_ALL_CLOSE && round != ROUND_BOTH_NAN)
+    else if (run != ALL_CLOSE && run != BOTH_NAN)
         move_apart(&closeness, tensor_get(a, tensor_count(a) == total ? index : 0), b, index);
 }

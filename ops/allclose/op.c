@@ -30,7 +30,7 @@ static const Operator allclose = {
     .example = "inputs:\n  a: {shape: [3, 1025]}\n  b: {shape: [3, 1025]}\nattrs: {rtol: 1e-3}\n",
     .infer = infer,
     .expose = allclose_expose,
-    .further_rounds = ROUND_COUNT - 1,
+    .further_runs = allclose_runs,
     .forward = allclose_forward,
 };
 

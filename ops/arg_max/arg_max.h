@@ -16,4 +16,5 @@ Search search_of(const Problem *problem);
 int64_t search_row(const void *context, int64_t row);
 
 void arg_max_expose(const Problem *problem, int slot, uint64_t key);
+RowKinds arg_max_row_kinds(const Problem *problem);
 void arg_max_forward(Reference *reference);

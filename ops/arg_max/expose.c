@@ -44,7 +44,8 @@ static void expose_rows(const Problem *problem, Tensor *x, uint64_t key, Part ro
     double remote = remote_magnitude(problem, x);
     int64_t turn = (int64_t)(fill_random_bits(key, 0) % 4);
     for (int64_t row = rows.first; row < rows.end; row++) {
-        int64_t kind = (row + turn) % 4, start = row_start(grid, row);
+        int64_t number = row + problem->first_row, kind = (number + turn) % 4,
+                start = row_start(grid, row);
         if (kind == 3) {
             add_runners_up(&search, x, row);
             continue;
@@ -54,13 +55,18 @@ static void expose_rows(const Problem *problem, Tensor *x, uint64_t key, Part ro
         double past = tensor_get(x, start + search_row(&search, row) * grid->inner) + search.sign;
         if (kind < 2)
             tensor_set(x, start + (kind == 0 ? grid->length - 1 : 0) * grid->inner, past);
-        else if (remote > 0 && row / 4 % 2 == 0)
+        else if (remote > 0 && number / 4 % 2 == 0)
             banish_row(x, grid, start, -search.sign * remote);
         else if (!(x->dtype & DTYPES_UNSIGNED))
             shift_row(x, grid, start, -past);
         if (kind == 2 || kind == !search.prefers_last)
             add_equals(&search, x, row, key);
     }
+}
+
+RowKinds arg_max_row_kinds(const Problem *problem) {
+    RowGrid grid = search_of(problem).grid;
+    return (RowKinds){grid.outer * grid.inner, 4};
 }
 
 void arg_max_expose(const Problem *problem, int slot, uint64_t key) {

@@ -32,7 +32,8 @@ static const PortDecl outputs[] = {{"y", "The indices", OPSPEC_I64 | OPSPEC_I32,
         .inputs = inputs, .outputs = outputs, .attrs = attrs,                                      \
         .implementations = "torch torch-cuda onnxruntime",                                         \
         .example = "inputs:\n  x: {shape: [8, 131]}\nattrs: {axis: 1}\n", .infer = infer,          \
-        .selects = true, .expose = arg_max_expose, .forward = arg_max_forward,                     \
+        .may_lose_nan = true, .expose = arg_max_expose, .row_kinds = arg_max_row_kinds,            \
+        .forward = arg_max_forward,                                                                \
     }
 
 static const Operator searches[] = {SEARCH(arg_max, "greatest"), SEARCH(arg_min, "least")};

@@ -27,7 +27,13 @@ Heads attention_heads(Tensor *const *in, const Attr *attrs, int slot);
 
 double attention_scale(const Attr *attrs, int64_t head_size);
 
+// How many of a sample's `slots` for keys are in use.
+int64_t attention_used_slots(const Tensor *lengths, int64_t sample, int64_t slots);
+
 void attention_expose(const Problem *problem, int slot, uint64_t key);
+RowKinds attention_row_kinds(const Problem *problem);
+extern const FurtherRun attention_runs[];
+
 void attention_forward(Reference *reference);
 void attention_backward(Reference *reference);
 double attention_scratch(const Problem *problem, int threads);

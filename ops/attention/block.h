@@ -28,7 +28,7 @@ typedef struct Block {
     Broadcast mask; // over [batch, heads, queries, mask_keys]; it may have no tensor
     int64_t mask_keys;
 
-    int64_t sample, kv_head;
+    int64_t sample, kv_head, used_keys;
     Matrix cache[2]; // that head's keys and values, the past ones first
 
     int64_t head, first_query, rows;

@@ -83,6 +83,17 @@ static void load_cache(const Block *block) {
     }
 }
 
+// Unused slots are no part of the problem. Only an output of the raw scores shows their keys.
+static void clear_unused_slots(const Block *block) {
+    const Reference *reference = block->reference;
+    bool shows_keys = !reference->problem->backward && reference->out[OUT_SCORES];
+    for (int i = shows_keys; i < 2; i++) {
+        int64_t width = block->cache[i].columns;
+        memset((double *)block->cache[i].data + block->used_keys * width, 0,
+               (size_t)((block->keys - block->used_keys) * width) * sizeof(double));
+    }
+}
+
 static int64_t blocks_a_head(const Block *block) {
     return block->q.tokens ? DIVIDE_UP(block->q.tokens, block->most_rows) : 0;
 }
@@ -116,10 +127,14 @@ void blocks_run(Block *block, const BlockRule *rule, int64_t first, int64_t end)
          i++) {
         block->sample = i / each / kv_heads;
         block->kv_head = i / each % kv_heads;
-        if (i == first || i % each == 0)
+        block->used_keys =
+            attention_used_slots(block->reference->in[IN_NONPAD], block->sample, block->keys);
+        if (i == first || i % each == 0) {
             load_cache(block);
-        if (i % each == 0 && rule->begin_head)
-            rule->begin_head(block, rule->context);
+            if (i % each == 0 && rule->begin_head)
+                rule->begin_head(block, rule->context);
+            clear_unused_slots(block);
+        }
         take_queries(block, rule, i % each);
         if (i % each == each - 1 && rule->end_head)
             rule->end_head(block, rule->context);

@@ -8,9 +8,12 @@
 #include "tensor/fill.h"
 
 enum { KEY_LEVEL = 4, LAST_KEY_LEAD = 2, FIRST_KEY_LAG = 2, VALUE_LEVEL = 2 };
-enum { PLAIN, SPIKE, HIGH, LOW, SINK };
+enum { PLAIN, SPIKE, HIGH, LOW, SINK, DEEP };
 
-static const int query_kinds[] = {SPIKE, PLAIN, HIGH, SINK, LOW, PLAIN, PLAIN};
+static const int query_kinds[] = {SPIKE, PLAIN, HIGH, SINK, LOW, PLAIN, DEEP};
+
+// Below the -10,000 that some kernels mask with. In f16 the products would overflow.
+static const double deep_score = -16384;
 
 static void rework_queries(const Problem *problem) {
     Tensor *tensor = problem->in[IN_Q];
@@ -25,14 +28,18 @@ static void rework_queries(const Problem *problem) {
     double firsts[] = {[SPIKE] = log_keys / LAST_KEY_LEAD,
                        [HIGH] = far / KEY_LEVEL,
                        [LOW] = -1.25 * far / lowest_key,
-                       [SINK] = -sink_lead / FIRST_KEY_LAG};
+                       [SINK] = -sink_lead / FIRST_KEY_LAG,
+                       [DEEP] = deep_score / lowest_key};
+    bool goes_deep = !problem->backward && dtype_info(tensor->dtype)->highest > 0x1p127;
     double scale = attention_scale(problem->attrs, q.size);
     for (int64_t row = 0; row < q.batch * q.heads * q.tokens; row++) {
-        int kind = query_kinds[(uint64_t)row % LENGTH(query_kinds)];
+        int kind = query_kinds[(uint64_t)(problem->first_row + row) % LENGTH(query_kinds)];
+        if (kind == PLAIN || (kind == SINK && problem->backward) || (kind == DEEP && !goes_deep))
+            continue;
         int64_t head = row / q.tokens;
-        if (kind != PLAIN && !(kind == SINK && problem->backward))
-            tensor_set(tensor, heads_offset(&q, head / q.heads, head % q.heads, row % q.tokens),
-                       greater(lesser(firsts[kind] / scale, 4096), -4096));
+        double limit = kind == DEEP ? 0x1p20 : 4096;
+        tensor_set(tensor, heads_offset(&q, head / q.heads, head % q.heads, row % q.tokens),
+                   greater(lesser(firsts[kind] / scale, limit), -limit));
     }
 }
 
@@ -99,4 +106,9 @@ void attention_expose(const Problem *problem, int slot, uint64_t key) {
         rework_mask(problem, tensor);
     else if (slot == IN_NONPAD)
         rework_lengths(problem, tensor, key);
+}
+
+RowKinds attention_row_kinds(const Problem *problem) {
+    Heads q = attention_heads(problem->in, problem->attrs, IN_Q);
+    return (RowKinds){q.batch * q.heads * q.tokens, LENGTH(query_kinds)};
 }

@@ -23,6 +23,10 @@ double attention_scale(const Attr *attrs, int64_t head_size) {
     return scale ? scale->reals[0] : 1 / sqrt((double)head_size);
 }
 
+int64_t attention_used_slots(const Tensor *lengths, int64_t sample, int64_t slots) {
+    return lengths ? (int64_t)fmin(fmax(tensor_get(lengths, sample), 0), (double)slots) : slots;
+}
+
 static bool infer_heads(Inference *call, int slot) {
     const Tensor *input = call->in[slot];
     const Shape *shape = &input->shape;
@@ -144,8 +148,9 @@ static const PortDecl inputs[] = {
     {"past_key", "[batch, heads, earlier keys, head size], put before k", DTYPES_FLOAT,
      .optional = true},
     {"past_value", "Likewise for v", DTYPES_FLOAT, .optional = true},
-    {"nonpad_kv_seqlen", "[batch], how many of each sample's keys count", DTYPES_INTEGER,
-     OPSPEC_I64, .optional = true},
+    {"nonpad_kv_seqlen",
+     "[batch], how many of each sample's keys count. Later slots of k and v may hold anything",
+     DTYPES_INTEGER, OPSPEC_I64, .optional = true},
     {0},
 };
 
@@ -186,8 +191,11 @@ static const Operator attention = {
     .implementations = "cudnn torch torch-cuda onnxruntime",
     .example = "inputs:\n  q: {shape: [2, 4, 37, 64]}\n  k: {shape: [2, 4, 37, 64]}\n"
                "  v: {shape: [2, 4, 37, 64]}\nattrs: {is_causal: true}\n",
+    .may_lose_nan = true,
     .infer = infer,
     .expose = attention_expose,
+    .row_kinds = attention_row_kinds,
+    .further_runs = attention_runs,
     .operations = operations,
     .scratch = attention_scratch,
     .forward = attention_forward,

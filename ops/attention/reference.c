@@ -34,10 +34,12 @@ static void emit_block(const Block *block, void *context) {
         int64_t first =
             heads_offset(&block->y, block->sample, block->head, block->first_query + row);
         y->count = about->seen;
-        for (int64_t i = 0; i < y->columns; i++) {
+        for (int64_t i = 0; i < y->columns && !about->seen; i++)
+            reference_put_zero_or_nan(reference, OUT_Y, first + i);
+        for (int64_t i = 0; i < y->columns && about->seen; i++) {
             Estimate estimate = blend_estimate(reference, y, row * y->columns + i, 1);
             if (about->is_unknown || (!is_finite(estimate.value) && !is_surely_nan(block, row, i)))
-                estimate = within(about->seen ? estimate.value : NAN, UNKNOWN);
+                estimate = within(estimate.value, UNKNOWN);
             reference_put(reference, OUT_Y, first + i, estimate);
         }
     }

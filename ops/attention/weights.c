@@ -29,8 +29,11 @@ static void offer(const Block *block, const Scores *scores, int stage) {
     double stored = stage == SCORES_NORMALISED ? 2 * reference->model.narrow : 0;
     for (int64_t j = 0; j < scores->keys; j++) {
         double value = scores->value[j] + 0.0, error = scores->error[j] + stored * fabs(value);
-        reference_put(reference, OUT_SCORES, first + j,
-                      within(value, is_unknown ? UNKNOWN : error));
+        if (stage == SCORES_NORMALISED && !scores->about->seen)
+            reference_put_zero_or_nan(reference, OUT_SCORES, first + j);
+        else
+            reference_put(reference, OUT_SCORES, first + j,
+                          within(value, is_unknown ? UNKNOWN : error));
     }
 }
 
@@ -69,11 +72,7 @@ static void cap_scores(const Block *block, const Scores *scores) {
 // Keys from here on are masked, whatever the mask holds.
 static int64_t horizon(const Block *block, int64_t row) {
     const Reference *reference = block->reference;
-    int64_t end = block->keys;
-    if (reference->in[IN_NONPAD]) {
-        double count = tensor_get(reference->in[IN_NONPAD], block->sample);
-        end = (int64_t)lesser(greater(count, 0), (double)end);
-    }
+    int64_t end = block->used_keys;
     if (attrs_int(reference->attrs, "is_causal")) {
         bool is_top_left = attrs_text_is(reference->attrs, "causal_align", "top_left");
         int64_t lead = is_top_left ? block->past[0].tokens : end - block->q.tokens;
@@ -99,19 +98,22 @@ VECTORIZED static void mask_scores(const Block *block, const Scores *scores) {
     const double rounding = 3 * model->unit + model->declared.intermediates;
     const double *added = load_mask(block, scores->row);
     double *restrict values = scores->value, *restrict errors = scores->error;
-    int64_t end = horizon(block, scores->row), unknown = 0, masked = 0;
+    int64_t end = horizon(block, scores->row), unknown = 0, masked = 0, nans = 0;
     for (int64_t j = 0; j < scores->keys; j++) {
         double score = values[j] + ((j < end) | !(added[j] < INFINITY) ? added[j] : -INFINITY);
         bool is_masked = (j >= end) | (added[j] == -INFINITY);
         double more = rounding * (fabs(score) + (added[j] != 0 ? fabs(values[j]) : 0));
         double error = errors[j] + (is_finite(score) ? more : 0);
         // Kernels mask by adding or by choosing, which differ on NaN and infinity.
-        errors[j] = is_masked & (score != -INFINITY) ? UNKNOWN : error;
+        error = is_masked & (score != -INFINITY) ? UNKNOWN : error;
+        errors[j] = j < block->used_keys ? error : 0;
         values[j] = is_masked ? -INFINITY : score;
         unknown += errors[j] < 0;
         masked += is_masked;
+        nans += (!is_masked) & (score != score) & (error != UNKNOWN);
     }
-    scores->about->is_unknown = unknown;
+    // Going forward, a NaN that the query sees settles the row.
+    scores->about->is_unknown = unknown && (!nans || block->reference->problem->backward);
     scores->about->seen = scores->keys - masked;
 }
 

@@ -42,7 +42,7 @@ BINARY(div, MAP_INTEGERS | MAP_DIVIDES,
 
 BINARY(pow, MAP_INTEGERS,
        (.summary = "a to the power of b, with broadcasting",
-        .implementations = PYTHON_PEERS, .expose = expose_power, .further_rounds = 1, TAKES(DTYPES_REAL)),
+        .implementations = PYTHON_PEERS, .expose = expose_power, .further_runs = power_runs, TAKES(DTYPES_REAL)),
        y = pow(a, b);
        error = power_error(setting, y);
        da = unless(!is_finite(a) || !is_finite(b), base_slope(setting, a, b));
@@ -62,7 +62,7 @@ BINARY(mod, MAP_INTEGERS | MAP_DIVIDES | MAP_SAWTOOTH,
        whole = whole_remainder(setting, n, m, is_fmod);)
 
 BINARY(min, MAP_EXACT | MAP_INTEGERS | MAP_SHARES_TIES,
-       (.summary = "The lesser of a and b, with broadcasting; NaN if either is", .selects = true,
+       (.summary = "The lesser of a and b, with broadcasting; NaN if either is", .may_lose_nan = true,
         .implementations = ALL_PEERS " cudnn", .expose = expose_ties, TAKES(DTYPES_REAL)),
        y = isnan(a) ? a : lesser(a, b);
        da = share_of_greater(b, a);
@@ -70,7 +70,7 @@ BINARY(min, MAP_EXACT | MAP_INTEGERS | MAP_SHARES_TIES,
        whole = integer_less(setting, n, m) ? n : m;)
 
 BINARY(max, MAP_EXACT | MAP_INTEGERS | MAP_SHARES_TIES,
-       (.summary = "The greater of a and b, with broadcasting; NaN if either is", .selects = true,
+       (.summary = "The greater of a and b, with broadcasting; NaN if either is", .may_lose_nan = true,
         .implementations = ALL_PEERS " cudnn", .expose = expose_ties, TAKES(DTYPES_REAL)),
        y = isnan(a) ? a : greater(a, b);
        da = share_of_greater(a, b);
@@ -78,25 +78,25 @@ BINARY(max, MAP_EXACT | MAP_INTEGERS | MAP_SHARES_TIES,
        whole = integer_less(setting, n, m) ? m : n;)
 
 BINARY(equal, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
-       (.summary = "Whether a equals b, with broadcasting; NaN equals nothing",
+       (.summary = "Whether a equals b, with broadcasting; NaN equals nothing", .may_lose_nan = true,
         .implementations = ALL_PEERS, .expose = expose_ties, COMPARES),
        y = a == b;
        whole = n == m;)
 
 BINARY(less, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
-       (.summary = "Whether a < b, with broadcasting",
+       (.summary = "Whether a < b, with broadcasting", .may_lose_nan = true,
         .implementations = ALL_PEERS, .expose = expose_ties, COMPARES),
        y = a < b;
        whole = integer_less(setting, n, m);)
 
 BINARY(greater, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
-       (.summary = "Whether a > b, with broadcasting",
+       (.summary = "Whether a > b, with broadcasting", .may_lose_nan = true,
         .implementations = ALL_PEERS, .expose = expose_ties, COMPARES),
        y = a > b;
        whole = integer_less(setting, m, n);)
 
 BINARY(prelu, MAP_INTEGERS | MAP_KEEPS_SHAPE,
-       (.summary = "x, or slope * x below zero",
+       (.summary = "x, or slope * x below zero", .may_lose_nan = true,
         .implementations = ALL_PEERS, .expose = expose_slopes, .inputs = prelu_inputs,
         .outputs = (const PortDecl[]){{"y", "The result, with the shape of x", DTYPES_REAL}, {0}}),
        y = a < 0 ? a * b : a;

@@ -34,6 +34,8 @@ Norm norm_of(const Problem *problem);
 Statistics norm_statistics(Reference *reference, const Norm *norm, const Row *row, double stored);
 
 void norm_expose(const Problem *problem, int slot, uint64_t key);
+RowKinds norm_row_kinds(const Problem *problem);
+extern const FurtherRun norm_runs[];
 void norm_forward(Reference *reference);
 void norm_backward(Reference *reference);
 double norm_scratch(const Problem *problem, int threads);

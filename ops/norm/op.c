@@ -72,8 +72,8 @@ static bool infer_batch(Inference *call) {
 #define EPSILON "epsilon", ATTR_REAL, "Added to the variance, under the root", "1e-5"
 #define STASH_TYPE "stash_type", ATTR_DTYPE, "The statistics' type; f32 if absent, or f64 for f64"
 #define REFERENCE                                                                                  \
-    .expose = norm_expose, .scratch = norm_scratch, .forward = norm_forward,                       \
-    .backward = norm_backward
+    .expose = norm_expose, .row_kinds = norm_row_kinds, .further_runs = norm_runs,                 \
+    .scratch = norm_scratch, .forward = norm_forward, .backward = norm_backward
 
 static const PortDecl channel_inputs[] = {{CHANNEL_X}, {CHANNEL_SCALE}, {CHANNEL_BIAS}, {0}};
 static const PortDecl only_y[] = {{Y}, {0}};

@@ -69,6 +69,20 @@ static double one_pass_error(const Model *model, const Statistics *found, int64_
            2 * fabs(found->mean) * found->mean_error;
 }
 
+// Zeros at the front of a row leave a sum, and the state of Welford's method, exactly as they were.
+// What rounds is the rest of the row, and up to so many merges of lanes or threads.
+enum { MERGES = 48 };
+
+// The deviations of those zeros are all alike, so each may be lost, or round the same way.
+static double rounding_after_zeros(const Reference *reference, Sum squares,
+                                   const double *deviations, int64_t zeros) {
+    const Model *model = &reference->model;
+    squares.count -= zeros;
+    return sum_rounding_of_sizes(model, &squares, deviations + zeros,
+                                 reference->in[NORM_X]->is_random) +
+           MERGES * model->sum_unit * squares.value + (double)zeros * deviations[0];
+}
+
 static Statistics measure(const Reference *reference, const Norm *norm, const Row *row) {
     const Model *model = &reference->model;
     const double *x = row->in[0];
@@ -90,7 +104,11 @@ static Statistics measure(const Reference *reference, const Norm *norm, const Ro
     if (!is_finite(found.variance))
         return found;
 
-    bool is_random = is_varied(reference, &found, &values);
+    int64_t zeros = 0;
+    while (zeros < row->length && x[zeros] == 0)
+        zeros++;
+    values.count = MIN(row->length - zeros + MERGES, row->length);
+    bool is_random = is_varied(reference, &found, &values) && zeros <= MERGES;
     int traits = is_random ? SUM_RANDOM : 0;
     double stage = model->unit + model->declared.intermediates, spread = sqrt(found.variance);
     double operand = model_operand_error(model, reference->in[NORM_X]->dtype);
@@ -101,9 +119,11 @@ static Statistics measure(const Reference *reference, const Norm *norm, const Ro
 
     // Welford's method takes each deviation from a mean that is still on its way.
     double drift = blur + found.mean_error * (is_random ? lesser(4 / sqrt(count), 1) : 1);
-    found.variance_error = sum_rounding_of_sizes(model, &squares, deviations, is_random) / count +
-                           (3 * model->unit + 3 * stage) * found.variance + 2 * spread * drift +
-                           found.mean_error * found.mean_error + model->flush +
+    double adding = sum_rounding_of_sizes(model, &squares, deviations, is_random);
+    if (zeros > MERGES)
+        adding = lesser(rounding_after_zeros(reference, squares, deviations, zeros), adding);
+    found.variance_error = adding / count + (3 * model->unit + 3 * stage) * found.variance +
+                           2 * spread * drift + found.mean_error * found.mean_error + model->flush +
                            (model->declared.intermediates > 0 ? model->underflow : 0);
     if (norm->is_centred && model->declared.algorithm == ALGORITHM_ONE_PASS)
         found.variance_error += one_pass_error(model, &found, row->length, traits);

@@ -12,8 +12,9 @@ static void expose_planes(const Problem *problem, Tensor *x, uint64_t key, Part 
     int64_t first_turn = (int64_t)(fill_random_bits(key, 0) % 2);
     double remote = remote_magnitude(problem, x);
     for (int64_t plane = planes.first; plane < planes.end; plane++) {
-        int64_t first = plane * pixels, turn = (first_turn + plane) % 2;
-        bool is_remote = remote > 0 && plane % 3 == 1;
+        int64_t number = plane + problem->first_row;
+        int64_t first = plane * pixels, turn = (first_turn + number) % 2;
+        bool is_remote = remote > 0 && number % 3 == 1;
         for (int64_t i = first + turn * pixels / 2; i < first + (turn + 1) * pixels / 2; i++) {
             double value = tensor_get(x, i);
             tensor_set(x, i, is_remote ? made_remote(value, -remote) : -fabs(value));
@@ -21,6 +22,10 @@ static void expose_planes(const Problem *problem, Tensor *x, uint64_t key, Part 
         for (int64_t i = first + pixels / 4; problem->backward && i < first + pixels * 3 / 4; i++)
             tensor_set(x, i, floor(tensor_get(x, i)));
     }
+}
+
+RowKinds max_pool_row_kinds(const Problem *problem) {
+    return (RowKinds){shape_product(&problem->in[0]->shape, 0, FIRST_SPATIAL_AXIS), 2};
 }
 
 void max_pool_expose(const Problem *problem, int slot, uint64_t key) {

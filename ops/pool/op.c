@@ -65,9 +65,10 @@ static const Operator operators[] = {
         .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [2, 17, 9, 12]}\n"
                    "attrs: {kernel_shape: [3, 3], strides: [2, 2], pads: [1, 1, 1, 1]}\n",
-        .selects = true,
+        .may_lose_nan = true,
         .infer = infer_windows,
         .expose = max_pool_expose,
+        .row_kinds = max_pool_row_kinds,
         .scratch = pool_scratch,
         .forward = max_pool_forward,
         .backward = max_pool_backward,

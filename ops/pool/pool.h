@@ -6,6 +6,7 @@
 bool pool_read(Inference *call, Window *window);
 
 void max_pool_expose(const Problem *problem, int slot, uint64_t key);
+RowKinds max_pool_row_kinds(const Problem *problem);
 void max_pool_forward(Reference *reference);
 void max_pool_backward(Reference *reference);
 

@@ -107,6 +107,7 @@ static Reshaping *reshaping_for(const Operator *op) {
     } table[] = {
         {"reduce_max", for_max}, {"reduce_min", for_min}, {"reduce_prod", for_product},
         {"reduce_l1", for_l1},   {"reduce_l2", for_l2},   {"reduce_log_sum_exp", for_log_sum_exp},
+        {"reduce_mean", for_l1},
     };
     for (size_t i = 0; i < LENGTH(table); i++)
         if (strcmp(table[i].op, op->name) == 0)
@@ -124,8 +125,8 @@ static void reshape_elements(const Problem *problem, Tensor *x, uint64_t key, Pa
         double values[TILE_SIZE];
         dtype_load(x->dtype, x->data, leg.first, leg.count, values);
         for (int64_t i = 0; i < leg.count; i++) {
-            int64_t position = leg.positions[i];
-            Place place = {(int)((leg.groups[i] + turn) % 4),
+            int64_t position = leg.positions[i], group = leg.groups[i] + problem->first_row;
+            Place place = {(int)((group + turn) % 4),
                            position == 0,
                            position == walk.group_size / 2,
                            position == walk.group_size - 1,
@@ -134,12 +135,19 @@ static void reshape_elements(const Problem *problem, Tensor *x, uint64_t key, Pa
                            problem->backward,
                            key,
                            leg.first + i,
-                           leg.groups[i],
-                           leg.groups[i] / 4 % 2 ? 0 : remote};
+                           group,
+                           group / 4 % 2 ? 0 : remote};
             values[i] = reshape(values[i], &place);
         }
         dtype_store(x->dtype, x->data, leg.first, leg.count, values);
     }
+}
+
+// Some kinds spare the first group, and so the fifth is new too.
+RowKinds reduce_row_kinds(const Problem *problem) {
+    Walk walk = walk_of(problem);
+    bool has_kinds = reshaping_for(problem->op) && tensor_count(problem->in[0]) > 0;
+    return (RowKinds){has_kinds ? walk.slabs * walk.groups : 0, 5};
 }
 
 void reduce_expose(const Problem *problem, int slot, uint64_t key) {

@@ -39,20 +39,22 @@ static const AttrDecl attrs[] = {
         .outputs = (const PortDecl[]){{"y", "One value for each group", dtypes}, {0}},             \
         .attrs = attrs, .implementations = libraries " torch torch-cuda onnxruntime",              \
         .example = "inputs:\n  x: {shape: [8, 131, 5]}\nattrs: {axes: [1]}\n", .infer = infer,     \
-        .expose = reduce_expose, .scratch = reduce_scratch, .forward = reduce_reference,           \
-        .backward = reduce_reference, __VA_ARGS__                                                  \
+        .expose = reduce_expose, .row_kinds = reduce_row_kinds, .scratch = reduce_scratch,         \
+        .forward = reduce_reference, .backward = reduce_reference, __VA_ARGS__                     \
     }
 
 static const Operator reductions[] = {
     REDUCTION(sum, "The sum", DTYPES_REAL, "onednn cudnn", .adds_products = true),
     REDUCTION(mean, "The mean", DTYPES_REAL, "onednn cudnn"),
     REDUCTION(max, "The greatest value", DTYPES_REAL | OPSPEC_BOOL, "onednn cudnn",
-              .selects = true),
-    REDUCTION(min, "The least value", DTYPES_REAL | OPSPEC_BOOL, "onednn cudnn", .selects = true),
+              .may_lose_nan = true),
+    REDUCTION(min, "The least value", DTYPES_REAL | OPSPEC_BOOL, "onednn cudnn",
+              .may_lose_nan = true),
     REDUCTION(prod, "The product", DTYPES_REAL, "onednn cudnn"),
     REDUCTION(l1, "The sum of abs(x)", DTYPES_REAL, "onednn cudnn"),
     REDUCTION(l2, "The root of the sum of squares", DTYPES_REAL, "onednn cudnn"),
-    REDUCTION(log_sum_exp, "The logarithm of the sum of exp(x)", DTYPES_REAL, ""),
+    REDUCTION(log_sum_exp, "The logarithm of the sum of exp(x)", DTYPES_REAL, "",
+              .may_lose_nan = true),
 };
 
 const Family reduce_family = {reductions, LENGTH(reductions)};

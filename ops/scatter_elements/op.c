@@ -54,6 +54,7 @@ static const Operator scatter_elements = {
     .moves_data = true,
     .infer = infer,
     .expose = scatter_elements_expose,
+    .further_runs = scatter_elements_runs,
     .refuse_data = scatter_elements_refuse,
     .scratch = scatter_elements_scratch,
     .forward = scatter_elements_reference,

@@ -19,11 +19,12 @@ static const RowKind row_kinds[] = {
 typedef struct Exposure {
     Tensor *x;
     RowGrid grid;
+    int64_t first_row;
     double far, side, log_length, remote;
 } Exposure;
 
 static double exposed(const Exposure *exposure, double x, int64_t row, bool is_last) {
-    const RowKind *kind = &row_kinds[(uint64_t)row % LENGTH(row_kinds)];
+    const RowKind *kind = &row_kinds[(uint64_t)(exposure->first_row + row) % LENGTH(row_kinds)];
     if (is_last && kind->has_spike)
         x = x / 4 + exposure->log_length + kind->spike * exposure->far;
     return x + (kind->is_masked ? -exposure->remote : kind->shift * exposure->side);
@@ -58,13 +59,19 @@ static void expose_part(Part part, void *context) {
     }
 }
 
+RowKinds softmax_row_kinds(const Problem *problem) {
+    RowGrid grid = softmax_grid(problem);
+    return (RowKinds){grid.outer * grid.inner, LENGTH(row_kinds)};
+}
+
 // Shifts expose a kernel that subtracts no maximum, or one that starts from 0; spikes expose a tail
 // that the sum or the maximum leaves out.
 void softmax_expose(const Problem *problem, int slot, uint64_t key) {
     Tensor *x = problem->in[slot];
     if (tensor_count(x) == 0)
         return;
-    Exposure exposure = {x, softmax_grid(problem), x->dtype == OPSPEC_F64 ? 768 : 112};
+    Exposure exposure = {x, softmax_grid(problem), problem->first_row,
+                         x->dtype == OPSPEC_F64 ? 768 : 112};
     exposure.side = fill_random_bits(key, 0) % 2 ? exposure.far : -exposure.far;
     exposure.log_length = 0.625 * (64 - __builtin_clzll((uint64_t)exposure.grid.length));
     exposure.remote = remote_magnitude(problem, x);

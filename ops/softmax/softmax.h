@@ -5,6 +5,7 @@
 RowGrid softmax_grid(const Problem *problem);
 
 void softmax_expose(const Problem *problem, int slot, uint64_t key);
+RowKinds softmax_row_kinds(const Problem *problem);
 
 // Forward or backward, as the problem says.
 void softmax_reference(Reference *reference);

@@ -22,12 +22,13 @@ static void expose_rows(const Problem *problem, Tensor *x, uint64_t key, Part ro
     double remote = copysign(remote_magnitude(problem, x), -far);
     int64_t turn = (int64_t)(fill_random_bits(key, 0) % 4);
     for (int64_t row = rows.first; row < rows.end; row++) {
-        int64_t kind = (row + turn) % 4, at = row_start(grid, row);
+        int64_t number = row + problem->first_row, kind = (number + turn) % 4,
+                at = row_start(grid, row);
         for (int64_t i = 0; i < grid->length && kind < 3; i++, at += grid->inner) {
             bool wins = i == (kind ? 0 : grid->length - 1);
             double shift =
                 (x->dtype & DTYPES_UNSIGNED ? fabs(far) : 0) + (kind == 2 ? -far : wins * far);
-            if (kind == 2 && remote != 0 && row / 4 % 2 == 0)
+            if (kind == 2 && remote != 0 && number / 4 % 2 == 0)
                 tensor_set(x, at, made_remote(tensor_get(x, at), remote));
             else if (shift != 0)
                 tensor_set(x, at, tensor_get(x, at) + shift);
@@ -41,6 +42,11 @@ static void expose_rows(const Problem *problem, Tensor *x, uint64_t key, Part ro
             tensor_set(x, at + grid->length * 2 / 3 * grid->inner, best);
         }
     }
+}
+
+RowKinds top_k_row_kinds(const Problem *problem) {
+    RowGrid grid = ranking_of(problem).grid;
+    return (RowKinds){grid.outer * grid.inner, 4};
 }
 
 void top_k_expose(const Problem *problem, int slot, uint64_t key) {

@@ -168,7 +168,8 @@ static double as_whole_base(double x, uint64_t dice, const void *context) {
 }
 
 // A negative base is in the domain only with a whole exponent, and then has no gradient for that.
-static void pair_negative_bases(const Problem *problem) {
+static void pair_negative_bases(const Problem *problem, const Domain *domains, uint64_t key) {
+    (void)domains, (void)key;
     Tensor *base = problem->in[0], *exponent = problem->in[1];
     for (int64_t i = 0; i < tensor_count(base); i++) {
         double power = tensor_get(exponent, i);
@@ -184,7 +185,15 @@ void expose_power(const Problem *problem, int slot, uint64_t key) {
         return;
     }
     rework(tensor, key, as_exponent, problem);
-    if (problem->round && !problem->backward && !dtype_is_whole(problem->in[0]->dtype) &&
-        problem->in[0]->data != tensor->data && shape_equal(&problem->in[0]->shape, &tensor->shape))
-        pair_negative_bases(problem);
 }
+
+static bool suits_negative_bases(const Problem *problem, const Domain *domains) {
+    const Tensor *base = problem->in[0];
+    return domains[0].is_default && domains[1].is_default && !problem->backward &&
+           !dtype_is_whole(base->dtype) && shape_equal(&base->shape, &problem->in[1]->shape);
+}
+
+const FurtherRun power_runs[] = {
+    {.data = "negative bases", .suits = suits_negative_bases, .rework = pair_negative_bases},
+    {0},
+};

@@ -1,7 +1,7 @@
 // `expose` hooks of the element-wise families.
 #pragma once
 
-#include "operator/problem.h"
+#include "operator/further.h"
 
 typedef void Expose(const Problem *problem, int slot, uint64_t key);
 
@@ -17,4 +17,6 @@ Expose expose_ties;     // operands that are often equal
 Expose expose_quotient; // a divisor that is never zero
 Expose expose_modulus;  // nor tiny, since few kernels take the remainder of a huge quotient
 Expose expose_slopes;   // steep, negative and ordinary ones
-Expose expose_power;    // exponents that are often whole; in a second round, negative bases
+Expose expose_power;    // exponents that are often whole
+
+extern const FurtherRun power_runs[];

@@ -12,7 +12,7 @@ UNARY(identity, MAP_EXACT | MAP_INTEGERS,
       whole = n;)
 
 UNARY(relu, MAP_EXACT | MAP_INTEGERS,
-      (.summary = "max(x, 0); NaN stays NaN", .selects = true,
+      (.summary = "max(x, 0); NaN stays NaN", .may_lose_nan = true,
        .implementations = "cpu onednn cuda cuda-emu cudnn torch torch-cuda onnxruntime", .expose = expose_signs, TAKES(DTYPES_REAL)),
       y = x < 0 ? 0 : x;
       dx = x == 0 ? between(0, 0, 1) : within(x > 0, isnan(x) ? UNKNOWN : 0);
@@ -33,7 +33,7 @@ UNARY(neg, MAP_EXACT | MAP_INTEGERS,
       whole = wrapping_product(n, -1);)
 
 UNARY(exp, 0,
-      (.summary = "e to the power of x",
+      (.summary = "e to the power of x", .may_lose_nan = true,
        .implementations = ALL_PEERS, .expose = expose_decades, TAKES(DTYPES_REAL)),
       y = exp(x);
       error = exponential_error(setting, x, y);
@@ -63,7 +63,7 @@ UNARY(reciprocal, 0,
       dx = staged(setting, -y * y, 2 * fabs(y) * (error + kept_error(setting, y)));)
 
 UNARY(erf, 0,
-      (.summary = "The error function",
+      (.summary = "The error function", .may_lose_nan = true,
        .implementations = PYTHON_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
       double slope = M_2_SQRTPI * exp(-x * x);
       y = erf(x);
@@ -86,21 +86,21 @@ UNARY(cos, 0,
       dx = activation_slope(setting, -sin(x), 0);)
 
 UNARY(tanh, 0,
-      (.summary = "The hyperbolic tangent",
+      (.summary = "The hyperbolic tangent", .may_lose_nan = true,
        .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = tanh(x);
       error = activation_error(setting, y, 1);
       dx = activation_slope(setting, 1 - y * y, 2 * fabs(y) * kept_error(setting, y));)
 
 UNARY(sigmoid, 0,
-      (.summary = "1 / (1 + exp(-x))",
+      (.summary = "1 / (1 + exp(-x))", .may_lose_nan = true,
        .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = logistic(x);
       error = activation_error(setting, y, 1);
       dx = activation_slope(setting, y * (1 - y), fabs(1 - 2 * y) * kept_error(setting, y));)
 
 UNARY(leaky_relu, 0,
-      (.summary = "x, or alpha * x below zero",
+      (.summary = "x, or alpha * x below zero", .may_lose_nan = true,
        ATTRS({"alpha", ATTR_REAL, "The slope below zero", "0.01"}),
        .implementations = ALL_PEERS, .expose = expose_signs, TAKES(DTYPES_REAL)),
       y = x < 0 ? gated(x, attr[0]) : x;
@@ -108,7 +108,7 @@ UNARY(leaky_relu, 0,
       dx = kinked(x, 0, rounded(setting, attr[0]), exactly(1));)
 
 UNARY(elu, 0,
-      (.summary = "x, or alpha * (exp(x) - 1) below zero",
+      (.summary = "x, or alpha * (exp(x) - 1) below zero", .may_lose_nan = true,
        ATTRS({"alpha", ATTR_REAL, "How far below zero it levels off", "1"}),
        .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),
       double size = fabs(attr[0]), slope = attr[0] * exp(lesser(x, 0));
@@ -118,7 +118,7 @@ UNARY(elu, 0,
                   exactly(1));)
 
 UNARY(gelu, 0,
-      (.summary = "x times the standard normal distribution's share below x",
+      (.summary = "x times the standard normal distribution's share below x", .may_lose_nan = true,
        ATTRS({"approximate", ATTR_TEXT, "Whether that share comes from erf or from tanh", "none",
               .choices = "none tanh"}),
        .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
@@ -128,14 +128,14 @@ UNARY(gelu, 0,
       dx = unless(isinf(x), activation_slope(setting, gate.value + gated(x, gate.slope), 0));)
 
 UNARY(softplus, 0,
-      (.summary = "log(1 + exp(x))",
+      (.summary = "log(1 + exp(x))", .may_lose_nan = true,
        .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = soft_plus(x);
       error = activation_error(setting, y, greater(1, finite_magnitude(x)));
       dx = activation_slope(setting, logistic(x), 0);)
 
 UNARY(hard_sigmoid, 0,
-      (.summary = "alpha * x + beta, limited to [0, 1]",
+      (.summary = "alpha * x + beta, limited to [0, 1]", .may_lose_nan = true,
        ATTRS({"alpha", ATTR_REAL, "The slope; PyTorch's is 1/6", "0.2"},
              {"beta", ATTR_REAL, "The value at zero", "0.5"}),
        .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
@@ -144,7 +144,7 @@ UNARY(hard_sigmoid, 0,
       dx = ramp_slope(setting, x, attr[0], attr[1], rounded(setting, attr[0]), 0);)
 
 UNARY(hard_swish, 0,
-      (.summary = "x times x / 6 + 1/2, which is limited to [0, 1]",
+      (.summary = "x times x / 6 + 1/2, which is limited to [0, 1]", .may_lose_nan = true,
        .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = gated(x, limited(x / 6 + 0.5, 0, 1));
       error = x == -INFINITY ? UNKNOWN
@@ -153,7 +153,7 @@ UNARY(hard_swish, 0,
                                        activation_slope(setting, x / 3 + 0.5, 0), 1));)
 
 UNARY(mish, 0,
-      (.summary = "x * tanh(softplus(x))",
+      (.summary = "x * tanh(softplus(x))", .may_lose_nan = true,
        .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
       double gate = tanh(soft_plus(x)), slope = gate + gated(x, (1 - gate * gate) * logistic(x));
       y = gated(x, gate);
@@ -161,7 +161,7 @@ UNARY(mish, 0,
       dx = unless(isinf(x), activation_slope(setting, slope, 0));)
 
 UNARY(swish, 0,
-      (.summary = "x * sigmoid(alpha * x), also called SiLU",
+      (.summary = "x * sigmoid(alpha * x), also called SiLU", .may_lose_nan = true,
        ATTRS({"alpha", ATTR_REAL, "The steepness of the sigmoid", "1"}),
        .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),
       double z = attr[0] * x, gate = logistic(z);
@@ -171,25 +171,25 @@ UNARY(swish, 0,
                   activation_slope(setting, gate + gated(z, gate * logistic(-z)), 0));)
 
 UNARY(round, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
-      (.summary = "The nearest integer; halves go to the even one",
+      (.summary = "The nearest integer; halves go to the even one", .may_lose_nan = true,
        .implementations = ALL_PEERS, .expose = expose_halves, TAKES(DTYPES_REAL)),
       y = rint(x);
       whole = n;)
 
 UNARY(floor, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
-      (.summary = "The largest integer that is not above x",
+      (.summary = "The largest integer that is not above x", .may_lose_nan = true,
        .implementations = PYTHON_PEERS, .expose = expose_halves, TAKES(DTYPES_REAL)),
       y = floor(x);
       whole = n;)
 
 UNARY(ceil, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
-      (.summary = "The smallest integer that is not below x",
+      (.summary = "The smallest integer that is not below x", .may_lose_nan = true,
        .implementations = PYTHON_PEERS, .expose = expose_halves, TAKES(DTYPES_REAL)),
       y = ceil(x);
       whole = n;)
 
 UNARY(clip, MAP_EXACT | MAP_INTEGERS,
-      (.summary = "x, limited to [min, max]; NaN stays NaN", .selects = true,
+      (.summary = "x, limited to [min, max]; NaN stays NaN", .may_lose_nan = true,
        ATTRS({"min", ATTR_REAL, "The lower limit; none if absent"},
              {"max", ATTR_REAL, "The upper limit, which wins if they cross; none if absent"}),
        .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),

@@ -28,7 +28,7 @@ static const Operator where = {
         "inputs:\n  condition: {shape: [17, 5]}\n  a: {shape: [2, 17, 5]}\n  b: {shape: []}\n",
     .moves_data = true,
     .infer = infer,
-    .expose = where_expose,
+    .further_runs = where_runs,
     .scratch = scratch_of_moves,
     .forward = where_reference,
     .backward = where_reference,

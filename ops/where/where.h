@@ -7,4 +7,4 @@ enum { CONDITION, A, B };
 // Forward or backward, as the problem says.
 void where_reference(Reference *reference);
 
-void where_expose(const Problem *problem, int slot, uint64_t key);
+extern const FurtherRun where_runs[];

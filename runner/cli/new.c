@@ -9,19 +9,6 @@ static int print_plugin(Session *session, const Operator *op) {
     return EXIT_BAD_INPUT;
 }
 
-// Repeats the example's inputs, which stand one to a line, with another fill.
-static void print_special_case(Session *session, const Operator *op) {
-    printf("cases:\n  - name: %s\n"
-           "  # Default data are finite, and a comparison easily loses a NaN. Some libraries do,\n"
-           "  # so only plug-ins run this case.\n"
-           "  - name: %s-special-values\n    implementations: []\n    inputs:\n",
-           op->name, op->name);
-    Strings lines = strings_split(&session->arena, op->example, "\n");
-    for (int i = 0; i < lines.count; i++)
-        if (strstr(lines.items[i], "{shape: "))
-            printf("    %.*s, fill: special}\n", (int)strlen(lines.items[i]) - 1, lines.items[i]);
-}
-
 int command_new(Session *session) {
     const Operator *op = session_operator(session);
     if (!op)
@@ -44,7 +31,5 @@ int command_new(Session *session) {
     puts("matrix:\n  dtype: [f32, f16, f64]\ndtype: $dtype");
     size_t length = strlen(op->example);
     printf("%s%s", op->example, length && op->example[length - 1] == '\n' ? "" : "\n");
-    if (op->selects)
-        print_special_case(session, op);
     return EXIT_PASSED;
 }

@@ -21,6 +21,10 @@ static void find_centre(const Check *check, const Tile *tile, Allowance *allowan
         allowance->centre = allowance->centre_room;
         allowance->integers = is_wide ? (const int64_t *)data + tile->first : NULL;
     }
+    for (int64_t i = 0; tile->allows_nan && check->standard == STANDARD_BASELINE && i < tile->count;
+         i++)
+        if (isnan(allowance->centre_room[i]))
+            allowance->centre_room[i] = tile->value[i];
     if (!check_is_unrounded(check))
         return;
     // Ulps count from the nearest value, and an integer output's right value is an integer.
@@ -116,12 +120,20 @@ static void allow_printing(const Check *check, int64_t count, Allowance *allowan
     allowance->above = allowance->above_room;
 }
 
+static void spare_doubts(const Tile *tile, Allowance *allowance) {
+    for (int64_t i = 0; i < tile->count; i++)
+        allowance->below_room[i] = isnan(tile->below[i]) ? NAN : allowance->below[i];
+    allowance->below = allowance->above = allowance->below_room;
+}
+
 void find_allowance(const Check *check, const Tile *tile, Allowance *allowance) {
     find_centre(check, tile, allowance);
     find_widths(check, tile, allowance);
     if (check->print_error > 0 && dtype_info(check->actual->dtype)->precision)
         allow_printing(check, tile->count, allowance);
     ToleranceKind kind = check->tolerance.kind;
+    if (kind != TOLERANCE_AUTO && check->spares_doubts && tile->below)
+        spare_doubts(tile, allowance);
     if (kind == TOLERANCE_AUTO && !check_is_unrounded(check))
         allow_overflow(check, tile, allowance);
     allowance->rounds = (kind == TOLERANCE_AUTO || kind == TOLERANCE_EXACT) &&

@@ -20,7 +20,8 @@ typedef struct Sample {
 } Sample;
 
 bool check_needs_reference(const Check *check) {
-    return check->standard == STANDARD_REFERENCE || check->tolerance.kind == TOLERANCE_AUTO;
+    return check->standard == STANDARD_REFERENCE || check->tolerance.kind == TOLERANCE_AUTO ||
+           check->spares_doubts;
 }
 
 // The value nearest to the expected one that would still be stored as the actual one.
@@ -78,6 +79,8 @@ static double find_multiple(const Check *check, const Tile *tile, bool rounds,
     if (isnan(sample->below) || isnan(sample->above) || (rounds && is_past_the_type(dtype, sample)))
         return 0;
     if (sample->error != 0 && is_right_choice(check, tile, sample))
+        return 0;
+    if (isnan(actual) && tile->allows_nan && check->standard != STANDARD_EXPECTED)
         return 0;
     if (isnan(actual) || isnan(expected))
         return isnan(actual) && isnan(expected) ? 0 : INFINITY;

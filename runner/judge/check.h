@@ -42,6 +42,9 @@ typedef struct Check {
     Tolerance tolerance;
     double print_error; // how far one side may be off for having been printed
     bool signed_zero;
+    // Where correct kernels differ, any answer passes, as under `auto`. It is for data that the
+    // spec did not ask for, and so chose no tolerance for.
+    bool spares_doubts;
     Evidence *evidence; // optional: gets every element
 
     // The findings, which start as 0.

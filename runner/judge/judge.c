@@ -86,7 +86,8 @@ static Check against_reference(const Check *check, const Tensor *outputs) {
                    .all_actual = outputs,
                    .tolerance = check->tolerance,
                    .print_error = check->print_error,
-                   .signed_zero = check->signed_zero};
+                   .signed_zero = check->signed_zero,
+                   .spares_doubts = check->spares_doubts};
 }
 
 // A baseline that chose otherwise has no values to compare with. Two such sides agree if the

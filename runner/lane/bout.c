@@ -6,6 +6,7 @@
 #include "lane/explain.h"
 #include "lane/hashes.h"
 #include "lane/trial.h"
+#include "operator/model.h"
 
 static bool has_passed(const Entry *entry) {
     return reason_status(entry->finding.reason) == STATUS_PASS;
@@ -20,7 +21,7 @@ static void run_and_record(Bout *bout, Entry **entries, int count, bool is_first
         Entry *entry = entries[i];
         if (!is_first && has_passed(entry))
             continue;
-        entry->result->seed = bout->seed;
+        entry->result->seed = bout->data.seed;
         entry->result->kernel = arena_string(bout->arena, entry->exchange.reply.kernel);
         described[described_count++] = entry;
     }
@@ -32,14 +33,16 @@ static bool is_kernels_failure(Reason reason) {
            reason == REASON_TIMEOUT;
 }
 
-// The first trial that does not pass decides. A pass is weak only if it was in every trial.
+// The first trial that does not pass decides. A pass is weak only if it was in every trial, but
+// matching a NaN says nothing of the numbers.
 static void take_finding(Bout *bout, Entry *entry, bool is_first) {
     Result *result = entry->result;
     const Finding *finding = &entry->finding;
     bool passed = has_passed(entry);
     result->worst = passed ? fmax(result->worst, finding->worst) : finding->worst;
     if (passed) {
-        if (is_first || !finding->reason) {
+        bool is_special = bout->data.further && bout->data.further->is_special;
+        if (is_first || (!finding->reason && !is_special)) {
             result->reason = finding->reason;
             result->message = finding->message;
         }
@@ -54,14 +57,44 @@ static void take_finding(Bout *bout, Entry *entry, bool is_first) {
         witness->see(witness, bout->test_case, entry->implementation, &entry->settings, result);
 }
 
-// What a spec expects, it expects of the case's own data alone.
-static bool takes_part(const Bout *bout, const Entry *entry) {
+static bool has_only_auto(const Settings *settings, const Problem *problem) {
+    for (int i = 0; i < problem->out_count; i++)
+        if (problem->out[i] && settings->tolerances[i].kind != TOLERANCE_AUTO)
+            return false;
+    return true;
+}
+
+// Whether a known fault, of the entry's library or the baseline, keeps it from the further run.
+static bool is_spared(const Bout *bout, Entry *entry) {
+    const Implementation *sides[] = {entry->implementation,
+                                     bout->baseline ? bout->baseline->implementation : NULL};
+    const FurtherRun *run = bout->data.further;
+    for (size_t i = 0; i < LENGTH(sides) && sides[i]; i++) {
+        const char *fault = implementation_known_fault(sides[i], &bout->test_case->problem, run);
+        if (fault) {
+            entry->spared = arena_format(bout->arena, "not run with %s: %s is known to %s",
+                                         run->data, sides[i]->name, fault);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool takes_part(const Bout *bout, Entry *entry) {
     const Problem *problem = &bout->test_case->problem;
-    const Expectation *expect = &entry->settings.expect;
-    if (entry->is_decided ||
-        ((bout->probe || problem->round) && (expect->outputs || expect->error)))
+    const Settings *settings = &entry->settings;
+    const FurtherRun *run = bout->data.further;
+    if (entry->is_decided || data_set_is_own(&bout->data))
+        return !entry->is_decided;
+    // What a spec expects, it expects of the case's own data alone.
+    if (settings->expect.outputs || settings->expect.error)
         return false;
-    return !bout->probe || probe_applies(&entry->settings, problem);
+    if (bout->data.probe)
+        return has_only_auto(settings, problem) && sums_can_be_exact(problem, &settings->precision);
+    if (run && ((run->is_special && settings->is_finite) ||
+                (run->needs_auto && !has_only_auto(settings, problem))))
+        return false;
+    return !run || !is_spared(bout, entry);
 }
 
 // Runs one trial on the entries that are still open to it. False if there are none.
@@ -78,13 +111,9 @@ static bool try_entries(Bout *bout, Entry *entries, int count, Entry **open, boo
     return true;
 }
 
-static void run_further_rounds(Bout *bout, Entry *entries, int count, Entry **open) {
-    Problem *problem = &bout->test_case->problem;
-    if (bout->test_case->invalid || !leaves_data_to_operator(bout->test_case))
-        return;
-    for (problem->round = 1; problem->round <= problem->op->further_rounds; problem->round++)
-        try_entries(bout, entries, count, open, false);
-    problem->round = 0;
+static DataSet own_data(const Bout *bout, int64_t step) {
+    return (DataSet){first_seed(&bout->lane->config, bout->test_case) + (uint64_t)step,
+                     bout->job->variant};
 }
 
 static void run_seeds(Bout *bout, Entry *entries, int count) {
@@ -92,12 +121,11 @@ static void run_seeds(Bout *bout, Entry *entries, int count) {
     Entry **open = ARENA_NEW(bout->arena, Entry *, count);
     int64_t seeds = bout->test_case->has_seed ? 1 : config->seed_count;
     for (int64_t step = 0; step < seeds; step++) {
-        bout->seed = first_seed(config, bout->test_case) + (uint64_t)step;
+        bout->data = own_data(bout, step);
         bout->longest_sum = 0;
         if (!try_entries(bout, entries, count, open, step == 0))
             break;
-        run_further_rounds(bout, entries, count, open);
-        while ((bout->probe = probe_next(bout->probe, bout->test_case, bout->longest_sum)))
+        while (data_set_next(&bout->data, bout->test_case, bout->longest_sum, &bout->lane->data))
             try_entries(bout, entries, count, open, false);
     }
 }
@@ -112,7 +140,7 @@ static void run_timed_trial(Bout *bout, Entry *entries, int count) {
             timed[timed_count++] = entry;
     if (!timed_count)
         return;
-    bout->seed = first_seed(&bout->lane->config, bout->test_case);
+    bout->data = own_data(bout, 0);
     bout->is_timed = true;
     run_and_record(bout, timed, timed_count, false);
     for (int i = 0; i < timed_count; i++) {

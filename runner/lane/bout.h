@@ -1,4 +1,4 @@
-// The series of trials that decides a bout's entries: seeds, further rounds, probes and timing.
+// The series of trials that decides a bout's entries: seeds, further runs, probes and timing.
 #pragma once
 
 #include "lane/entry.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "judge/check.h"
+#include "lane/inputs.h"
 #include "lane/lane.h"
-#include "lane/probe.h"
 
 // What one trial found. Its strings last as long as the results.
 typedef struct Finding {
@@ -17,7 +17,8 @@ typedef struct Entry {
     const Implementation *implementation;
     Settings settings;
     Result *result;
-    bool is_decided; // no further seed is to be tried
+    bool is_decided;    // no further seed is to be tried
+    const char *spared; // says which further run a known fault has kept it from, or is NULL
 
     // Of the current trial.
     Exchange exchange;
@@ -28,11 +29,10 @@ typedef struct Entry {
 typedef struct Bout {
     Lane *lane;
     const Job *job;
-    Case *test_case; // the job's, which holds the data
-    Entry *baseline; // NULL unless it is another implementation than the reference
-    Arena *arena;    // lasts as long as the results
-    uint64_t seed;
-    const Probe *probe;  // NULL for a trial on the case's own data
+    Case *test_case;     // the job's, which holds the data
+    Entry *baseline;     // NULL unless it is another implementation than the reference
+    Arena *arena;        // lasts as long as the results
+    DataSet data;        // of the current trial
     bool is_timed;       // the trial is that of --bench
     int64_t longest_sum; // that the reference has met on this seed
     double spare_memory; // bytes that explaining a failure may borrow

@@ -37,13 +37,9 @@ static void explain(Bout *bout, Entry *entry, Arena *arena) {
         entry->result->diagnosis = text_finish(&line, bout->arena);
     if (entry->result->diagnosis)
         finding_add(bout, finding, entry->result->diagnosis);
-    if (bout->probe)
-        finding_add(bout, finding,
-                    arena_format(arena, "found by an exact probe: %s", bout->probe->data));
-    if (problem->round)
-        finding_add(bout, finding,
-                    arena_format(arena, "found by further run %d of %d, on other default data",
-                                 problem->round, problem->op->further_rounds));
+    const char *finder = data_set_describe(&bout->data, arena);
+    if (finder)
+        finding_add(bout, finding, finder);
     if (bout->lane->config.dump) {
         dump_failure(bout->lane->config.dump, entry->result, bout->test_case,
                      entry->exchange.outputs, has_evidence ? &evidence : NULL, arena, &line);

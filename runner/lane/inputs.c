@@ -1,29 +1,117 @@
 #include "lane/inputs.h"
 
+#include <xxhash.h>
+
 #include "tensor/pack.h"
 
-static bool make_operand(Case *test_case, int index, uint64_t seed, const Probe *probe,
+static const Domain *input_domains(const Case *test_case, Arena *arena) {
+    Domain *domains = ARENA_NEW(arena, Domain, test_case->problem.in_count);
+    for (int i = 0; i < test_case->operand_count; i++)
+        if (test_case->operands[i].role == ROLE_INPUT)
+            domains[test_case->operands[i].slot] = operand_domain(test_case, i);
+    return domains;
+}
+
+static bool has_only_default_data(const Case *test_case) {
+    for (int i = 0; i < test_case->operand_count; i++)
+        if (test_case->recipes[i].kind != RECIPE_OPERATOR || test_case->recipes[i].override_count)
+            return false;
+    return true;
+}
+
+static bool move_to_next_rows(DataSet *set, const Case *test_case) {
+    const Problem *problem = &test_case->problem;
+    if (!problem->op->row_kinds || !operand_domain(test_case, 0).is_default)
+        return false;
+    RowKinds turns = problem->op->row_kinds(problem);
+    set->first_row += turns.rows;
+    return turns.rows > 0 && set->first_row < turns.kinds;
+}
+
+// The operator's own, and last the one that all operators share.
+static const FurtherRun *run_after(const Operator *op, const FurtherRun *run) {
+    if (run == &nan_run)
+        return NULL;
+    const FurtherRun *next = run ? run + 1 : op->further_runs;
+    return next && next->data ? next : &nan_run;
+}
+
+static bool move_to_next_run(DataSet *set, const Case *test_case, Arena *arena) {
+    const Problem *problem = &test_case->problem;
+    const Domain *domains = input_domains(test_case, arena);
+    while ((set->further = run_after(problem->op, set->further)))
+        if (set->further->suits ? set->further->suits(problem, domains)
+                                : has_only_default_data(test_case))
+            return true;
+    return false;
+}
+
+bool data_set_next(DataSet *set, const Case *test_case, int64_t longest_sum, Arena *arena) {
+    if (test_case->invalid || operator_is_custom(test_case->problem.op))
+        return false;
+    if (!set->further && !set->probe && move_to_next_rows(set, test_case))
+        return true;
+    set->first_row = 0;
+    if (!set->probe && move_to_next_run(set, test_case, arena))
+        return true;
+    set->probe = probe_next(set->probe, test_case, longest_sum);
+    return set->probe;
+}
+
+const char *data_set_describe(const DataSet *set, Arena *arena) {
+    if (set->probe)
+        return arena_format(arena, "found by an exact probe: %s", set->probe->data);
+    if (set->further)
+        return arena_format(
+            arena, "found by a further run with %s%s", set->further->data,
+            set->further->is_special ? "; for a kernel that needs none, write finite: true" : "");
+    return set->first_row ? "found by a further run with other kinds of row" : NULL;
+}
+
+// The seed of all data that the spec does not write. No two cases share it, so what a kernel has
+// kept from one cannot be the right answer for another.
+static uint64_t seed_of_case(const Case *test_case, const DataSet *set) {
+    uint64_t seed = fill_key(set->seed, set->variant);
+    for (int i = 0; i < test_case->operand_count; i++) {
+        const Shape *shape = &test_case->operands[i].tensor.shape;
+        seed = XXH3_64bits_withSeed(shape->sizes, (size_t)shape->rank * sizeof(int64_t), seed);
+    }
+    return set->further ? fill_key(seed, set->further->data) : seed;
+}
+
+static void settle(Case *test_case, int index, Arena *arena) {
+    Operand *operand = &test_case->operands[index];
+    recipe_override(&test_case->recipes[index], &operand->tensor);
+    if (!operand->tensor.sparse)
+        settle_overlap(&operand->tensor, &operand->layout, arena);
+}
+
+static bool make_operand(Case *test_case, int index, const DataSet *set, uint64_t case_seed,
                          Arena *arena, Text *why) {
     Operand *operand = &test_case->operands[index];
     Tensor *tensor = &operand->tensor;
     const Recipe *recipe = &test_case->recipes[index];
-    if (probe)
-        recipe_make_room(recipe, seed, tensor, arena);
-    else if (!recipe_make(recipe, seed, tensor, arena, why))
-        return false;
     const Operator *op = test_case->problem.op;
-    if (probe)
-        probe_fill(probe, test_case, operand, fill_key(seed, tensor->name));
-    else if (recipe->kind == RECIPE_OPERATOR && operand->role == ROLE_INPUT && op->expose &&
-             !test_case->invalid)
-        op->expose(&test_case->problem, operand->slot, fill_key(seed, tensor->name));
-    recipe_override(recipe, tensor);
-    if (!tensor->sparse)
-        settle_overlap(tensor, &operand->layout, arena);
+    bool is_default = recipe->kind == RECIPE_OPERATOR;
+    uint64_t seed = is_default ? case_seed : set->seed, key = fill_key(case_seed, tensor->name);
+    ProbeValues values;
+    if (set->probe && probe_fit(set->probe, test_case, index, &values)) {
+        recipe_make_room(recipe, seed, tensor, arena);
+        probe_fill(&values, tensor, key);
+    } else if (!recipe_make(recipe, seed, tensor, arena, why)) {
+        return false;
+    } else if (is_default && operand->role == ROLE_INPUT && op->expose && !test_case->invalid) {
+        op->expose(&test_case->problem, operand->slot, key);
+    }
+    settle(test_case, index, arena);
     return true;
 }
 
-bool inputs_make(Case *test_case, uint64_t seed, const Probe *probe, Arena *arena, Text *why) {
+bool inputs_make(Case *test_case, const DataSet *set, Arena *arena, Text *why) {
+    Problem *problem = &test_case->problem;
+    uint64_t case_seed = seed_of_case(test_case, set);
+    problem->further = set->further;
+    problem->first_row = set->first_row;
     for (int i = 0; i < test_case->operand_count; i++)
         test_case->operands[i].tensor.data = NULL;
     for (int i = 0; i < test_case->operand_count; i++) {
@@ -35,10 +123,17 @@ bool inputs_make(Case *test_case, uint64_t seed, const Probe *probe, Arena *aren
             Tensor *owner = &test_case->operands[operand->shares].tensor;
             operand->tensor.data = owner->data;
             operand->tensor.is_random = owner->is_random = false;
-        } else if (!make_operand(test_case, i, seed, probe, arena, why)) {
+        } else if (!make_operand(test_case, i, set, case_seed, arena, why)) {
             return false;
         }
     }
+    if (!set->further || !set->further->rework)
+        return true;
+    set->further->rework(problem, input_domains(test_case, arena), case_seed);
+    for (int i = 0; i < test_case->operand_count; i++)
+        if (test_case->operands[i].role == ROLE_INPUT &&
+            test_case->operands[i].shares == NOT_SHARED)
+            settle(test_case, i, arena);
     return true;
 }
 

@@ -1,11 +1,31 @@
-// The data of a case for one seed.
+// The data sets of a case: for each seed its own data, then further runs, then exact probes.
 #pragma once
 
 #include "lane/probe.h"
 
-// Gives every input, and every output whose old contents count, its data.
-// `probe` is NULL for the case's own data. False, with the reason, if a file cannot be read.
-bool inputs_make(Case *test_case, uint64_t seed, const Probe *probe, Arena *arena, Text *why);
+// With only `seed` and `variant` set, it is the case's own data.
+typedef struct DataSet {
+    uint64_t seed;
+    const char *variant; // the case's name and axes, on which default data depend
+    int64_t first_row;   // above 0 where rows get the kinds of data that they have not had yet
+    const FurtherRun *further;
+    const Probe *probe;
+} DataSet;
+
+static inline bool data_set_is_own(const DataSet *set) {
+    return !set->first_row && !set->further && !set->probe;
+}
+
+// Moves on to the seed's next data set that suits the case. False if there is none.
+// `longest_sum` is the most terms that the reference has added up so far.
+bool data_set_next(DataSet *set, const Case *test_case, int64_t longest_sum, Arena *arena);
+
+// For a failure's message: what found it, or NULL for the case's own data.
+const char *data_set_describe(const DataSet *set, Arena *arena);
+
+// Gives every input, and every output whose old contents count, its data. False, with the reason,
+// if a file cannot be read.
+bool inputs_make(Case *test_case, const DataSet *set, Arena *arena, Text *why);
 
 // Why the case is invalid, by its arguments or by the data just made; or NULL.
 const char *case_fault(const Case *test_case, Arena *arena);

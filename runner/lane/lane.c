@@ -83,6 +83,10 @@ static void settle_status(const Entry *entry, Arena *arena) {
         result->status = STATUS_FAIL;
         result->reason = REASON_UNEXPECTED_PASS;
         result->message = arena_format(arena, "it passed, but is marked xfail: %s", xfail->reason);
+    } else if (result->status == STATUS_PASS && entry->spared) {
+        result->message = result->message
+                              ? arena_format(arena, "%s\n%s", result->message, entry->spared)
+                              : entry->spared;
     }
 }
 

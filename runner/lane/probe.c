@@ -5,29 +5,33 @@
 // Below this, the bound on random data is sharp enough to show all that a probe would.
 enum { SHORTEST_PROBED = 256 };
 
-static inline int sign_of(uint16_t draw) {
-    return 1 - 2 * (draw & 1);
+enum { BATCH = 512 };
+
+static inline int sign_of(const ProbeValues *values, uint16_t bits) {
+    return 1 - 2 * (bits & values->is_signed);
 }
 
-VECTORIZED static void sign(const uint16_t *draws, int64_t count, bool is_first, double *values) {
-    (void)is_first;
+// None is 0, so that every term counts.
+VECTORIZED static void two_values(const ProbeValues *values, const uint16_t *bits, int64_t count,
+                                  double *restrict to) {
+    double other = values->is_signed ? -1 : 2;
     for (int64_t i = 0; i < count; i++)
-        values[i] = sign_of(draws[i]);
+        to[i] = bits[i] & 1 ? other : 1;
 }
 
-VECTORIZED static void one_to_three(const uint16_t *draws, int64_t count, bool is_first,
-                                    double *values) {
-    (void)is_first;
+VECTORIZED static void one_to_three(const ProbeValues *values, const uint16_t *bits, int64_t count,
+                                    double *restrict to) {
+    (void)values;
     for (int64_t i = 0; i < count; i++)
-        values[i] = 1 + draws[i] % 3;
+        to[i] = 1 + bits[i] % 3;
 }
 
 // TF32 holds 11 bits. The other operand is mostly zeros, to keep long sums within f32's 24.
-VECTORIZED static void twelve_bits(const uint16_t *draws, int64_t count, bool is_first,
-                                   double *values) {
+VECTORIZED static void twelve_bits(const ProbeValues *values, const uint16_t *bits, int64_t count,
+                                   double *restrict to) {
     for (int64_t i = 0; i < count; i++)
-        values[i] =
-            sign_of(draws[i]) * (is_first ? 2049 | (draws[i] & 2047) : draws[i] / 2 % 16 == 0);
+        to[i] = sign_of(values, bits[i]) *
+                (values->is_first ? 2049 | (bits[i] & 2047) : bits[i] / 2 % 16 == 0);
 }
 
 static Dtype input_dtype(const Case *test_case) {
@@ -49,61 +53,119 @@ static bool multiplies_f32(const Case *test_case) {
 }
 
 static const Probe probes[] = {
-    {"every value 1 or -1, where a lost term shows", is_float, sign},
-    {"values from 1 to 3, where narrow partial sums show", is_half, one_to_three},
+    {"every value one of two, where a lost term shows", is_float, two_values},
+    {"three values of one sign, where narrow partial sums show", is_half, one_to_three},
     {"odd numbers of 12 bits, where narrowed operands show", multiplies_f32, twelve_bits},
 };
 
-bool leaves_data_to_operator(const Case *test_case) {
+Domain operand_domain(const Case *test_case, int index) {
+    const Operand *operand = &test_case->operands[index];
+    const Recipe *recipe = &test_case->recipes[index];
+    const Fill *fill = &recipe->fill;
+    if (!operand_has_data(operand) || operand->shares != NOT_SHARED)
+        return (Domain){0};
+    if (recipe->kind == RECIPE_OPERATOR)
+        return (Domain){true, true, -INFINITY, INFINITY};
+    if (recipe->kind != RECIPE_FILL || !(operand->tensor.dtype & (DTYPES_FLOAT | DTYPES_COMPLEX)))
+        return (Domain){0};
+    double reach = 3 * fill->reals[1];
+    if (fill->kind == FILL_NORMAL)
+        return (Domain){false, true, fill->reals[0] - reach, fill->reals[0] + reach};
+    if (fill->kind == FILL_UNIFORM)
+        return (Domain){false, true, fill->reals[0], fill->reals[1]};
+    return (Domain){0};
+}
+
+static bool fits_any_operand(const Probe *probe, const Case *test_case) {
     for (int i = 0; i < test_case->operand_count; i++)
-        if (test_case->recipes[i].kind != RECIPE_OPERATOR || test_case->recipes[i].override_count)
-            return false;
-    return true;
+        if (probe_fit(probe, test_case, i, &(ProbeValues){0}))
+            return true;
+    return false;
 }
 
 const Probe *probe_next(const Probe *previous, const Case *test_case, int64_t longest_sum) {
-    if (longest_sum < SHORTEST_PROBED || !leaves_data_to_operator(test_case))
+    if (longest_sum < SHORTEST_PROBED)
         return NULL;
     for (const Probe *probe = previous ? previous + 1 : probes; probe < probes + LENGTH(probes);
          probe++)
-        if (probe->suits(test_case))
+        if (probe->suits(test_case) && fits_any_operand(probe, test_case))
             return probe;
     return NULL;
 }
 
-bool probe_applies(const Settings *settings, const Problem *problem) {
-    for (int i = 0; i < problem->out_count; i++)
-        if (problem->out[i] && settings->tolerances[i].kind != TOLERANCE_AUTO)
-            return false;
-    return sums_can_be_exact(problem, &settings->precision);
-}
-
-typedef struct Filling {
-    const Probe *probe;
-    Tensor *tensor;
-    uint64_t key;
-    bool is_first;
-} Filling;
-
-static void fill_part(Part part, void *context) {
-    enum { BATCH = 512, DRAWS = 4 }; // the latter from 64 bits
-    const Filling *filling = context;
-    uint64_t bits[BATCH / DRAWS];
-    uint16_t draws[BATCH];
-    double values[BATCH];
-    for (int64_t first = part.first; first < part.end; first += BATCH) {
-        int64_t count = MIN(BATCH, part.end - first);
-        fill_random_draws(filling->key, (uint64_t)first, DRAWS, DIVIDE_UP(count, DRAWS), bits);
-        memcpy(draws, bits, (size_t)count * sizeof *draws);
-        filling->probe->values(draws, count, filling->is_first, values);
-        dtype_store(filling->tensor->dtype, filling->tensor->data, first, count, values);
+// The least and the greatest whole number that the probe draws: these bits give both.
+static void find_ends(const ProbeValues *values, double *least, double *greatest) {
+    static const uint16_t bits[] = {0, 1, 2, 2046, 2047};
+    double drawn[LENGTH(bits)];
+    values->probe->draw(values, bits, LENGTH(bits), drawn);
+    *least = *greatest = drawn[0];
+    for (size_t i = 1; i < LENGTH(bits); i++) {
+        *least = lesser(*least, drawn[i]);
+        *greatest = greater(*greatest, drawn[i]);
     }
 }
 
-void probe_fill(const Probe *probe, const Case *test_case, Operand *operand, uint64_t key) {
-    Tensor *tensor = &operand->tensor;
+// Finds the largest step up to 1 that puts all values into the range, as near zero as they go.
+static bool find_step(ProbeValues *values, Dtype dtype, double low, double high) {
+    double least, greatest;
+    find_ends(values, &least, &greatest);
+    for (double step = 1; step >= FINEST_EXACT_STEP; step /= 2) {
+        double shift = values->is_signed ? 0 : greater(ceil(low / step) - least, 0);
+        double bottom = (least + shift) * step, top = (greatest + shift) * step;
+        if (bottom >= low && top <= high && dtype_spacing(dtype, top) <= step) {
+            values->shift = shift;
+            values->step = step;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool probe_fit(const Probe *probe, const Case *test_case, int index, ProbeValues *values) {
+    const Operand *operand = &test_case->operands[index];
+    Domain domain = operand_domain(test_case, index);
     // Going backward, dy is a factor of every product.
-    bool is_first = test_case->problem.backward ? operand->role == ROLE_DY : operand->slot == 0;
-    parallel_for(tensor_loop(tensor), fill_part, &(Filling){probe, tensor, key, is_first});
+    bool is_first = test_case->problem.backward ? operand->role == ROLE_DY
+                                                : operand->role == ROLE_INPUT && operand->slot == 0;
+    *values = (ProbeValues){probe, is_first, .is_signed = true, .step = 1};
+    if (domain.is_default || !domain.is_drawn)
+        return domain.is_default;
+    Dtype dtype = dtype_info(operand->tensor.dtype)->scalar;
+    if (find_step(values, dtype, domain.low, domain.high))
+        return true;
+    values->is_signed = false;
+    if (find_step(values, dtype, domain.low, domain.high))
+        return true;
+    bool fits_negated = find_step(values, dtype, -domain.high, -domain.low);
+    values->step = -values->step;
+    return fits_negated;
+}
+
+typedef struct Filling {
+    const ProbeValues *values;
+    Tensor *tensor;
+    uint64_t key;
+} Filling;
+
+VECTORIZED static void fill_part(Part part, void *context) {
+    enum { DRAWS = 4 }; // from 64 bits
+    const Filling *filling = context;
+    const ProbeValues values = *filling->values;
+    uint64_t words[BATCH / DRAWS];
+    uint16_t bits[BATCH];
+    double drawn[BATCH];
+    for (int64_t first = part.first; first < part.end; first += BATCH) {
+        int64_t count = MIN(BATCH, part.end - first);
+        fill_random_draws(filling->key, (uint64_t)first, DRAWS, DIVIDE_UP(count, DRAWS), words);
+        memcpy(bits, words, (size_t)count * sizeof *bits);
+        values.probe->draw(&values, bits, count, drawn);
+        for (int64_t i = 0; i < count; i++)
+            drawn[i] = (drawn[i] + values.shift) * values.step;
+        dtype_store(filling->tensor->dtype, filling->tensor->data, first, count, drawn);
+    }
+}
+
+void probe_fill(const ProbeValues *values, Tensor *tensor, uint64_t key) {
+    parallel_for(tensor_loop(tensor), fill_part, &(Filling){values, tensor, key});
     tensor->is_random = false;
 }

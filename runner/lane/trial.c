@@ -109,7 +109,7 @@ bool run_trial(Bout *bout, Entry **entries, int count) {
     Arena *data = &bout->lane->data;
     arena_reset(data);
     Text why = {0};
-    if (!inputs_make(bout->test_case, bout->seed, bout->probe, data, &why)) {
+    if (!inputs_make(bout->test_case, &bout->data, data, &why)) {
         for (int i = 0; i < count; i++) {
             entries[i]->exchange = (Exchange){0};
             entries[i]->finding =

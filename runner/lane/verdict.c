@@ -38,7 +38,7 @@ static Tensor *make_expected(const Bout *bout, Entry *entry, int output, Tensor 
     Arena *arena = &bout->lane->data;
     *expected = *bout->test_case->problem.out[output];
     Text why = {0};
-    if (recipe_make(entry->settings.expect.outputs[output], bout->seed, expected, arena, &why))
+    if (recipe_make(entry->settings.expect.outputs[output], bout->data.seed, expected, arena, &why))
         return expected;
     entry->finding = finding_of(bout, REASON_BAD_EXPECTATION, "the expected %s cannot be read: %s",
                                 expected->name, text_finish(&why, arena));
@@ -59,6 +59,7 @@ static Comparisons plan_output(const Bout *bout, Entry *entry, int output, Tenso
                    .actual_name = entry->implementation->name,
                    .all_actual = entry->exchange.outputs,
                    .tolerance = entry->settings.tolerances[output],
+                   .spares_doubts = bout->data.further != NULL,
                    .signed_zero = problem->op->moves_data && !problem->step_count &&
                                   !problem->write_add[output]};
     bool has_baseline = bout->test_case->baseline_kind != BASELINE_NONE && !bout_has_referee(bout);
@@ -165,7 +166,7 @@ static Finding conclude(const Bout *bout, const Entry *entry, const Docket *dock
 // Whether checksums show that the reference would find no error at all in any of a probe's checks.
 // They then need no findings. Its longest sum was met in the trial that called for the probe.
 static bool is_proved_exact(const Bout *bout, const Precision *precision, const Docket *docket) {
-    if (!bout->probe || !docket->count)
+    if (!bout->data.probe || !docket->count)
         return false;
     const Tensor **outputs = ARENA_NEW(&bout->lane->data, const Tensor *, docket->count);
     for (int i = 0; i < docket->count; i++) {
@@ -175,7 +176,7 @@ static bool is_proved_exact(const Bout *bout, const Precision *precision, const 
         outputs[i] = check->actual;
     }
     return checksums_prove(&bout->test_case->problem, precision,
-                           fill_key(bout->seed, "the weights of checksums"), outputs,
+                           fill_key(bout->data.seed, "the weights of checksums"), outputs,
                            docket->count);
 }
 

@@ -176,7 +176,7 @@ bool checksums_prove(const Problem *problem, const Precision *precision, uint64_
                      const Tensor *const *outputs, int count) {
     const Operator *op = problem->op;
     if (!op->checksum || problem->backward || op->operations(problem) < FEWEST_OPERATIONS ||
-        !sums_can_be_exact(problem, precision))
+        problem->step_count || problem->write_add[0] || !sums_can_be_exact(problem, precision))
         return false;
     Checksums checksums = {.key = key, .outputs = outputs, .output_count = count};
     for (int i = 0; i < MIN(problem->in_count, CHECKSUM_INPUTS); i++)

@@ -20,6 +20,7 @@ typedef struct Draft {
     bool (*accepts)(const void *context, int64_t scalar, double answer);
     const void *context;
     Review *review;
+    bool allows_nan;
 
     _Alignas(32) double value[TILE_SIZE];
     double below[TILE_SIZE], above[TILE_SIZE];

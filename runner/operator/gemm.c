@@ -90,6 +90,6 @@ void gemm_add(Reference *reference, Matrix a, Matrix b, double *c) {
     add_with(blas_multiply, reference, a, b, c);
 }
 
-void gemm_add_small_whole(Reference *reference, Matrix a, Matrix b, double *c) {
+void gemm_add_exact_in_f32(Reference *reference, Matrix a, Matrix b, double *c) {
     add_with(blas_multiply_in_f32, reference, a, b, c);
 }

@@ -29,5 +29,5 @@ static inline Matrix matrix_rows(Matrix m, int64_t first, int64_t count) {
 // c += a * b, where c is row-major without gaps. It stops early at the deadline.
 void gemm_add(Reference *reference, Matrix a, Matrix b, double *c);
 
-// The same for whole numbers whose products add up to less than 2^24 in magnitude, as on a probe.
-void gemm_add_small_whole(Reference *reference, Matrix a, Matrix b, double *c);
+// The same for data whose every partial sum f32 can hold, as on a probe.
+void gemm_add_exact_in_f32(Reference *reference, Matrix a, Matrix b, double *c);

@@ -47,6 +47,21 @@ bool implementation_checks(const Implementation *implementation, const Operator 
            has_kernel(implementation, op, backward ? "_backward_check" : "_check");
 }
 
+static bool uses_any(const Problem *problem, const char *operators) {
+    for (int i = 0; i < problem->step_count; i++)
+        if (problem->steps[i].op && words_have(operators, problem->steps[i].op->name))
+            return true;
+    return words_have(operators, problem->op->name);
+}
+
+const char *implementation_known_fault(const Implementation *implementation, const Problem *problem,
+                                       const FurtherRun *run) {
+    for (const KnownFault *known = implementation->known_faults; known && known->run; known++)
+        if (run->name && strcmp(known->run, run->name) == 0 && uses_any(problem, known->operators))
+            return known->fault;
+    return NULL;
+}
+
 static const OptionDecl *find_option(const OptionDecl *options, const char *name) {
     for (; options && options->attr.name; options++)
         if (strcmp(options->attr.name, name) == 0)

@@ -11,6 +11,13 @@ typedef struct OptionDecl {
     bool process_wide; // fixed when a worker starts, so each value gets its own worker
 } OptionDecl;
 
+// A library's fault that only a further run shows. It is spared that run, and its results say so.
+typedef struct KnownFault {
+    const char *run;       // the run's name
+    const char *operators; // between spaces; as fused steps too
+    const char *fault;     // completes "it is known to"
+} KnownFault;
+
 typedef struct Implementation {
     const char *name;
     const char *summary;
@@ -26,6 +33,7 @@ typedef struct Implementation {
     // whose build lacks it.
     const char *module;
     const char *how_to_get;
+    const KnownFault *known_faults; // ends with {0}; NULL if it has none
 
     // If it can build plug-ins: their extension, and the script beside its module that does it.
     const char *compiles, *compiler;
@@ -60,6 +68,10 @@ bool implementation_has(const Implementation *implementation, const Operator *op
 
 // Whether it is a script with a function that judges the operator's outputs in this direction.
 bool implementation_checks(const Implementation *implementation, const Operator *op, bool backward);
+
+// What it is known to get wrong in this further run of the problem, or NULL.
+const char *implementation_known_fault(const Implementation *implementation, const Problem *problem,
+                                       const FurtherRun *run);
 
 // Its declaration of an option, or the common one, or NULL. A plug-in's own have none.
 const OptionDecl *implementation_option(const Implementation *implementation, const char *name);

@@ -184,7 +184,7 @@ void map_forward(Reference *reference) {
     bool is_comparison = operands.is_binary && flags & MAP_NO_GRADIENT;
     if (!type && is_comparison)
         type = compare_as_integers(&operands);
-    if (!type && operands.is_binary && reference->problem->op->selects)
+    if (!type && flags & MAP_SHARES_TIES)
         type = pick_as_integers(reference->problem, &operands);
     map_use_integers(&operands.mapper.setting, type);
     if (type && flags & MAP_DIVIDES)

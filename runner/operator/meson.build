@@ -5,6 +5,7 @@ operator_sources = files(
   'checksum.c',
   'choice.c',
   'draft.c',
+  'further.c',
   'gemm.c',
   'implementation.c',
   'infer.c',

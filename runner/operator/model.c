@@ -1,6 +1,6 @@
 #include "operator/model.h"
 
-#include "operator/operator.h"
+#include "operator/map.h"
 
 enum { DTYPES_WIDE = OPSPEC_F64 | OPSPEC_C128 };
 
@@ -40,38 +40,80 @@ static void allow_sums(Model *model) {
     }
 }
 
-// A kernel may start a sum from what a step or `write: add` adds, which need not be whole.
-bool sums_can_be_exact(const Problem *problem, const Precision *precision) {
-    for (const Attr *attr = problem->attrs; attr; attr = attr->next)
+static bool has_factor(const Attr *attrs) {
+    for (const Attr *attr = attrs; attr; attr = attr->next)
         if (attr->kind == OPSPEC_ATTR_REAL && attr->count && attr->reals[0] != 1)
+            return true;
+    return false;
+}
+
+// A kernel may fold a step's factor into the terms, or start its sum from what a step adds.
+bool sums_can_be_exact(const Problem *problem, const Precision *precision) {
+    for (const Step *step = problem->steps; step < problem->steps + problem->step_count; step++)
+        if (step->op ? step->op->map->flags & MAP_DIVIDES : has_factor(step->attrs))
             return false;
-    for (int i = 0; i < problem->out_count; i++)
-        if (problem->write_add[i])
-            return false;
-    return problem->op->adds_products && !problem->step_count && precision->operands == 0 &&
+    return problem->op->adds_products && !has_factor(problem->attrs) && precision->operands == 0 &&
            precision->intermediates == 0 && precision->algorithm == ALGORITHM_PLAIN;
 }
 
-VECTORIZED static bool is_whole(const Tensor *tensor) {
-    enum { BATCH = 256 };
-    double values[BATCH];
-    for (int64_t first = 0, scalars = tensor_scalars(tensor); first < scalars; first += BATCH) {
-        int64_t count = MIN(BATCH, scalars - first);
-        dtype_load(tensor->dtype, tensor->data, first, count, values);
-        int64_t others = 0;
-        for (int64_t i = 0; i < count; i++)
-            others += !(fabs(values[i]) <= 0x1p24) | (values[i] != rint(values[i]));
-        if (others)
-            return false;
+// All of a tensor's values are multiples of `step`, a power of two up to 1; or it is 0.
+typedef struct Grid {
+    double step, peak;
+} Grid;
+
+VECTORIZED static bool are_multiples(const double *values, int64_t count, Grid *grid) {
+    int64_t others = 0;
+    double scale = 1 / grid->step, peak = grid->peak;
+    for (int64_t i = 0; i < count; i++) {
+        others += values[i] * scale != rint(values[i] * scale);
+        peak = greater(peak, fabs(values[i]));
     }
-    return true;
+    grid->peak = peak;
+    return !others;
 }
 
-static bool all_whole(Tensor *const *tensors, int count) {
-    for (int i = 0; i < count; i++)
-        if (tensors[i] && !is_whole(tensors[i]))
-            return false;
-    return true;
+// Fractions count only if they have few digits, so that random data are given up at once.
+static Grid grid_of(const Tensor *tensor) {
+    enum { BATCH = 256, FRACTION_DIGITS = 1 << 13 };
+    double values[BATCH];
+    Grid grid = {1, 0};
+    int64_t scalars = tensor && tensor->data ? tensor_scalars(tensor) : 0;
+    for (int64_t first = 0; first < scalars; first += BATCH) {
+        int64_t count = MIN(BATCH, scalars - first);
+        dtype_load(tensor->dtype, tensor->data, first, count, values);
+        while (!are_multiples(values, count, &grid) && grid.step >= FINEST_EXACT_STEP)
+            grid.step /= 2;
+        if (grid.step < FINEST_EXACT_STEP ||
+            grid.peak > (grid.step < 1 ? FRACTION_DIGITS * grid.step : 0x1p24))
+            return (Grid){0};
+    }
+    return grid;
+}
+
+// Every term is a multiple of the two finest steps' product.
+static void take_factors(Tensor *const *tensors, int count, double finest[2]) {
+    for (int i = 0; i < count && finest[0] > 0; i++) {
+        double step = grid_of(tensors[i]).step;
+        finest[1] = lesser(finest[1], greater(finest[0], step));
+        finest[0] = lesser(finest[0], step);
+    }
+}
+
+static double exact_magnitude(const Problem *problem, const Model *model) {
+    double finest[2] = {1, 1};
+    take_factors(problem->in, problem->in_count, finest);
+    take_factors(problem->dy, problem->dy_count, finest);
+    // Fused operands and old contents may each be added to the sum, or multiply its terms.
+    double step = finest[0] * finest[1], added = 0, gain = 1;
+    for (int i = 0; i < problem->step_count + problem->out_count && step > 0; i++) {
+        Grid grid = grid_of(i < problem->step_count ? problem->steps[i].b
+                                                    : problem->out[i - problem->step_count]);
+        step *= grid.step;
+        added += grid.peak;
+        gain *= greater(grid.peak, 1);
+    }
+    bool underflows = step < 0x1p11 * greater(model->sum_underflow, model->flush);
+    return underflows ? 0 : greater(step / model->sum_unit / gain - added, 0);
 }
 
 Model model_for(const Problem *problem, const Precision *precision) {
@@ -86,9 +128,8 @@ Model model_for(const Problem *problem, const Precision *precision) {
     model.declared = *precision;
     allow_narrow(&model, inputs);
     allow_sums(&model);
-    if (sums_can_be_exact(problem, precision) && all_whole(problem->in, problem->in_count) &&
-        all_whole(problem->dy, problem->dy_count))
-        model.exact_sums = 1 / model.sum_unit;
+    if (sums_can_be_exact(problem, precision))
+        model.exact_sums = exact_magnitude(problem, &model);
     return model;
 }
 

@@ -15,11 +15,14 @@ typedef struct Model {
     // The same for sums, which a spec may declare to be narrower.
     double sum_unit, sum_underflow, sum_largest;
 
-    double
-        exact_sums; // sums are exact in any order up to this magnitude; 0 unless on whole numbers
+    // Sums are exact in any order up to this magnitude. It is 0 unless the data have few digits.
+    double exact_sums;
 
     Precision declared;
 } Model;
+
+// Data can make sums exact if they are all multiples of this, or of a greater power of two.
+#define FINEST_EXACT_STEP 0x1p-24
 
 Model model_for(const Problem *problem, const Precision *precision);
 

@@ -1,7 +1,7 @@
 // What an operator declares, once. Checking, listing, the schema and the docs all come from it.
 #pragma once
 
-#include "operator/problem.h"
+#include "operator/further.h"
 
 typedef enum AttrType {
     ATTR_INT,
@@ -73,8 +73,8 @@ struct Operator {
     // factor than its real attributes. On small whole numbers it is then exact, and is probed so.
     bool adds_products;
 
-    // It selects by comparing, which easily loses a NaN. Its starter spec has a case for that.
-    bool selects;
+    // Its kernels compare, select or clamp, which easily loses a NaN. So it gets `nan_run`.
+    bool may_lose_nan;
 
     // Which of several right answers a kernel took decides what all its outputs must hold. So the
     // reference runs for each, and makes the same choice as the problem's `answers` if it is right.
@@ -86,9 +86,10 @@ struct Operator {
     // so that it exposes faults. Earlier inputs already have their data.
     void (*expose)(const Problem *problem, int slot, uint64_t key);
 
-    // For an output too small to show much at once. A case that leaves all its data to the operator
-    // runs this many more times on each seed, and `expose` is told the problem's `round`.
-    int further_rounds;
+    // Optional, if `expose` has rows of the first input take turns at kinds of data.
+    RowKinds (*row_kinds)(const Problem *problem);
+
+    const FurtherRun *further_runs; // optional; ends with {0}
 
     // Optional. Says why the data are invalid, as with an index out of range, or gives NULL. Such a
     // case must expect an error, and no reference runs on it.

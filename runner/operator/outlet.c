@@ -29,7 +29,8 @@ void outlet_flush(Reference *reference) {
                  draft->value,
                  .accepts = draft->accepts,
                  .context = draft->context,
-                 .review = draft->review};
+                 .review = draft->review,
+                 .allows_nan = draft->allows_nan};
     if (draft->kind == DRAFT_INTEGER) {
         draft_saturate(draft, dtype);
         tile.integers = draft->integers;
@@ -47,7 +48,7 @@ static inline Draft *draft_for(Reference *reference, const Tile *run, int64_t fi
     Draft *draft = &reference->outlet->draft;
     if (draft->count > 0 && draft->count < TILE_SIZE && draft->output == run->output &&
         draft->first + draft->count == first && draft->kind == kind && draft->type == type &&
-        draft->review == run->review)
+        draft->review == run->review && draft->allows_nan == run->allows_nan)
         return draft;
     outlet_flush(reference);
     draft->output = run->output;
@@ -57,6 +58,7 @@ static inline Draft *draft_for(Reference *reference, const Tile *run, int64_t fi
     draft->accepts = run->accepts;
     draft->context = run->context;
     draft->review = run->review;
+    draft->allows_nan = run->allows_nan;
     return draft;
 }
 
@@ -123,6 +125,14 @@ void reference_put(Reference *reference, int output, int64_t scalar, Estimate es
     draft->above[draft->count] =
         draft_bound(estimate.value, estimate.above, reference->model.flush);
     draft->count++;
+}
+
+void reference_put_zero_or_nan(Reference *reference, int output, int64_t scalar) {
+    Dtype dtype = reference->out[output]->dtype;
+    if (dtype_is_whole(dtype) || dtype_lacks(dtype, NAN))
+        reference_put(reference, output, scalar, within(0, UNKNOWN));
+    else
+        reference_emit(reference, (Tile){output, scalar, 1, &(double){0}, .allows_nan = true});
 }
 
 void reference_emit_integers(Reference *reference, Tile run, Dtype type) {

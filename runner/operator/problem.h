@@ -5,6 +5,7 @@
 #include "tensor/tensor.h"
 
 typedef struct Operator Operator;
+typedef struct FurtherRun FurtherRun;
 
 // A fused step on the first output.
 typedef struct Step {
@@ -27,7 +28,9 @@ typedef struct Problem {
     const Step *steps;
     int step_count;
 
-    int round; // which of the operator's sets of data this is: see `further_rounds`
+    // Which data set this is, for `expose`: see further.h.
+    const FurtherRun *further; // or NULL
+    int64_t first_row;         // what a row's number gains before it picks the row's kind
 
     // For an operator that `follows_answers`: the outputs being judged, or NULL.
     const Tensor *answers;

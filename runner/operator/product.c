@@ -75,11 +75,11 @@ void product_add(Reference *reference, Product *product, Matrix a, Matrix b) {
     Norms left = row_norms(a, product->norms);
     Norms right = row_norms(matrix_transposed(b), product->norms + 2 * a.rows);
     bool is_exact = stays_exact(&reference->model, product, left, right);
-    bool fits_f32 = is_exact && reference->model.exact_sums <= 0x1p24;
+    bool fits_f32 = is_exact && reference->model.sum_unit >= 0x1p-24;
     bool is_first = product->count == 0;
     if (is_first)
         clear(product, product->value);
-    (fits_f32 ? gemm_add_small_whole : gemm_add)(reference, a, b, product->value);
+    (fits_f32 ? gemm_add_exact_in_f32 : gemm_add)(reference, a, b, product->value);
     product->count += a.columns;
 
     add_outer(left.fourth, a.rows, right.fourth, b.columns, is_first, product->squares);

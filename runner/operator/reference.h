@@ -44,6 +44,9 @@ void reference_emit(Reference *reference, Tile run);
 // Hands over one scalar.
 void reference_put(Reference *reference, int output, int64_t scalar, Estimate estimate);
 
+// Hands over one scalar that is 0 / 0, which some kernels make 0.
+void reference_put_zero_or_nan(Reference *reference, int output, int64_t scalar);
+
 // Hands over a run of `integers`, which wrap in `type` and then saturate to the output's.
 void reference_emit_integers(Reference *reference, Tile run, Dtype type);
 

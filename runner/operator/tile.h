@@ -27,6 +27,8 @@ typedef struct Tile {
     const void *context;
 
     Review *review; // optional: the same, where it depends on the other answers
+
+    bool allows_nan; // NaN is as right as the values, under any tolerance
 } Tile;
 
 typedef struct Sink {

@@ -151,7 +151,8 @@ static const Tensor *find_right_outputs(Shrinker *shrinker, Arena *arena) {
     Exchange exchange = {0};
     Text why = {0};
     if (read_back(shrinker, &edit, DETAIL_FULL, &reading) && !operator_is_custom(edit.draft.op) &&
-        !test_case->settings.expect.error && inputs_make(test_case, 0, NULL, arena, &why))
+        !test_case->settings.expect.error &&
+        inputs_make(test_case, &(DataSet){.variant = reading.job.variant}, arena, &why))
         exchange = local_call(test_case, &test_case->settings.precision, SECONDS, arena);
     text_free(&why);
     close_reading(shrinker, &reading);

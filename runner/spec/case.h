@@ -49,6 +49,7 @@ typedef struct Xfail {
 typedef struct Settings {
     const Tolerance *tolerances; // one for each of Problem.out
     Precision precision;
+    bool is_finite;      // the kernel is for finite data only
     const Attr *options; // --set included, which overrides the spec
     Expectation expect;
     double timeout;   // 0 if the spec gives none

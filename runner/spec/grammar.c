@@ -240,6 +240,7 @@ const Key case_keys[] = {
                             .entry = FORM(TOLERANCE)),
                        "How near a result must come, for all outputs or by name"},
     [KEY_PRECISION] = {"precision", &precision, "What else the auto tolerance permits"},
+    [KEY_FINITE] = {"finite", &flag, "The kernel is for finite data, so no further run has NaN"},
     [KEY_OPTIONS] = {"options", FORM("a map of options", "options", .names = NAMES_OPTIONS),
                      "Settings for the implementations that know them"},
     [KEY_EXPECT] = {"expect", &expect, "Expected values, an expected refusal, or repeatable bits"},

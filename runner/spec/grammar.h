@@ -82,6 +82,7 @@ typedef enum CaseKey {
     KEY_SEED,
     KEY_TOLERANCE,
     KEY_PRECISION,
+    KEY_FINITE,
     KEY_OPTIONS,
     KEY_EXPECT,
     KEY_TIMEOUT,

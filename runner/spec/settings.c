@@ -84,6 +84,11 @@ static Algorithm read_algorithm(const Node *precision) {
     return node_is_word(name, "winograd") ? ALGORITHM_WINOGRAD : ALGORITHM_ONE_PASS;
 }
 
+static bool read_flag(const Node *node) {
+    bool flag = false;
+    return node && node_to_flag(node, &flag) && flag;
+}
+
 static double read_timeout(Reader *reader, const Node *node) {
     double seconds = 0;
     if (node_to_real(node, &seconds) && !(seconds > 0 && isfinite(seconds)))
@@ -121,6 +126,8 @@ void setting_read(Reader *reader, CaseKey key, const Node *node, bool serves_bot
         settings->precision =
             (Precision){read_roundoff(node, "accumulate"), read_roundoff(node, "operands"),
                         read_roundoff(node, "intermediates"), read_algorithm(node)};
+    else if (key == KEY_FINITE)
+        settings->is_finite = read_flag(node);
     else if (key == KEY_OPTIONS)
         settings->options = options_read(reader->store, node, reader->arena);
     else if (key == KEY_EXPECT)
@@ -138,6 +145,8 @@ void setting_copy(CaseKey key, const Settings *from, Settings *to) {
         to->tolerances = from->tolerances;
     else if (key == KEY_PRECISION)
         to->precision = from->precision;
+    else if (key == KEY_FINITE)
+        to->is_finite = from->is_finite;
     else if (key == KEY_OPTIONS)
         to->options = from->options;
     else if (key == KEY_EXPECT)

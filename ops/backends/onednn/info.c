@@ -9,11 +9,18 @@ static const OptionDecl options[] = {
     {{0}},
 };
 
+static const KnownFault known_faults[] = {
+    {"nan", "relu exp clip hard_sigmoid min max max_pool reduce_max reduce_min softmax log_softmax",
+     "lose it"},
+    {0},
+};
+
 const Implementation onednn_implementation = {
     .name = "onednn",
     .summary = "oneDNN 3",
     .module = "onednn/onednn.so",
     .how_to_get =
         "install oneDNN 3, or put micromamba, mamba or conda on PATH, and run ./dev build",
+    .known_faults = known_faults,
     .options = options,
 };

@@ -5,6 +5,11 @@ static const OptionDecl options[] = {
     {{0}},
 };
 
+static const KnownFault known_faults[] = {
+    {"nan", "erf max_pool reduce_max reduce_min arg_max arg_min top_k scatter_elements", "lose it"},
+    {0},
+};
+
 const Implementation onnxruntime_implementation = {
     .name = "onnxruntime",
     .summary = "ONNX Runtime on the CPU",
@@ -12,5 +17,6 @@ const Implementation onnxruntime_implementation = {
     .is_script = true,
     .module = "python/source/adapters/ort.py",
     .how_to_get = "the source folder that it was built from has moved",
+    .known_faults = known_faults,
     .options = options,
 };

@@ -101,7 +101,7 @@ TEST(products_are_plain_sums_at_every_size_and_form) {
         double *c = ARENA_NEW(&arena, double, a.rows *b.columns);
         c[0] = 100;
         bool tries_f32 = !a.as_magnitudes && number % 12 != 0;
-        (tries_f32 ? gemm_add_small_whole : gemm_add)(&(Reference){.deadline = INFINITY}, a, b, c);
+        (tries_f32 ? gemm_add_exact_in_f32 : gemm_add)(&(Reference){.deadline = INFINITY}, a, b, c);
         for (int64_t i = 0; i < a.rows * b.columns; i++) {
             double sum = i ? 0 : 100;
             for (int64_t k = 0; k < a.columns; k++)
