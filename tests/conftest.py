@@ -1,6 +1,16 @@
+import signal
+
 import pytest
 
 from harness import BINARY, Opspec
+
+
+def pytest_configure():
+    """Under `nohup` or `&` these are ignored, and so they would be in the programs that the tests
+    send them to. A handler that does nothing is not inherited."""
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGTERM:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")
