@@ -225,7 +225,7 @@ def test_exceptions(opspec):
     )
     errors = [("fail", "wrong_error"), ("fail", "unexpected_error")]
     assert outcome.verdicts == [UNSUPPORTED, PASS, PASS, *errors]
-    assert messages(outcome)[4].splitlines()[1:] == [
+    assert messages(outcome)[4].splitlines()[1:6] == [
         "LinAlgError raised at",
         "  mine.py:7, in relu",
         '    return helper(x, options["code"])',

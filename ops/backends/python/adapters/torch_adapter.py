@@ -80,8 +80,8 @@ def start(options: Options) -> None:
 def _typed_errors() -> Iterator[None]:
     try:
         yield
-    except NotImplementedError:
-        raise
+    except NotImplementedError as error:
+        raise NotImplementedError(str(error)) from None  # PyTorch's own would be a failure
     except (RuntimeError, IndexError) as error:
         message = str(error)
         if BROKE_DOWN.search(message):

@@ -1,8 +1,10 @@
 """What goes wrong in a plug-in, as the C worker wants to hear of it."""
 
+import dis
 import enum
 import os
 import traceback
+from types import FrameType, TracebackType
 
 
 class Status(enum.IntEnum):
@@ -26,11 +28,38 @@ class Refusal(Exception):
         self.status = status
 
 
-def status_of(error: BaseException) -> Status:
+def _is_plugins(frame: FrameType, plugin: str) -> bool:
+    """Whether it runs the plug-in, or a module or package that lies beside it. A folder there that
+    is on the path itself, as that of a virtual environment is, holds libraries."""
+    path, plugin = frame.f_globals.get("__file__"), os.path.realpath(plugin)
+    if not isinstance(path, str):
+        return False
+    if os.path.realpath(path) == plugin:
+        return True
+    head, _, rest = os.path.relpath(path, os.path.dirname(plugin)).partition(os.sep)
+    return not rest or head == str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+def _steps(error: BaseException) -> list[TracebackType]:
+    steps, step = [], error.__traceback__
+    while step:
+        steps.append(step)
+        step = step.tb_next
+    return steps
+
+
+def _is_raised_by_plugin(error: BaseException, plugin: str) -> bool:
+    """Compiled code has no frame, so its caller's is the last, but stands at no `raise`."""
+    last = _steps(error)[-1]
+    opcode = last.tb_frame.f_code.co_code[last.tb_lasti : last.tb_lasti + 1]
+    return opcode == bytes([dis.opmap["RAISE_VARARGS"]]) and _is_plugins(last.tb_frame, plugin)
+
+
+def status_of(error: BaseException, plugin: str) -> Status:
     if isinstance(error, Refusal):
         return error.status
     if isinstance(error, NotImplementedError):
-        return Status.UNSUPPORTED
+        return Status.UNSUPPORTED if _is_raised_by_plugin(error, plugin) else Status.FAILED
     if isinstance(error, ValueError):
         return Status.INVALID_ARGUMENT
     if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
@@ -44,25 +73,25 @@ MOST_FRAMES = 8
 HOST_FOLDER = os.path.dirname(os.path.realpath(__file__))
 
 
-def _is_users(frame: traceback.FrameSummary, plugin: str) -> bool:
-    path = os.path.realpath(frame.filename)
-    if path == plugin:
-        return True
-    is_library = os.path.dirname(path) == HOST_FOLDER or "-packages/" in path
-    return not is_library and not path.startswith(os.path.dirname(os.__file__) + os.sep)
+def _is_shown(frame: FrameType) -> bool:
+    path = frame.f_code.co_filename
+    return not path.startswith("<") and os.path.dirname(os.path.realpath(path)) != HOST_FOLDER
 
 
-def users_frames(error: BaseException, plugin: str) -> str:
-    """The last frames of the traceback that lie neither in this host nor in a library."""
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith("<") and _is_users(frame, os.path.realpath(plugin))
-    ]
-    return "\n".join(
-        f"  {_shorten(frame.filename)}:{frame.lineno}, in {frame.name}\n    {frame.line}"
-        for frame in frames[-MOST_FRAMES:]
-    )
+def format_frames(error: BaseException, plugin: str) -> str:
+    """The last frames of the traceback, and the plug-in's own last ones however deep they lie."""
+    steps = [step for step in _steps(error) if _is_shown(step.tb_frame)]
+    own = [step for step in steps if _is_plugins(step.tb_frame, plugin)]
+    kept = own[-MOST_FRAMES:] + steps[-MOST_FRAMES:]
+    lines: list[str] = []
+    for step in steps:
+        if step in kept:
+            [frame] = traceback.extract_tb(step, limit=1)
+            lines.append(f"  {_shorten(frame.filename)}:{frame.lineno}, in {frame.name}")
+            lines.append(f"    {frame.line}")
+        elif lines[-1:] != ["  ..."]:
+            lines.append("  ...")
+    return "\n".join(lines)
 
 
 def _shorten(path: str) -> str:
@@ -74,4 +103,4 @@ def describe(error: BaseException, plugin: str) -> str:
     if isinstance(error, Refusal):
         return str(error)
     headline = "".join(traceback.format_exception_only(error)).strip()
-    return f"{headline}\n{users_frames(error, plugin)}".rstrip()
+    return f"{headline}\n{format_frames(error, plugin)}".rstrip()

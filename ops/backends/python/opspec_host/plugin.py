@@ -25,15 +25,39 @@ class _FreshLoader(importlib.machinery.SourceFileLoader):
         return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True, optimize=0)
 
 
+class _WaryLoader(importlib.machinery.SourceFileLoader):
+    """For packages, which may be too large to compile in every process."""
+
+    def get_code(self, fullname: str) -> CodeType | None:
+        cached = importlib.util.cache_from_source(self.path)
+        if os.path.exists(cached) and os.path.getmtime(cached) <= os.path.getctime(self.path):
+            return _FreshLoader(fullname, self.path).get_code(fullname)
+        return super().get_code(fullname)
+
+
+def _load_freshly_from(folder: str) -> None:
+    """Covers the packages in it too, but not such folders as venv/lib/python3.12."""
+
+    def find(path: str) -> importlib.machinery.FileFinder:
+        parts = os.path.relpath(path or os.curdir, folder).split(os.sep)
+        if not os.path.isdir(path) or not all(part.isidentifier() or part == "." for part in parts):
+            raise ImportError(path)
+        return importlib.machinery.FileFinder(
+            path,
+            (importlib.machinery.ExtensionFileLoader, importlib.machinery.EXTENSION_SUFFIXES),
+            (_FreshLoader if parts == ["."] else _WaryLoader, importlib.machinery.SOURCE_SUFFIXES),
+            (importlib.machinery.SourcelessFileLoader, importlib.machinery.BYTECODE_SUFFIXES),
+        )
+
+    sys.path_hooks.insert(0, find)
+    sys.path_importer_cache.pop(folder, None)
+
+
 def _import(path: str) -> ModuleType:
     folder = os.path.dirname(os.path.realpath(path))
     sys.path[0] = folder
     sys.argv[0] = path
-    sys.path_importer_cache[folder] = importlib.machinery.FileFinder(
-        folder,
-        (importlib.machinery.ExtensionFileLoader, importlib.machinery.EXTENSION_SUFFIXES),
-        (_FreshLoader, importlib.machinery.SOURCE_SUFFIXES),
-    )
+    _load_freshly_from(folder)
     name = os.path.splitext(os.path.basename(path))[0]
     if name in sys.modules or not name.isidentifier():
         name = "opspec_plugin"

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .call import Call, Duty
-from .errors import Refusal, Status, describe, status_of, users_frames
+from .errors import Refusal, Status, describe, format_frames, status_of
 
 if TYPE_CHECKING:
     from .plugin import Plugin
@@ -109,16 +109,18 @@ class Worker:
 
     def refuse(self, error: Exception) -> Status:
         """The message stays the library's own, since a spec may expect the whole of it."""
-        status = status_of(error)
+        status = status_of(error, self.path)
         self.say("message", str(error) or type(error).__name__)
         if status != Status.UNSUPPORTED and not isinstance(error, Refusal):
-            frames = users_frames(error, self.path)
+            frames = format_frames(error, self.path)
             trace = f"{type(error).__name__} raised at\n{frames}" if frames else ""
             self.say("trace", f"{trace}\n{_advice(error)}".strip())
         return status
 
 
 def _advice(error: Exception) -> str:
+    if isinstance(error, NotImplementedError):
+        return "a library raised this; to decline the case, raise NotImplementedError yourself"
     is_mix_up = isinstance(error, TypeError | AttributeError) and "numpy.ndarray" in str(error)
     if is_mix_up and "torch" in sys.modules:
         return 'for PyTorch tensors in place of NumPy arrays, set ARRAYS = "torch" in the module'
