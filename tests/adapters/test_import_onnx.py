@@ -1,6 +1,7 @@
 """`opspec import onnx`, on the tests that onnx ships and on models of older opsets."""
 
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -96,6 +97,29 @@ def test_what_is_left_out_is_listed_and_the_rest_runs(opspec):
         "shape": "opspec refuses its spec",
     }
     assert opspec.run("specs", "--impl", "cpu").verdicts == [("pass", None)]
+
+
+def test_an_import_may_be_repeated_after_its_source_changed(opspec):
+    for value in 1, 2:
+        shutil.rmtree(opspec.folder / "one", ignore_errors=True)
+        write_test(opspec.folder / "one", "Relu", 14, [[value]], [value])
+        assert [import_onnx(opspec, "one").code for _ in range(2)] == [0, 0]
+    assert np.load(opspec.folder / "specs/one/0-x.npy").tolist() == [2]
+
+
+@pytest.mark.parametrize("was_imported", [False, True])
+@pytest.mark.parametrize("name", ["specs/b.yaml", "specs/b/0-x.npy"])
+def test_an_import_spares_what_the_user_wrote_or_edited(opspec, name, was_imported):
+    write_test(opspec.folder / "tests/b", "Relu", 14, [[1]], [1])
+    if was_imported:
+        import_onnx(opspec, "tests")
+    write_test(opspec.folder / "tests/a", "Relu", 14, [[1]], [1])
+    path = opspec.folder / name
+    content = b"# mine\n" + (path.read_bytes() if was_imported else b"")
+    opspec.write(name, content)
+    outcome = import_onnx(opspec, "tests")
+    assert outcome.code == 2 and f"would replace {name}" in outcome.stderr
+    assert path.read_bytes() == content and not (opspec.folder / "specs/a.yaml").exists()
 
 
 def test_importing_nothing_is_no_success(opspec):

@@ -4,28 +4,47 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from onnx_tests import LeftOut, read_test
-from spec_files import remove_spec, spec_path, write_spec
+from spec_files import Files, remove_spec, spec_files, spec_path, would_lose, write_spec
 from translation import Catalogue, translate
 
 BAD_INPUT, NOTHING_IMPORTED = 2, 3
 CHECKED_AT_ONCE = 64
 
 
-def _say(text: str) -> None:
+def _printable(text: str) -> str:
     """Names come from other people's files, so control characters must not reach a terminal."""
-    print("".join(char if char.isprintable() else ascii(char)[1:-1] for char in text))
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def _say(text: str) -> None:
+    print(_printable(text))
+
+
+def _translate_test(folder: Path, catalogue: Catalogue, target: Path) -> Files:
+    return spec_files(target, [translate(node, catalogue) for node in read_test(folder)])
+
+
+def _in_the_way(tests: dict[Path, Path], catalogue: Catalogue, destination: Path) -> list[Path]:
+    found = []
+    for name, folder in tests.items():
+        target = destination / name
+        if target.exists() or spec_path(target).exists():
+            with suppress(LeftOut):
+                found += would_lose(target, _translate_test(folder, catalogue, target))
+    return found
 
 
 def _import_test(folder: Path, name: Path, catalogue: Catalogue, destination: Path) -> bool:
     try:
-        cases = [translate(node, catalogue) for node in read_test(folder)]
+        files = _translate_test(folder, catalogue, destination / name)
     except LeftOut as reason:
         _say(f"left out {name}: {reason}")
         return False
-    write_spec(destination / name, cases)
+    write_spec(destination / name, files)
     return True
 
 
@@ -44,6 +63,12 @@ def _refusals(opspec: Path, destination: Path, names: list[Path]) -> Iterator[tu
 
 def _import_all(opspec: Path, tests: dict[Path, Path], destination: Path) -> int:
     catalogue = Catalogue(json.loads(subprocess.check_output([opspec, "ops", "--json"])))
+    if kept := _in_the_way(tests, catalogue, destination):
+        more = f" and {len(kept) - 1} more" if kept[1:] else ""
+        return _refuse(
+            f"-o would replace {kept[0]}{more}, which is not as `opspec import` left it; "
+            "give -o another folder, or remove what is in the way"
+        )
     written = [name for name in tests if _import_test(tests[name], name, catalogue, destination)]
     count = len(written)
     for first in range(0, len(written), CHECKED_AT_ONCE):
@@ -56,7 +81,7 @@ def _import_all(opspec: Path, tests: dict[Path, Path], destination: Path) -> int
 
 
 def _refuse(reason: str) -> int:
-    print(f"opspec: error: {reason}", file=sys.stderr)
+    print(f"opspec: error: {_printable(reason)}", file=sys.stderr)
     return BAD_INPUT
 
 

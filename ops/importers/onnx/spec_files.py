@@ -1,5 +1,7 @@
 """Writes cases as a spec, with their tensors in a folder beside it."""
 
+import hashlib
+import io
 import json
 import re
 from collections.abc import Callable
@@ -14,6 +16,11 @@ from translation import Case, Tensors, dtype_name
 # the decimals hold. The pool's inputs were pasted too, and their rounding costs one.
 PASTED = {"grid_sample": 4, "average_pool": 3}
 PRINTED_DECIMALS = 4
+
+# A spec's last line. Its hash covers the lines above and the tensors that they name.
+STAMP = "# `opspec import` may replace this file and its tensors until one is edited ({})\n"
+
+Files = dict[Path, bytes]
 
 
 def _flow(value: Any) -> str:
@@ -50,11 +57,12 @@ def _looks_pasted(case: Case) -> bool:
     return fits(PRINTED_DECIMALS) and not fits(PRINTED_DECIMALS - 1)
 
 
-def _case_lines(case: Case, name: str, folder: Path, prefix: str) -> list[str]:
+def _case_lines(case: Case, name: str, folder: Path, prefix: str, files: Files) -> list[str]:
     def save(stem: str, array: Array) -> dict[str, str]:
         if array.dtype.isbuiltin != 1:
             array = array.view(f"V{array.itemsize}")
-        np.save(folder / f"{prefix}{stem}.npy", array)
+        np.save(buffer := io.BytesIO(), array)
+        files[folder / f"{prefix}{stem}.npy"] = buffer.getvalue()
         return {"file": f"{folder.name}/{prefix}{stem}.npy"}
 
     def describe(_: str, array: Array) -> dict[str, Any]:
@@ -78,16 +86,52 @@ def spec_path(folder: Path) -> Path:
     return folder.with_name(f"{folder.name}.yaml")
 
 
-def remove_spec(folder: Path) -> None:
-    """Without it the tensors do no harm, and the folder may hold other things."""
-    spec_path(folder).unlink()
+def _stamp(text: bytes, tensors: Files) -> bytes:
+    digest = hashlib.sha256(text)
+    for path in sorted(tensors):
+        digest.update(tensors[path])
+    return STAMP.format(digest.hexdigest()[:16]).encode()
 
 
-def write_spec(folder: Path, cases: list[Case]) -> None:
-    """Writes FOLDER.yaml, and its tensors into FOLDER."""
-    folder.mkdir(parents=True, exist_ok=True)
+def spec_files(folder: Path, cases: list[Case]) -> Files:
+    """The tensors in FOLDER, and then FOLDER.yaml."""
+    tensors: Files = {}
     lines = ["opspec: 1", f"op: {cases[0].op}", f"description: {_flow(cases[0].source)}", "cases:"]
     for index, case in enumerate(cases):
-        lines += _case_lines(case, f"data-{index}", folder, f"{index}-")
-    text = "\n".join([*lines, ""])
-    spec_path(folder).write_text(text, "utf-8", "surrogateescape")
+        lines += _case_lines(case, f"data-{index}", folder, f"{index}-", tensors)
+    text = "\n".join([*lines, ""]).encode("utf-8", "surrogateescape")
+    return tensors | {spec_path(folder): text + _stamp(text, tensors)}
+
+
+def _imported_earlier(folder: Path) -> list[Path]:
+    """The files of an earlier import, if all are as it left them."""
+    try:
+        *lines, last = spec_path(folder).read_bytes().splitlines(keepends=True) or [b""]
+        text = b"".join(lines)
+        paths = [folder / name.decode() for name in re.findall(rb'/(\d+-\w+\.npy)"?}', text)]
+        is_unedited = last == _stamp(text, {path: path.read_bytes() for path in paths})
+    except OSError:
+        return []
+    return [*paths, spec_path(folder)] if is_unedited else []
+
+
+def would_lose(folder: Path, files: Files) -> list[Path]:
+    """The user's own files, among those that writing these would change."""
+    own = _imported_earlier(folder)
+    return [
+        path
+        for path, content in files.items()
+        if path.is_file() and path not in own and path.read_bytes() not in (content, b"")
+    ]
+
+
+def remove_spec(folder: Path) -> None:
+    """The folder stays, since it may hold other things."""
+    for path in _imported_earlier(folder):
+        path.unlink()
+
+
+def write_spec(folder: Path, files: Files) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, content in files.items():
+        path.write_bytes(content)
