@@ -156,8 +156,13 @@ static void add_implementation(Terminal *terminal, const ImplSummary *impl) {
     text_add(&terminal->text, "\n");
     terminal_add_block(terminal, INDENT, impl->unavailable);
     terminal_add_block(terminal, INDENT, impl->too_large);
-    if (!counts_checked(&impl->counts))
-        terminal_add_block(terminal, INDENT, impl->unsupported);
+    if (counts_checked(&impl->counts))
+        return;
+    terminal_add_block(terminal, INDENT, impl->unsupported);
+    if (impl->weak) {
+        terminal_add_block(terminal, INDENT, impl->weak);
+        terminal_add_block(terminal, INDENT, "a weak pass does not count as checked");
+    }
 }
 
 static void add_verdict(Terminal *terminal, const Summary *summary) {

@@ -138,8 +138,12 @@ static void put_outcome(Text *scratch, cJSON *record, const Result *result) {
     json_put(record, "kernel", string(scratch, result->kernel));
     json_put(record, "isa", string(scratch, result->isa));
     json_put(record, "emulated", cJSON_CreateBool(result->emulated));
+    if (result->baseline)
+        json_put(record, "baseline", string(scratch, result->baseline));
     json_put(record, "status", string(scratch, status_name(result->status)));
     json_put(record, "reason", string(scratch, reason_name(result->reason)));
+    if (result->is_expected)
+        json_put(record, "expected", cJSON_CreateTrue());
     json_put(record, "message", string(scratch, result->message));
     if (result->diagnosis)
         json_put(record, "diagnosis", string(scratch, result->diagnosis));
@@ -225,6 +229,10 @@ static cJSON *heading(Text *scratch, const Summary *summary) {
     json_put(object, "required", strings(scratch, &summary->required));
     if (summary->plugins.count)
         json_put(object, "plugins", strings(scratch, &summary->plugins));
+    if (summary->required_plugins.count)
+        json_put(object, "required_plugins", strings(scratch, &summary->required_plugins));
+    if (summary->lapse)
+        json_put(object, "lapse", string(scratch, summary->lapse));
     json_put(object, "seconds", seconds(summary->seconds));
     json_put(object, "environment", environment(scratch, summary));
     cJSON *counts = json_put(object, "summary", cJSON_CreateObject());

@@ -101,6 +101,7 @@ static void add_row(MarkdownReport *markdown, const ImplSummary *impl) {
     wording_add_implementation(&markdown->raw, impl);
     add_span(markdown);
     const char *excuse = impl->unavailable ? impl->unavailable : impl->unsupported;
+    excuse = excuse ? excuse : impl->weak;
     if (excuse && !counts_checked(&impl->counts)) {
         text_add(page, " checked nothing: ");
         add_span_of(markdown, excuse);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -76,13 +77,16 @@ static int standard_stream(const struct stat *status) {
 }
 
 static bool names_a_descriptor(const char *path) {
-    return strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/proc/", 6) == 0;
+    return strncmp(path, "/dev/fd/", 8) == 0 || fnmatch("/proc/*/fd/*", path, FNM_PATHNAME) == 0;
 }
 
 // A device, a pipe or a file that is open already must be written to, and never replaced.
 static void choose_destination(Output *output) {
     struct stat status;
-    if (stat(output->path, &status) != 0) {
+    if (strcmp(output->path, "-") == 0) {
+        output->file = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+        check(output, output->file >= 0);
+    } else if (stat(output->path, &status) != 0) {
         if (!check(output, errno == ENOENT && output->path[0]))
             return;
         errno = EISDIR;
@@ -147,6 +151,27 @@ Output *output_open(const char *path, Text *why) {
         return output;
     output_close(output, why);
     return NULL;
+}
+
+bool output_read_old(const Output *output, size_t most, Text *old) {
+    if (!output->target)
+        return true;
+    int file = open(output->target, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return errno == ENOENT;
+    char chunk[CHUNK_SIZE];
+    ssize_t size = 0;
+    for (; most && (size = read(file, chunk, MIN(most, sizeof chunk))) > 0; most -= (size_t)size)
+        text_add_bytes(old, chunk, (size_t)size);
+    close(file);
+    return size >= 0;
+}
+
+void output_discard(Output *output) {
+    Text why = {0};
+    if (output)
+        output_close(output, &why);
+    text_free(&why);
 }
 
 static void flush_spool(Output *output) {

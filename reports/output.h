@@ -11,8 +11,16 @@
 
 typedef struct Output Output;
 
-// Makes any missing folders. Gives NULL, with the reason, if `path` cannot be written.
+// Makes any missing folders. Gives NULL, with the reason, if `path` cannot be written. "-" is
+// standard output.
 Output *output_open(const char *path, Text *why);
+
+// Appends the first bytes of the file that it would replace, if there is one. False if that file
+// cannot be read.
+bool output_read_old(const Output *output, size_t most, Text *old);
+
+// Frees `output`, which may be NULL, and writes nothing.
+void output_discard(Output *output);
 
 // While results come in.
 void output_spool(Output *output, const Text *record);

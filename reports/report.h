@@ -29,6 +29,14 @@ Report *html_report_open(Output *output);
 Report *markdown_report_open(Output *output);
 Report *junit_case_report_open(Output *output); // a test a case, and not a result
 
+// Whether a file that starts with `old` is such a report, of this release or another. This many
+// bytes are enough to tell.
+enum { REPORT_START_SIZE = 1 << 16 };
+bool is_json_report(const Text *old);
+bool is_junit_report(const Text *old);
+bool is_html_report(const Text *old);
+bool is_markdown_report(const Text *old);
+
 typedef enum Verbosity {
     VERBOSITY_QUIET,   // the summary's last line alone
     VERBOSITY_NORMAL,  // the first failure of each kind, and the summary

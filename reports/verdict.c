@@ -1,9 +1,15 @@
 #include "reports/verdict.h"
 
+#include <inttypes.h>
+
 Verdict verdict_without_failures(const Summary *summary) {
     if (!summary->complete)
         return VERDICT_INCOMPLETE;
-    return summary_checked_enough(summary) ? VERDICT_PASSED : VERDICT_NOT_CHECKED;
+    Text caveats = {0};
+    verdict_add_caveats(&caveats, summary);
+    Verdict verdict = caveats.length ? VERDICT_NOT_CHECKED : VERDICT_PASSED;
+    text_free(&caveats);
+    return verdict;
 }
 
 Verdict verdict_of(const Summary *summary) {
@@ -29,13 +35,36 @@ bool verdict_add_unchecked(Text *text, const Summary *summary, const Strings *na
     return missing > 0;
 }
 
+static bool add_too_large(Text *text, const Summary *summary, const Strings *names) {
+    for (int i = 0; i < names->count; i++) {
+        int64_t count = summary_too_large_for(summary, names->items[i]);
+        if (count) {
+            text_format(text, "%" PRId64 " %s too large for %s", count,
+                        count == 1 ? "case was" : "cases were", names->items[i]);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool add_unmet(Text *text, const Summary *summary, const Strings *names, const char *why) {
+    bool is_unmet =
+        verdict_add_unchecked(text, summary, names) || add_too_large(text, summary, names);
+    text_add(text, is_unmet ? why : "");
+    return is_unmet;
+}
+
 void verdict_add_caveats(Text *text, const Summary *summary) {
     if (!summary->complete) {
         text_add(text, summary->gaps ? summary->gaps : "the run stopped early");
         return;
     }
-    if (verdict_add_unchecked(text, summary, &summary->required))
-        text_add(text, ", which --require names");
+    const Strings *plugins = summary->shard.count > 1 ? &(Strings){0} : &summary->required_plugins;
+    if (add_unmet(text, summary, &summary->required, ", which --require names") ||
+        add_unmet(text, summary, plugins, ", which --plugin requires"))
+        return;
+    if (summary->lapse)
+        text_add(text, summary->lapse);
     else if (!counts_checked(&summary->counts))
         text_add(text, "nothing was checked");
 }

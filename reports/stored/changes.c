@@ -72,6 +72,8 @@ static ChangeGroup *find_group(Changes *changes, Change change, const ChangeGrou
 static void record(Changes *changes, ChangeGroup one) {
     Change change = classify(one.before, one.after);
     changes->of[change].count++;
+    changes->lost +=
+        (change == CHANGE_GONE || change == CHANGE_SKIPPED) && one.before.status == STATUS_PASS;
     if (change == CHANGE_NONE)
         return;
     ChangeGroup *group = find_group(changes, change, &one);
@@ -115,8 +117,12 @@ static Strings list_awaited(const ReportReader *old, const ReportReader *new, Ar
 void changes_find(Changes *changes, ReportReader *old, ReportReader *new) {
     Arena *arena = &changes->arena;
     const char *gaps = find_gaps(old, new, arena);
-    changes->summary =
-        (Summary){.complete = !gaps, .gaps = gaps, .required = new->heading.required};
+    changes->summary = (Summary){.complete = !gaps,
+                                 .gaps = gaps,
+                                 .shard = new->heading.shard,
+                                 .required = new->heading.required,
+                                 .required_plugins = new->heading.required_plugins,
+                                 .lapse = new->heading.lapse};
 
     Table by_id = {0};
     Known *known = ARENA_NEW(arena, Known, old->result_count), *end = known;

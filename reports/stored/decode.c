@@ -54,6 +54,8 @@ const char *decode_heading(const cJSON *tree, Summary *heading, Arena *arena) {
                          .seconds = field_real(fields, "seconds"),
                          .required = field_texts(fields, "required"),
                          .plugins = field_texts(fields, "plugins"),
+                         .required_plugins = field_texts(fields, "required_plugins"),
+                         .lapse = field_text(fields, "lapse"),
                          .environment = decode_environment(environment)};
     decode_implementations(environment, heading);
     Fields counts = field_object(fields, "summary");
@@ -157,6 +159,8 @@ const char *decode_result(const cJSON *tree, const Summary *heading, Result *res
         .isa = field_text(fields, "isa"),
         .kernel = field_text(fields, "kernel"),
         .emulated = field_flag(fields, "emulated"),
+        .baseline = field_text(fields, "baseline"),
+        .is_expected = field_flag(fields, "expected"),
         .message = field_text(fields, "message"),
         .diagnosis = field_text(fields, "diagnosis"),
         .excerpt = field_text(fields, "excerpt"),

@@ -51,6 +51,8 @@ static void join_headings(ReportReader **readers, int count, Strings gaps, Summa
         add_new(&gaps, arena, report_reader_gaps(readers[i], arena));
         add_all_new(&summary->required, arena, &readers[i]->heading.required);
         add_all_new(&summary->plugins, arena, &readers[i]->heading.plugins);
+        add_all_new(&summary->required_plugins, arena, &readers[i]->heading.required_plugins);
+        summary->lapse = summary->lapse ? summary->lapse : readers[i]->heading.lapse;
         summary->seconds += readers[i]->heading.seconds;
     }
     summary->seed = readers[0]->heading.seed;

@@ -139,7 +139,7 @@ const Result *report_reader_next(ReportReader *reader) {
         scanner_expect(scanner, ',');
     if (read_result(reader))
         summary_add(&reader->found, &reader->result);
-    if (reader->found.impl_count > MOST_IMPLEMENTATIONS)
+    if (MAX(reader->found.impl_count, reader->found.baseline_count) > MOST_IMPLEMENTATIONS)
         scanner_fail(scanner, reader->last, "this result is past the limit of %d implementations",
                      MOST_IMPLEMENTATIONS);
     return scanner->has_failed ? NULL : &reader->result;

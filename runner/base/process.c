@@ -103,7 +103,7 @@ static _Noreturn void supervise(const char *command, int output, const char *lit
     }
     for (int number, status; sigwait(&awaited, &number) == 0 && number == SIGCHLD;)
         if (waitpid(shell, &status, WNOHANG) == shell)
-            _exit(status != 0);
+            _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 1);
     end_command(shell);
     if (litter)
         unlink(litter);

@@ -23,7 +23,7 @@ pid_t gather_children(void);
 
 // Starts a shell command, with `output` as its standard output unless that is -1. If this process
 // ends first, however it does, the command is ended and the file `litter` (or NULL) removed.
-// The child exits with 0 if the command does.
+// The child exits as the command does, or with 1 if that is killed.
 pid_t start_command(const char *command, int output, const char *litter);
 
 // Waits for a child to end, and gives its status as waitpid() has it.

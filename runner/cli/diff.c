@@ -88,10 +88,12 @@ static void add_notes(Terminal *terminal, const ReportReader *old, const ReportR
                     old->heading.seed, new->heading.seed);
 }
 
-static ExitCode add_verdict(Terminal *terminal, const Changes *changes) {
+static ExitCode add_verdict(Terminal *terminal, const Changes *changes, bool allows_missing) {
     const Summary *summary = &changes->summary;
-    Verdict verdict =
-        changes->of[CHANGE_BROKE].count ? VERDICT_FAILED : verdict_without_failures(summary);
+    Verdict verdict = verdict_without_failures(summary);
+    int64_t lost = verdict == VERDICT_PASSED && !allows_missing ? changes->lost : 0;
+    if (changes->of[CHANGE_BROKE].count || lost)
+        verdict = VERDICT_FAILED;
     if (verdict == VERDICT_PASSED)
         terminal_add_coloured(terminal, COLOUR_GREEN, "NO NEW FAILURES");
     else
@@ -101,6 +103,10 @@ static ExitCode add_verdict(Terminal *terminal, const Changes *changes) {
     wording_add_caveats(&caveats, summary, verdict, &changes->awaited);
     terminal_add_line(terminal, text_string(&caveats));
     text_free(&caveats);
+    if (lost)
+        text_format(&terminal->text,
+                    "%" PRId64 " that passed %s gone or skipped, which needs --allow-missing; ",
+                    lost, lost == 1 ? "is" : "are");
     for (Change change = 0; change <= CHANGE_NONE; change++)
         if (changes->of[change].count || change == CHANGE_NONE)
             text_format(&terminal->text, "%" PRId64 " %s%s", changes->of[change].count,
@@ -116,7 +122,7 @@ static int print_changes(Session *session, const Changes *changes, const ReportR
             print_section(&terminal, changes, change);
         add_notes(&terminal, old, new, &session->arena);
     }
-    ExitCode code = add_verdict(&terminal, changes);
+    ExitCode code = add_verdict(&terminal, changes, session->flags.allow_missing);
     terminal_print(&terminal);
     Text why = {0};
     if (!terminal_close(&terminal, &why))

@@ -129,6 +129,9 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "keep the implementations on this device")                                                   \
     X(plugin, FLAGS_PLUGIN, "plugin", 0, "FILE", add_text(&flags->plugins, given),                 \
       "add your own kernels, from a .c, .cu, .py or .so file")                                     \
+    X(optional, FLAGS_SELECTING | FLAGS_MERGING, "optional", 0, "A,B",                             \
+      add_names(&flags->optional, given),                                                          \
+      "these plug-ins may go unchecked, as a GPU's does without a card")                           \
     X(emulate, FLAGS_PLUGIN, "emulate", 0, NULL, turn_on(&flags->emulate),                         \
       "run .cu plug-ins on the CPU, under emulation")                                              \
     X(keyword, FLAGS_SELECTING, "keyword", 'k', "TEXT", add_text(&flags->request.keywords, given), \
@@ -147,7 +150,7 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "print only the number of results")                                                          \
     X(require, FLAGS_RUNNING | FLAGS_MERGING, "require", 0, "A,B",                                 \
       add_names(&flags->required, given),                                                          \
-      "exit 3 if one of these implementations checks nothing")                                     \
+      "exit 3 unless these are checked, as plug-ins must be")                                      \
     X(set, FLAGS_RUNNING, "set", 0, "NAME=VALUE", add_text(&flags->request.options, given),        \
       "set an option for every case, such as threads=1")                                           \
     X(seed, FLAGS_RUNNING, "seed", 0, "N|random", read_seed(given),                                \
@@ -167,7 +170,7 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
     X(bench, FLAGS_RUNNING, "bench", 0, NULL, turn_on(&flags->bench),                              \
       "time each kernel that passes, one case at a time")                                          \
     X(json, FLAGS_REPORTING, "json", 0, "FILE", set_path(&flags->json, given),                     \
-      "write a JSON report")                                                                       \
+      "write a JSON report; for any report, - is standard output")                                 \
     X(junit, FLAGS_REPORTING, "junit", 0, "FILE", set_path(&flags->junit, given),                  \
       "write a JUnit report")                                                                      \
     X(html, FLAGS_REPORTING, "html", 0, "FILE", set_path(&flags->html, given),                     \
@@ -188,6 +191,8 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "where to write")                                                                            \
     X(budget, FLAGS_SHRINKING, "budget", 0, "SECONDS", read_seconds(&flags->budget, given),        \
       "stop searching after this long (default 60)")                                               \
+    X(allow_missing, FLAGS_COMPARING, "allow-missing", 0, NULL, turn_on(&flags->allow_missing),    \
+      "do not fail if results that passed are gone or skipped")                                    \
     X(help, FLAGS_EVERYWHERE, "help", 'h', NULL, turn_on(&flags->wants_help),                      \
       "print this help")
 // clang-format on

@@ -18,6 +18,7 @@ enum {
     FLAGS_DUMPING = 1 << 9,
     FLAGS_MERGING = 1 << 10,
     FLAGS_VERBOSITY = 1 << 11,
+    FLAGS_COMPARING = 1 << 12,
 };
 
 typedef struct Flags {
@@ -27,7 +28,7 @@ typedef struct Flags {
     bool emulate;
     const char *failed; // a report
 
-    Strings required;
+    Strings required, optional;
     uint64_t seed;
     bool has_seed;
     int64_t seed_count;
@@ -43,7 +44,7 @@ typedef struct Flags {
     bool junit_by_case;
     Verbosity verbosity;
 
-    bool count_only, as_json, wants_help;
+    bool count_only, allow_missing, as_json, wants_help;
 } Flags;
 
 typedef struct Given Given;

@@ -22,7 +22,7 @@ int command_import(Session *session) {
     const char *importer = find_importer(session, arguments[0]);
     if (!importer)
         return EXIT_BAD_INPUT;
-    if (!session->flags.output) {
+    if (!session->flags.output || strcmp(session->flags.output, "-") == 0) {
         diagnose(&session->diagnostics, COMMAND_LINE,
                  "import needs -o DIR, a folder for the specs");
         return EXIT_BAD_INPUT;

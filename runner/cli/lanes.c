@@ -50,6 +50,7 @@ static LaneConfig read_config(Session *session) {
     text_add_shell_word(&command, flags->program);
     text_add(&command, " run");
     add_each(&carried, "--plugin", &flags->plugins);
+    add_each(&carried, "--optional", &flags->optional);
     text_add(&carried, flags->emulate ? " --emulate" : "");
     text_add(&carried, flags->bench ? " --bench" : "");
     add_each(&carried, "--rules", &flags->request.rule_files);

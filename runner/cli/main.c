@@ -30,7 +30,7 @@ static const Command commands[] = {
      command_shrink, "Write the smallest spec that fails the same way"},
     {"merge", "REPORT...", 1, ANY_NUMBER, FLAGS_MERGING | FLAGS_REPORTING | FLAGS_VERBOSITY,
      command_merge, "Join JSON reports, of shards or of several machines, into any format"},
-    {"diff", "OLD NEW", 2, 2, FLAGS_VERBOSITY, command_diff,
+    {"diff", "OLD NEW", 2, 2, FLAGS_VERBOSITY | FLAGS_COMPARING, command_diff,
      "Show what broke, was mended or drifted between two JSON reports"},
     {"import", "FORMAT DIR", 2, 2, FLAGS_OUTPUT, command_import,
      "Turn a folder of tests in another format (" OPSPEC_IMPORTERS ") into specs"},
@@ -49,8 +49,9 @@ static void print_overview(FILE *stream) {
     fputs(
         "\nTo begin: opspec new relu > relu.yaml && opspec run relu.yaml\n"
         "`opspec COMMAND --help` lists a command's flags; `opspec --version` gives the version.\n\n"
-        "Exit codes: 0 something was checked and nothing failed, 1 a result failed,\n"
-        "2 bad usage or a bad spec, 3 nothing was checked, 129, 130 or 143 interrupted.\n",
+        "Exit codes: 0 nothing failed, 1 a result failed, 2 bad usage or a bad spec,\n"
+        "3 nothing was checked, or a plug-in or required implementation was not,\n"
+        "129, 130 or 143 interrupted.\n",
         stream);
 }
 

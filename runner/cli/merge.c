@@ -17,19 +17,28 @@ static bool take_result(void *context, const Result *result) {
     return !reporting->session->diagnostics.raised;
 }
 
+static void waive_optional(Summary *summary, const Strings *optional) {
+    Strings *names = &summary->required_plugins;
+    int kept = 0;
+    for (int i = 0; i < names->count; i++)
+        if (!strings_have(optional, names->items[i]))
+            names->items[kept++] = names->items[i];
+    names->count = kept;
+}
+
 static int merge_readers(Session *session, ReportReader **readers, int count) {
     Reporting reporting = {.session = session, .summary.required = session->flags.required};
     Summary *summary = &reporting.summary;
     int64_t most_results = 0;
     for (int i = 0; i < count; i++)
         most_results += readers[i]->result_count;
-    reporting_open_files(&reporting);
+    if (!reporting_open_files(&reporting))
+        return EXIT_BAD_INPUT;
     // The reports are still wanted when the console's reader has gone.
     signal(SIGPIPE, SIG_IGN);
-    if (!session->diagnostics.raised) {
-        reporting_open_console(&reporting, most_results);
-        merge_reports(readers, count, take_result, &reporting, summary, &session->arena);
-    }
+    reporting_open_console(&reporting, most_results);
+    merge_reports(readers, count, take_result, &reporting, summary, &session->arena);
+    waive_optional(summary, &session->flags.optional);
     if (session->diagnostics.raised) {
         summary->complete = false;
         summary->gaps = "the merge stopped at an error";
@@ -40,7 +49,6 @@ static int merge_readers(Session *session, ReportReader **readers, int count) {
 int command_merge(Session *session) {
     const Strings *paths = &session->flags.request.targets;
     reporting_check_flags(session);
-    reporting_check_inputs(session, paths);
     allow_many_files();
     ReportReader **readers = ARENA_NEW(&session->arena, ReportReader *, paths->count);
     for (int i = 0; i < paths->count; i++)

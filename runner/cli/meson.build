@@ -1,4 +1,5 @@
 cli_sources = files(
+  'cache.c',
   'check.c',
   'compile.c',
   'complete.c',
@@ -15,9 +16,11 @@ cli_sources = files(
   'merge.c',
   'new.c',
   'ops.c',
+  'outputs.c',
   'path.c',
   'plugins.c',
   'reporting.c',
+  'required.c',
   'run.c',
   'session.c',
   'shrink.c',

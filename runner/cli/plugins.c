@@ -4,6 +4,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/self.h"
 #include "cli/cli.h"
 #include "cli/compile.h"
 #include "lane/remote.h"
@@ -40,21 +41,27 @@ static const Implementation *find_builder(const Session *session, const char *ex
     return NULL;
 }
 
-static const char *find_library(Session *session, const char *path, const char *extension,
-                                Text *why) {
+static Compiled find_library(Session *session, const char *path, const char *extension) {
     Arena *arena = &session->arena;
     const Implementation *builder = find_builder(session, extension);
     if (access(path, R_OK) != 0)
-        text_add(why, strerror(errno));
-    else if (strcmp(extension, ".c") == 0)
-        return compile_plugin(path, arena, why);
-    else if (words_have(".so .py", extension)) // dlopen() searches for a name that has no slash
-        return arena_format(arena, "%s%s", path[0] == '/' ? "" : "./", path);
-    else if (builder)
-        return compile_plugin_with(builder, path, arena, why);
-    else
-        text_add(why, "its name must end in .c, .cu, .py or .so");
-    return NULL;
+        return (Compiled){.why = strerror(errno)};
+    if (strcmp(extension, ".c") == 0)
+        return compile_plugin(path, arena);
+    if (words_have(".so .py", extension)) // dlopen() searches for a name that has no slash
+        return (Compiled){arena_format(arena, "%s%s", path[0] == '/' ? "" : "./", path)};
+    if (builder)
+        return compile_plugin_with(builder, path, arena);
+    return (Compiled){.why = "its name must end in .c, .cu, .py or .so"};
+}
+
+static bool is_optional(const Session *session, const Implementation *plugin) {
+    return strings_have(&session->flags.optional, plugin->name);
+}
+
+static bool lacks_library(const Greeting *greeting) {
+    return greeting->readiness == WORKER_UNLOADABLE &&
+           strstr(greeting->message, "cannot open shared object file");
 }
 
 static void read_contents(Session *session, Implementation *plugin) {
@@ -64,7 +71,9 @@ static void read_contents(Session *session, Implementation *plugin) {
     if (greeting->on_device)
         plugin->device = DEVICE_GPU;
     plugin->emulated = greeting->emulated;
-    if (greeting->readiness == WORKER_UNLOADABLE || greeting->readiness == WORKER_DEAD)
+    if (is_optional(session, plugin) && lacks_library(greeting))
+        plugin->is_opaque = true;
+    else if (greeting->readiness == WORKER_UNLOADABLE || greeting->readiness == WORKER_DEAD)
         refuse_unloadable(session, plugin, greeting->message);
     else if (!greeting->kernels.count && plugin->is_script &&
              greeting->readiness == WORKER_UNAVAILABLE)
@@ -92,13 +101,21 @@ static void load_plugin(Session *session, const char *path) {
     const Implementation *namesake = roster_find(&session->roster, plugin->name);
     if (namesake && namesake->plugin && strcmp(namesake->plugin, path) == 0)
         return;
-    Text why = {0};
-    if (namesake || strcasecmp(plugin->name, "none") == 0)
-        text_format(&why, "it is named after its file, and the name %s is taken", plugin->name);
-    else
-        plugin->module = find_library(session, path, extension, &why);
-    if (!plugin->module) {
-        refuse(session, plugin, text_finish(&why, arena));
+    if (namesake || strcasecmp(plugin->name, "none") == 0) {
+        refuse(session, plugin,
+               arena_format(arena, "it is named after its file, and the name %s is taken",
+                            plugin->name));
+        return;
+    }
+    Compiled found = find_library(session, path, extension);
+    plugin->module = found.library;
+    if (found.lacks_compiler && is_optional(session, plugin)) {
+        diagnose_warning(&session->diagnostics, COMMAND_LINE, "plug-in %s is unavailable: %s", path,
+                         found.why);
+        // Its workers then find no library, as they do for one that lacks a vendor's.
+        plugin->module = self_relative(arena, arena_format(arena, "not-compiled/%s", file));
+    } else if (!found.library) {
+        refuse(session, plugin, found.why);
         return;
     }
     read_contents(session, plugin);
@@ -141,14 +158,23 @@ static void suggest_kernels(Session *session, const Implementation *plugin, cons
             suggest(suggestion, names[i]);
 }
 
+// "_backward" is long enough to make a script's `softmax_forward` or `gemm_backward` look near to
+// the gradient of another name.
+static bool is_helper(Arena *arena, const Suggestion *suggestion) {
+    const char *stem = without_suffix(arena, suggestion->best, backward_suffix);
+    const char *start = arena_format(arena, "%s_b", stem);
+    return stem != suggestion->best && suggestion->distance > 2 &&
+           strncasecmp(suggestion->given, start, strlen(start)) != 0;
+}
+
 // An unknown name may be a custom operator of other specs, or a script's helper. It is taken for a
-// slip if the plug-in has nothing else, or if it is a compiled kernel that these specs would miss.
+// slip if the plug-in has nothing else, or if it is near a kernel that these specs would miss.
 static void check_names(Session *session, const Implementation *plugin) {
     const Strings *used = plan_operators(session->plan);
     bool has_any = plugin->is_opaque;
     for (int i = 0; i < plugin->kernels.count; i++)
         has_any |= is_kernel_known(session, plugin, plugin->kernels.items[i]);
-    for (int i = 0; i < plugin->kernels.count && !(has_any && plugin->is_script); i++) {
+    for (int i = 0; i < plugin->kernels.count; i++) {
         Suggestion suggestion = {.given = plugin->kernels.items[i]};
         if (is_kernel_known(session, plugin, suggestion.given))
             continue;
@@ -156,10 +182,12 @@ static void check_names(Session *session, const Implementation *plugin) {
             suggest_kernels(session, plugin, used->items[op], &suggestion);
         for (int op = 0; !has_any && operator_at(op); op++)
             suggest_kernels(session, plugin, operator_at(op)->name, &suggestion);
-        if (!suggestion.best[0])
+        bool may_be_helper = has_any && plugin->is_script;
+        if (!suggestion.best[0] || (may_be_helper && is_helper(&session->arena, &suggestion)))
             continue;
         const char *why =
-            arena_format(&session->arena, "there is no operator \"%s\"", suggestion.given);
+            arena_format(&session->arena, "there is no operator \"%s\"%s", suggestion.given,
+                         may_be_helper ? " (if it is a helper, start its name with _)" : "");
         diagnostic_suggest(refuse(session, plugin, why), &suggestion);
         return;
     }

@@ -1,23 +1,30 @@
 #include "cli/reporting.h"
 
-#include <libgen.h>
-#include <stdlib.h>
+#include "cli/outputs.h"
 
 typedef struct Format {
-    const char *flag;
     const char *path; // NULL if it is not asked for
     Report *(*open)(Output *output);
+    OutputKind kind;
+    Output *output;
 } Format;
 
 // Those that the flags ask for.
 static int list_formats(Session *session, Format **asked) {
     const Flags *flags = &session->flags;
     const Format formats[] = {
-        {"--json", flags->json, json_report_open},
-        {"--html", flags->html, html_report_open},
-        {"--markdown", flags->markdown, markdown_report_open},
-        {"--junit", flags->junit,
-         flags->junit_by_case ? junit_case_report_open : junit_report_open},
+        {flags->json,
+         json_report_open,
+         {"--json", "a JSON report of opspec's", is_json_report, REPORT_START_SIZE}},
+        {flags->html,
+         html_report_open,
+         {"--html", "an HTML report of opspec's", is_html_report, REPORT_START_SIZE}},
+        {flags->markdown,
+         markdown_report_open,
+         {"--markdown", "a Markdown report of opspec's", is_markdown_report, REPORT_START_SIZE}},
+        {flags->junit,
+         flags->junit_by_case ? junit_case_report_open : junit_report_open,
+         {"--junit", "a JUnit report of opspec's", is_junit_report, REPORT_START_SIZE}},
     };
     int count = 0;
     *asked = ARENA_NEW(&session->arena, Format, LENGTH(formats));
@@ -27,28 +34,6 @@ static int list_formats(Session *session, Format **asked) {
     return count;
 }
 
-// One spelling for a file, which need not exist yet.
-static const char *resolved(const char *path, Arena *arena) {
-    char *real = realpath(path, NULL);
-    const char *found = arena_string(arena, real);
-    free(real);
-    const char *folder = dirname(arena_string(arena, path));
-    if (found || strcmp(folder, path) == 0)
-        return found ? found : path;
-    return arena_format(arena, "%s/%s", resolved(folder, arena),
-                        basename(arena_string(arena, path)));
-}
-
-// Two streams may well lead to one terminal or log, where neither replaces the other.
-static const char *identity(const char *path, Arena *arena) {
-    bool is_stream = strncmp(path, "/dev/", 5) == 0 || strncmp(path, "/proc/", 6) == 0;
-    return is_stream ? path : resolved(path, arena);
-}
-
-static bool is_same_file(const char *a, const char *b, Arena *arena) {
-    return strcmp(identity(a, arena), identity(b, arena)) == 0;
-}
-
 void reporting_check_flags(Session *session) {
     Format *formats;
     int count = list_formats(session, &formats);
@@ -56,43 +41,36 @@ void reporting_check_flags(Session *session) {
         for (int j = i + 1; j < count; j++)
             if (is_same_file(formats[i].path, formats[j].path, &session->arena))
                 diagnose(&session->diagnostics, COMMAND_LINE, "%s and %s name the same file",
-                         formats[i].flag, formats[j].flag);
-}
-
-void reporting_check_inputs(Session *session, const Strings *inputs) {
-    Format *formats;
-    int count = list_formats(session, &formats);
-    for (int i = 0; i < count; i++)
-        for (int j = 0; j < inputs->count; j++)
-            if (is_same_file(formats[i].path, inputs->items[j], &session->arena))
-                diagnose(&session->diagnostics, COMMAND_LINE,
-                         "%s names %s, which is also to be read", formats[i].flag,
-                         inputs->items[j]);
+                         formats[i].kind.flag, formats[j].kind.flag);
 }
 
 static void keep(Reporting *reporting, Report *report) {
     *ARENA_PUSH(&reporting->session->arena, reporting->reports, reporting->report_count) = report;
 }
 
-void reporting_open_files(Reporting *reporting) {
+bool reporting_open_files(Reporting *reporting) {
+    Session *session = reporting->session;
     Format *formats;
-    int count = list_formats(reporting->session, &formats);
-    for (const Format *format = formats; format < formats + count; format++) {
-        Text why = {0};
-        Output *output = output_open(format->path, &why);
-        if (output)
-            keep(reporting, format->open(output));
-        else
-            diagnose(&reporting->session->diagnostics, COMMAND_LINE, "%s", text_string(&why));
-        text_free(&why);
+    int count = list_formats(session, &formats);
+    reporting->console = stdout;
+    for (Format *format = formats; format < formats + count; format++) {
+        format->output = session_open_output(session, &format->kind, format->path);
+        if (strcmp(format->path, "-") == 0)
+            reporting->console = stderr;
     }
+    for (const Format *format = formats; format < formats + count; format++)
+        if (session->diagnostics.raised)
+            output_discard(format->output);
+        else
+            keep(reporting, format->open(format->output));
+    return !session->diagnostics.raised;
 }
 
 void reporting_open_console(Reporting *reporting, int64_t expected) {
     Verbosity verbosity = reporting->session->flags.verbosity;
     if (verbosity != VERBOSITY_QUIET)
-        keep(reporting, timings_report_open(stdout));
-    keep(reporting, console_report_open(stdout, verbosity, expected));
+        keep(reporting, timings_report_open(reporting->console));
+    keep(reporting, console_report_open(reporting->console, verbosity, expected));
 }
 
 void reporting_add(Reporting *reporting, const Result *result) {

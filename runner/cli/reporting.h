@@ -10,16 +10,14 @@ typedef struct Reporting {
     Summary summary;
     Report **reports;
     int report_count;
+    FILE *console; // standard error if a report takes standard output
 } Reporting;
 
 // Refuses two flags that name one file.
 void reporting_check_flags(Session *session);
 
-// Refuses a flag that names one of these, whose results would come back with every merge.
-void reporting_check_inputs(Session *session, const Strings *inputs);
-
-// A file that cannot be written is an error of the session.
-void reporting_open_files(Reporting *reporting);
+// Opens all of them or, after an error, none.
+bool reporting_open_files(Reporting *reporting);
 void reporting_open_console(Reporting *reporting, int64_t expected);
 
 void reporting_add(Reporting *reporting, const Result *result);

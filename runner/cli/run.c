@@ -5,6 +5,7 @@
 #include "cli/lanes.h"
 #include "cli/machine.h"
 #include "cli/reporting.h"
+#include "cli/required.h"
 #include "pool/pool.h"
 
 enum { LANES_A_GPU_JOB = 4 };
@@ -13,15 +14,37 @@ typedef struct Run {
     Session *session;
     Lane lane; // each lane works on its own copy
     Reporting reporting;
-    bool has_files; // reports that outlive the console
+    bool has_files;    // reports that outlive the console
+    Strings unstarted; // the implementations that were unavailable for some case
 } Run;
+
+// Whether the spec itself says what is to be compared: the values, or the runs with each other.
+static bool writes_expectation(const Case *test_case, const ImplFacts *facts) {
+    Expectation expect = case_settings(test_case, facts).expect;
+    return expect.outputs || (expect.repeats > 1 && test_case->baseline_kind == BASELINE_NONE);
+}
+
+// Adds what the summary needs to tell whether each result checked anything.
+static Results with_standards(const Job *job, Result *results) {
+    const Case *test_case = &job->test_case;
+    for (int i = 0; i < job->impl_count; i++) {
+        Result *result = &results[i];
+        if (test_case->baseline_kind == BASELINE_IMPLEMENTATION)
+            result->baseline = test_case->baseline->name;
+        result->is_expected =
+            result->reason == REASON_WEAK &&
+            writes_expectation(test_case,
+                               &(ImplFacts){job->impls[i], result->version, result->isa});
+    }
+    return (Results){results, job->impl_count};
+}
 
 static Results run_job(void *context, int64_t number, Arena *arena) {
     Run *run = context;
     Job *job = ARENA_NEW(arena, Job, 1);
     if (!plan_job(run->session->plan, number, arena, job))
         return (Results){0};
-    return (Results){lane_run_by_seed(run->session, &run->lane, job, arena), job->impl_count};
+    return with_standards(job, lane_run_by_seed(run->session, &run->lane, job, arena));
 }
 
 static Results lose_job(void *context, int64_t number, const char *why, Arena *arena) {
@@ -43,6 +66,11 @@ static void take_result(void *context, const Result *result) {
     if (has_failed_fast(run))
         return;
     reporting_add(&run->reporting, result);
+    // With a baseline, it may be that which is unavailable.
+    if (result->reason == REASON_UNAVAILABLE && !result->baseline &&
+        !strings_have(&run->unstarted, result->impl))
+        strings_add(&run->unstarted, &run->session->arena,
+                    arena_string(&run->session->arena, result->impl));
 }
 
 static bool should_stop(void *context) {
@@ -54,21 +82,6 @@ static bool should_stop(void *context) {
 static void tick(void *context) {
     Run *run = context;
     reporting_tick(&run->reporting);
-}
-
-static void check_required(Session *session) {
-    const Strings *required = &session->flags.required;
-    for (int i = 0; i < required->count; i++) {
-        if (roster_find(&session->roster, required->items[i]))
-            continue;
-        Suggestion suggestion = {.given = required->items[i]};
-        for (int known = 0; known < session->roster.count; known++)
-            suggest(&suggestion, session->roster.items[known]->name);
-        diagnostic_suggest(diagnose(&session->diagnostics, COMMAND_LINE,
-                                    "--require: there is no implementation \"%s\"",
-                                    suggestion.given),
-                           &suggestion);
-    }
 }
 
 static bool needs_a_card(const Session *session) {
@@ -111,6 +124,17 @@ static void run_jobs(Run *run, int64_t result_count) {
     run->reporting.summary.complete = counts_total(&run->reporting.summary.counts) == result_count;
 }
 
+// Each process starts a plug-in anew, and the cases of one in which that fails are only skipped.
+static const char *find_lapse(const Run *run) {
+    const Summary *summary = &run->reporting.summary;
+    for (int i = 0; i < run->unstarted.count; i++) {
+        const char *name = run->unstarted.items[i];
+        if (strings_have(&summary->required_plugins, name) && summary_checked_on(summary, name))
+            return arena_format(&run->session->arena, "%s could not start for some cases", name);
+    }
+    return NULL;
+}
+
 static Strings plugins_under_test(Session *session) {
     Strings names = {0};
     for (int i = 0; i < session->roster.count; i++) {
@@ -131,9 +155,9 @@ static Shard shard_of_run(const Session *session) {
 int command_run(Session *session) {
     const Flags *flags = &session->flags;
     double start = clock_now();
+    session->flags.request.is_for_a_run = true;
     if (!session_load_plan(session))
         return EXIT_BAD_INPUT;
-    check_required(session);
     reporting_check_flags(session);
     int64_t result_count = plan_check(session->plan, &session->diagnostics);
     if (session->diagnostics.raised)
@@ -145,12 +169,14 @@ int command_run(Session *session) {
     run->reporting.summary = (Summary){.seed = flags->seed,
                                        .shard = shard_of_run(session),
                                        .required = flags->required,
-                                       .plugins = plugins_under_test(session)};
-    reporting_open_files(&run->reporting);
+                                       .plugins = plugins_under_test(session),
+                                       .required_plugins = session_required_plugins(session)};
+    if (!reporting_open_files(&run->reporting))
+        return EXIT_BAD_INPUT;
     run->has_files = run->reporting.report_count > 0;
     catch_signals(0); // only now, so that Ctrl-C ends the wait for a FIFO's reader
-    if (!session->diagnostics.raised)
-        run_jobs(run, result_count);
+    run_jobs(run, result_count);
+    run->reporting.summary.lapse = find_lapse(run);
     run->reporting.summary.seconds = clock_now() - start;
     int code = reporting_finish(&run->reporting);
     return code != EXIT_BAD_INPUT && interruption() ? EXIT_SIGNALLED + interruption() : code;

@@ -1,4 +1,5 @@
 #include "cli/failed.h"
+#include "cli/required.h"
 
 bool session_load_plan(Session *session) {
     // Without a plug-in's operators and options, the specs' errors could not be trusted.
@@ -10,6 +11,7 @@ bool session_load_plan(Session *session) {
     session->plan = plan_load(&session->flags.request, &session->diagnostics);
     if (!session->diagnostics.raised)
         session_check_plugins(session);
+    session_check_required(session);
     return true;
 }
 

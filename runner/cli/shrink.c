@@ -1,19 +1,27 @@
+#include <inttypes.h>
 #include <unistd.h>
+
+#include <xxhash.h>
 
 #include "base/clock.h"
 #include "base/process.h"
 #include "cli/failed.h"
 #include "cli/lanes.h"
-#include "reports/output.h"
+#include "cli/outputs.h"
 #include "shrink/attempt.h"
 #include "shrink/spell.h"
 
 enum { DEFAULT_BUDGET = 60 };
 
+// The last line of a shrunk spec's file. It holds a hash of the rest, so that a spec which someone
+// has edited since counts as theirs.
+#define STAMP "# `opspec shrink -o` may replace this file until it is edited (%016" PRIx64 ")\n"
+
 typedef struct Search {
     Shrinker shrinker;
     double deadline, last_shown;
     bool shows_progress;
+    Output *output; // NULL once it is written
 } Search;
 
 static bool should_stop(Shrinker *shrinker) {
@@ -62,13 +70,30 @@ static void add_description(const Shrinker *shrinker, Arena *arena, Text *spec) 
     text_add(spec, "\n");
 }
 
-static bool save(Session *session, const Text *spec) {
+static bool is_unedited(const Text *old) {
+    const char *end = memrchr(old->data, '\n', old->length - 1);
+    size_t length = end ? (size_t)(end + 1 - old->data) : 0;
+    Text stamp = {0};
+    text_format(&stamp, STAMP, XXH3_64bits(old->data, length));
+    bool matches = strcmp(text_string(old) + length, stamp.data) == 0;
+    text_free(&stamp);
+    return matches;
+}
+
+static const OutputKind shrunk_spec = {"-o", "a spec as `opspec shrink` left it", is_unedited,
+                                       1 << 30};
+
+static const char *output_path(const Session *session) {
+    return session->flags.output ? session->flags.output : "-";
+}
+
+static bool save(Session *session, Search *search, Text *spec) {
+    if (strcmp(output_path(session), "-") != 0)
+        text_format(spec, STAMP, XXH3_64bits(spec->data, spec->length));
+    output_write(search->output, spec);
     Text why = {0};
-    const char *path = session->flags.output;
-    Output *output = output_open(path ? path : "/dev/stdout", &why);
-    if (output)
-        output_write(output, spec);
-    bool is_written = output && output_finish(output, &why);
+    bool is_written = output_finish(search->output, &why);
+    search->output = NULL;
     if (!is_written)
         diagnose(&session->diagnostics, COMMAND_LINE, "%s", text_string(&why));
     text_free(&why);
@@ -88,7 +113,7 @@ static int write_result(Session *session, Search *search, long long original_siz
     }
     add_description(shrinker, &session->arena, &spec);
     text_add(&spec, text_finish(&body, &session->arena));
-    bool is_saved = save(session, &spec);
+    bool is_saved = save(session, search, &spec);
     text_free(&spec);
     if (!is_saved)
         return EXIT_BAD_INPUT;
@@ -102,13 +127,19 @@ int command_shrink(Session *session) {
     if (!session_load_plan(session))
         return EXIT_BAD_INPUT;
     plan_check(session->plan, &session->diagnostics);
-    Lane *lane = ARENA_NEW(&session->arena, Lane, 1);
-    if (session->diagnostics.raised || !configure_lane(session, 1, lane))
+    if (session->diagnostics.raised)
         return EXIT_BAD_INPUT;
+    Output *output = session_open_output(session, &shrunk_spec, output_path(session));
+    Lane *lane = ARENA_NEW(&session->arena, Lane, 1);
+    if (!output || !configure_lane(session, 1, lane)) {
+        output_discard(output);
+        return EXIT_BAD_INPUT;
+    }
     catch_signals(gather_children());
 
     Search search = {{lane, &session->roster, should_stop},
-                     .shows_progress = isatty(STDERR_FILENO)};
+                     .shows_progress = isatty(STDERR_FILENO),
+                     .output = output};
     int code = EXIT_NOTHING_CHECKED;
     if (find_failure(session, &search.shrinker)) {
         long long size = draft_size(&search.shrinker.best);
@@ -120,6 +151,7 @@ int command_shrink(Session *session) {
     } else if (!interruption()) {
         fputs("opspec: no kernel failed, so there is nothing to shrink\n", stderr);
     }
+    output_discard(search.output);
     shrinker_free(&search.shrinker);
     lane_free(lane);
     return interruption() ? EXIT_SIGNALLED + interruption() : code;

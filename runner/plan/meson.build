@@ -6,6 +6,7 @@ plan_sources = files(
   'segment.c',
   'select.c',
   'targets.c',
+  'unmatched.c',
 )
 plan_needs = [spec_dep]
 plan_dep = declare_dependency(

@@ -46,9 +46,11 @@ Plan *plan_load(const PlanRequest *request, Diagnostics *diagnostics) {
     }
     plan->store.current_folder = arena_string(&plan->store.arena, here);
     read_request(plan);
-    Targets targets = targets_read(&plan->store, &request->targets);
-    for (int i = 0; i < targets.count; i++)
-        plan_add_segments(plan, targets.items[i]);
+    plan->targets = targets_read(&plan->store, &request->targets);
+    for (int i = 0; i < plan->targets.count; i++) {
+        strings_add(&plan->files, &plan->store.arena, plan->targets.items[i]->spec.path);
+        plan_add_segments(plan, plan->targets.items[i]);
+    }
     rule_files_warn_of_axes(&plan->store);
     return plan;
 }
@@ -89,31 +91,21 @@ static void note_uses(Plan *plan, const Job *job) {
             *ARENA_PUSH(&plan->store.arena, plan->used.items, plan->used.count) = job->impls[i];
 }
 
-static void note_unclaimed(Plan *plan, const Reader *reader) {
+static void note_unclaimed(Target *target, const Reader *reader) {
     const Operator *op = reader->test_case->problem.op;
-    if (plan->unclaimed || operator_is_custom(op) || reader->keys[KEY_IMPLEMENTATIONS])
+    if (target->unclaimed || operator_is_custom(op) || reader->keys[KEY_IMPLEMENTATIONS])
         return;
-    plan->unclaimed = op;
-    plan->unclaimed_at = reader->keys[KEY_OP]->position;
+    target->unclaimed = op;
+    target->unclaimed_at = reader->keys[KEY_OP]->position;
 }
 
-// Among many files, some with nothing to run are no surprise.
-static void point_to_impl_flag(Plan *plan, int64_t results) {
-    if (!plan->unclaimed ||
-        (results && plan->segments[0].spec != plan->segments[plan->segment_count - 1].spec))
-        return;
-    const Roster *roster = plan->store.roster;
-    Text names = {0};
-    for (int i = 0; i < roster->count; i++)
-        if (!implementation_is_reference(roster->items[i]) &&
-            implementation_has(roster->items[i], plan->unclaimed) && roster->items[i]->on_request)
-            text_format(&names, "%s%s", names.length ? ", " : "", roster->items[i]->name);
-    if (names.length)
-        diagnostic_hint(diagnose_warning(plan->store.diagnostics, plan->unclaimed_at,
-                                         "the implementations that have %s run only on request",
-                                         plan->unclaimed->name),
-                        "add --impl with any of: %s", names.data);
-    text_free(&names);
+static void note_tags(Plan *plan, const Strings *tags) {
+    Arena *arena = &plan->store.arena;
+    for (int i = 0; i < tags->count; i++) {
+        void **place = table_place_text(&plan->tags_by_name, arena, tags->items[i]);
+        if (!*place)
+            strings_add(&plan->tags, arena, *place = arena_string(arena, tags->items[i]));
+    }
 }
 
 // Gives the number of results of a segment's first `count` jobs.
@@ -136,7 +128,11 @@ static int64_t walk(Plan *plan, Segment *segment, int64_t count, bool reads_bodi
             results += deal_has(&plan->deal, segment->first + i) ? job.impl_count : 0;
         }
         if (outcome == JOB_UNCLAIMED)
-            note_unclaimed(plan, &reader);
+            note_unclaimed(segment->target, &reader);
+        if (outcome != JOB_WRONG && plan->request.tags.count)
+            note_tags(plan, &job.test_case.tags);
+        segment->target->has_selected |= outcome == JOB_SELECTED;
+        segment->target->has_unselected |= outcome == JOB_UNSELECTED;
         kept++;
         wrong += outcome == JOB_WRONG;
         arena_reset(&arena);
@@ -188,7 +184,7 @@ static int64_t walk_all(Plan *plan, Diagnostics *diagnostics, bool reads_bodies)
         else
             results += walk(plan, segment, 1, false) * segment->count;
     }
-    point_to_impl_flag(plan, results);
+    plan_report_unmatched(plan);
     return results;
 }
 
@@ -202,6 +198,10 @@ int64_t plan_count(Plan *plan, Diagnostics *diagnostics) {
 
 Shard plan_shard(const Plan *plan) {
     return plan->deal.shard;
+}
+
+const Strings *plan_files(const Plan *plan) {
+    return &plan->files;
 }
 
 const Strings *plan_operators(const Plan *plan) {

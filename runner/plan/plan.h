@@ -11,6 +11,8 @@ typedef struct PlanRequest {
     const char *piped_text; // optional: what "-" stands for, in place of standard input
     int64_t most_walked;    // optional: a lower limit on the combinations walked
 
+    bool is_for_a_run; // else it is no surprise that a file's cases have no implementation
+
     Strings impls; // --impl
     bool has_device;
     Device device;
@@ -41,6 +43,9 @@ typedef struct Job {
 // matrix. It gives a plan even then, of whatever could be read, so that checking can go on.
 Plan *plan_load(const PlanRequest *request, Diagnostics *diagnostics);
 void plan_free(Plan *plan);
+
+// The spec files that it has read, "-" among them.
+const Strings *plan_files(const Plan *plan);
 
 // The operators that the specs name, whether or not their cases are selected.
 const Strings *plan_operators(const Plan *plan);

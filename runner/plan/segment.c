@@ -95,7 +95,7 @@ static void add_segment(Plan *plan, Segment *segment) {
     *ARENA_PUSH(arena, plan->segments, plan->segment_count) = *segment;
 }
 
-void plan_add_segments(Plan *plan, const Target *target) {
+void plan_add_segments(Plan *plan, Target *target) {
     Text text = {0};
     id_add_path(&text, target->spec.path);
     text_add(&text, "::");
@@ -106,6 +106,6 @@ void plan_add_segments(Plan *plan, const Target *target) {
         if (!template->is_broken && (picks || target->is_whole))
             add_segment(plan, &(Segment){template, target->spec.path, id_start,
                                          .is_whole = target->is_whole,
-                                         .picks = picks ? *picks : (Picks){0}});
+                                         .picks = picks ? *picks : (Picks){0}, .target = target});
     }
 }

@@ -16,6 +16,7 @@ typedef struct Segment {
 
     bool is_whole; // its file was named without an id
     Picks picks;   // by combination, EVERY_COMBINATION first
+    Target *target;
 } Segment;
 
 struct Plan {
@@ -23,6 +24,9 @@ struct Plan {
     PlanRequest request;
     const Implementation **impls; // --impl
     int impl_count;
+
+    Targets targets;
+    Strings files; // their paths
 
     Segment *segments;
     int segment_count;
@@ -35,15 +39,18 @@ struct Plan {
     Roster used;       // by the jobs that have been walked
     Strings baselines; // the names of theirs
 
-    const Operator *unclaimed; // of the first case that no implementation joins, or NULL
-    Position unclaimed_at;
+    Strings tags; // theirs and those of unselected jobs, if --tag is given
+    Table tags_by_name;
 
     Diagnostics late_errors; // of plan_job(), which a checked plan never has
     Text id;                 // scratch
 };
 
 // Adds the cases of one file that are named.
-void plan_add_segments(Plan *plan, const Target *target);
+void plan_add_segments(Plan *plan, Target *target);
+
+// After a walk: reports the tags and paths of the request that gave no result.
+void plan_report_unmatched(Plan *plan);
 
 // Takes a segment's jobs from the budget, or reports that they are too many.
 bool plan_afford(Plan *plan, const Segment *segment);

@@ -61,6 +61,8 @@ static void add_folder(Gatherer *gatherer, const char *folder) {
     Strings paths = find_specs(gatherer->store, folder);
     if (paths.count)
         qsort((void *)paths.items, (size_t)paths.count, sizeof *paths.items, compare_paths);
+    else
+        strings_add(&gatherer->targets.empty_folders, &gatherer->store->arena, folder);
     for (int i = 0; i < paths.count; i++) {
         struct stat status;
         if (stat(paths.items[i], &status) == 0)
@@ -168,6 +170,7 @@ static void add_argument(Gatherer *gatherer, const char *argument) {
         return;
     }
     Target *target = add_file(gatherer, path, is_piped ? NULL : &status);
+    target->is_named = true;
     if (separator)
         add_pick(store, target, argument, separator + 2);
     else

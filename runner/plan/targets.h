@@ -20,13 +20,20 @@ typedef struct Picks {
 typedef struct Target {
     Spec spec;
     bool is_whole; // it was named without an id
+    bool is_named; // by its own path, and not only by a folder's
     Table picks;   // from a case's name to its Picks
+
+    // Once the plan is walked: whether any job is selected, and any left out by the flags.
+    bool has_selected, has_unselected;
+    const Operator *unclaimed; // of its first case that no implementation joins, or NULL
+    Position unclaimed_at;
 } Target;
 
 // In the order in which they were first named, and each file once.
 typedef struct Targets {
     Target **items;
     int count;
+    Strings empty_folders; // that were named, and hold no spec
 } Targets;
 
 Targets targets_read(Store *store, const Strings *arguments);

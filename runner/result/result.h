@@ -83,9 +83,11 @@ typedef struct Result {
     const char *version, *isa, *hardware; // as the implementation gave them, or NULL
     const char *kernel;                   // likewise
     bool emulated;
+    const char *baseline; // the implementation that it is compared with; NULL for the reference
 
     Status status;
     Reason reason;
+    bool is_expected;      // a weak pass met an expectation that the spec writes
     const char *message;   // or NULL. Its first line can stand alone; the rest is detail
     const char *diagnosis; // or NULL: the line of the message that reads a mismatch's pattern
     double worst;          // the smallest multiple of the tolerance that passes; not finite if none

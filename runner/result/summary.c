@@ -2,7 +2,12 @@
 
 #include <string.h>
 
+static bool is_inconclusive(const Result *result) {
+    return result->reason == REASON_WEAK && !result->is_expected;
+}
+
 void counts_add(Counts *counts, const Result *result) {
+    counts->inconclusive += is_inconclusive(result);
     counts->by_status[result->status]++;
     if (result->status != STATUS_XFAIL)
         counts->by_reason[result->reason]++;
@@ -18,6 +23,24 @@ ImplSummary *summary_find(const Summary *summary, const char *name) {
 static void keep_first(const char **kept, const char *text, Arena *arena) {
     if (!*kept)
         *kept = arena_string(arena, text);
+}
+
+static BaselineSummary *find_baseline(const Summary *summary, const char *name) {
+    for (int i = 0; i < summary->baseline_count; i++)
+        if (strcmp(summary->baselines[i].name, name) == 0)
+            return &summary->baselines[i];
+    return NULL;
+}
+
+static void add_to_baseline(Summary *summary, const Result *result) {
+    BaselineSummary *baseline = find_baseline(summary, result->baseline);
+    if (!baseline) {
+        baseline = ARENA_PUSH(&summary->arena, summary->baselines, summary->baseline_count);
+        *baseline = (BaselineSummary){.name = arena_string(&summary->arena, result->baseline)};
+    }
+    counts_add(&baseline->counts, result);
+    baseline->has_judged |=
+        result->has_output_hash && result->status != STATUS_SKIP && !is_inconclusive(result);
 }
 
 void summary_add(Summary *summary, const Result *result) {
@@ -37,6 +60,10 @@ void summary_add(Summary *summary, const Result *result) {
         keep_first(&impl->unsupported, result->message, arena);
     if (result->reason == REASON_TOO_LARGE)
         keep_first(&impl->too_large, result->message, arena);
+    if (is_inconclusive(result))
+        keep_first(&impl->weak, result->message, arena);
+    if (result->baseline)
+        add_to_baseline(summary, result);
     counts_add(&summary->counts, result);
     counts_add(&impl->counts, result);
 }
@@ -57,17 +84,26 @@ int64_t counts_failed(const Counts *counts) {
 }
 
 int64_t counts_checked(const Counts *counts) {
-    return counts_total(counts) - counts->by_status[STATUS_SKIP];
+    return counts_total(counts) - counts->by_status[STATUS_SKIP] - counts->inconclusive;
+}
+
+// A kernel that refuses a case as expected needs no baseline. Such passes must not hide that the
+// baseline gave nothing for the other cases.
+static bool has_served(const BaselineSummary *baseline) {
+    const int64_t *skips = baseline->counts.by_reason;
+    return baseline->has_judged || (counts_checked(&baseline->counts) &&
+                                    !skips[REASON_UNAVAILABLE] && !skips[REASON_UNSUPPORTED]);
 }
 
 bool summary_checked_on(const Summary *summary, const char *name) {
     const ImplSummary *impl = summary_find(summary, name);
-    return impl && counts_checked(&impl->counts) > 0;
+    const BaselineSummary *baseline = find_baseline(summary, name);
+    return (impl && counts_checked(&impl->counts)) || (baseline && has_served(baseline));
 }
 
-bool summary_checked_enough(const Summary *summary) {
-    for (int i = 0; i < summary->required.count; i++)
-        if (!summary_checked_on(summary, summary->required.items[i]))
-            return false;
-    return counts_checked(&summary->counts) > 0;
+int64_t summary_too_large_for(const Summary *summary, const char *name) {
+    const ImplSummary *impl = summary_find(summary, name);
+    const BaselineSummary *baseline = find_baseline(summary, name);
+    return (impl ? impl->counts.by_reason[REASON_TOO_LARGE] : 0) +
+           (baseline ? baseline->counts.by_reason[REASON_TOO_LARGE] : 0);
 }

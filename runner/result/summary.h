@@ -7,6 +7,7 @@
 typedef struct Counts {
     int64_t by_status[STATUS_COUNT];
     int64_t by_reason[REASON_COUNT]; // xfails aside
+    int64_t inconclusive;            // weak passes, but for those that a spec expects
 } Counts;
 
 typedef struct ImplSummary {
@@ -16,8 +17,16 @@ typedef struct ImplSummary {
     const char *unavailable; // why it was, if any result says so
     const char *unsupported; // why the first such result was
     const char *too_large;   // likewise
+    const char *weak;        // likewise, of an inconclusive pass
     Counts counts;
 } ImplSummary;
+
+// The results that have one implementation as their baseline.
+typedef struct BaselineSummary {
+    const char *name;
+    Counts counts;
+    bool has_judged; // some kernel's outputs
+} BaselineSummary;
 
 // The machine that a run took place on. What is not known is NULL.
 typedef struct Environment {
@@ -37,10 +46,15 @@ typedef struct Summary {
     double seconds;
     Strings required; // --require
     Strings plugins;  // those under test, and not baselines
+    // Baselines too. One of several shards need not check them, but the merge of all must.
+    Strings required_plugins;
+    const char *lapse; // or NULL: a required plug-in that could be started only at times
 
     Counts counts;
     ImplSummary *impls; // in order of first result
     int impl_count;
+    BaselineSummary *baselines;
+    int baseline_count;
     Arena arena;
 } Summary;
 
@@ -53,11 +67,11 @@ void counts_add(Counts *counts, const Result *result);
 int64_t counts_total(const Counts *counts);
 int64_t counts_failed(const Counts *counts); // fail and error
 
-// The results that judged an implementation: all but the skipped ones.
+// The results that judged an implementation: all but the skipped and the inconclusive ones.
 int64_t counts_checked(const Counts *counts);
 
-// Whether the implementation called `name` judged anything.
+// Whether the implementation called `name` was judged in any result, or served as the baseline.
 bool summary_checked_on(const Summary *summary, const char *name);
 
-// Whether something was checked, and on every required implementation too.
-bool summary_checked_enough(const Summary *summary);
+// How many results were too large to run, with it as their implementation or baseline.
+int64_t summary_too_large_for(const Summary *summary, const char *name);

@@ -120,6 +120,7 @@ static void refuse_bare_cases(Store *store, const Node *list) {
 static void read_documents(SpecReader *reader, const char *path, const Node *documents) {
     Store *store = reader->store;
     if (documents->count == 1 && documents->items[0].kind == NODE_LIST) {
+        reader->spec->is_list = true;
         refuse_bare_cases(store, documents->items);
         return;
     }

@@ -8,6 +8,7 @@ typedef struct Spec {
     Template **templates;
     int template_count;
     Table by_name;
+    bool is_list;   // of an axis's values or of rules, and so no spec
     bool is_broken; // it has errors, so cases may be missing
 } Spec;
 

@@ -7,7 +7,7 @@ void code_result(Codec codec, Result *result) {
         &result->id,      &result->variant, &result->spec,        &result->case_name,
         &result->op,      &result->link,    &result->description, &result->impl,
         &result->version, &result->isa,     &result->rerun,       &result->hardware,
-        &result->kernel,  &result->message, &result->diagnosis,
+        &result->kernel,  &result->message, &result->diagnosis,   &result->baseline,
     };
     for (size_t i = 0; i < LENGTH(strings); i++)
         code_string(codec, strings[i]);

@@ -187,12 +187,13 @@ def test_output_to_a_full_disk_is_exit_2(opspec, command):
 
 @pytest.mark.parametrize("flag", ["--json", "--junit"])
 def test_a_report_past_the_limit_on_files_leaves_the_old_one(opspec, flag):
-    opspec.write("out/report", "old")
+    opspec("run", opspec.write("one.yaml", ONE), flag, "out/report")
+    old = (opspec.folder / "out/report").read_text()
     command = ("run", opspec.write("spec.yaml", MANY), "--impl", "cpu", flag, "out/report")
     outcome = opspec(*command, preexec_fn=file_limit(20_000))
     assert outcome.code == 2
     assert "cannot write out/report: File too large" in outcome.stderr
-    assert [path.read_text() for path in (opspec.folder / "out").iterdir()] == ["old"]
+    assert [path.read_text() for path in (opspec.folder / "out").iterdir()] == [old]
 
 
 def test_a_dump_that_does_not_fit_says_so_and_holds_only_whole_files(opspec):
@@ -215,8 +216,10 @@ def test_a_folder_for_dumps_that_cannot_be_made_is_exit_2(opspec):
 
 def test_a_shrunk_spec_that_does_not_fit_leaves_the_old_one(opspec):
     antics.run(opspec, case("off"))
-    flags = (*antics.FLAGS, "-o", opspec.write("out/small.yaml", "old"))
+    flags = (*antics.FLAGS, "-o", "out/small.yaml")
+    opspec("shrink", "spec.yaml", *flags)
+    old = (opspec.folder / "out/small.yaml").read_text()
     outcome = opspec("shrink", "spec.yaml", *flags, preexec_fn=file_limit(50))
     assert outcome.code == 2
     assert "cannot write out/small.yaml: File too large" in outcome.stderr
-    assert [path.read_text() for path in (opspec.folder / "out").iterdir()] == ["old"]
+    assert [path.read_text() for path in (opspec.folder / "out").iterdir()] == [old]

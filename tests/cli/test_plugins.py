@@ -7,6 +7,7 @@ import pytest
 from harness import ROOT
 
 SPEC = "{op: relu, implementations: [cpu], inputs: {x: {shape: [3, 5]}}}"
+UNCHECKED = "NOT CHECKED: nothing was checked on mine, which --plugin requires"
 RELU = """
     #include <opspec/kernel.h>
     #ifndef FLOOR
@@ -121,10 +122,10 @@ def test_a_kernel_is_found_when_its_symbol_ends_another(opspec):
     [
         ("op: relu", "PASSED: 2 pass in", ""),
         ("op: relu, baseline: mine", "PASSED: 1 pass in", ""),
-        ("op: identity", "PASSED: nothing was checked on mine; 1 pass in", ""),
+        ("op: identity", f"{UNCHECKED}; 1 pass in", ""),
         (
             "op: relu, dtype: f64",
-            "PASSED: nothing was checked on mine; 1 pass, 1 skip",
+            f"{UNCHECKED}; 1 pass, 1 skip",
             "mine: 1 skip (1 unsupported)\n    the kernel does not take f64\n",
         ),
     ],
@@ -133,6 +134,6 @@ def test_the_last_line_names_a_plugin_that_checked_nothing(opspec, keys, last_li
     outcome = opspec.run_spec(
         SPEC.replace("op: relu", keys), "--plugin", opspec.write("mine.c", RELU)
     )
-    assert outcome.code == 0
+    assert outcome.code == (3 if UNCHECKED in last_line else 0)
     assert outcome.stdout.splitlines()[-1].startswith(last_line)
     assert reason in outcome.stdout

@@ -242,11 +242,12 @@ def test_an_interrupted_run_leaves_valid_reports_marked_incomplete(opspec, mine)
 
 
 def test_a_killed_run_leaves_the_old_report_and_nothing_else(opspec, mine):
-    opspec.write("out/report.json", "old")
+    old = '{"opspec_report": 1}'
+    opspec.write("out/report.json", old)
     with hanging_run(opspec, mine):
         pass
     assert {path.name: path.read_text() for path in (opspec.folder / "out").iterdir()} == {
-        "report.json": "old"
+        "report.json": old
     }
 
 

@@ -41,7 +41,7 @@ def test_a_bad_plugin_stops_the_run(opspec, source, words):
     ids=["package", "interpreter", "start"],
 )
 def test_what_is_missing_makes_it_unavailable(opspec, source, python, words):
-    flags = ("--plugin", opspec.write("mine.py", source + RELU), "--require", "mine")
+    flags = ("--plugin", opspec.write("mine.py", source + RELU))
     outcome = opspec.run_spec(SPEC, *flags, env={"OPSPEC_PYTHON": python})
     assert (outcome.code, outcome.verdicts) == (3, [PASS, ("skip", "unavailable")])
     assert words in outcome.results[1]["message"]
@@ -60,13 +60,14 @@ def test_listing_needs_no_python_for_the_builtin_implementations(opspec):
     assert not (opspec.folder / "started").exists()
 
 
-def test_an_edit_is_seen_however_small_and_soon(opspec):
-    plugin = opspec.write("kernels/mine.py", "from beside import relu\n")
+@pytest.mark.parametrize("module", ["beside", "package/within"])
+def test_an_edit_is_seen_however_small_and_soon(opspec, module):
+    plugin = opspec.write("kernels/mine.py", f"from {module.replace('/', '.')} import relu\n")
+    opspec.env.pop("PYTHONDONTWRITEBYTECODE", None)
     codes = []
     for floor in "01":
-        os.utime(
-            opspec.folder / opspec.write("kernels/beside.py", RELU.replace("0", floor)), (1, 1)
-        )
+        name = opspec.write(f"kernels/{module}.py", RELU.replace("0", floor))
+        os.utime(opspec.folder / name, (1, 1))
         codes.append(opspec.run_spec(SPEC, "--plugin", plugin).code)
     assert codes == [0, 1]
 

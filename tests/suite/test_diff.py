@@ -46,10 +46,19 @@ def test_each_kind_of_change(opspec, before, after, words, code):
         [result("same")] + ([] if side is None else [result("c", **side)])
         for side in (before, after)
     )
-    outcome = diff(opspec, old, new)
+    outcome = diff(opspec, old, new, "--allow-missing")
     counts = f"1 {words}, 1 unchanged" if words else "2 unchanged"
     assert last_line(outcome) == f"{'FAILED' if code else 'NO NEW FAILURES'}: {counts}"
     assert outcome.code == code and ("a.yaml::c@cpu" in outcome.stdout) == bool(words)
+
+
+@pytest.mark.parametrize("after", [None, SKIP, {"reason": "unavailable"}])
+@pytest.mark.parametrize(("before", "code"), [({}, 1), (FAIL, 0), (XFAIL, 0), (SKIP, 0)])
+def test_a_pass_must_not_go_missing(opspec, before, after, code):
+    old = [result("same"), result("c", **before)]
+    outcome = diff(opspec, old, old[:1] + ([] if after is None else [result("c", **after)]))
+    assert outcome.code == code
+    assert last_line(outcome).startswith("FAILED: 1 that passed is gone or skipped") == bool(code)
 
 
 def test_what_is_shown(opspec):
@@ -89,6 +98,7 @@ def test_many_changes_fit_a_screen(opspec):
         (None, {"shard": {"index": 1, "count": 2, "plan": "0"}}, 1, "INCOMPLETE: new.json is only"),
         ("unavailable", {}, 3, "NOT CHECKED: nothing was checked"),
         (None, {"required": ["gpu"]}, 3, "NOT CHECKED: nothing was checked on gpu"),
+        (None, {"required_plugins": ["mine"]}, 3, "NOT CHECKED: nothing was checked on mine"),
     ],
 )
 def test_a_new_report_that_proves_too_little_is_not_clean(opspec, reason, heading, code, start):
@@ -99,6 +109,6 @@ def test_a_new_report_that_proves_too_little_is_not_clean(opspec, reason, headin
 def test_an_implementation_that_fell_silent_is_named(opspec):
     old = [result("c"), result("c", impl="lost"), result("c", "unavailable", "never")]
     new = [result("c"), *(result("c", "unavailable", impl) for impl in ("lost", "never", "mine"))]
-    outcome = diff(opspec, old, new, plugins=["mine"])
+    outcome = diff(opspec, old, new, "--allow-missing", plugins=["mine"])
     assert outcome.code == 0
     assert last_line(outcome).startswith("NO NEW FAILURES: nothing was checked on mine, lost; ")

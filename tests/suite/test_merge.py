@@ -89,7 +89,7 @@ def test_bad_usage_writes_nothing(opspec):
     for arguments, words in [
         (["absent.json", "--json", "out"], "cannot read absent.json"),
         ([".", "--json", "out"], "cannot read it: Is a directory"),
-        (["--json", "./r.json"], "--json names r.json, which is also to be read"),
+        (["--json", "./r.json"], "--json names ./r.json, which is also to be read"),
         (["--json", "out", "--markdown", "./out"], "--json and --markdown name the same file"),
         (["--dump", "out"], "merge has no flag --dump"),
     ]:

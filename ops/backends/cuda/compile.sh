@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # compile.sh SOURCE LIBRARY builds a .cu plug-in with nvcc. Without LIBRARY, it prints all that the
-# result depends on.
+# result depends on, as runner/cli/compile.c describes.
 set -euo pipefail
 
 here=$(dirname "$(readlink -f "$0")")
 nvcc=${NVCC:-$(PATH=$PATH:/usr/local/cuda/bin command -v nvcc || true)}
 if [[ -z $nvcc ]]; then
     echo "there is no nvcc: put it on PATH, set NVCC, or use --emulate" >&2
-    exit 1
+    exit 127
 fi
 read -ra compiler <<<"$nvcc -std=c++20 -O2 -lineinfo -Xcompiler -fPIC ${NVCCFLAGS:-}"
 read -ra linking <<<"${LDFLAGS:-}"
@@ -19,6 +19,9 @@ if [[ ! ${NVCCFLAGS:-} =~ -arch|-gencode|-generate-code ]] && nvidia-smi -L &>/d
 fi
 
 if (($# == 1)); then
+    command -v "${compiler[0]}" || echo
+    read -ra chosen <<<"$nvcc ${NVCCFLAGS:-} ${NVCC_PREPEND_FLAGS:-} ${NVCC_APPEND_FLAGS:-}"
+    printf '%s\n' "${chosen[*]:1} ${linking[*]} ${NVCC_CCBIN:-}"
     cat "$0"
     echo "${compiler[*]}"
     "${compiler[0]}" --version

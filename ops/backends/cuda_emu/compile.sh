@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # compile.sh SOURCE LIBRARY builds a .cu plug-in for the emulator. Without LIBRARY, it prints all
-# that the result depends on.
+# that the result depends on, as runner/cli/compile.c describes.
 set -euo pipefail
 
 here=$(dirname "$(readlink -f "$0")")
@@ -19,6 +19,8 @@ translate() {
 }
 
 if (($# == 1)); then
+    command -v "${compiler[0]}" || echo
+    printf '%s\n' "${compiler[*]:1} ${linking[*]}"
     cat "$0"
     echo "${compiler[*]}"
     "${compiler[@]}" --version
