@@ -37,7 +37,8 @@ double entry_timeout(const Bout *bout, const Entry *entry) {
 }
 
 bool entry_is_xfail(const Entry *entry, Reason reason) {
-    return entry->settings.xfail.reason && (entry->settings.xfail.covers & 1U << reason);
+    return entry->settings.xfail.reason && !entry->finding.is_mistake &&
+           (entry->settings.xfail.covers & 1U << reason);
 }
 
 static Remote *find_worker(const Bout *bout, const Entry *entry) {
@@ -253,6 +254,11 @@ static Finding weigh_slip(const Bout *bout, const ExpectedError *expected, const
                       reply->message);
 }
 
+static Finding as_mistake(Finding finding) {
+    finding.is_mistake = true;
+    return finding;
+}
+
 // All that can be said of a run without looking at its outputs.
 static Finding weigh(const Bout *bout, const Entry *entry, const Exchange *exchange) {
     const Reply *reply = &exchange->reply;
@@ -263,7 +269,9 @@ static Finding weigh(const Bout *bout, const Entry *entry, const Exchange *excha
     if (reply->damage)
         return finding_of(bout, REASON_MEMORY, "%s", reply->damage);
     if (reply->verdict == REASON_WRONG_ERROR)
-        return weigh_slip(bout, expected, reply);
+        return as_mistake(weigh_slip(bout, expected, reply));
+    if (reply->verdict == REASON_UNEXPECTED_ERROR) // it breaks the calling convention
+        return as_mistake(finding_of(bout, reply->verdict, "%s", reply->message));
     if (reply->verdict)
         return finding_of(bout, reply->verdict, "%s", reply->message);
     if (reply->status != OPSPEC_OK)

@@ -11,6 +11,7 @@ typedef struct Finding {
     const char *message;
     double worst;
     const Check *failed; // the first that did, or NULL; lasts as long as the trial's data
+    bool is_mistake;     // in the kernel's code, such as an undefined name. No xfail covers it
 } Finding;
 
 typedef struct Entry {

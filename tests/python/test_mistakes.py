@@ -71,3 +71,20 @@ def test_a_long_traceback_keeps_both_the_plugins_frame_and_the_last(opspec):
     message = run(opspec, source).result["message"]
     assert "mine.py:6, in relu\n    copy.deepcopy(nest)\n  ...\n" in message
     assert "copy.py:" in message and len(message.splitlines()) < 25
+
+
+@pytest.mark.parametrize(
+    ("source", "status"),
+    [
+        ("def relu(x): return x.clipped(0)", "fail"),
+        ("def relu(x): return maximum(x, 0)", "fail"),
+        ("def relu(x): return x.reshape(x.shape())", "fail"),
+        ("def relu(x): return (lambda a: a)(x, low=0)", "fail"),
+        ("def relu(data): return data", "fail"),
+        ("def relu(x): return x", "xfail"),
+        ("def relu(x): raise TypeError('only integers')", "xfail"),
+    ],
+)
+def test_xfail_covers_a_fault_but_no_mistake_in_the_code(opspec, source, status):
+    outcome = run(opspec, source, RELU[:-1] + ", xfail: the tail is wrong}")
+    assert (outcome.result["status"], outcome.code) == (status, int(status == "fail"))

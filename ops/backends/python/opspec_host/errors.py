@@ -3,6 +3,7 @@
 import dis
 import enum
 import os
+import re
 import traceback
 from types import FrameType, TracebackType
 
@@ -26,6 +27,13 @@ class Refusal(Exception):
     def __init__(self, status: Status, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+# Python's words for code that no input could make right. Another TypeError may refuse a dtype.
+WRONG_CALL = re.compile(
+    r"(keyword|positional) argument|multiple values for|missing \d+ required"
+    r"|object is not (callable|subscriptable|iterable)|'NoneType'"
+)
 
 
 def _is_plugins(frame: FrameType, plugin: str) -> bool:
@@ -65,6 +73,8 @@ def status_of(error: BaseException, plugin: str) -> Status:
     if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
         return Status.OUT_OF_MEMORY
     if isinstance(error, NameError | AttributeError | ImportError | SyntaxError):
+        return Status.SLIP
+    if isinstance(error, TypeError) and WRONG_CALL.search(str(error)):
         return Status.SLIP
     return Status.FAILED
 
