@@ -12,6 +12,7 @@ jobs:
       SHARD: ${{ matrix.shard }}
     steps:
       - uses: actions/checkout@v4
+      # Add your --plugin here. The merge then fails if no shard has checked it.
       - run: opspec run specs --shard "$SHARD/4" --json "shards/$SHARD.json"
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4

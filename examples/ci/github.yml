@@ -7,6 +7,7 @@ jobs:
     runs-on: [self-hosted, linux]
     steps:
       - uses: actions/checkout@v4
+      # With a GPU plug-in, add --plugin card.cu to both jobs, and --optional card to this one.
       - run: opspec run specs --device cpu --json cpu.json
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4

@@ -10,6 +10,7 @@ cpu:
   extends: .reporting
   parallel: 4
   script:
+    # With a GPU plug-in, add --plugin card.cu to both jobs, and --optional card to this one.
     - opspec run specs --device cpu --shard "$CI_NODE_INDEX/4" --json "parts/cpu-$CI_NODE_INDEX.json"
 
 gpu:

@@ -15,7 +15,7 @@ shipped = {
   'examples': manual / 'examples',
 }
 
-install_data(root / 'README.md', install_dir: manual)
+install_data(root / 'README.md', root / 'CHANGELOG.md', install_dir: manual)
 foreach source, target : shipped + {'ops/backends/python': backends_home / 'python/source'}
   caches = run_command('find', root / source, '-mindepth', '1', '-type', 'd', '-printf', '%P/__pycache__\n', check: true)
   install_subdir(
