@@ -100,8 +100,8 @@ static bool suits_count(const Problem *problem, const Domain *domains) {
 }
 
 // Zeros add no rounding, so a long row that has only a few other values has the bound of a short
-// one. They come in pairs that cancel, but for the last, which gives the row a small mean. A narrow
-// output needs more of them, since it shows the fault only where a rounding tips over.
+// one. They come in pairs that cancel. A narrow output needs more of them, since it shows the fault
+// only where a rounding tips over.
 static void rework_for_count(const Problem *problem, const Domain *domains, uint64_t key) {
     Tensor *x = problem->in[NORM_X];
     Norm norm = norm_of(problem);
@@ -110,7 +110,7 @@ static void rework_for_count(const Problem *problem, const Domain *domains, uint
     double peak =
         lesser(lesser(domains[NORM_X].high, 64), norm.is_centred ? -domains[NORM_X].low : INFINITY);
     bool is_narrow = dtype_info(problem->out[0] ? problem->out[0]->dtype : x->dtype)->size < 4;
-    int64_t values = (is_narrow ? MIN(norm.length / 8, 256) * 2 : 16) + 1;
+    int64_t values = is_narrow ? MIN(norm.length / 8, 256) * 2 : 16;
     memset(x->data, 0, tensor_bytes(x));
     for (int64_t row = 0; row < tensor_count(x) / norm.length; row++) {
         for (int64_t i = 0; i < values; i++) {

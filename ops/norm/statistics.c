@@ -52,8 +52,9 @@ Norm norm_of(const Problem *problem) {
 // Roundings cancel only while a row has many values, and partial sums are fine enough to see them.
 static bool is_varied(const Reference *reference, const Statistics *found, const Sum *values) {
     const Tensor *x = reference->in[NORM_X];
-    double spread = sqrt(found->variance);
-    return x->is_random && spread >= 32 * dtype_spacing(x->dtype, fabs(found->mean) + spread) &&
+    double mean = values->value / (double)values->count, offset = mean - found->mean;
+    double spread = sqrt(greater(found->variance - offset * offset, 0));
+    return x->is_random && spread >= 32 * dtype_spacing(x->dtype, fabs(mean) + spread) &&
            spread > reference->model.sum_unit * values->magnitude;
 }
 
@@ -70,17 +71,31 @@ static double one_pass_error(const Model *model, const Statistics *found, int64_
 }
 
 // Zeros at the front of a row leave a sum, and the state of Welford's method, exactly as they were.
-// What rounds is the rest of the row, and up to so many merges of lanes or threads.
-enum { MERGES = 48 };
+// What rounds is the rest of the row, and the merging of lanes or threads, which these allow for.
+enum { FEWEST_ZEROS = 256, MERGES_OF_SQUARES = 64, MERGES_OF_MEANS = 8 };
 
-// The deviations of those zeros are all alike, so each may be lost, or round the same way.
-static double rounding_after_zeros(const Reference *reference, Sum squares,
-                                   const double *deviations, int64_t zeros) {
+static void narrow_after_zeros(const Reference *reference, const Row *row, Sum values, Sum squares,
+                               Statistics *found) {
     const Model *model = &reference->model;
-    squares.count -= zeros;
-    return sum_rounding_of_sizes(model, &squares, deviations + zeros,
-                                 reference->in[NORM_X]->is_random) +
-           MERGES * model->sum_unit * squares.value + (double)zeros * deviations[0];
+    const double *x = row->in[0], *deviations = row->value;
+    int64_t zeros = 0;
+    while (zeros < row->length && x[zeros] == 0)
+        zeros++;
+    if (zeros < FEWEST_ZEROS || found->mean != 0 || model->sum_unit > model->unit)
+        return;
+    values.count = squares.count = row->length - zeros;
+    double count = (double)row->length, peak = 0;
+    for (int64_t i = zeros; i < row->length; i++)
+        peak = greater(peak, fabs(x[i]));
+    double mean_error =
+        sum_rounding(model, &values, 0) / count + MERGES_OF_MEANS * model->unit * peak;
+    double adding = sum_rounding_of_sizes(model, &squares, deviations + zeros,
+                                          reference->in[NORM_X]->is_random);
+    found->mean_error = lesser(mean_error + model->flush, found->mean_error);
+    found->variance_error =
+        lesser(adding / count + MERGES_OF_SQUARES * model->unit * found->variance +
+                   mean_error * mean_error + model->flush,
+               found->variance_error);
 }
 
 static Statistics measure(const Reference *reference, const Norm *norm, const Row *row) {
@@ -104,11 +119,7 @@ static Statistics measure(const Reference *reference, const Norm *norm, const Ro
     if (!is_finite(found.variance))
         return found;
 
-    int64_t zeros = 0;
-    while (zeros < row->length && x[zeros] == 0)
-        zeros++;
-    values.count = MIN(row->length - zeros + MERGES, row->length);
-    bool is_random = is_varied(reference, &found, &values) && zeros <= MERGES;
+    bool is_random = is_varied(reference, &found, &values);
     int traits = is_random ? SUM_RANDOM : 0;
     double stage = model->unit + model->declared.intermediates, spread = sqrt(found.variance);
     double operand = model_operand_error(model, reference->in[NORM_X]->dtype);
@@ -119,12 +130,12 @@ static Statistics measure(const Reference *reference, const Norm *norm, const Ro
 
     // Welford's method takes each deviation from a mean that is still on its way.
     double drift = blur + found.mean_error * (is_random ? lesser(4 / sqrt(count), 1) : 1);
-    double adding = sum_rounding_of_sizes(model, &squares, deviations, is_random);
-    if (zeros > MERGES)
-        adding = lesser(rounding_after_zeros(reference, squares, deviations, zeros), adding);
-    found.variance_error = adding / count + (3 * model->unit + 3 * stage) * found.variance +
-                           2 * spread * drift + found.mean_error * found.mean_error + model->flush +
+    found.variance_error = sum_rounding_of_sizes(model, &squares, deviations, is_random) / count +
+                           (3 * model->unit + 3 * stage) * found.variance + 2 * spread * drift +
+                           found.mean_error * found.mean_error + model->flush +
                            (model->declared.intermediates > 0 ? model->underflow : 0);
+    if (operand == 0 && model->declared.intermediates == 0)
+        narrow_after_zeros(reference, row, values, squares, &found);
     if (norm->is_centred && model->declared.algorithm == ALGORITHM_ONE_PASS)
         found.variance_error += one_pass_error(model, &found, row->length, traits);
     return found;

@@ -77,7 +77,7 @@ static Grid grid_of(const Tensor *tensor) {
     enum { BATCH = 256, FRACTION_DIGITS = 1 << 13 };
     double values[BATCH];
     Grid grid = {1, 0};
-    int64_t scalars = tensor && tensor->data ? tensor_scalars(tensor) : 0;
+    int64_t scalars = tensor ? tensor_scalars(tensor) : 0;
     for (int64_t first = 0; first < scalars; first += BATCH) {
         int64_t count = MIN(BATCH, scalars - first);
         dtype_load(tensor->dtype, tensor->data, first, count, values);
@@ -99,6 +99,14 @@ static void take_factors(Tensor *const *tensors, int count, double finest[2]) {
     }
 }
 
+// What step `index` takes in; and past the steps, what each output is added to. Or NULL.
+static const Tensor *fused_operand(const Problem *problem, int index) {
+    int output = index - problem->step_count;
+    if (output >= 0)
+        return problem->write_add[output] ? problem->out[output] : NULL;
+    return problem->steps[index].op ? problem->steps[index].b : problem->out[0];
+}
+
 static double exact_magnitude(const Problem *problem, const Model *model) {
     double finest[2] = {1, 1};
     take_factors(problem->in, problem->in_count, finest);
@@ -106,8 +114,7 @@ static double exact_magnitude(const Problem *problem, const Model *model) {
     // Fused operands and old contents may each be added to the sum, or multiply its terms.
     double step = finest[0] * finest[1], added = 0, gain = 1;
     for (int i = 0; i < problem->step_count + problem->out_count && step > 0; i++) {
-        Grid grid = grid_of(i < problem->step_count ? problem->steps[i].b
-                                                    : problem->out[i - problem->step_count]);
+        Grid grid = grid_of(fused_operand(problem, i));
         step *= grid.step;
         added += grid.peak;
         gain *= greater(grid.peak, 1);

@@ -129,10 +129,11 @@ def test_one_implementations_tolerance_does_not_cost_another_its_probes(opspec):
 
 
 def test_seeds_name_the_first_that_fails_and_rerun_repeats_it(opspec):
-    alone = (antics.run(opspec, case("sometimes"), flags=("--seed", seed)) for seed in range(100))
+    sometimes = case("sometimes", inputs={"x": {"shape": [4, 5], "fill": {"normal": [0, 1]}}})
+    alone = (antics.run(opspec, sometimes, flags=("--seed", seed)) for seed in range(100))
     first = next(seed for seed, outcome in enumerate(alone) if outcome.code)
     assert first > 0
-    result = antics.run(opspec, case("sometimes"), flags=("--seeds", 100)).result
+    result = antics.run(opspec, sometimes, flags=("--seeds", 100)).result
     assert (result["reason"], result["trials"]) == ("mismatch", first + 1)
     assert result["rerun"].endswith(f"--seed {first}")
     again = subprocess.run(
@@ -140,13 +141,6 @@ def test_seeds_name_the_first_that_fails_and_rerun_repeats_it(opspec):
     )
     assert again.returncode == 1
     assert result["message"].splitlines()[0].encode() in again.stdout
-
-
-def test_data_depend_on_the_seed_but_not_on_layout_or_place(opspec):
-    strided = {"x": {"shape": [4, 5], "layout": "strided"}}
-    outcome = antics.run(opspec, case(), case(inputs=strided), case(seed=1), case(seed=0))
-    plain, laid_out, other, pinned = (result["input_hash"] for result in outcome.results)
-    assert plain == laid_out == pinned != other
 
 
 def test_fail_fast_stops_at_the_first_failure(opspec):

@@ -74,8 +74,7 @@ def test_probes_find_what_a_long_sums_bound_lets_through(opspec, pattern, depth)
     assert run(opspec, spec, "none")["trials"] == 3
     assert "found by an exact probe" in run(opspec, spec, pattern)["message"]
     written = spec.replace("]}", "], fill: {normal: [0, 1]}}")
-    unprobed = run(opspec, written, pattern)
-    assert (unprobed["status"], unprobed["trials"]) == ("pass", 1)
+    assert "found by an exact probe" in run(opspec, written, pattern)["message"]
 
 
 def test_a_probe_that_is_large_enough_for_checksums_has_the_same_verdicts(opspec):
@@ -210,6 +209,6 @@ def test_a_further_run_is_named_and_spares_what_a_spec_expects(opspec):
     """
     flags = ("--plugin", opspec.write("m.py", source), "--impl", "m")
     spec = "op: allclose\ninputs: {a: {shape: [9]}, b: {same_as: a}}\n"
-    assert "found by further run" in opspec.run_spec(spec, *flags).result["message"]
+    assert "found by a further run" in opspec.run_spec(spec, *flags).result["message"]
     result = opspec.run_spec(spec + "expect: {outputs: {y: true}}", *flags).result
     assert (result["status"], result["trials"]) == ("pass", 1)

@@ -81,7 +81,7 @@ def test_a_python_kernels_change_to_the_end_of_a_large_input_is_seen(opspec):
 def test_a_changed_input_does_not_reach_the_reference(run):
     spec = f"""
         op: neg
-        inputs: {{x: {{shape: [{SIZE}], dtype: i8}}}}
+        inputs: {{x: {{shape: [{SIZE}], dtype: i8, fill: {{integers: [-9, 9]}}}}}}
         implementations: [stray, reference]
         cases:
           - {{name: inplace, outputs: {{y: {{write: inplace}}}}}}

@@ -10,8 +10,8 @@ static const OptionDecl options[] = {
 };
 
 static const KnownFault known_faults[] = {
-    {"nan", "relu exp clip hard_sigmoid min max max_pool reduce_max reduce_min softmax log_softmax",
-     "lose it"},
+    {"nan", "relu leaky_relu exp sigmoid clip hard_sigmoid min max greater", "lose it"},
+    {"nan", "max_pool reduce_max reduce_min softmax log_softmax", "lose it"},
     {0},
 };
 

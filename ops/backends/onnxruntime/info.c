@@ -6,7 +6,10 @@ static const OptionDecl options[] = {
 };
 
 static const KnownFault known_faults[] = {
-    {"nan", "erf max_pool reduce_max reduce_min arg_max arg_min top_k scatter_elements", "lose it"},
+    {"nan", "erf log_softmax max_pool reduce_max reduce_min", "lose it"},
+    {"nan", "arg_max arg_min top_k scatter_elements", "lose it"},
+    {"no_keys", "attention", "give a mean of the hidden values"},
+    {"unused_slots", "attention", "read them"},
     {0},
 };
 

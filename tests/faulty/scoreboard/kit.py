@@ -45,7 +45,6 @@ class Kernel:
     is_wrong: bool
     patterns: tuple = ()
     dtypes: tuple = tuple(DTYPES)
-    needs_nan: bool = False
 
     @property
     def name(self):
@@ -84,16 +83,15 @@ def _register(op, **facts):
     return decorate
 
 
-def wrong(op, *, pattern=(), dtypes=tuple(DTYPES), needs_nan=False):
+def wrong(op, *, pattern=(), dtypes=tuple(DTYPES)):
     """A kernel with one fault. `op` ends in `_backward` for a gradient.
 
     `pattern` is the key of PATTERNS that is true of the fault, or several if several are.
     `dtypes` leaves out those in which nobody would make that mistake, or it changes no output.
-    `needs_nan` says that it is right on all finite data, as default data are. It is counted apart.
     """
     patterns = (pattern,) if isinstance(pattern, str) else tuple(pattern or ())
     assert set(patterns) <= set(PATTERNS), f"unknown pattern in {patterns}"
-    return _register(op, is_wrong=True, patterns=patterns, dtypes=dtypes, needs_nan=needs_nan)
+    return _register(op, is_wrong=True, patterns=patterns, dtypes=dtypes)
 
 
 def right(op):

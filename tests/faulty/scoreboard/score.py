@@ -48,15 +48,13 @@ def tensor(given, fill):
     return spec | {"fill": fill} if fill and is_real else spec
 
 
-def spec_case(kernel, number, case, seeds, tolerances, special):
+def spec_case(kernel, number, case, seeds, tolerances):
     op = kernel.op.removesuffix("_backward")
     inputs = case["inputs"] | ({"dy": {}} if op != kernel.op and tolerances else {})
     if op == "split":
         inputs = case["inputs"]  # its dy is a list, whose length only the shape rule knows
 
     def fill(name):
-        if special:
-            return None if name in NOT_REAL else "special"
         return tolerances and case["plain"].get(name, None if name in NOT_REAL else NORMAL)
 
     return {
@@ -77,20 +75,14 @@ def spec_case(kernel, number, case, seeds, tolerances, special):
     }
 
 
-def with_nan_faults(kernels):
-    """The kernels that only NaN shows to be wrong, and the right ones of their operators."""
-    ops = {kernel.op for kernel in kernels if kernel.needs_nan}
-    return [k for k in kernels if k.needs_nan or (k.op in ops and not k.is_wrong)]
-
-
-def run(folder, seeds, rule="opspec", choose=list, special=False, keep=None):
+def run(folder, seeds, rule="opspec", choose=list, keep=None):
     """Gives each of the kernels that `choose` keeps, with its results."""
     board = kit.load(folder)
     kernels = choose(board.kernels.values())
     if not kernels:
         return []
     cases = [
-        spec_case(kernel, number, case, seeds, RULES[rule], special)
+        spec_case(kernel, number, case, seeds, RULES[rule])
         for kernel in kernels
         for number, case in enumerate(board.cases[kernel.op.removesuffix("_backward")])
     ]
@@ -138,28 +130,17 @@ def share(part, whole):
     return f"{part} of {whole} ({part / max(whole, 1):.0%})"
 
 
-def cells_of(scored, is_counted, dtypes):
-    """The share caught in each of `dtypes`, and the false alarms."""
-    for dtype in dtypes:
-        wrong = [rs for k, rs in scored if is_counted(k) and dtype in (*k.dtypes, None)]
+def cells_of(scored):
+    """The share caught in each dtype and in any, and the false alarms."""
+    for dtype in (*kit.DTYPES, None):
+        wrong = [rs for k, rs in scored if k.is_wrong and dtype in (*k.dtypes, None)]
         yield share(sum(is_caught(results, dtype) for results in wrong), len(wrong))
     right = [results for kernel, results in scored if not kernel.is_wrong]
     yield f"{sum(bool(failures(results)) for results in right)} of {len(right)}"
 
 
 def print_row(title, scored):
-    cells = cells_of(scored, lambda k: k.is_wrong and not k.needs_nan, (*kit.DTYPES, None))
-    print(f"| {title} | {' | '.join(cells)} |", flush=True)
-
-
-def print_nan_faults(by_default, by_special):
-    print("\n| Faults that need NaN | Caught | False alarms |\n|---|---|---|")
-    for title, scored in (("Default data", by_default), ("`fill: special`", by_special)):
-        chosen = with_nan_faults([kernel for kernel, _ in scored])
-        cells = cells_of(
-            [pair for pair in scored if pair[0] in chosen], lambda k: k.needs_nan, [None]
-        )
-        print(f"| {title} | {' | '.join(cells)} |")
+    print(f"| {title} | {' | '.join(cells_of(scored))} |", flush=True)
 
 
 def print_diagnoses(scored):
@@ -188,7 +169,7 @@ def print_details(scored, with_diagnoses):
         if missed:
             where = ", ".join(f"{one} ({len(failed_seeds(results, one))} seeds)" for one in missed)
             word = "missed" if is_caught(results) else "MISSED"
-            print(f"{word} {kernel.name} in {where}" + ", for want of NaN" * kernel.needs_nan)
+            print(f"{word} {kernel.name} in {where}")
         for verdict in ("wrong", "absent")[: with_diagnoses * (1 + bool(kernel.patterns))]:
             found = [result for result in failed if judge_diagnosis(kernel, result) == verdict]
             if found:
@@ -221,9 +202,6 @@ def main():
         print_row(rule, scores[rule])
     if "opspec" not in scores:
         return
-    special = run(folder, seeds, choose=lambda all: with_nan_faults(named(all)), special=True)
-    if special:
-        print_nan_faults(scores["opspec"], special)
     print_diagnoses(scores["opspec"])
     print_details(scores["opspec"], options.v)
 

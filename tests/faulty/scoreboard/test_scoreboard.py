@@ -14,8 +14,4 @@ def assert_sound(scored):
 
 @pytest.mark.parametrize("batch", score.BATCHES, ids=lambda folder: folder.name)
 def test_wrong_kernels_fail_and_right_ones_pass(batch):
-    assert_sound(score.run(batch, [0], choose=lambda all: [k for k in all if not k.needs_nan]))
-
-
-def test_special_values_show_a_lost_nan():
-    assert_sound(score.run(score.BATCHES[0], [0], choose=score.with_nan_faults, special=True))
+    assert_sound(score.run(batch, [0]))

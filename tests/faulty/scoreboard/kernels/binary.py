@@ -72,7 +72,7 @@ def unordered_checked(a, b):
     return np.where((a > b) | np.isnan(a), a, b)
 
 
-@wrong("max", needs_nan=True)
+@wrong("max")
 def nan_one_sided(a, b):
     """a > b ? a : b, which loses a NaN in a."""
     return np.where(a > b, a, b)

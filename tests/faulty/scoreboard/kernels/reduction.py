@@ -82,7 +82,7 @@ def nan_kept(x):
     return np.maximum.reduce(x, 1)
 
 
-@wrong("reduce_max", needs_nan=True)
+@wrong("reduce_max")
 def nan_skipped(x):
     """fmaxf, which passes over NaN."""
     return np.fmax.reduce(x, 1)

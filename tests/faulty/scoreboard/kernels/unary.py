@@ -33,7 +33,7 @@ def negatives_cleared(x):
     return np.where(x < 0, 0, x)
 
 
-@wrong("relu", needs_nan=True)
+@wrong("relu")
 def nan_dropped(x):
     """fmaxf, which turns NaN into 0."""
     return np.fmax(x, 0)

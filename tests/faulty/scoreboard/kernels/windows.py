@@ -218,7 +218,7 @@ def starts_from_flt_min(x, **attrs):
     return windows(x, attrs, -np.inf).max(0, initial=np.finfo(F32).tiny)
 
 
-@wrong("max_pool", needs_nan=True)
+@wrong("max_pool")
 def nan_dropped(x, **attrs):
     """fmax passes over NaN."""
     return np.fmax.reduce(windows(x, attrs, -np.inf))
