@@ -32,7 +32,7 @@ def test_a_starter_spec_shows_a_lost_nan(opspec, op, parameters, formula):
         plugin = ("--plugin", opspec.write(f"{function}.py", source), "--impl", function)
         results = opspec.run_spec(opspec("new", op).stdout, *plugin).results
         failed[function] = [result["case"] for result in results if result["status"] != "pass"]
-    assert failed == {"maximum": [], "fmax": [f"{op}-special-values"] * 3}
+    assert failed == {"maximum": [], "fmax": [op] * 3}
 
 
 def test_ops_describes_an_operator(opspec):
