@@ -3,6 +3,7 @@
 #include "spec/names.h"
 #include "spec/number.h"
 #include "spec/scalars.h"
+#include "spec/slips.h"
 
 static bool parse_numbers(Arena *arena, const AttrDecl *decl, const Node *node, Attr *attr) {
     bool is_list = decl->type == ATTR_INTS || decl->type == ATTR_REALS;
@@ -96,6 +97,15 @@ static bool parse_option(const Roster *roster, const char *name, const Node *nod
            parse_attr(arena, &(AttrDecl){name, attr_narrowest_type(node, arena)}, node, attr);
 }
 
+static bool option_has_choice(const Store *store, const char *name, const char *text) {
+    for (int i = 0; i < store->roster->count; i++) {
+        const OptionDecl *option = implementation_option(store->roster->items[i], name);
+        if (option && words_have(option->attr.choices, text))
+            return true;
+    }
+    return false;
+}
+
 static const Attr *with_option(Store *store, const Attr *list, const Node *key, const Node *node,
                                Arena *arena) {
     Attr attr;
@@ -105,6 +115,8 @@ static const Attr *with_option(Store *store, const Attr *list, const Node *key, 
             reject_misfit(store, (Place){key->text}, node, form);
         return list;
     }
+    if (attr.text && slip_is_ambiguous(node) && !option_has_choice(store, key->text, attr.text))
+        reject_ambiguous(store, node);
     if (strcmp(attr.name, "threads") == 0 && attr.ints[0] < 1)
         REJECT(store, node, "\"threads\" must be at least 1");
     return attrs_with(arena, list, attr);
@@ -123,8 +135,8 @@ const Attr *options_read(Store *store, const Node *map, Arena *arena) {
 }
 
 static Node node_of_argument(const char *text, Arena *arena) {
-    if (text[0] != '[')
-        return (Node){.kind = NODE_SCALAR, .text = text};
+    if (text[0] != '[') // a shell takes quotes away, so they cannot be asked for
+        return (Node){.kind = NODE_SCALAR, .text = text, .is_quoted = true};
     Strings words = strings_split(arena, text, "[], ");
     Node *items = ARENA_NEW(arena, Node, words.count);
     for (int i = 0; i < words.count; i++)

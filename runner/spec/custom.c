@@ -3,6 +3,8 @@
 #include <ctype.h>
 
 #include "spec/attributes.h"
+#include "spec/scalars.h"
+#include "spec/slips.h"
 #include "spec/tensors.h"
 
 enum { LONGEST_NAME = 100, MOST_NAMES = 256 };
@@ -77,6 +79,8 @@ static const AttrDecl *declare_attrs(Reader *reader) {
         const Node *key = node_key(map, i), *value = node_given(key + 1);
         if (value && node_get(reader->keys[KEY_INPUTS], key->text))
             REJECT(reader->store, key, "%s names an input too", node_quote(key).text);
+        if (value && slip_is_ambiguous(value))
+            reject_ambiguous(reader->store, value);
         if (value)
             attrs[count++] = (AttrDecl){key->text, attr_narrowest_type(value, reader->arena)};
     }

@@ -43,6 +43,12 @@ static const ExpectedError *read_error(Reader *reader, const Node *node) {
     bool flag = false, is_flag = node_to_boolean(node, &flag);
     if (!node || (is_flag && !flag))
         return NULL;
+    if (node_text(node) && !node->is_quoted &&
+        (is_old_flag(node->text) || reads_as_no(node->text) || node_to_flag(node, &flag)) &&
+        !is_flag)
+        diagnostic_hint(REJECT(reader->store, node, "%s would be the message that is expected",
+                               node_quote(node).text),
+                        "write true or false; if the message is meant, put it in quotes");
     ExpectedError *error = ARENA_NEW(reader->arena, ExpectedError, 1);
     if (!is_flag)
         error->message = node_text(node->kind == NODE_MAP ? node_get(node, "message") : node);

@@ -1,7 +1,11 @@
 // The parts of a case that pick combinations: `exclude`, `where`, and each rule's conditions.
 #include "spec/template.h"
 
+#include <strings.h>
+
 #include "spec/names.h"
+#include "spec/number.h"
+#include "spec/scalars.h"
 #include "spec/slips.h"
 
 static void **place_of_demand(Document *document, const Node *node) {
@@ -24,11 +28,17 @@ static bool demand(Document *document, const Template *template, const Node *nod
     return !missing;
 }
 
+// A case that a rule passes over by name has not been asked for its axes.
+bool demand_is_met(const Document *document, const Demand *demand) {
+    return demand->is_met ||
+           (demand->name == demand->node->text && table_find_text(&document->axes, demand->name));
+}
+
 void document_check_demands(const Document *document) {
     for (int i = 0; i < document->demand_count; i++) {
         const Demand *unmet = document->demands[i];
         const Matrix *matrix = &unmet->first->matrix;
-        if (unmet->is_met)
+        if (demand_is_met(document, unmet))
             continue;
         if (unmet->name != unmet->node->text) {
             expression_reject_missing(document->store, unmet->node,
@@ -60,6 +70,18 @@ static void check_own_setting(Store *store, const Node *key) {
         outline_plain(store, key->text, node_item(key + 1, i), form);
 }
 
+// Against flags or numbers, "no" or 1_000 would match nothing, in silence.
+static void check_wanted(Store *store, const Axis *axis, const Node *wanted) {
+    bool flag;
+    double number;
+    if (!axis->count || !(axis->is_range || node_to_flag(axis->values.items, &flag) ||
+                          node_to_real(axis->values.items, &number)))
+        return;
+    for (int i = 0; i < node_length(wanted); i++)
+        if (slip_is_ambiguous(node_item(wanted, i)))
+            reject_ambiguous(store, node_item(wanted, i));
+}
+
 // False if the case lacks an axis, so that the filter can never hold.
 static bool add_tests(Document *document, const Template *template, const Node *map, bool is_rule,
                       Filter *filter) {
@@ -73,6 +95,8 @@ static bool add_tests(Document *document, const Template *template, const Node *
         is_complete &= demand(document, template, key, is_known ? NULL : key->text);
         if (is_known && !axis)
             check_own_setting(document->store, key);
+        if (axis)
+            check_wanted(document->store, axis, key + 1);
         if (axis)
             *ARENA_PUSH(&document->store->arena, filter->tests, filter->test_count) =
                 (AxisTest){axis, key + 1};
@@ -99,8 +123,11 @@ static void read_exclusions(Document *document, const Node *list, Template *temp
         return;
     for (int i = 0; i < list->count; i++) {
         Filter filter = {0};
-        if (add_tests(document, template, &list->items[i], false, &filter))
-            *ARENA_PUSH(&store->arena, template->exclusions, template->exclusion_count) = filter;
+        if (!add_tests(document, template, &list->items[i], false, &filter))
+            continue;
+        filter_index_add(&template->exclusion_index, &store->arena, filter.tests, filter.test_count,
+                         template->exclusion_count);
+        *ARENA_PUSH(&store->arena, template->exclusions, template->exclusion_count) = filter;
     }
 }
 
@@ -126,9 +153,10 @@ static const Node *read_when(Store *store, const Node *when) {
     return is_fine ? copy : NULL;
 }
 
-static bool may_name(const Node *wanted, const char *name) {
+static bool may_name(const Node *wanted, const char *name,
+                     int (*compare)(const char *, const char *)) {
     for (int i = 0; name && i < node_length(wanted); i++)
-        if (strcmp(node_item(wanted, i)->text, name) == 0)
+        if (compare(node_item(wanted, i)->text, name) == 0)
             return true;
     return !wanted || !name;
 }
@@ -150,8 +178,8 @@ static bool read_conditions(Document *document, const Outline *outline, const No
         applies &= demand(document, template, where, compiled.missing);
     rule->filter.where = where;
     rule->filter.condition = compiled.root;
-    if (!may_name(node_get(rule->when, "case"), template->name) ||
-        !may_name(node_get(rule->when, "op"), outline->op ? outline->op->name : NULL))
+    if (!may_name(node_get(rule->when, "case"), template->name, strcmp) ||
+        !may_name(node_get(rule->when, "op"), outline->op ? outline->op->name : NULL, strcasecmp))
         return false;
     for (int i = 0; i < node_entries(rule->when); i++)
         mark_aimed(document, node_key(rule->when, i));
@@ -200,6 +228,8 @@ static void read_rule(Document *document, Outline *outline, const Node *node, bo
         return;
     }
     read_body(outline, node, &rule);
+    filter_index_add(&template->rule_index, &store->arena, rule.filter.tests,
+                     rule.filter.test_count, template->rule_count);
     *ARENA_PUSH(&store->arena, template->rules, template->rule_count) = rule;
 }
 
@@ -223,9 +253,22 @@ bool filter_holds(const Filter *filter, Store *store, const Combination *combina
            evaluate_condition(&(Evaluation){store, combination, filter->where}, filter->condition);
 }
 
+typedef struct Candidate {
+    const Template *template;
+    Store *store;
+    const Combination *combination;
+} Candidate;
+
+static bool is_excluded_by(int exclusion, void *context) {
+    const Candidate *candidate = context;
+    return filter_holds(&candidate->template->exclusions[exclusion], candidate->store,
+                        candidate->combination);
+}
+
 bool template_keeps(const Template *template, Store *store, const Combination *combination) {
-    for (int i = 0; i < template->exclusion_count; i++)
-        if (filter_holds(&template->exclusions[i], store, combination))
-            return false;
+    if (template->exclusion_count &&
+        filter_index_search(&template->exclusion_index, combination, is_excluded_by,
+                            &(Candidate){template, store, combination}))
+        return false;
     return filter_holds(&template->where, store, combination);
 }

@@ -67,7 +67,43 @@ static bool parse_complex(const char *text, Number *number) {
     return end && strcmp(end, is_wrapped ? "j)" : "j") == 0;
 }
 
+bool may_be_octal(const char *text) {
+    const char *digits = past_sign(text);
+    return digits[0] == '0' && !digits[strspn(digits, "01234567")] &&
+           strlen(digits + strspn(digits, "0")) > 1;
+}
+
+bool has_thousands(const char *text, char separator) {
+    const char *at = past_sign(text);
+    size_t lead = strspn(at, "0123456789");
+    if (lead < 1 || lead > 3 || *at == '0' || at[lead] != separator)
+        return false;
+    for (at += lead; *at == separator && strspn(at + 1, "0123456789") == 3;)
+        at += 4;
+    return !*at;
+}
+
+static bool is_among(const char *text, const char *words) {
+    Arena arena = {0};
+    bool is_found = choice_find(words, text, &arena) != NULL;
+    arena_free(&arena);
+    return is_found;
+}
+
+bool is_old_flag(const char *text) {
+    return is_among(text, "yes no on off");
+}
+
+bool reads_as_no(const char *text) {
+    Number number;
+    if (number_parse(text, &number))
+        return number.real == 0;
+    return !text[strspn(text, " \t\n")] || is_among(text, "no n off none nil null never f ~");
+}
+
 bool number_parse(const char *text, Number *number) {
+    if (may_be_octal(text))
+        return false;
     if (parse_integer(text, number))
         return true;
     *number = (Number){0};

@@ -11,7 +11,13 @@ typedef struct Number {
     uint64_t magnitude;
 } Number;
 
-// Takes 12, 0x1f, 0o17, 1e-5, 0x1.8p3, .nan, -inf, 1+2j and their like.
+// Spellings that mean one thing here, and another in YAML 1.1 or to the one who wrote them.
+bool may_be_octal(const char *text);                  // 010, but not 007, which is 7 either way
+bool has_thousands(const char *text, char separator); // 1,000 or 1_000
+bool is_old_flag(const char *text);                   // yes, no, on or off, in any letter case
+bool reads_as_no(const char *text);                   // no, off, none, 0, nothing, and their like
+
+// Refuses what may be octal. Takes 12, 0x1f, 0o17, 1e-5, 0x1.8p3, .nan, -inf, 1+2j and their like.
 bool number_parse(const char *text, Number *number);
 bool number_to_integer(const Number *number, int64_t *value);
 

@@ -54,10 +54,10 @@ const Source *rule_file_read(Store *store, const char *path) {
             REJECT(store, list, "\"rules\" must be a list, not %s", node_quote(list).text);
             continue;
         }
-        for (int j = 0; j < node_length(list); j++)
+        for (int j = 0; j < node_length(list); j++) {
             check_conditions(store, node_get(&list->items[j], "when"));
-        if (list)
-            *ARENA_PUSH(&store->arena, store->rule_lists, store->rule_list_count) = list;
+            rule_list_add(&store->given_rules->rules, &store->arena, &list->items[j]);
+        }
     }
     return documents.items[0].position.source;
 }
@@ -84,6 +84,6 @@ static void warn_of(Store *store, const Demand *unmet) {
 void rule_files_warn_of_axes(Store *store) {
     const Document *given = store->given_rules;
     for (int i = 0; given && !store_errors(store) && i < given->demand_count; i++)
-        if (given->demands[i]->is_aimed && !given->demands[i]->is_met)
+        if (given->demands[i]->is_aimed && !demand_is_met(given, given->demands[i]))
             warn_of(store, given->demands[i]);
 }

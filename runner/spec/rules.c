@@ -1,7 +1,9 @@
 #include "spec/rules.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
+#include "base/order.h"
 #include "spec/settings.h"
 #include "spec/version.h"
 
@@ -67,15 +69,32 @@ static Rule read_rule(Reader *reader, const RuleTemplate *template) {
     return rule;
 }
 
+typedef struct Shortlist {
+    Arena *arena;
+    int64_t *rules;
+    int count;
+} Shortlist;
+
+static bool add_to_shortlist(int rule, void *context) {
+    Shortlist *list = context;
+    *ARENA_PUSH(list->arena, list->rules, list->count) = rule;
+    return false;
+}
+
 void read_settings(Reader *reader) {
     Case *test_case = reader->test_case;
     for (CaseKey key = KEY_TOLERANCE; key < KEY_COUNT; key++)
         setting_read(reader, key, reader->keys[key], serves_both_directions(reader, key),
                      &test_case->settings);
     Rule *rules = NULL;
-    for (int i = 0; i < reader->template->rule_count; i++) {
-        const RuleTemplate *template = &reader->template->rules[i];
-        if (matches_case(reader, template))
+    Shortlist list = {reader->arena};
+    filter_index_search(&reader->template->rule_index, reader->combination, add_to_shortlist,
+                        &list);
+    if (list.count)
+        qsort(list.rules, (size_t)list.count, sizeof *list.rules, compare_int64);
+    for (int i = 0; i < list.count; i++) {
+        const RuleTemplate *template = &reader->template->rules[list.rules[i]];
+        if ((!i || list.rules[i] != list.rules[i - 1]) && matches_case(reader, template))
             *ARENA_PUSH(reader->arena, rules, test_case->rule_count) = read_rule(reader, template);
     }
     test_case->rules = rules;

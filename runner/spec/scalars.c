@@ -128,7 +128,7 @@ static const char *spelling(Store *store, const Node *node, const Form *form) {
     case SCALAR_ANY:
         return choice ? choice : text;
     case SCALAR_INTEGER:
-        return node_to_integer(node, &integer) ? text : NULL;
+        return node_to_integer(node, &integer) && !slip_is_dotted_thousand(text) ? text : NULL;
     case SCALAR_REAL:
         return node_to_real(node, &real) ? text : NULL;
     case SCALAR_FLAG:
@@ -140,6 +140,11 @@ static const char *spelling(Store *store, const Node *node, const Form *form) {
     default:
         return choice;
     }
+}
+
+void reject_ambiguous(Store *store, const Node *node) {
+    diagnostic_hint(REJECT(store, node, "%s would be read as text", node_quote(node).text),
+                    "%s; if text is meant, put it in quotes", slip_in_node(node));
 }
 
 const char *scalar_check(Store *store, Place place, const Node *node, const Form *form) {

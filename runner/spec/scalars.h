@@ -15,3 +15,6 @@ const char *scalar_check(Store *store, Place place, const Node *node, const Form
 
 // Reports that a node, of any kind, is not what `form` takes.
 void reject_misfit(Store *store, Place place, const Node *node, const Form *form);
+
+// Reports a node for which slip_is_ambiguous() holds.
+void reject_ambiguous(Store *store, const Node *node);

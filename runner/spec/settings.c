@@ -97,16 +97,20 @@ static double read_timeout(Reader *reader, const Node *node) {
 }
 
 // False, as an axis may give it, is no reason; true lacks one.
-static const char *read_reason(const Node *node) {
+static const char *read_reason(Store *store, const Node *node) {
     bool flag;
     if (node_to_boolean(node, &flag))
         return flag ? "no reason given" : NULL;
+    if (node_text(node) && reads_as_no(node->text))
+        diagnostic_hint(
+            REJECT(store, node, "%s would count as a reason, and so as yes", node_quote(node).text),
+            "write false, or a reason in words");
     return node_text(node);
 }
 
-static Xfail read_xfail(const Node *node) {
+static Xfail read_xfail(Store *store, const Node *node) {
     const Node *as = node_get(node, "as"), *strict = node_get(node, "strict");
-    Xfail xfail = {read_reason(node_is(node, NODE_MAP) ? node_get(node, "reason") : node),
+    Xfail xfail = {read_reason(store, node_is(node, NODE_MAP) ? node_get(node, "reason") : node),
                    .strict = true};
     if (strict)
         node_to_flag(strict, &xfail.strict);
@@ -135,9 +139,9 @@ void setting_read(Reader *reader, CaseKey key, const Node *node, bool serves_bot
     else if (key == KEY_TIMEOUT)
         settings->timeout = read_timeout(reader, node);
     else if (key == KEY_SKIP)
-        settings->skip = read_reason(node);
+        settings->skip = read_reason(reader->store, node);
     else
-        settings->xfail = read_xfail(node);
+        settings->xfail = read_xfail(reader->store, node);
 }
 
 void setting_copy(CaseKey key, const Settings *from, Settings *to) {

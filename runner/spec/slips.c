@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "spec/number.h"
+
 typedef struct Slip {
     const char *sign, *hint;
 } Slip;
@@ -9,6 +11,8 @@ typedef struct Slip {
 static const char curly_quotes[] = "these are curly quotes; write straight ones";
 static const char print_out[] = "paste only the list in brackets, without the call around it";
 static const char numpy_scalar[] = "paste plain numbers, as .tolist() gives them";
+static const char no_separators[] = "write a number without separators, as in 1000";
+static const char decimal_point[] = "a decimal point is \".\", not a comma";
 static const char missing_space[] = "put a space after the colon";
 
 static const Slip pasted[] = {
@@ -73,6 +77,35 @@ static bool consists_of(const char *text, const char *characters) {
     return strpbrk(text, "0123456789") && !text[strspn(text, characters)];
 }
 
+bool slip_is_dotted_thousand(const char *text) {
+    return has_thousands(text, '.') && strcmp(strchr(text, '.'), ".000") == 0;
+}
+
+bool slip_is_ambiguous(const Node *node) {
+    const char *text = node->is_quoted ? NULL : node_text(node);
+    return text && (is_old_flag(text) || may_be_octal(text) || has_thousands(text, '_') ||
+                    has_thousands(text, ','));
+}
+
+// What a comma can stand after within a number.
+static bool may_lead_digits(const Node *node) {
+    return node_text(node) && !node->is_quoted && consists_of(node->text, "0123456789-+");
+}
+
+const char *slip_in_item(const Node *item, const Node *before) {
+    const char *text = item->is_quoted ? NULL : node_text(item);
+    if (!text || text[0] != '0' || !isdigit((unsigned char)text[1]) || !may_lead_digits(before) ||
+        before->position.line != item->position.line)
+        return NULL;
+    // A column of padded numbers, such as [001, 002], has not been cut out of one.
+    bool is_padded = before->text[0] == '0' && before->text[1];
+    if (strspn(text, "0123456789") == 3 && before->text[0] != '0')
+        return "write a number without separators, as in 1000, and an item without a leading 0";
+    bool is_adjacent =
+        before->position.column + (int)strlen(before->text) + 1 == item->position.column;
+    return is_adjacent && !is_padded ? decimal_point : NULL;
+}
+
 const char *slip_in_node(const Node *node) {
     const char *text = node_text(node);
     if (!text)
@@ -85,8 +118,12 @@ const char *slip_in_node(const Node *node) {
     const char *colon = strchr(text, ':');
     if (colon && colon[1] && !node->is_quoted)
         return missing_space;
-    if (words_have("yes no on off Yes No On Off", text))
+    if (is_old_flag(text))
         return "a flag is true or false";
+    if (may_be_octal(text))
+        return "leave out the leading 0, or write 0o before an octal number";
+    if (has_thousands(text, '_') || has_thousands(text, ',') || slip_is_dotted_thousand(text))
+        return no_separators;
     if (strcmp(text, "...") == 0)
         return "the print-out was shortened; every value is needed";
     if (strchr(text, ',') && consists_of(text, "0123456789,-"))
@@ -102,7 +139,7 @@ const char *slip_in_bare_key(const Node *key, const Node *before) {
         return missing_space;
     if (node_text(before) && consists_of(before->text, "0123456789-") &&
         consists_of(key->text, "0123456789eE+-"))
-        return "a decimal point is \".\", not a comma";
+        return strlen(key->text) == 3 && before->text[0] != '0' ? no_separators : decimal_point;
     return NULL;
 }
 

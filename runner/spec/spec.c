@@ -9,26 +9,8 @@
 typedef struct SpecReader {
     Store *store;
     Spec *spec;
-    Table name_counts; // how far the default names of each operator have got
+    CaseNames names;
 } SpecReader;
-
-// After the operator, or after the axis that gives it.
-static const char *default_name(SpecReader *reader, const Template *template) {
-    Arena *arena = &reader->store->arena;
-    const Node *op = template->keys[KEY_OP];
-    if (!node_text(op))
-        return NULL;
-    const char *stem = op->has_reference
-                           ? arena_substring(arena, op->text + 1, name_length(op->text + 1))
-                           : op->text;
-    void **place = table_place_text(&reader->name_counts, arena, stem);
-    int *count = *place = *place ? *place : ARENA_NEW(arena, int, 1);
-    const char *name;
-    do
-        name = ++*count == 1 ? stem : arena_format(arena, "%s-%d", stem, *count);
-    while (table_find_text(&reader->spec->by_name, name));
-    return name;
-}
 
 static void add_case(SpecReader *reader, Document *document, const Node *node) {
     Store *store = reader->store;
@@ -40,8 +22,6 @@ static void add_case(SpecReader *reader, Document *document, const Node *node) {
     }
     Template *template = ARENA_NEW(&store->arena, Template, 1);
     template_read(document, node, template);
-    if (!template->name)
-        template->name = default_name(reader, template);
     wishes_note(document, template);
     if (!template->name)
         return;
@@ -80,6 +60,11 @@ static void read_suite(SpecReader *reader, Document *document, const Node *top) 
     int64_t weight = 0;
     for (int i = 0; i < top->count; i++)
         weight += 1 + (node_value(top, i) == cases ? 0 : node_weight(node_value(top, i)));
+    const Node *rules = node_get(document->defaults, "rules");
+    for (int i = 0; node_is(rules, NODE_LIST) && i < rules->count; i++) {
+        rule_list_add(&document->rules, &store->arena, &rules->items[i]);
+        weight -= rule_names_cases(&rules->items[i]) ? node_weight(&rules->items[i]) : 0;
+    }
     if (!cases || !store_repeat(store, cases, weight * MAX(cases->count - 1, 0)))
         return;
     for (int i = 0; i < cases->count && !store_is_swamped(store); i++)
@@ -98,7 +83,7 @@ static void read_document(SpecReader *reader, const Node *top, const char *folde
     }
     if (!spec_check_version(store, node_get(top, "opspec")))
         return;
-    Document document = {.store = store, .folder = folder};
+    Document document = {.store = store, .folder = folder, .names = &reader->names};
     if (node_find(top, "cases"))
         read_suite(reader, &document, top);
     else
@@ -138,6 +123,6 @@ void spec_read(Store *store, const char *path, Spec *spec) {
         diagnostic_hint(diagnose(store->diagnostics, (Position){0}, "%s is not a spec", path),
                         "put --plugin before a kernel's file");
     else if (tree_read(store, path, &documents))
-        read_documents(&(SpecReader){.store = store, .spec = spec}, path, &documents);
+        read_documents(&(SpecReader){store, spec, {&spec->by_name}}, path, &documents);
     spec->is_broken = store_errors(store) > errors || store_is_swamped(store);
 }

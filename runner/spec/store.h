@@ -10,11 +10,9 @@ typedef struct Store {
     Arena arena;
     Diagnostics *diagnostics;
     const Roster *roster;
-    const char *piped_text;  // NULL to read standard input
-    const Attr *overrides;   // --set
-    const Node **rule_lists; // --rules
-    int rule_list_count;
-    struct Document *given_rules; // what those ask of all cases; NULL if there are none
+    const char *piped_text;       // NULL to read standard input
+    const Attr *overrides;        // --set
+    struct Document *given_rules; // --rules, and what they ask of all cases; NULL if there are none
     const char *current_folder;   // with links resolved
 
     Table axis_files, npy_files; // by the path as a spec has it, after the spec's folder

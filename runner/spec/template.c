@@ -103,6 +103,24 @@ static void read_name_and_sample(Store *store, Template *template) {
         REJECT(store, sample, "\"sample\" must be at least 1");
 }
 
+// After the operator, or after the axis that gives it.
+static const char *default_name(Document *document, const Template *template) {
+    Arena *arena = &document->store->arena;
+    const Node *op = template->keys[KEY_OP];
+    if (!node_text(op))
+        return NULL;
+    const char *stem = op->has_reference
+                           ? arena_substring(arena, op->text + 1, name_length(op->text + 1))
+                           : op->text;
+    void **place = table_place_text(&document->names->counts, arena, stem);
+    int *count = *place = *place ? *place : ARENA_NEW(arena, int, 1);
+    const char *name;
+    do
+        name = ++*count == 1 ? stem : arena_format(arena, "%s-%d", stem, *count);
+    while (table_find_text(document->names->taken, name));
+    return name;
+}
+
 static void check_keys(Outline *outline, Template *template) {
     for (CaseKey key = KEY_OP; key < KEY_COUNT; key++) {
         if (!template->keys[key])
@@ -133,12 +151,15 @@ static void check_axes_used(Store *store, const Matrix *matrix, bool has_default
     }
 }
 
-// Those of --rules serve many specs. So the axes that they ask for go to a document that nobody
-// checks, and they come too late to make an axis count as used.
-static void read_given_rules(Outline *outline, Template *template) {
-    Store *store = outline->store;
-    for (int i = 0; i < store->rule_list_count; i++)
-        template_read_rules(store->given_rules, outline, store->rule_lists[i], true, template);
+static void read_shared_rules(Document *document, Outline *outline, Template *template) {
+    Arena *arena = &document->store->arena;
+    for (int i = 0; i < template->matrix.axis_count; i++)
+        *table_place_text(&document->axes, arena, template->matrix.axes[i].key->text) = template;
+    const Node *rules = node_get(document->defaults, "rules");
+    if (!rules || rules->kind == NODE_LIST)
+        rules = rule_list_choose(&document->rules, arena, template->name,
+                                 outline->op ? outline->op->name : NULL);
+    template_read_rules(document, outline, rules, true, template);
 }
 
 void template_read(Document *document, const Node *node, Template *template) {
@@ -161,13 +182,17 @@ void template_read(Document *document, const Node *node, Template *template) {
                        .references = &template->references,
                        .scratch = &scratch};
     check_keys(&outline, template);
+    if (!template->name)
+        template->name = default_name(document, template);
     template_read_filters(document, template);
-    template_read_rules(document, &outline, node_get(document->defaults, "rules"), true, template);
+    read_shared_rules(document, &outline, template);
     template_read_rules(document, &outline, node_get(node, "rules"), false, template);
 
     if (store_errors(store) == errors && !document->has_unknown_key)
         check_axes_used(store, &template->matrix, template->inherited & 1u << KEY_MATRIX);
-    read_given_rules(&outline, template);
+    // Those of --rules serve many specs, and come too late to make an axis count as used.
+    if (store->given_rules)
+        read_shared_rules(store->given_rules, &outline, template);
     arena_free(&scratch);
     matrix_label(store, &template->matrix);
     template->is_broken =

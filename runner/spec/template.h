@@ -1,13 +1,9 @@
 // A case as written: defaults merged in and its form checked, but its matrix not yet expanded.
 #pragma once
 
+#include "spec/filter_index.h"
 #include "spec/outline.h"
-
-// One key of an `exclude` entry or a `when`, where it names an axis.
-typedef struct AxisTest {
-    const Axis *axis;
-    const Node *wanted;
-} AxisTest;
+#include "spec/rule_list.h"
 
 // It holds if all its tests and its condition do.
 typedef struct Filter {
@@ -36,11 +32,13 @@ typedef struct Template {
     Table references; // from the text of each to its Expression
     Filter *exclusions;
     int exclusion_count;
+    FilterIndex exclusion_index;
     Filter where;
     int64_t sample; // 0 to keep all
 
     RuleTemplate *rules; // those that can match this case
     int rule_count;
+    FilterIndex rule_index;
 
     bool is_broken; // it has errors, so nothing but the name may be used
 } Template;
@@ -56,12 +54,21 @@ typedef struct Demand {
 
 typedef struct Wish Wish;
 
+// The names of one file's cases.
+typedef struct CaseNames {
+    const Table *taken;
+    Table counts; // how far the default names of each operator have got
+} CaseNames;
+
 // What the cases of one document share.
 typedef struct Document {
     Store *store;
     const char *folder;
     const Node *defaults; // NULL if the document is itself the case
     bool has_unknown_key; // among the defaults, so what a case lacks may only be misspelt
+    CaseNames *names;
+    RuleList rules; // among the defaults
+    Table axes;     // by name, of all its cases
 
     Demand **demands;
     int demand_count;
@@ -73,13 +80,13 @@ typedef struct Document {
     bool forgoes_wishes; // a case is broken, or they are too many
 } Document;
 
-// Reads all of a case but its default name, which depends on the others in its file.
 void template_read(Document *document, const Node *node, Template *template);
 
 // Reads `exclude`, `where` and `rules`, all of which ask for axes by name.
 void template_read_filters(Document *document, Template *template);
 void template_read_rules(Document *document, Outline *outline, const Node *rules, bool is_inherited,
                          Template *template);
+bool demand_is_met(const Document *document, const Demand *demand);
 void document_check_demands(const Document *document);
 
 bool filter_holds(const Filter *filter, Store *store, const Combination *combination);

@@ -189,8 +189,7 @@ static void check_bare_key(Store *store, const Entries *entries, const Node *key
     const Node *before = entries->map->count ? key - 1 : NULL;
     const char *slip = slip_in_bare_key(key, before);
     if (slip)
-        diagnostic_hint(diagnose_warning(store->diagnostics, key->position,
-                                         "%s is a key without a value", node_quote(key).text),
+        diagnostic_hint(REJECT(store, key, "%s is a key without a value", node_quote(key).text),
                         "%s", slip);
 }
 
@@ -241,6 +240,18 @@ static void finish_map(Builder *builder, Node *map, const Node *children, size_t
     arena_free(&scratch);
 }
 
+static void check_items(Store *store, const Node *list) {
+    for (const Node *item = list->items + 1; item < list->items + list->count; item++) {
+        const char *slip = slip_in_item(item, item - 1);
+        if (!slip)
+            continue;
+        diagnostic_hint(REJECT(store, item, "the comma makes %s and %s two items",
+                               node_quote(item - 1).text, node_quote(item).text),
+                        "%s", slip);
+        return;
+    }
+}
+
 // Moves the children of the innermost frame into its node, and leaves the frame.
 static Frame *finish_frame(Builder *builder) {
     Text *children = &builder->children[builder->depth];
@@ -253,6 +264,7 @@ static Frame *finish_frame(Builder *builder) {
     } else if (count) {
         node->items = store_keep(builder->store, children);
         node->count = (int)count;
+        check_items(builder->store, node);
     }
     for (size_t i = 0; i < node_children(node); i++)
         node->has_reference |= node->items[i].has_reference;

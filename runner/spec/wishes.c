@@ -106,7 +106,7 @@ void wishes_note(Document *document, const Template *template) {
     if (document->forgoes_wishes)
         return;
     note_list(document, template, template->keys[KEY_EXCLUDE], false);
-    note_list(document, template, node_get(document->defaults, "rules"), true);
+    note_list(document, template, &document->rules.chosen, true);
     note_list(document, template, node_get(template->node, "rules"), true);
 }
 

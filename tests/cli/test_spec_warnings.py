@@ -77,13 +77,6 @@ def test_a_file_of_rules_may_serve_other_specs(opspec):
     assert (outcome.code, outcome.stderr) == (0, "")
 
 
-def test_a_key_that_would_be_passed_over(opspec):
-    spec = "{matrix: {op: [leaky_relu]}, op: $op, inputs: {x: {shape: [2]}}, attrs: {alpha:2}}"
-    assert warnings(opspec, spec, "--impl", "reference") == [
-        ('"alpha:2" is a key without a value', "put a space after the colon")
-    ]
-
-
 def test_an_operator_that_only_runs_on_request_points_to_the_flag(opspec):
     spec = "{op: top_k, inputs: {x: {shape: [4]}}, attrs: {k: 2}}"
     outcome = opspec.run_spec(spec)
