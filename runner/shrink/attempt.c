@@ -38,23 +38,25 @@ static void see_failure(Witness *witness, const Case *test_case,
         return;
     catch->has_caught = true;
     Arena arena = {0};
-    Draft draft = draft_of(test_case, implementation, settings, result->seed, &arena);
-    // A custom operator lives in its plan, and the first plan outlasts the search.
-    if (!catch->takes_any)
-        draft.op = shrinker->best.op;
-    shrinker->best = draft;
+    shrinker->best = draft_of(test_case, implementation, settings, result->seed, &arena);
     shrinker->failure = (Result){.reason = result->reason,
                                  .message = arena_string(&arena, result->message),
                                  .kernel = arena_string(&arena, result->kernel),
                                  .version = arena_string(&arena, result->version),
                                  .isa = arena_string(&arena, result->isa),
                                  .hardware = arena_string(&arena, result->hardware)};
+    if (catch->takes_any) {
+        shrinker->original = (Original){shrinker->best, shrinker->failure, arena};
+        return;
+    }
     arena_free(&shrinker->kept);
     shrinker->kept = arena;
 }
 
 static bool run_watched(Shrinker *shrinker, Job *job, bool takes_any) {
     Catch catch = {{see_failure}, shrinker, takes_any};
+    if (shrinker->starts_afresh)
+        crew_free(&shrinker->lane->crew);
     shrinker->lane->witness = &catch.witness;
     lane_run(shrinker->lane, job, &shrinker->scratch);
     shrinker->lane->witness = NULL;
@@ -121,9 +123,7 @@ static bool hand_over_data(const Edit *edit, Case *test_case, Arena *arena) {
     return true;
 }
 
-bool shrinker_try(Shrinker *shrinker, const Edit *edit) {
-    if (shrinker->should_stop(shrinker))
-        return false;
+static bool edit_fails(Shrinker *shrinker, const Edit *edit) {
     shrinker->tries++;
     Reading reading;
     bool still_fails = read_back(shrinker, edit, DETAIL_OUTLINE, &reading) &&
@@ -133,7 +133,23 @@ bool shrinker_try(Shrinker *shrinker, const Edit *edit) {
     return still_fails;
 }
 
+bool shrinker_try(Shrinker *shrinker, const Edit *edit) {
+    return !shrinker->should_stop(shrinker) && edit_fails(shrinker, edit);
+}
+
+bool shrinker_repeat(Shrinker *shrinker) {
+    Edit edit = shrinker_edit(shrinker);
+    return edit_fails(shrinker, &edit);
+}
+
+void shrinker_start_over(Shrinker *shrinker) {
+    shrinker->best = shrinker->original.draft;
+    shrinker->failure = shrinker->original.failure;
+}
+
+// In a new worker, as it will be for whoever runs the spec.
 static bool text_fails(Shrinker *shrinker, const Edit *edit) {
+    shrinker->starts_afresh = true;
     Reading reading;
     bool fails = read_back(shrinker, edit, DETAIL_FULL, &reading) &&
                  run_watched(shrinker, &reading.job, false);
@@ -177,6 +193,7 @@ bool shrinker_write(Shrinker *shrinker, Text *spec) {
 }
 
 void shrinker_free(Shrinker *shrinker) {
+    arena_free(&shrinker->original.arena);
     arena_free(&shrinker->kept);
     arena_free(&shrinker->scratch);
 }

@@ -6,6 +6,13 @@
 
 typedef struct Shrinker Shrinker;
 
+// The failure as it was found.
+typedef struct Original {
+    Draft draft;
+    Result failure;
+    Arena arena;
+} Original;
+
 struct Shrinker {
     // The caller sets these.
     Lane *lane;
@@ -14,8 +21,10 @@ struct Shrinker {
 
     Draft best;
     Result failure; // of `best`; only its reason, message, kernel and versions are kept
+    Original original;
+    bool starts_afresh; // each try has new workers
     int64_t tries;
-    Arena kept;    // holds `best` and `failure`
+    Arena kept;    // holds `best` and `failure`, unless they are the original
     Arena scratch; // for edits; reset by each try
 };
 
@@ -33,6 +42,12 @@ Edit shrinker_edit(Shrinker *shrinker);
 
 // Whether the edited draft still fails the same way. If so it is now the best.
 bool shrinker_try(Shrinker *shrinker, const Edit *edit);
+
+// The same for the best draft as it is, even when it is time to stop.
+bool shrinker_repeat(Shrinker *shrinker);
+
+// Makes the original the best draft again.
+void shrinker_start_over(Shrinker *shrinker);
 
 // Appends the best draft as a spec, with the right outputs if they can be given. False unless that
 // very text fails the same way.

@@ -65,10 +65,19 @@ static const char *baseline_name(const Case *test_case) {
     return test_case->baseline_kind == BASELINE_NONE ? "none" : NULL;
 }
 
+// A custom one is declared anew by each case, and lasts no longer. A draft needs only its name.
+static const Operator *keep_operator(const Operator *op, Arena *arena) {
+    if (!operator_is_custom(op))
+        return op;
+    Operator kept = {.name = arena_string(arena, op->name),
+                     .inputs = ARENA_NEW(arena, PortDecl, 1)};
+    return arena_copy(arena, &kept, sizeof kept);
+}
+
 Draft draft_of(const Case *test_case, const Implementation *implementation,
                const Settings *settings, uint64_t seed, Arena *arena) {
     const Problem *problem = &test_case->problem;
-    Draft draft = {.op = problem->op,
+    Draft draft = {.op = keep_operator(problem->op, arena),
                    .backward = problem->backward,
                    .is_invalid = test_case->invalid != NULL,
                    .attrs = copy_attrs(problem->attrs, problem->op, arena),

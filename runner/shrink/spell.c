@@ -144,7 +144,8 @@ const char *spell_expectation(const Expectation *expect, Arena *arena) {
 
 void spell_text(Text *out, const char *text) {
     size_t length = strlen(text);
-    bool is_plain = islower((unsigned char)*text) && !words_have("null true false nan inf", text) &&
+    bool is_plain = islower((unsigned char)*text) &&
+                    !words_have("null true false nan inf yes no on off", text) &&
                     strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_-.") == length;
     if (is_plain) {
         text_add(out, text);

@@ -145,3 +145,54 @@ def test_a_mended_kernel_may_break_a_tie_its_own_way(opspec):
     assert len(set(yaml.safe_load(text)["inputs"]["x"]["values"])) == 1
     opspec.write("mine.py", TOP_ONE % "0")
     assert opspec.run("bug.yaml", *plugin).result["status"] == "pass"
+
+
+def test_a_custom_operator(opspec):
+    right = "def shift(x, by, parts, mode):\n    return x + by + sum(parts)\n"
+    plugins = ["--plugin", opspec.folder / opspec.write("formula.py", right)]
+    plugins += ["--plugin", opspec.folder / opspec.write("mine.py", right.replace("+ by", "- by"))]
+    spec = """
+        op: custom.shift
+        baseline: formula
+        inputs: {x: {shape: [6, 7]}, parts: [{shape: [7]}, {shape: [7]}]}
+        outputs: {y: {shape: [6, 7]}}
+        attrs: {by: 0.5, mode: "off"}
+        tolerance: {atol: 1e-4}
+    """
+    text, result = shrink(opspec, opspec.write("spec.yaml", spec), *plugins)
+    shrunk = yaml.safe_load(text)
+    assert (shrunk["op"], shrunk["inputs"]["x"]["shape"]) == ("custom.shift", [1, 1])
+    assert (result["impl"], result["reason"]) == ("mine", "mismatch")
+
+
+@pytest.mark.parametrize(
+    ("is_wrong", "size"),
+    [
+        ("n > 4 && !calls", 5),
+        ("n > 4 && !seen[n]", 5),
+        ("n > 4 || seen[40]", 5),
+    ],
+    ids=["first call", "first call of a shape", "smaller ones fail only after it"],
+)
+def test_a_fault_that_depends_on_the_calls_before(opspec, is_wrong, size):
+    kernel = """
+        #include <opspec/kernel.h>
+        OPSPEC_KERNEL(identity, .dtypes = OPSPEC_F32) {
+            static int calls, seen[41];
+            int64_t n = call->in[0]->count;
+            memcpy(call->out[0]->data, call->in[0]->data, 4 * n);
+            *(float *)call->out[0]->data += %s;
+            calls = seen[n] = 1;
+            return OPSPEC_OK;
+        }
+    """
+    flags = (
+        "--plugin",
+        opspec.folder / opspec.write("mine.c", kernel % is_wrong),
+        "--impl",
+        "mine",
+    )
+    spec = opspec.write("spec.yaml", "{op: identity, inputs: {x: {shape: [40]}}}")
+    text, result = shrink(opspec, spec, *flags)
+    assert yaml.safe_load(text)["inputs"]["x"]["shape"] == [size]
+    assert result["reason"] == "mismatch"
