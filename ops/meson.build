@@ -95,7 +95,7 @@ ops_dep = declare_dependency(
 
 subdir('importers')
 
-modules = []
+modules = [realloc_library]
 subdir('backends/python')
 foreach backend : backend_folders
   if fs.exists('backends' / backend / 'meson.build')

@@ -2,9 +2,18 @@
 
 #include <fcntl.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/macros.h"
+
+size_t guard_width(int others) {
+    enum { WIDEST = 1 << 30, WIDE_BLOCKS = 16, SHARE = 1024 };
+    struct rlimit addresses = {0};
+    getrlimit(RLIMIT_AS, &addresses);
+    size_t wide = MIN(addresses.rlim_cur / SHARE, WIDEST);
+    return ROUND_UP(MAX(others < WIDE_BLOCKS ? wide : wide / SHARE, 1), GUARD_SIZE);
+}
 
 // A written page is a copy, which is present and not the file's, or else swapped out.
 static bool is_copy(uint64_t entry) {

@@ -19,7 +19,7 @@ enum {
     SEALS = F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW,
 };
 
-// Offsets in the file. It ends with the far margin, and what lies before `used` is not to be seen.
+// Offsets in the file. It ends with the data, and what lies before `used` is not to be seen.
 typedef struct Extent {
     size_t used, data, end;
 } Extent;
@@ -29,18 +29,20 @@ typedef struct Parcel {
     size_t size;
     Extent extent;
     char *reserved, *start; // of the addresses, and of the file among them
+    size_t reserved_size;
 } Parcel;
 
 static Parcel *open_parcels[MOST_OPEN];
 
 static Extent extent_of(size_t size) {
-    size_t tail = ROUND_UP(size, PARCEL_ALIGNMENT) + PARCEL_MARGIN;
+    size_t tail = ROUND_UP(size, PARCEL_ALIGNMENT);
     size_t end = ROUND_UP(PARCEL_MARGIN + tail, HUGE_PAGE), data = end - tail;
     return (Extent){(data - PARCEL_MARGIN) / GUARD_SIZE * GUARD_SIZE, data, end};
 }
 
-static size_t reserved_size(const Parcel *parcel) {
-    return parcel->extent.end + HUGE_PAGE + 2 * (size_t)GUARD_SIZE;
+char *parcel_start(char *data) {
+    char *margin = data - PARCEL_MARGIN;
+    return margin - (uintptr_t)margin % GUARD_SIZE;
 }
 
 static bool map_from(const Parcel *parcel, size_t offset, int sharing) {
@@ -50,17 +52,19 @@ static bool map_from(const Parcel *parcel, size_t offset, int sharing) {
 
 static void unreserve(void *context) {
     const Parcel *parcel = context;
-    munmap(parcel->reserved, reserved_size(parcel));
+    munmap(parcel->reserved, parcel->reserved_size);
 }
 
 // Addresses that fault, among which the file's huge pages line up with the processor's.
 static Parcel *reserve(Arena *arena, int file, size_t size) {
     Parcel *parcel = arena_copy(arena, &(Parcel){file, size, extent_of(size)}, sizeof *parcel);
+    size_t guard = guard_width(0);
+    parcel->reserved_size = parcel->extent.end + HUGE_PAGE + 2 * guard;
     parcel->reserved =
-        mmap(NULL, reserved_size(parcel), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, parcel->reserved_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (parcel->reserved == MAP_FAILED)
         out_of_memory();
-    parcel->start = parcel->reserved + GUARD_SIZE;
+    parcel->start = parcel->reserved + guard;
     parcel->start += -(uintptr_t)parcel->start % HUGE_PAGE;
     arena_defer(arena, unreserve, parcel);
     return parcel;
@@ -85,7 +89,7 @@ static bool provide_pages(Parcel *parcel) {
     if (ftruncate(parcel->file, (off_t)extent.end) != 0 || !map_from(parcel, 0, MAP_SHARED) ||
         !make_huge(parcel, extent.end - HUGE_PAGE, extent.end))
         return false;
-    // Data of a round size leave only their near margin to the first page.
+    // Data of a round size leave only their margin to the first page.
     bool skips_first = extent.used == HUGE_PAGE - GUARD_SIZE;
     parallel_for((Loop){(int64_t)(extent.end / HUGE_PAGE) - 1 - skips_first, 4}, make_part_huge,
                  parcel);

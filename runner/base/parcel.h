@@ -10,9 +10,11 @@
 
 enum { PARCEL_SMALLEST = 4 << 20 };
 
-// Data start at a multiple of the alignment, and are padded to one. They have the margin on each
-// side, and then, or on the near side soon, pages that fault.
+// Data start at a multiple of the alignment, and are padded to one. The pages after them fault, and
+// so do those before parcel_start(), which leaves at least the margin.
 enum { PARCEL_ALIGNMENT = 64, PARCEL_MARGIN = 1024 };
+
+char *parcel_start(char *data);
 
 // Room for `size` bytes that lasts as long as the arena's, or NULL.
 void *parcel_new(Arena *arena, size_t size);

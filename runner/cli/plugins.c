@@ -73,7 +73,7 @@ static void read_contents(Session *session, Implementation *plugin) {
     plugin->emulated = greeting->emulated;
     if (is_optional(session, plugin) && lacks_library(greeting))
         plugin->is_opaque = true;
-    else if (greeting->readiness == WORKER_UNLOADABLE || greeting->readiness == WORKER_DEAD)
+    else if (greeting->readiness != WORKER_READY && greeting->readiness != WORKER_UNAVAILABLE)
         refuse_unloadable(session, plugin, greeting->message);
     else if (!greeting->kernels.count && plugin->is_script &&
              greeting->readiness == WORKER_UNAVAILABLE)

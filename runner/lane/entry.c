@@ -58,6 +58,8 @@ static Finding find_readiness(const Bout *bout, const Remote *remote) {
     const Greeting *greeting = &remote->greeting;
     if (greeting->readiness == WORKER_READY)
         return (Finding){.worst = NAN};
+    if (greeting->readiness == WORKER_STARVED)
+        return finding_of(bout, REASON_INTERNAL, "%s", greeting->message);
     return finding_of(bout, greeting->readiness == WORKER_DEAD ? REASON_CRASH : REASON_UNAVAILABLE,
                       "%s", greeting->message);
 }
@@ -187,10 +189,7 @@ static Exchange run_once(Bout *bout, const Entry *entry, int64_t run, Arena *are
     } else {
         Remote *remote = find_worker(bout, entry);
         if (!remote->channel)
-            return (Exchange){ENDING_CRASHED,
-                              {OPSPEC_FAILED, "could not be started again"},
-                              .printed = arena_string(arena, remote->greeting.message),
-                              .was_fresh = true};
+            return remote_absence(remote, arena);
         Request request = make_request(bout, entry, run, NULL);
         exchange = call_in_turn(bout, remote, &request, timeout, arena);
         exchange.previous = remote_note_case(remote, bout->job->id_stem, arena);
@@ -205,7 +204,7 @@ Exchange entry_check(Bout *bout, const Tensor *outputs) {
     Arena *arena = &bout->lane->data;
     Remote *remote = find_worker(bout, baseline);
     if (!remote->channel)
-        return (Exchange){ENDING_CRASHED, {OPSPEC_FAILED, "could not be started again"}};
+        return remote_absence(remote, arena);
     Request request = make_request(bout, baseline, 1, outputs);
     request.op = arena_format(arena, "%s%s_check", request.op, request.backward ? "_backward" : "");
     request.backward = false;

@@ -15,6 +15,7 @@ lane_sources = files(
   'probe.c',
   'referee.c',
   'remote.c',
+  'shortage.c',
   'signature.c',
   'trial.c',
   'turns.c',

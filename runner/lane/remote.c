@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "base/self.h"
+#include "lane/shortage.h"
 #include "wire/cargo.h"
 
 // Loading a large library from a slow disk is not a kernel's fault, so it has its own limit.
@@ -24,13 +25,38 @@ static const bool is_sanitized = true;
 static const bool is_sanitized = false;
 #endif
 
-// glibc then checks each block as it is freed, so that an overrun of scratch memory ends the guilty
-// case and not a later one. The built-in modules are spared the cost.
-static void enable_heap_checks(const Implementation *implementation) {
-    if (getenv("LD_PRELOAD") || getenv("MALLOC_CHECK_") ||
-        !(implementation->is_script || (implementation->plugin && !is_sanitized)))
+static void add_to_variable(const char *name, const char *item) {
+    const char *items = getenv(name);
+    Arena arena = {0};
+    setenv(name, items && *items ? arena_format(&arena, "%s:%s", items, item) : item, true);
+    arena_free(&arena);
+}
+
+// The compiled modules of our own are spared the cost.
+static bool watches_heap(const Implementation *implementation) {
+    return implementation->is_script || implementation->plugin;
+}
+
+static bool poisons_heap(const Implementation *implementation) {
+    return watches_heap(implementation) && !getenv("MALLOC_PERTURB_");
+}
+
+static void set_up_heap(const Implementation *implementation) {
+    if (poisons_heap(implementation)) {
+        add_to_variable("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0"); // it skips the poison
+        add_to_variable("ASAN_OPTIONS", "malloc_fill_byte=255:max_malloc_fill_size=1073741824");
+    }
+    if (getenv("LD_PRELOAD") || !watches_heap(implementation) ||
+        (is_sanitized && !implementation->is_script))
         return;
-    setenv("LD_PRELOAD", "libc_malloc_debug.so.0", true);
+    // LD_PRELOAD cannot hold a path with a space.
+    add_to_variable("LD_LIBRARY_PATH", self_relative(&(Arena){0}, "runner/worker"));
+    add_to_variable("LD_PRELOAD", "opspec_realloc.so");
+    if (getenv("MALLOC_CHECK_"))
+        return;
+    // glibc then checks each block as it is freed, so that an overrun of scratch memory ends the
+    // guilty case and not a later one.
+    add_to_variable("LD_PRELOAD", "libc_malloc_debug.so.0");
     setenv("MALLOC_CHECK_", "3", true);
 }
 
@@ -54,8 +80,14 @@ static _Noreturn void become_worker(const Implementation *implementation, int so
                                     const Attr *options) {
     // The three may lie on the very numbers that they are to move to.
     int sources[] = {open("/dev/null", O_RDONLY | O_CLOEXEC), output, output, socket};
-    for (int i = 0; i <= WORKER_SOCKET; i++)
-        sources[i] = fcntl(sources[i], F_DUPFD_CLOEXEC, WORKER_SOCKET + 1);
+    for (int i = 0; i <= WORKER_SOCKET; i++) {
+        if (sources[i] >= 0 && sources[i] <= WORKER_SOCKET)
+            sources[i] = fcntl(sources[i], F_DUPFD_CLOEXEC, WORKER_SOCKET + 1);
+        if (sources[i] < 0) {
+            dprintf(output, "%s\n", strerror(errno));
+            _exit(WORKER_CANNOT_START);
+        }
+    }
     for (int i = 0; i <= WORKER_SOCKET; i++)
         dup2(sources[i], i);
 
@@ -65,7 +97,7 @@ static _Noreturn void become_worker(const Implementation *implementation, int so
         attr_add_value(&count, threads);
         setenv("OMP_NUM_THREADS", text_string(&count), true);
     }
-    enable_heap_checks(implementation);
+    set_up_heap(implementation);
     if (implementation->is_script)
         exec_interpreter();
     else
@@ -85,10 +117,12 @@ static bool spawn(Remote *remote, const Attr *options) {
     remote->process = fork_child();
     if (remote->process == 0)
         become_worker(remote->implementation, sockets[1], output[1], options);
+    int error = errno;
     close(sockets[1]);
     close(output[1]);
     remote->channel = channel_open(sockets[0], output[0]);
     remote->served = 0;
+    errno = error;
     return remote->process > 0;
 }
 
@@ -160,7 +194,7 @@ static void greet(Remote *remote, const Setup *setup) {
     Channel *channel = remote->channel;
     Arena *arena = &remote->arena;
     channel->deadline = clock_now() + START_SECONDS;
-    code_setup(sender(channel), &(Setup){setup->module, setup->options});
+    code_setup(sender(channel), &(Setup){setup->module, setup->options, setup->poisons_heap});
     channel_flush(channel);
     code_greeting(receiver(channel, arena), &remote->greeting);
     if (channel_is_open(channel))
@@ -191,7 +225,7 @@ void remote_start(Remote *remote, const Attr *options) {
     const Implementation *implementation = remote->implementation;
     Arena *arena = &remote->arena;
     arena_reset(arena);
-    Setup setup = {implementation->module, options};
+    Setup setup = {implementation->module, options, poisons_heap(implementation)};
     if (!implementation->plugin)
         setup.module = self_relative(arena, arena_format(arena, "ops/backends/%s", setup.module));
 
@@ -203,13 +237,19 @@ void remote_start(Remote *remote, const Attr *options) {
     else if (spawn(remote, options))
         greet(remote, &setup);
     else
-        remote->greeting = (Greeting){
-            WORKER_DEAD, arena_format(arena, "its process cannot start: %s", strerror(errno))};
+        remote->greeting = (Greeting){WORKER_STARVED, strerror(errno)};
     remote->start_seconds += clock_now() - start;
     if (remote->greeting.readiness == WORKER_READY)
         return;
     if (!remote->greeting.message)
         remote->greeting.message = "it says that it cannot run here";
+    const char *shortage = shortage_in(remote->greeting.message, arena);
+    if (shortage || remote->greeting.readiness == WORKER_STARVED)
+        remote->greeting = (Greeting){
+            WORKER_STARVED,
+            arena_format(arena, "opspec cannot start a process for %s: %s\n%s",
+                         implementation->name, shortage ? shortage : "the system refuses",
+                         remote->greeting.message)};
     if (remote->greeting.readiness == WORKER_UNLOADABLE && !implementation->plugin &&
         !implementation->is_script)
         remote->greeting.message = advise_on_library(remote->greeting.message, arena);
@@ -240,27 +280,74 @@ static Tensor *receive_outputs(Channel *channel, const Request *request, Arena *
     return outputs;
 }
 
-Exchange remote_call(Remote *remote, const Request *request, double timeout, Arena *arena) {
+// A worker that dies for want of what the system gives it says nothing about its kernel.
+static void blame_shortage(Remote *remote, bool lacks_files, Exchange *exchange, Arena *arena) {
+    const char *shortage = lacks_files ? shortage_in(strerror(EMFILE), arena)
+                                       : shortage_at_exit(exchange->printed, arena);
+    if (!shortage)
+        return;
+    exchange->ending = ENDING_REPLIED;
+    exchange->reply.verdict = REASON_INTERNAL;
+    exchange->reply.message =
+        arena_format(arena, "opspec cannot run %s: %s", remote->implementation->name, shortage);
+}
+
+static Exchange exchange_once(Remote *remote, const Request *request, double timeout,
+                              Arena *arena) {
     Channel *channel = remote->channel;
     Exchange exchange = {.was_fresh = remote->served++ == 0};
     text_clear(&channel->output);
     channel->deadline = clock_now() + timeout;
     send_request(channel, request);
     code_reply(receiver(channel, arena), &exchange.reply);
-    if (channel_is_open(channel) && exchange.reply.status == OPSPEC_OK)
+    if (channel_is_open(channel) && exchange.reply.status == OPSPEC_OK && !request->ends_at_guard)
         exchange.outputs = receive_outputs(channel, request, arena);
 
+    bool lacks_files = channel->state == CHANNEL_GARBLED && !has_file_to_spare(channel->socket);
     if (!channel_is_open(channel)) {
         exchange.ending = channel->state == CHANNEL_TIMED_OUT ? ENDING_TIMED_OUT : ENDING_CRASHED;
         exchange.outputs = NULL;
         exchange.reply =
             (Reply){.status = OPSPEC_FAILED,
-                    .message = explain_loss(remote, end_process(remote), timeout, arena)};
+                    .message = explain_loss(remote, end_process(remote), timeout, arena),
+                    .needs_new_worker = true};
     }
+    exchange.printed = take_output(channel, arena);
+    if (exchange.ending == ENDING_CRASHED)
+        blame_shortage(remote, lacks_files, &exchange, arena);
     if (exchange.reply.is_device_lost)
         exchange.ending = ENDING_CRASHED;
-    exchange.printed = take_output(channel, arena);
-    if (exchange.ending != ENDING_REPLIED || (exchange.reply.damage && remote_is_cheap(remote)))
+    if (exchange.reply.needs_new_worker || exchange.reply.is_device_lost ||
+        (exchange.reply.damage && remote_is_cheap(remote)))
         remote_stop(remote);
     return exchange;
+}
+
+// An unaligned tensor cannot both start where its layout says and end at its guard. The second
+// run only looks for faults.
+Exchange remote_call(Remote *remote, const Request *request, double timeout, Arena *arena) {
+    Exchange exchange = exchange_once(remote, request, timeout, arena);
+    if (!exchange.outputs || !exchange.reply.has_unaligned || exchange.reply.damage ||
+        !remote->channel || request->signature.duty != DUTY_KERNEL)
+        return exchange;
+    Request moved = *request;
+    moved.ends_at_guard = true;
+    Exchange second = exchange_once(remote, &moved, timeout, arena);
+    if (remote->channel && !second.reply.damage)
+        return exchange;
+    second.was_fresh = exchange.was_fresh;
+    second.reply.trace =
+        "found by a second run, with each unaligned tensor at the end of its memory";
+    return second;
+}
+
+Exchange remote_absence(const Remote *remote, Arena *arena) {
+    const char *why = arena_string(arena, remote->greeting.message);
+    if (remote->greeting.readiness == WORKER_STARVED)
+        return (Exchange){.reply = {OPSPEC_FAILED, why, .verdict = REASON_INTERNAL},
+                          .was_fresh = true};
+    return (Exchange){ENDING_CRASHED,
+                      {OPSPEC_FAILED, "could not be started again"},
+                      .printed = why,
+                      .was_fresh = true};
 }

@@ -47,3 +47,6 @@ typedef struct Exchange {
 
 // A worker that crashes or hangs is stopped, and so is a cheap one that writes where it must not.
 Exchange remote_call(Remote *remote, const Request *request, double timeout, Arena *arena);
+
+// What stands for a run if the worker could not be started again.
+Exchange remote_absence(const Remote *remote, Arena *arena);

@@ -15,6 +15,7 @@ static void code_mark(Codec codec) {
 void code_setup(Codec codec, Setup *setup) {
     code_string(codec, &setup->module);
     code_attrs(codec, &setup->options);
+    code_flag(codec, &setup->poisons_heap);
 }
 
 void code_greeting(Codec codec, Greeting *greeting) {
@@ -60,6 +61,7 @@ void code_request(Codec codec, Request *request) {
     code_string(codec, &request->invalid);
     CODE(codec, request->order);
     CODE(codec, request->idle_cores);
+    CODE(codec, request->ends_at_guard);
     code_attrs(codec, &request->attrs);
     code_attrs(codec, &request->options);
     CODE(codec, request->precision);
@@ -108,4 +110,6 @@ void code_reply(Codec codec, Reply *reply) {
     reply->verdict = (Reason)verdict;
     code_string(codec, &reply->trace);
     code_flag(codec, &reply->is_device_lost);
+    code_flag(codec, &reply->needs_new_worker);
+    code_flag(codec, &reply->has_unaligned);
 }

@@ -15,13 +15,17 @@ enum { WORKER_CANNOT_START = 127 };
 typedef struct Setup {
     const char *module;  // a path
     const Attr *options; // the process-wide ones
+    bool poisons_heap;
 } Setup;
 
 typedef enum Readiness {
     WORKER_READY,
     WORKER_UNAVAILABLE, // the module loaded, but says that it cannot run here
     WORKER_UNLOADABLE,
-    WORKER_DEAD, // only the lane says this: it crashed or hung before it answered
+
+    // Only the lane says these.
+    WORKER_DEAD,    // it crashed or hung before it answered
+    WORKER_STARVED, // the system has too few files, processes or memory for it
 } Readiness;
 
 typedef struct Greeting {
@@ -63,6 +67,8 @@ typedef struct Request {
     const char *invalid;
     uint64_t order; // seeds the order of an emulator's threads
     int idle_cores; // that the worker may use for its own work
+    // Unaligned tensors end at their guards, wherever that makes them start. No outputs come back.
+    bool ends_at_guard;
     const Attr *attrs, *options;
     opspec_precision precision;
     int in_count, dy_count, out_count;
@@ -88,8 +94,10 @@ typedef struct Reply {
     // Unless REASON_NONE, the failure is this and no refusal of the case. REASON_WRONG_ERROR
     // marks a mistake in a script's code.
     Reason verdict;
-    const char *trace;   // NULL, or where in a script the failure arose
-    bool is_device_lost; // the worker is of no more use
+    const char *trace; // NULL, or where in a script the failure arose
+    bool is_device_lost;
+    bool needs_new_worker; // this one is dying, or would harm the next case
+    bool has_unaligned;    // so `ends_at_guard` may show a read that this run could not
 } Reply;
 
 // A receiver starts from {0}.

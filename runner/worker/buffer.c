@@ -82,7 +82,9 @@ static void place_in_mapping(Buffer *buffer, Mapping *mapping, Arena *arena) {
     Element poison = poison_of(buffer), laid = poison;
     if (is_halved(buffer))
         memset(laid.bytes, poison.bytes[0] * 0x11, sizeof laid.bytes);
-    if (!fence_place(mapping, size, laid, &buffer->memory))
+    bool is_tight = buffer->ends_at_guard && operand_is_unaligned(&buffer->operand);
+    size_t alignment = is_tight ? (size_t)element_size(buffer) : BUFFER_ALIGNMENT;
+    if (!fence_place(mapping, size, alignment, laid, &buffer->memory))
         out_of_memory();
     buffer->cells = buffer->memory;
     if (is_halved(buffer))
@@ -200,26 +202,53 @@ static void inspect_gaps(Buffer *buffer, Arena *arena, Text *damage) {
         return;
     }
     set_all(buffer, padded_shape(buffer), &cells->poison);
-    const char *byte = fence_find_damage(cells, cells->body, cells->body + cells->body_size);
+    const char *byte = fence_find_damage(cells, cells->body, cells->body_size);
     if (byte)
         text_format(damage, "%s: a gap in its layout was written, first at offset %lld\n", name,
                     (long long)((byte - cells->body) / element_size(buffer) -
                                 buffer->operand.layout.offset));
 }
 
-static void inspect_fences(const Buffer *buffer, Text *damage) {
-    const Fenced *memory = &buffer->memory;
-    const char *name = buffer->operand.tensor.name, *body_end = memory->body + memory->body_size;
-    const char *after = fence_find_damage(memory, body_end, memory->end);
-    const char *before = fence_find_damage(memory, memory->start, memory->body);
+// `byte` counts from the start of the body.
+static void describe_stray(const Buffer *buffer, long long byte, const char *access,
+                           char words[STRAY_SIZE]) {
     long long bits = buffer_bits(buffer->operand.tensor.dtype);
-    long long origin = lead(buffer) + buffer->operand.layout.offset;
-    if (after)
-        text_format(damage, "%s: written past its end, first at offset %lld\n", name,
-                    8 * (after - memory->body) / bits - origin);
-    if (before)
-        text_format(damage, "%s: written before its start, first at offset %lld\n", name,
-                    (8 * (before - memory->body) - bits + 1) / bits - origin);
+    long long element = (byte < 0 ? 8 * byte - bits + 1 : 8 * byte) / bits;
+    snprintf(words, STRAY_SIZE, "%.128s: %s %s, first at offset %lld", buffer->operand.tensor.name,
+             access, byte < 0 ? "before its start" : "past its end",
+             element - lead(buffer) - buffer->operand.layout.offset);
+}
+
+static bool inspect_fence(const Buffer *buffer, bool is_before, char words[STRAY_SIZE]) {
+    const Fenced *memory = &buffer->memory;
+    Fence fence = is_before ? memory->before : memory->after;
+    const char *byte = fence_find_damage(memory, fence.start, fence.size);
+    long long first = is_before ? -(long long)fence.size : (long long)memory->body_size;
+    if (byte)
+        describe_stray(buffer, first + (byte - fence.start), "written", words);
+    return byte != NULL;
+}
+
+static long long bytes_from_body(const Buffer *buffer, const void *address) {
+    const char *body = buffer->mirror ? buffer->mirror : buffer->memory.body;
+    return (long long)((uintptr_t)address - (uintptr_t)body);
+}
+
+size_t buffer_guard_depth(const Buffer *buffer, const void *address) {
+    const Fenced *memory = &buffer->memory;
+    size_t byte = (size_t)bytes_from_body(buffer, address);
+    // On the wrong side, each of these wraps around.
+    size_t depth =
+        MIN(-byte - memory->before.size - 1, byte - memory->body_size - memory->after.size);
+    return depth < memory->guard && !buffer->owner ? depth + 1 : SIZE_MAX;
+}
+
+void buffer_describe_fault(const Buffer *buffer, const void *address, const char *access,
+                           char words[STRAY_SIZE]) {
+    long long byte = bytes_from_body(buffer, address);
+    // A loop that ran into the guard has crossed the fence first.
+    if (!inspect_fence(buffer, byte < 0, words))
+        describe_stray(buffer, byte, access, words);
 }
 
 static bool is_unchanged(const Buffer *buffer) {
@@ -230,7 +259,10 @@ static bool is_unchanged(const Buffer *buffer) {
 void buffer_inspect(Buffer *buffer, Arena *arena, Text *damage) {
     if (buffer->owner)
         return;
-    inspect_fences(buffer, damage);
+    char words[STRAY_SIZE];
+    for (int is_before = false; is_before <= true; is_before++)
+        if (inspect_fence(buffer, is_before, words))
+            text_format(damage, "%s\n", words);
     if (buffer->is_written && !is_dense(buffer))
         inspect_gaps(buffer, arena, damage);
     if (!buffer->is_written && !is_unchanged(buffer))

@@ -1,32 +1,40 @@
 #include "worker/fence.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/hash.h"
 #include "base/pages.h"
 
-enum { FENCE_SIZE = PARCEL_MARGIN, PERIOD = sizeof(Element) };
+enum { PERIOD = sizeof(Element) };
 
 static void unmap(Mapping *mapping) {
     if (mapping->start)
-        munmap(mapping->start - GUARD_SIZE, mapping->size + 2 * (size_t)GUARD_SIZE);
-    *mapping = (Mapping){0};
+        munmap(mapping->start - mapping->guard, mapping->size + 2 * mapping->guard);
+    *mapping = (Mapping){mapping->guard};
 }
 
 static bool remap(Mapping *mapping, size_t size) {
     unmap(mapping);
     size = ROUND_UP(size, GUARD_SIZE);
     char *guarded =
-        mmap(NULL, size + 2 * (size_t)GUARD_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, size + 2 * mapping->guard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (guarded == MAP_FAILED)
         return false;
-    *mapping = (Mapping){guarded + GUARD_SIZE, size};
-    if (mprotect(mapping->start, size, PROT_READ | PROT_WRITE) != 0) {
-        unmap(mapping);
-        return false;
-    }
+    mapping->start = guarded + mapping->guard;
+    mapping->size = size;
     if (size >= HUGE_PAGE)
         madvise(mapping->start, size, MADV_HUGEPAGE);
+    return true;
+}
+
+// What a larger body had open before would take a stray write unseen, so it is closed again.
+static bool open_end(Mapping *mapping, size_t size) {
+    size_t more = MAX(size, mapping->open), less = MIN(size, mapping->open);
+    if (more > less && mprotect(mapping->start + mapping->size - more, more - less,
+                                size == more ? PROT_READ | PROT_WRITE : PROT_NONE) != 0)
+        return false;
+    mapping->open = size;
     return true;
 }
 
@@ -45,28 +53,40 @@ void memory_give_back(const char *start, size_t size) {
         madvise((char *)start + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_DONTNEED);
 }
 
+static void poison_bytes(Element poison, char *start, size_t size) {
+    for (; size >= PERIOD; start += PERIOD, size -= PERIOD)
+        memcpy(start, poison.bytes, PERIOD);
+    memcpy(start, poison.bytes, size);
+}
+
+void fence_set(Fenced *fenced, Fence before, Fence after) {
+    fenced->before = before;
+    fenced->after = after;
+    poison_bytes(fenced->poison, before.start, before.size);
+    poison_bytes(fenced->poison, after.start, after.size);
+}
+
+static void fence_from(Fenced *fenced, char *start, size_t padded_size) {
+    fence_set(fenced, (Fence){start, (size_t)(fenced->body - start)},
+              (Fence){fenced->body + fenced->body_size, padded_size - fenced->body_size});
+}
+
 Fenced fence_around(char *body, size_t body_size, Element poison) {
-    char *end = body + ROUND_UP(body_size, BUFFER_ALIGNMENT) + FENCE_SIZE;
-    Fenced fenced = {body - FENCE_SIZE, end, body, body_size, poison};
-    fence_poison(&fenced, fenced.start, body);
-    fence_poison(&fenced, body + body_size, end);
+    Fenced fenced = {body, body_size, poison, .guard = guard_width(0)};
+    fence_from(&fenced, parcel_start(body), ROUND_UP(body_size, BUFFER_ALIGNMENT));
     return fenced;
 }
 
-bool fence_place(Mapping *mapping, size_t body_size, Element poison, Fenced *fenced) {
-    size_t size = ROUND_UP(body_size, BUFFER_ALIGNMENT) + 2 * (size_t)FENCE_SIZE;
-    if (size > mapping->size && !remap(mapping, size))
+bool fence_place(Mapping *mapping, size_t body_size, size_t alignment, Element poison,
+                 Fenced *fenced) {
+    size_t padded = ROUND_UP(body_size, alignment);
+    size_t size = ROUND_UP(PARCEL_MARGIN + padded, (size_t)getpagesize());
+    if ((size > mapping->size && !remap(mapping, size)) || !open_end(mapping, size))
         return false;
-    // Overruns are far commoner than underruns, so the far fence is the one against a guard page.
-    *fenced = fence_around(mapping->start + mapping->size - size + FENCE_SIZE, body_size, poison);
+    char *end = mapping->start + mapping->size;
+    *fenced = (Fenced){end - padded, body_size, poison, .guard = mapping->guard};
+    fence_from(fenced, end - size, padded);
     return true;
-}
-
-void fence_poison(const Fenced *fenced, char *start, const char *end) {
-    const Element poison = fenced->poison;
-    for (; end - start >= PERIOD; start += PERIOD)
-        memcpy(start, poison.bytes, PERIOD);
-    memcpy(start, poison.bytes, (size_t)(end - start));
 }
 
 static Loop body_loop(const Fenced *fenced) {
@@ -75,7 +95,7 @@ static Loop body_loop(const Fenced *fenced) {
 
 static void poison_part(Part part, void *context) {
     const Fenced *fenced = context;
-    fence_poison(fenced, fenced->body + part.first, fenced->body + part.end);
+    poison_bytes(fenced->poison, fenced->body + part.first, (size_t)(part.end - part.first));
 }
 
 void fence_poison_body(Fenced *fenced) {
@@ -126,13 +146,14 @@ static void compare_part(Part part, void *context) {
 }
 
 bool fence_body_equals(const Fenced *fenced, const char *original) {
-    Likeness likeness = {fenced->body, original, !pages_are_unwritten(fenced->start, FENCE_SIZE)};
+    Likeness likeness = {fenced->body, original,
+                         !pages_are_unwritten(fenced->body - PARCEL_MARGIN, PARCEL_MARGIN)};
     parallel_for((Loop){(int64_t)fenced->body_size, HUGE_PAGE / 2}, compare_part, &likeness);
     return !likeness.differs;
 }
 
-const char *fence_find_damage(const Fenced *fenced, const char *start, const char *end) {
-    size_t size = (size_t)(end - start), head = MIN(size, PERIOD);
+const char *fence_find_damage(const Fenced *fenced, const char *start, size_t size) {
+    size_t head = MIN(size, PERIOD);
     if (memcmp(start, fenced->poison.bytes, head) == 0 &&
         memcmp(start, start + head, size - head) == 0)
         return NULL;

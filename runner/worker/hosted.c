@@ -3,6 +3,7 @@
 #include "worker/binding.h"
 #include "worker/call_json.h"
 #include "worker/exports.h"
+#include "worker/heap.h"
 #include "worker/worker.h"
 
 // Besides a kernel's statuses, `load` and `run` may give these. See opspec_host/worker.py.
@@ -27,8 +28,21 @@ OPSPEC_EXPORT void opspec_host_use_device(void *(*allocate)(size_t), void (*deal
                                           int (*synchronise)(char *), void (*start_timer)(void),
                                           double (*stop_timer)(void));
 
+// NumPy's PyDataMem_Handler.
+typedef struct ArrayAllocator {
+    char name[127];
+    uint8_t version;
+    void *context;
+    void *(*allocate)(void *context, size_t size);
+    void *others[3];
+} ArrayAllocator;
+
+// Gives one like `plain` that also poisons the small blocks which NumPy keeps for reuse.
+OPSPEC_EXPORT const ArrayAllocator *opspec_host_poison_arrays(const ArrayAllocator *plain);
+
 static struct {
     Host host;
+    ArrayAllocator plain_arrays, poisoned_arrays;
     opspec_device device;
     Arena lifetime;
     Strings symbols;
@@ -61,6 +75,20 @@ void opspec_host_use_device(void *(*allocate)(size_t), void (*deallocate)(void *
     hosted.device =
         (opspec_device){OPSPEC_ABI, sizeof hosted.device, NULL, allocate,    deallocate, upload,
                         download,   synchronise,          NULL, start_timer, stop_timer};
+}
+
+static void *allocate_array(void *context, size_t size) {
+    enum { SURELY_FROM_MALLOC = 64 << 10 };
+    void *block = hosted.plain_arrays.allocate(context, size);
+    if (block && size < SURELY_FROM_MALLOC && heap_is_poisoned())
+        memset(block, HEAP_POISON, size);
+    return block;
+}
+
+const ArrayAllocator *opspec_host_poison_arrays(const ArrayAllocator *plain) {
+    hosted.plain_arrays = hosted.poisoned_arrays = *plain;
+    hosted.poisoned_arrays.allocate = allocate_array;
+    return &hosted.poisoned_arrays;
 }
 
 static void clear_texts(void) {

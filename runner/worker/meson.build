@@ -1,7 +1,10 @@
 worker_sources = files(
   'binding.c',
   'buffer.c',
+  'fault.c',
   'fence.c',
+  'float_mode.c',
+  'heap.c',
   'mirror.c',
   'module.c',
   'stopwatch.c',
@@ -9,8 +12,20 @@ worker_sources = files(
   'worker.c',
 )
 hosted_worker_sources = worker_sources + files('call_json.c', 'hosted.c')
-worker_needs = [wire_dep, libdl, dependency('threads')]
+worker_needs = [wire_dep, libdl, libm, dependency('threads')]
 worker_dep = declare_dependency(
   link_with: static_library('worker', worker_sources, 'library.c', dependencies: worker_needs),
   dependencies: worker_needs,
+)
+
+# An interpreter preloads it too, and cannot load a sanitized library.
+realloc_library = shared_module(
+  'opspec_realloc',
+  'realloc.c',
+  name_prefix: '',
+  include_directories: includes,
+  override_options: ['b_sanitize=none'],
+  dependencies: libdl,
+  install: true,
+  install_dir: home / 'runner/worker',
 )

@@ -2,10 +2,6 @@
 
 #include "worker/module.h"
 
-static size_t region_size(const Buffer *buffer) {
-    return (size_t)(buffer->memory.end - buffer->memory.start);
-}
-
 void mirror_begin(uint64_t order) {
     const opspec_device *device = module_device();
     if (device && device->shuffle)
@@ -28,36 +24,64 @@ int mirror_wait(Binding *binding, int status) {
     return status;
 }
 
-int mirror_upload(Binding *binding) {
-    const opspec_device *device = module_device();
-    for (int i = 0; device && i < binding->buffer_count; i++) {
+// A card has no guards, so its fences are wide enough for a stray row or block of threads. Their
+// width is a multiple of what cudaMalloc aligns to.
+static void widen_fences(Fenced *memory, Arena *arena) {
+    enum { NARROWEST = 64 << 10, WIDEST = 4 << 20 };
+    size_t width = MIN(ROUND_UP(memory->body_size + 1, NARROWEST), WIDEST);
+    fence_set(memory, (Fence){arena_bulk(arena, width), width},
+              (Fence){arena_bulk(arena, width), width});
+}
+
+static void copy_parts(const Buffer *buffer, bool is_upload) {
+    const Fenced *memory = &buffer->memory;
+    const Fence parts[] = {memory->before, {memory->body, memory->body_size}, memory->after};
+    char *there = buffer->mirror - memory->before.size;
+    for (const Fence *part = parts; part < parts + LENGTH(parts); there += part++->size) {
+        if (part->size && is_upload)
+            module_device()->upload(there, part->start, part->size);
+        else if (part->size)
+            module_device()->download(part->start, there, part->size);
+    }
+}
+
+static bool upload(Buffer *buffer, Arena *arena) {
+    Fenced *memory = &buffer->memory;
+    if (!module_has_guards())
+        widen_fences(memory, arena);
+    char *block =
+        module_device()->allocate(memory->before.size + memory->body_size + memory->after.size);
+    if (!block)
+        return false;
+    buffer->mirror = block + memory->before.size;
+    copy_parts(buffer, true);
+    return true;
+}
+
+int mirror_upload(Binding *binding, Arena *arena) {
+    for (int i = 0; module_device() && i < binding->buffer_count; i++) {
         Buffer *buffer = binding->buffers[i];
-        if (!buffer->owner) {
-            buffer->mirror = device->allocate(region_size(buffer));
-            if (!buffer->mirror)
-                return opspec_failed(binding_mishap(binding),
-                                     "the GPU has no room for %s (%zu bytes)", buffer->view.name,
-                                     region_size(buffer));
-            device->upload(buffer->mirror, buffer->memory.start, region_size(buffer));
-        }
+        if (!buffer->owner && !upload(buffer, arena))
+            return opspec_failed(binding_mishap(binding), "the GPU has no room for %s (%zu bytes)",
+                                 buffer->view.name, buffer->memory.body_size);
         char *mirror = buffer->owner ? buffer->owner->mirror : buffer->mirror;
-        buffer->view.data = mirror + ((char *)buffer->view.data - buffer->memory.start);
+        buffer->view.data = mirror + ((char *)buffer->view.data - buffer->memory.body);
     }
     return mirror_wait(binding, OPSPEC_OK);
 }
 
 int mirror_download(Binding *binding, int status) {
-    for (int i = 0; i < binding->buffer_count && !binding->is_device_lost; i++) {
-        const Buffer *buffer = binding->buffers[i];
-        if (buffer->mirror)
-            module_device()->download(buffer->memory.start, buffer->mirror, region_size(buffer));
-    }
+    for (int i = 0; i < binding->buffer_count && !binding->is_device_lost; i++)
+        if (binding->buffers[i]->mirror)
+            copy_parts(binding->buffers[i], false);
     return mirror_wait(binding, status);
 }
 
 int mirror_end(Binding *binding, int status) {
-    for (int i = 0; i < binding->buffer_count; i++)
-        if (binding->buffers[i]->mirror)
-            module_device()->deallocate(binding->buffers[i]->mirror);
+    for (int i = 0; i < binding->buffer_count; i++) {
+        const Buffer *buffer = binding->buffers[i];
+        if (buffer->mirror)
+            module_device()->deallocate(buffer->mirror - buffer->memory.before.size);
+    }
     return mirror_wait(binding, status);
 }

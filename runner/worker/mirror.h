@@ -8,7 +8,7 @@
 void mirror_begin(uint64_t order);
 
 // Also points the call's tensors to the copies.
-int mirror_upload(Binding *binding);
+int mirror_upload(Binding *binding, Arena *arena);
 
 // Waits for whatever the kernel has launched.
 int mirror_wait(Binding *binding, int status);

@@ -75,6 +75,10 @@ const opspec_device *module_device(void) {
     return device.allocate ? &device : NULL;
 }
 
+bool module_has_guards(void) {
+    return !module_device() || device.shuffle;
+}
+
 static void read_device(const opspec_device *table) {
     if (table)
         memcpy(&device, table, MIN(sizeof device, table->size));

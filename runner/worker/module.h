@@ -12,3 +12,6 @@ bool module_kernel(void *module, const char *op, bool backward, opspec_kernel *k
 // The GPU of the module that this process has started, or NULL if its kernels use the host's
 // memory.
 const opspec_device *module_device(void);
+
+// Whether an access beyond a buffer's fences faults: in the host's memory, and in an emulator's.
+bool module_has_guards(void);

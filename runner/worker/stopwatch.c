@@ -35,7 +35,7 @@ static void keep_originals(Stopwatch *watch, Arena *arena) {
     for (int i = 0; i < binding->buffer_count; i++) {
         const Buffer *buffer = binding->buffers[i];
         const Fenced *memory = &buffer->memory;
-        if (buffer->owner || !buffer->is_written)
+        if (buffer->owner || !buffer->is_written || !memory->body_size)
             continue;
         watch->originals[i] =
             buffer->mirror ? memory->body : arena_copy(arena, memory->body, memory->body_size);
@@ -50,8 +50,7 @@ static void restore(Stopwatch *watch, bool overwritten_too) {
         if (!watch->originals[i] || !(overwritten_too || is_read_and_written(buffer)))
             continue;
         if (buffer->mirror)
-            module_device()->upload(buffer->mirror + (memory->body - memory->start),
-                                    watch->originals[i], memory->body_size);
+            module_device()->upload(buffer->mirror, watch->originals[i], memory->body_size);
         else
             memcpy(memory->body, watch->originals[i], memory->body_size);
     }

@@ -17,7 +17,7 @@ static bool takes_layout(const opspec_kernel *kernel, const Operand *operand, Te
     if (!layout_is_contiguous(layout, &tensor->shape))
         return takes(kernel, OPSPEC_STRIDED, tensor->name, "is not contiguous (see OPSPEC_STRIDED)",
                      why);
-    if (buffer_bytes(tensor->dtype, layout->offset) % BUFFER_ALIGNMENT)
+    if (operand_is_unaligned(operand))
         return takes(kernel, OPSPEC_UNALIGNED | OPSPEC_STRIDED, tensor->name,
                      "is not aligned (see OPSPEC_UNALIGNED)", why);
     return true;

@@ -8,8 +8,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/pages.h"
 #include "wire/cargo.h"
 #include "worker/binding.h"
+#include "worker/fault.h"
+#include "worker/float_mode.h"
+#include "worker/heap.h"
 #include "worker/mirror.h"
 #include "worker/module.h"
 #include "worker/stopwatch.h"
@@ -21,8 +25,10 @@ typedef struct Worker {
     Arena lifetime;
     Mapping *mappings; // one for each buffer of the widest call so far
     int mapping_count;
-    bool checks_heap;
+    bool checks_heap, poisons_heap;
     int64_t cases_to_probe;
+    FloatMode float_mode; // as the module's start left it
+    const char *own_mode; // a remark on that, if it is not the usual one
 
     // Of the request being served.
     Arena arena;
@@ -50,9 +56,16 @@ static void skip_data(Worker *worker) {
             cargo_skip(worker->channel, tensor_bytes(&worker->request.operands[i].tensor));
 }
 
+static int call_poisoned(Worker *worker, int (*step)(opspec_call *call)) {
+    heap_poison(worker->poisons_heap);
+    int status = step(&worker->binding.call);
+    heap_poison(false);
+    return status;
+}
+
 static int prepare(Worker *worker, const opspec_kernel *kernel) {
     Binding *binding = &worker->binding;
-    int status = kernel->prepare ? kernel->prepare(&binding->call) : OPSPEC_OK;
+    int status = kernel->prepare ? call_poisoned(worker, kernel->prepare) : OPSPEC_OK;
     if (status != OPSPEC_OK)
         return status;
     const char *misfit = binding_adopt_layouts(binding);
@@ -64,7 +77,7 @@ static int prepare(Worker *worker, const opspec_kernel *kernel) {
 
 static int run_once(Worker *worker, const opspec_kernel *kernel) {
     double start = clock_now();
-    int status = mirror_wait(&worker->binding, kernel->run(&worker->binding.call));
+    int status = mirror_wait(&worker->binding, call_poisoned(worker, kernel->run));
     worker->reply.seconds = clock_now() - start;
     return status;
 }
@@ -73,17 +86,22 @@ static int run(Worker *worker, const opspec_kernel *kernel) {
     Binding *binding = &worker->binding;
     for (int i = 0; i < binding->buffer_count; i++) {
         if (i == worker->mapping_count)
-            *ARENA_PUSH(&worker->lifetime, worker->mappings, worker->mapping_count) = (Mapping){0};
+            *ARENA_PUSH(&worker->lifetime, worker->mappings, worker->mapping_count) =
+                (Mapping){guard_width(i)};
         buffer_fill(binding->buffers[i], &worker->mappings[i], worker->channel, &worker->arena);
+        worker->reply.has_unaligned |=
+            module_has_guards() && operand_is_unaligned(&binding->buffers[i]->operand);
     }
 
-    int status = mirror_upload(binding);
+    int status = mirror_upload(binding, &worker->arena);
+    fault_watch(binding);
     if (status == OPSPEC_OK && worker->request.signature.duty == DUTY_TIMED) {
         status = stopwatch_time(binding, kernel, &worker->arena, &worker->reply.timing);
         worker->request.signature.duty = DUTY_KERNEL;
     }
     if (status == OPSPEC_OK)
         status = run_once(worker, kernel);
+    fault_watch(NULL);
     status = mirror_download(binding, status);
 
     for (int i = 0; i < binding->buffer_count; i++)
@@ -96,6 +114,20 @@ static int run(Worker *worker, const opspec_kernel *kernel) {
         worker->reply.damage = arena_substring(&worker->arena, damage.data, damage.length - 1);
     text_free(&damage);
     return status;
+}
+
+// Setting the mode back would not reach the threads that the kernel has started or changed too.
+static int check_float_mode(Worker *worker, int status) {
+    Binding *binding = &worker->binding;
+    if (!binding->trace)
+        binding->trace = worker->own_mode;
+    Text change = {0};
+    if (!float_mode_compare(worker->float_mode, float_mode(), &change))
+        return status;
+    worker->reply.needs_new_worker = true;
+    return opspec_failed(binding_mishap(binding),
+                         "the kernel left %s, which changes the results of whatever runs next",
+                         text_finish(&change, &worker->arena));
 }
 
 static void conclude(Binding *binding, int status, Reply *reply) {
@@ -134,7 +166,7 @@ static void serve(Worker *worker) {
         skip_data(worker);
     if (kernel.release)
         kernel.release(&worker->binding.call);
-    status = mirror_end(&worker->binding, status);
+    status = check_float_mode(worker, mirror_end(&worker->binding, status));
     conclude(&worker->binding, status, &worker->reply);
     worker->reply.is_device_lost = worker->binding.is_device_lost;
 }
@@ -159,9 +191,24 @@ static void answer(Worker *worker) {
     for (int i = 0; i < count; i++)
         buffer_discard(buffers[i]);
     for (int i = 0; i < count; i++)
-        if (buffers[i]->operand.role == ROLE_OUTPUT)
+        if (buffers[i]->operand.role == ROLE_OUTPUT && !worker->request.ends_at_guard)
             buffer_send(buffers[i], worker->channel);
     channel_flush(worker->channel);
+}
+
+// A mode that the module sets as it loads or starts is the one that its kernels have in real use.
+static void start_module(Worker *worker, const Setup *setup, Greeting *greeting) {
+    FloatMode usual = float_mode();
+    worker->poisons_heap = setup->poisons_heap;
+    heap_poison(worker->poisons_heap);
+    worker->module = module_start(setup, &worker->lifetime, greeting);
+    heap_poison(false);
+    worker->float_mode = float_mode();
+    Text change = {0};
+    if (float_mode_compare(usual, worker->float_mode, &change))
+        worker->own_mode = arena_format(
+            &worker->lifetime, "it runs with %s since it was loaded or started (-ffast-math?)",
+            text_finish(&change, &worker->lifetime));
 }
 
 static bool greet(Worker *worker) {
@@ -170,7 +217,7 @@ static bool greet(Worker *worker) {
     if (!channel_is_open(worker->channel))
         return false;
     Greeting greeting;
-    worker->module = module_start(&setup, &worker->lifetime, &greeting);
+    start_module(worker, &setup, &greeting);
     code_greeting(sender(worker->channel), &greeting);
     channel_flush(worker->channel);
     return greeting.readiness == WORKER_READY;
@@ -189,6 +236,7 @@ static bool receive(Worker *worker) {
 // may it write its outputs for it.
 static void cut_child_loose(void) {
     close(WORKER_SOCKET);
+    fault_watch(NULL);
     parcels_detach();
 }
 
@@ -200,6 +248,7 @@ int worker_main(void) {
 
     static Worker worker;
     worker.channel = channel_open(WORKER_SOCKET, -1);
+    fault_install(worker.channel);
     worker.checks_heap = getenv("MALLOC_CHECK_");
     if (!greet(&worker))
         return 1;

@@ -24,9 +24,9 @@ OPSPEC_KERNEL(neg, .dtypes = OPSPEC_I8, .takes = OPSPEC_INPLACE,
     const opspec_attr *in_x = opspec_find(call->options, "x");
     const opspec_attr *in_y = opspec_find(call->options, "y");
     if (in_x)
-        x[in_x->ints[0]] ^= 1;
+        x[in_x->ints[0]] = 1;
     if (in_y)
-        y[in_y->ints[0]] ^= 1;
+        y[in_y->ints[0]] = 1;
     const opspec_attr *by_child = opspec_find(call->options, "child");
     if (by_child && fork() == 0) {
         y[call->in[0]->count - 1] = (int8_t)by_child->ints[0];

@@ -52,10 +52,8 @@ HARMS = [
     ("x: -1024", "memory", "x: written before its start, first at offset -1024"),
     (f"y: {SIZE + 1023}", "memory", f"y: written past its end, first at offset {SIZE + 1023}"),
     ("y: -1", "memory", "y: written before its start, first at offset -1"),
-    (f"x: {SIZE + 1024}", "crash", "SIGSEGV"),
-    (f"y: {SIZE + 1024}", "crash", "SIGSEGV"),
-    ("x: -70000", "crash", "SIGSEGV"),
-    ("y: -70000", "crash", "SIGSEGV"),
+    ("x: -70000", "memory", "x: written before its start, first at offset -70000"),
+    ("y: -70000", "memory", "y: written before its start, first at offset -70000"),
 ]
 
 
@@ -81,7 +79,7 @@ def test_a_python_kernels_change_to_the_end_of_a_large_input_is_seen(opspec):
 def test_a_changed_input_does_not_reach_the_reference(run):
     spec = f"""
         op: neg
-        inputs: {{x: {{shape: [{SIZE}], dtype: i8, fill: {{integers: [-9, 9]}}}}}}
+        inputs: {{x: {{shape: [{SIZE}], dtype: i8, fill: {{integers: [2, 9]}}}}}}
         implementations: [stray, reference]
         cases:
           - {{name: inplace, outputs: {{y: {{write: inplace}}}}}}

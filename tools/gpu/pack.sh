@@ -62,7 +62,7 @@ rm -rf "$copy"
 mkdir -p "$copy"/{lib/spare,faults}
 touch "$copy/packed"
 add_binary "$build/opspec" opspec
-for module in "${modules[@]}" "$build/ops/backends/python/worker.so"; do
+for module in "${modules[@]}" "$build/ops/backends/python/worker.so" "$build"/runner/worker/*.so; do
     add_binary "$module" "${module#"$build"/}"
     if [[ $module == */cudnn.so ]]; then add_needs_of_cudnn "$module"; fi
 done

@@ -1,6 +1,7 @@
 // The emulator's errors, memory and 16-bit types.
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/arena.h"
 #include "base/macros.h"
@@ -63,10 +64,11 @@ enum { ALIGNMENT = 256 };
 typedef struct Allocation {
     struct Allocation *next;
     char *pages, *data;
-    size_t page_bytes, bytes;
+    size_t page_bytes, bytes, guard_bytes;
 } Allocation;
 
 static Allocation *allocations;
+static int allocation_count;
 
 static void expose(const Allocation *allocation, bool is_exposed) {
     if (allocation && mprotect(allocation->pages, allocation->page_bytes,
@@ -84,15 +86,18 @@ cudaError_t cudaMalloc(void **memory, size_t bytes) {
     if (!bytes)
         return cudaSuccess;
     size_t padded = ROUND_UP(bytes, ALIGNMENT);
-    size_t page_bytes = ROUND_UP(bytes, GUARD_SIZE);
-    char *guard = mmap(NULL, page_bytes + 2 * (size_t)GUARD_SIZE, PROT_NONE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t page_bytes = ROUND_UP(bytes, (size_t)getpagesize());
+    size_t guard_bytes = guard_width(allocation_count);
+    char *guard =
+        mmap(NULL, page_bytes + 2 * guard_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     Allocation *allocation =
         guard == MAP_FAILED || page_bytes < bytes ? NULL : malloc(sizeof *allocation);
     if (!allocation)
         return raise_error(cudaErrorMemoryAllocation);
-    char *pages = guard + GUARD_SIZE;
-    *allocation = (Allocation){allocations, pages, pages + page_bytes - padded, page_bytes, bytes};
+    char *pages = guard + guard_bytes;
+    *allocation = (Allocation){allocations, pages, pages + page_bytes - padded,
+                               page_bytes,  bytes, guard_bytes};
+    allocation_count++;
     allocations = allocation;
     *memory = allocation->data;
     ASAN_POISON_MEMORY_REGION(pages, page_bytes);
@@ -108,8 +113,10 @@ cudaError_t cudaFree(void *memory) {
     if (!allocation)
         return memory ? raise_error(cudaErrorInvalidValue) : cudaSuccess;
     *link = allocation->next;
+    allocation_count--;
     ASAN_UNPOISON_MEMORY_REGION(allocation->pages, allocation->page_bytes);
-    munmap(allocation->pages - GUARD_SIZE, allocation->page_bytes + 2 * (size_t)GUARD_SIZE);
+    munmap(allocation->pages - allocation->guard_bytes,
+           allocation->page_bytes + 2 * allocation->guard_bytes);
     free(allocation);
     return cudaSuccess;
 }

@@ -50,8 +50,10 @@ class Worker:
     def load(self, path: bytes) -> Status:
         self.path = os.path.abspath(os.fsdecode(path))
         try:
-            from .plugin import Plugin  # it needs NumPy, which may be what is missing
+            from .allocator import poison_new_arrays
+            from .plugin import Plugin  # both need NumPy, which may be what is missing
 
+            poison_new_arrays(self.library)
             self.plugin = Plugin(self.path)
         except ModuleNotFoundError as error:
             self.say("message", _missing(error))

@@ -1,0 +1,31 @@
+// A library that a plug-in's worker preloads. glibc poisons what malloc gives, but not what realloc
+// adds to a block that grows where it lies.
+#include <dlfcn.h>
+#include <malloc.h>
+#include <string.h>
+
+#include "worker/heap.h"
+
+// libc_malloc_debug's functions can be looked up only by the version that they first had.
+#if defined(__x86_64__)
+#define FIRST_VERSION "GLIBC_2.2.5"
+#elif defined(__aarch64__)
+#define FIRST_VERSION "GLIBC_2.17"
+#endif
+
+_Atomic bool opspec_realloc_poisons;
+
+#ifdef FIRST_VERSION
+typedef void *Realloc(void *block, size_t size);
+
+void *realloc(void *block, size_t size) {
+    static Realloc *_Atomic next;
+    if (!next)
+        next = (Realloc *)dlvsym(RTLD_NEXT, "realloc", FIRST_VERSION);
+    size_t had = opspec_realloc_poisons && block ? malloc_usable_size(block) : size;
+    char *grown = next(block, size);
+    if (grown && size > had)
+        memset(grown + had, HEAP_POISON, size - had);
+    return grown;
+}
+#endif
