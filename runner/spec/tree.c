@@ -185,12 +185,13 @@ static bool is_merge_key(const Node *key) {
     return !key->is_quoted && node_is_word(key, "<<");
 }
 
-static void check_bare_key(Store *store, const Entries *entries, const Node *key) {
+static bool refuse_bare_key(Store *store, const Entries *entries, const Node *key) {
     const Node *before = entries->map->count ? key - 1 : NULL;
     const char *slip = slip_in_bare_key(key, before);
     if (slip)
         diagnostic_hint(REJECT(store, key, "%s is a key without a value", node_quote(key).text),
                         "%s", slip);
+    return slip != NULL;
 }
 
 static void add_written_entry(Store *store, Entries *entries, const Node *key) {
@@ -199,8 +200,9 @@ static void add_written_entry(Store *store, Entries *entries, const Node *key) {
                         "an axis is written $name");
         return;
     }
-    if (!key->is_quoted && key[1].kind == NODE_NULL && !key[1].text[0])
-        check_bare_key(store, entries, key);
+    if (!key->is_quoted && key[1].kind == NODE_NULL && !key[1].text[0] &&
+        refuse_bare_key(store, entries, key))
+        return;
     const Node *earlier = add_entry(entries, key);
     if (earlier)
         diagnostic_hint(REJECT(store, key, "duplicate key %s", node_quote(key).text),

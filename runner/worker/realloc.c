@@ -18,10 +18,16 @@ _Atomic bool opspec_realloc_poisons;
 #ifdef FIRST_VERSION
 typedef void *Realloc(void *block, size_t size);
 
+static Realloc *next;
+
+// Early, since dlerror() itself calls realloc, and a look-up from there would free its text.
+__attribute__((constructor)) static void find_next(void) {
+    next = (Realloc *)dlvsym(RTLD_NEXT, "realloc", FIRST_VERSION);
+}
+
 void *realloc(void *block, size_t size) {
-    static Realloc *_Atomic next;
     if (!next)
-        next = (Realloc *)dlvsym(RTLD_NEXT, "realloc", FIRST_VERSION);
+        find_next();
     size_t had = opspec_realloc_poisons && block ? malloc_usable_size(block) : size;
     char *grown = next(block, size);
     if (grown && size > had)

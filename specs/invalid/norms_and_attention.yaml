@@ -47,8 +47,8 @@ cases:
     rules:
       - when: {impl: torch, version: "<2.14", wrong: values}
         xfail:
-          reason: It does not compare the lengths of k and v
-          as: [missing_error]
+          reason: It does not compare the lengths of k and v, and reads past the end of k
+          as: [missing_error, memory]
           strict: false
 
   - name: attention-mask-too-long
