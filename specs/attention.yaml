@@ -88,7 +88,8 @@ cases:
     rules:
       - when: {impl: onnxruntime, version: "<1.27", dtype: f16, group: 2}
         xfail:
-          reason: In f16 it misplaces the grouped heads of 3 axes
+          reason: In f16 it misplaces the grouped heads of 3 axes, and may read past the end of v
+          as: [mismatch, memory]
           strict: false
 
   - name: masks

@@ -13,7 +13,10 @@ cases:
     expect: {outputs: {y: $padding.y}}
     rules:
       - when: {impl: onnxruntime, version: "<1.27", padding: reflection}
-        xfail: {reason: Reflecting within a length of 0 gives NaN, strict: false}
+        xfail: &reflects
+          reason: Reflecting within a length of 0 gives NaN, or reads outside x
+          as: [mismatch, memory]
+          strict: false
 
   - name: images
     matrix:
@@ -30,9 +33,9 @@ cases:
     attrs: &method {mode: $mode, padding_mode: $padding, align_corners: $corners}
     rules:
       - when: {impl: onnxruntime, version: "<1.27", padding: reflection, corners: true, height: 1}
-        xfail: {reason: Reflecting within a length of 0 gives NaN, strict: false}
+        xfail: *reflects
       - when: {impl: onnxruntime, version: "<1.27", padding: reflection, corners: true, width: 1}
-        xfail: {reason: Reflecting within a length of 0 gives NaN, strict: false}
+        xfail: *reflects
 
   - name: other-ranks
     tags: [quick]
@@ -50,7 +53,7 @@ cases:
     attrs: *method
     rules:
       - when: {impl: onnxruntime, version: "<1.27", padding: reflection, corners: true, size: thin-volume}
-        xfail: {reason: Reflecting within a length of 0 gives NaN, strict: false}
+        xfail: *reflects
 
   - name: sample-tails
     matrix: {mode: *modes, padding: *paddings, samples: {from: 0, to: 35}, direction: *directions}

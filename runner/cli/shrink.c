@@ -107,7 +107,8 @@ static int write_result(Session *session, Search *search, long long original_siz
     Text body = {0}, spec = {0};
     if (!shrinker_write(shrinker, &body)) {
         fputs("opspec: written out as a spec, the case does not fail the same way. If its failure\n"
-              "comes and goes, try again, or add `expect: {repeatable: 20}` to it.\n",
+              "comes and goes, try again, or add `expect: {repeatable: 20}` to it. One that\n"
+              "needs an earlier case in the same process cannot be shrunk.\n",
               stderr);
         return EXIT_FAILED;
     }

@@ -25,7 +25,7 @@ typedef struct Draft {
     const char *baseline; // NULL for the reference
     const Attr *options;
     double timeout;
-    const char *judging;    // its `tolerance` and `precision` lines
+    const char *judging;    // its `tolerance`, `precision` and `finite` lines
     const char *expecting;  // the entries of `expect` but for the outputs; may be empty
     const Tensor *expected; // NULL, or one an output slot, with data where there is an expectation
     uint64_t seed;

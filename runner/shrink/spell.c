@@ -114,6 +114,7 @@ const char *spell_judging(const Problem *problem, const Settings *settings, Aren
         text_format(&entries, ", algorithm: %s",
                     precision->algorithm == ALGORITHM_WINOGRAD ? "winograd" : "one_pass");
     add_line(&out, "precision", &entries);
+    text_add(&out, settings->is_finite ? "finite: true\n" : "");
     return text_finish(&out, arena);
 }
 

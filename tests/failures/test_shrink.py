@@ -196,3 +196,17 @@ def test_a_fault_that_depends_on_the_calls_before(opspec, is_wrong, size):
     text, result = shrink(opspec, spec, *flags)
     assert yaml.safe_load(text)["inputs"]["x"]["shape"] == [size]
     assert result["reason"] == "mismatch"
+
+
+def test_the_data_of_a_further_run_are_kept(opspec):
+    kernel = opspec.write("mine.py", "import numpy\ndef relu(x): return numpy.fmax(x, 0)\n")
+    spec = opspec.write("spec.yaml", "{op: relu, inputs: {x: {shape: [4, 50]}}}")
+    text, result = shrink(opspec, spec, "--plugin", opspec.folder / kernel, "--impl", "mine")
+    assert np.isnan(np.array(yaml.safe_load(text)["inputs"]["x"]["values"], float)).any()
+    assert result["reason"] == "mismatch"
+
+
+def test_a_kernel_for_finite_data_stays_one(opspec):
+    spec = "{op: identity, inputs: {x: {shape: [99]}}, options: {pattern: tail}, finite: true}"
+    text, _ = shrink(opspec, opspec.write("spec.yaml", spec), *PLUGIN)
+    assert yaml.safe_load(text)["finite"] is True
