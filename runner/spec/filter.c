@@ -99,7 +99,7 @@ static bool add_tests(Document *document, const Template *template, const Node *
             check_wanted(document->store, axis, key + 1);
         if (axis)
             *ARENA_PUSH(&document->store->arena, filter->tests, filter->test_count) =
-                (AxisTest){axis, key + 1};
+                axis_test_of(axis, key + 1, &document->store->arena);
     }
     return is_complete;
 }
@@ -244,11 +244,9 @@ void template_read_rules(Document *document, Outline *outline, const Node *rules
 }
 
 bool filter_holds(const Filter *filter, Store *store, const Combination *combination) {
-    for (int i = 0; i < filter->test_count; i++) {
-        const AxisTest *test = &filter->tests[i];
-        if (!axis_matches(test->axis, combination_choice(combination, test->axis), test->wanted))
+    for (int i = 0; i < filter->test_count; i++)
+        if (!axis_test_holds(&filter->tests[i], combination))
             return false;
-    }
     return !filter->condition ||
            evaluate_condition(&(Evaluation){store, combination, filter->where}, filter->condition);
 }

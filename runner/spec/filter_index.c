@@ -68,6 +68,35 @@ static uint64_t hash_wanted(const Node *wanted, int which) {
                                        : hash_list(wanted);
 }
 
+static uint64_t hash_choice(const Axis *axis, int64_t choice) {
+    return axis->is_range ? hash_number((double)axis_integer(axis, choice))
+                          : hash_value(&axis->values.items[choice], axis->labels[choice]);
+}
+
+AxisTest axis_test_of(const Axis *axis, const Node *wanted, Arena *arena) {
+    enum { LONG_LIST = 16 };
+    AxisTest test = {axis, wanted};
+    if (node_length(wanted) < LONG_LIST || !count_hashes(&test))
+        return test;
+    for (int i = 0; i < wanted->count; i++) {
+        uint64_t hash = hash_wanted(wanted, i);
+        *table_place(&test.items, arena, &hash, sizeof hash) = (void *)&wanted->items[i];
+    }
+    return test;
+}
+
+bool axis_test_holds(const AxisTest *test, const Combination *combination) {
+    const Axis *axis = test->axis;
+    int64_t choice = combination_choice(combination, axis);
+    if (test->items.count && (axis->is_range || axis->values.items[choice].kind != NODE_LIST)) {
+        uint64_t hash = hash_choice(axis, choice);
+        const Node *likely = table_find(&test->items, &hash, sizeof hash);
+        if (!likely || axis_matches(axis, choice, likely))
+            return likely != NULL;
+    }
+    return axis_matches(axis, choice, test->wanted);
+}
+
 static FilterIndex *add_child(FilterIndex *index, Arena *arena, const Axis *axis, uint64_t hash) {
     int known = 0;
     while (known < index->axis_count && index->axes[known] != axis)
@@ -123,12 +152,12 @@ static bool follow(const FilterIndex *index, const Axis *axis, uint64_t hash,
 static bool follow_axis(const FilterIndex *index, const Axis *axis, const Search *search) {
     int64_t choice = combination_choice(search->combination, axis);
     if (axis->is_range)
-        return follow(index, axis, hash_number((double)axis_integer(axis, choice)), search);
+        return follow(index, axis, hash_choice(axis, choice), search);
     const Node *value = &axis->values.items[choice];
     for (int i = 0; i < node_entries(value); i++)
         if (follow(index, axis, hash_field(node_key(value, i)), search))
             return true;
-    return follow(index, axis, hash_value(value, axis->labels[choice]), search) ||
+    return follow(index, axis, hash_choice(axis, choice), search) ||
            (value->kind == NODE_LIST && follow(index, axis, hash_list(value), search));
 }
 

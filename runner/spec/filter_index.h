@@ -7,7 +7,11 @@
 typedef struct AxisTest {
     const Axis *axis;
     const Node *wanted;
+    Table items; // of a long list of scalars, by hash
 } AxisTest;
+
+AxisTest axis_test_of(const Axis *axis, const Node *wanted, Arena *arena);
+bool axis_test_holds(const AxisTest *test, const Combination *combination);
 
 // A trie. Each step goes by the value of one axis, and a filter lies where its tests lead.
 // Starts as {0}.

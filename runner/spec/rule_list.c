@@ -5,14 +5,15 @@
 
 #include "base/order.h"
 #include "base/text.h"
+#include "spec/grammar.h"
 
 typedef struct Numbers {
     int64_t *items;
     int count;
 } Numbers;
 
-// "case:NAME" and "op:name" hold the rules with that name, ":case" and ":op" those with any, and
-// ":" the rest.
+// "case:NAME", "op:name" and "axis:NAME" hold the rules with that name, ":case", ":op" and ":axis"
+// those with any, and ":" the rest.
 static Text make_key(const char *kind, const char *name) {
     Text key = {0};
     text_format(&key, "%s:%s", kind, name);
@@ -41,13 +42,44 @@ bool rule_names_cases(const Node *rule) {
     return find_names(rule, "case") != NULL;
 }
 
-void rule_list_add(RuleList *list, Arena *arena, const Node *rule) {
-    const char *kind = rule_names_cases(rule) ? "case" : "op";
-    const Node *names = find_names(rule, kind);
+static const Node *find_axis(const Node *rule) {
+    const Node *when = node_get(rule, "when");
+    for (int i = 0; i < node_entries(when); i++) {
+        const Node *key = node_key(when, i);
+        if (!key_find(when_keys, key->text) && !words_have("dtype direction", key->text))
+            return key;
+    }
+    return NULL;
+}
+
+static void add_one(RuleList *list, Arena *arena, const Node *rule) {
+    const char *kind = rule_names_cases(rule) ? "case" : find_names(rule, "op") ? "op" : "axis";
+    const Node *names = strcmp(kind, "axis") ? find_names(rule, kind) : find_axis(rule);
     for (int i = 0; i < node_length(names); i++)
         file_under(list, arena, kind, node_item(names, i)->text);
     file_under(list, arena, "", names ? kind : "");
     *ARENA_PUSH(arena, list->rules, list->count) = *rule;
+}
+
+static Node with_value(const Node *map, const char *name, const Node *value, Arena *arena) {
+    Node copy = *map, *items = arena_copy(arena, map->items, node_children(map) * sizeof *map);
+    items[node_find(map, name) + 1 - map->items] = *value;
+    copy.items = items;
+    return copy;
+}
+
+// A rule for a list of cases becomes one for each, or each would read the whole list.
+void rule_list_add(RuleList *list, Arena *arena, const Node *rule) {
+    const Node *names = find_names(rule, "case");
+    if (node_length(names) < 2) {
+        add_one(list, arena, rule);
+        return;
+    }
+    for (int i = 0; i < names->count; i++) {
+        Node when = with_value(node_get(rule, "when"), "case", &names->items[i], arena);
+        Node one = with_value(rule, "when", &when, arena);
+        add_one(list, arena, &one);
+    }
 }
 
 static void gather(const RuleList *list, const char *kind, const char *name, Arena *arena,
@@ -59,7 +91,8 @@ static void gather(const RuleList *list, const char *kind, const char *name, Are
     text_free(&key);
 }
 
-const Node *rule_list_choose(RuleList *list, Arena *arena, const char *case_name, const char *op) {
+const Node *rule_list_choose(RuleList *list, Arena *arena, const char *case_name, const char *op,
+                             const Matrix *matrix) {
     list->chosen = (Node){.kind = NODE_LIST, .items = list->rules, .count = list->count};
     if (!list->room || !list->count) {
         list->room = list->count ? ARENA_NEW(arena, Node, list->count) : NULL;
@@ -69,6 +102,8 @@ const Node *rule_list_choose(RuleList *list, Arena *arena, const char *case_name
     Numbers all = {0};
     gather(list, "case", case_name, &scratch, &all);
     gather(list, "op", op, &scratch, &all);
+    for (int i = 0; i < matrix->axis_count; i++)
+        gather(list, "axis", matrix->axes[i].key->text, &scratch, &all);
     gather(list, "", NULL, &scratch, &all);
     if (all.count)
         qsort(all.items, (size_t)all.count, sizeof *all.items, compare_int64);

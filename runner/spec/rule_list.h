@@ -1,15 +1,14 @@
 // Rules that many cases share: a document's, or those of --rules. Each case reads only the ones
-// that their `case` or `op` does not rule out.
+// that their `case`, their `op` or an axis that it lacks does not rule out.
 #pragma once
 
-#include "base/table.h"
-#include "spec/node.h"
+#include "spec/matrix.h"
 
 // Starts as {0}.
 typedef struct RuleList {
     Node *rules;
     int count;
-    Table by_name; // of a case or an operator, to the numbers of rules
+    Table by_name; // of a case, an operator or an axis, to the numbers of rules
     Node chosen;   // as rule_list_choose() last gave it
     Node *room;    // for that; NULL before the first case
 } RuleList;
@@ -21,4 +20,5 @@ bool rule_names_cases(const Node *rule);
 
 // The rules for a case, in order, as a list that lasts until the next call. The first case gets
 // them all, so that each is checked. Either name may be NULL, for any.
-const Node *rule_list_choose(RuleList *list, Arena *arena, const char *case_name, const char *op);
+const Node *rule_list_choose(RuleList *list, Arena *arena, const char *case_name, const char *op,
+                             const Matrix *matrix);

@@ -158,7 +158,7 @@ static void read_shared_rules(Document *document, Outline *outline, Template *te
     const Node *rules = node_get(document->defaults, "rules");
     if (!rules || rules->kind == NODE_LIST)
         rules = rule_list_choose(&document->rules, arena, template->name,
-                                 outline->op ? outline->op->name : NULL);
+                                 outline->op ? outline->op->name : NULL, &template->matrix);
     template_read_rules(document, outline, rules, true, template);
 }
 

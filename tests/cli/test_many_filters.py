@@ -96,3 +96,11 @@ def test_a_rule_for_each_of_many_cases_takes_little_memory(opspec, is_given):
     spec |= {} if is_given else {"rules": rules}
     outcome = opspec("check", opspec.write("s.yaml", json.dumps(spec)), *flags, preexec_fn=cap)
     assert (outcome.code, outcome.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("axis", [{"from": 0, "to": 59}, list(range(60))], ids=["range", "list"])
+def test_one_long_list(opspec, axis):
+    spec = {"op": "relu", "matrix": {"n": axis}, "inputs": {"x": {"shape": ["$n"]}}}
+    spec["exclude"] = [{"n": [f"{n}.0" for n in range(100) if n % 20]}]
+    outcome = opspec("list", opspec.write("s.yaml", json.dumps(spec)), "--impl", "cpu")
+    assert outcome.stdout.split() == [f"s.yaml::relu[n={n}]@cpu" for n in (0, 20, 40)]

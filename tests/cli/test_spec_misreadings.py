@@ -97,7 +97,11 @@ def test_what_has_one_meaning_keeps_it(opspec, line, status):
 
 
 def test_quotes_make_text(opspec):
-    kernel = 'OPTIONS = "fast"\ndef relu(x, options):\n    raise NotImplementedError(repr(options["fast"]))'
+    kernel = """
+        OPTIONS = "fast"
+        def relu(x, options):
+            raise NotImplementedError(repr(options["fast"]))
+    """
     spec = "op: relu\n" + X + 'options: {fast: "off"}'
     outcome = opspec.run_spec(spec, "--plugin", opspec.write("mine.py", kernel), "--impl", "mine")
     assert outcome.result["message"] == "'off'"

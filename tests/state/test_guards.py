@@ -97,7 +97,8 @@ def test_an_emulated_card_has_the_same_guards(opspec):
         #include <opspec/kernel.h>
         __global__ void poke(float *y, int64_t at) { y[at] = 1; }
         OPSPEC_KERNEL(identity, .options = "writes") {
-            poke<<<1, 1>>>((float *)call->out[0]->data, opspec_find(call->options, "writes")->ints[0]);
+            int64_t at = opspec_find(call->options, "writes")->ints[0];
+            poke<<<1, 1>>>((float *)call->out[0]->data, at);
             return OPSPEC_OK;
         }
     """

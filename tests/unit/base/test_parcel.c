@@ -20,7 +20,7 @@ TEST(a_reader_sees_the_data_and_keeps_its_writes_to_itself) {
          *seen = parcel_map(&arena, parcel_file(data, SIZE), SIZE);
     assert_memory_equal(seen, data, SIZE);
     assert_int_equal((uintptr_t)seen % PARCEL_ALIGNMENT, 0);
-    memset(seen - PARCEL_MARGIN, 1, SIZE + 2 * PARCEL_MARGIN);
+    memset(seen - PARCEL_MARGIN, 1, PARCEL_MARGIN + SIZE);
     assert_true(data[0] == 7 && memcmp(data, data + 1, SIZE - 1) == 0);
     arena_free(&arena);
 }

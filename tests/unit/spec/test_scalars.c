@@ -26,7 +26,8 @@ TEST(integers_stay_exact) {
     assert_true(parsed("18446744073709551615").magnitude == UINT64_MAX);
     assert_false(parsed("18446744073709551616").is_whole);
     assert_false(parsed("9007199254740993.0").is_whole);
-    assert_true(is_integer("010", 10));
+    assert_false(number_parse("010", &(Number){0}));
+    assert_true(is_integer("007", 7) && is_integer("019", 19));
     assert_true(is_integer("0o17", 15));
     assert_true(is_integer("-0x1F", -31));
     assert_true(is_integer("1e3", 1000));
