@@ -18,6 +18,7 @@ operator_folders = [
   'pad',
   'pool',
   'reduce',
+  'reshape',
   'resize',
   'rotary_embedding',
   'scatter_elements',

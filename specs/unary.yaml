@@ -6,6 +6,7 @@ matrix:
     - {name: exp, op: exp, attrs: {}}
     - {name: log, op: log, attrs: {}}
     - {name: sqrt, op: sqrt, attrs: {}}
+    - {name: rsqrt, op: rsqrt, attrs: {}}
     - {name: reciprocal, op: reciprocal, attrs: {}}
     - {name: erf, op: erf, attrs: {}}
     - {name: sin, op: sin, attrs: {}}
@@ -37,6 +38,8 @@ rules:
     xfail: {reason: Its constants are those of f32, strict: false}
   - when: {impl: [torch, torch-cuda], version: "<2.14", f: hard_sigmoid, dtype: f64, direction: backward}
     xfail: {reason: Its 1/6 is that of f32, strict: false}
+  - when: {impl: torch, version: "<2.14", f: rsqrt, dtype: [f16, bf16], direction: forward}
+    xfail: {reason: After the last whole vector it rounds the root first, strict: false}
 cases:
   - name: tails
     matrix:

@@ -55,6 +55,15 @@ UNARY(sqrt, 0,
       error = 4 * u * y;
       dx = within(0.5 / y, (8 * u + U * (1 + U)) * 0.5 / fabs(y));)
 
+// A kernel may take the root and then its reciprocal. The slope is often a stored y, cubed.
+UNARY(rsqrt, 0,
+      (.summary = "1 / sqrt(x)",
+       .implementations = "torch torch-cuda", .expose = expose_positive, TAKES(DTYPES_REAL)),
+      y = 1 / sqrt(x);
+      error = 8 * u * fabs(y);
+      double cube = y * y * y, carried = 1.5 * y * y * (error + kept_error(setting, y));
+      dx = unless(y < 0, staged(setting, -cube / 2, carried + kept_error(setting, cube)));)
+
 UNARY(reciprocal, 0,
       (.summary = "1 / x",
        .implementations = ALL_PEERS, .expose = expose_nonzero, TAKES(DTYPES_REAL)),

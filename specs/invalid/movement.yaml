@@ -7,6 +7,16 @@ cases:
     matrix: {perm: [[0], [0, 0], [0, 2], [0, 1, 2]]}
     attrs: {perm: $perm}
 
+  - name: reshape
+    op: reshape
+    matrix: {shape: [[5], [4, -1], [-1, -1], [-2, 3], [2, 3, 0]]}
+    attrs: {shape: $shape}
+
+  - name: expand
+    op: expand
+    matrix: {shape: [[2], [3, 3], [-2, 2, 3]]}
+    attrs: {shape: $shape}
+
   - name: slice
     op: slice
     matrix:

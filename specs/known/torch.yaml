@@ -20,6 +20,14 @@ cases:
     expect: {outputs: {y: [0]}}
     rules: [{when: *affected, xfail: It rounds after each axis}]
 
+  # 1 / sqrt(11) is 0.3015. The root rounds down to 3.3125, whose reciprocal is 0.3019.
+  - name: rsqrt-rounds-the-root
+    op: rsqrt
+    dtype: bf16
+    inputs: {x: {values: [11]}}
+    expect: {outputs: {y: [0.30078125]}}
+    rules: [{when: *affected, xfail: It rounds the root to bf16}]
+
   # f16 holds 2050, but not 2049.
   - name: sparse-sums-in-f16
     op: sparse_matmul

@@ -21,6 +21,16 @@ def test_plain_functions(draw):
     yield Example(op, {"x": x}, {"y": getattr(np, op)(x)})
 
 
+@agrees
+def test_rsqrt(draw):
+    x = np.asarray(abs(draw.array(draw.shape(), draw.choice([np.float64, *NARROW]))))
+
+    def rsqrt(x):  # by itself, PyTorch rounds some roots to f16 or bf16 first
+        return x.to(torch.promote_types(x.dtype, torch.float32)).rsqrt().to(x.dtype)
+
+    yield from by_torch(draw, "rsqrt", rsqrt, {"x": x})
+
+
 @partial(agrees, seeds=12)
 def test_activations(draw):
     x = 4 * draw.array(draw.shape(ranks=(1, 2)))

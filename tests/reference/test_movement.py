@@ -29,6 +29,29 @@ def test_transpose(draw):
 
 
 @agrees
+def test_reshape(draw):
+    x = draw_x(draw, ranks=(0, 5))
+    shape = draw.rng.permutation([*x.shape, 1]).tolist()
+    if x.size:
+        shape[draw.axis(shape)] = -1
+    attrs = {"shape": shape, "allowzero": True}
+    yield from by_torch(draw, "reshape", lambda x: x.reshape(shape), {"x": x}, attrs)
+    x = draw.array(draw.shape(ranks=(2, 4), sizes=(1, 5)))
+    y = by_onnxruntime("Reshape", {"x": x, "shape": np.int64([-1, 0])}, {})
+    yield Example("reshape", {"x": x}, {"y": y}, {"shape": [-1, 0]})
+
+
+@agrees
+def test_expand(draw):
+    full = draw.shape(ranks=(0, 4), long=600)
+    own, shape = ([size if draw.integer(0, 2) else 1 for size in full] for _ in range(2))
+    x = draw.array(own[draw.integer(0, len(own)) :], draw.choice([np.float64, *NARROW, np.int8]))
+    shape = shape[draw.integer(0, len(shape) // 2) :]
+    both = np.broadcast_shapes(x.shape, shape)
+    yield from by_torch(draw, "expand", lambda x: x.expand(both), {"x": x}, {"shape": shape})
+
+
+@agrees
 def test_slice(draw):
     x = draw.array(draw.shape(ranks=(1, 4), sizes=(1, 7)))
     axes = draw.rng.permutation(x.ndim)[: draw.integer(1, x.ndim)]

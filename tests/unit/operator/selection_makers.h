@@ -51,6 +51,20 @@ static inline void make_transpose(Bench *bench) {
         set_ints(bench, "perm", perm);
 }
 
+static inline void make_reshape(Bench *bench) {
+    int axis = add_x_and_axis(bench);
+    set_ints(bench, "shape", (Shape){2, {-1, bench->in[0]->shape.sizes[axis]}});
+}
+
+static inline void make_expand(Bench *bench) {
+    add_x_and_axis(bench);
+    const Shape *x = &bench->in[0]->shape;
+    Shape shape = {x->rank + 1, {draw(bench, 1, 3)}};
+    for (int axis = 0; axis < x->rank; axis++)
+        shape.sizes[axis + 1] = x->sizes[axis] == 1 ? draw(bench, 1, 3) : 1;
+    set_ints(bench, "shape", shape);
+}
+
 static inline void make_slice(Bench *bench) {
     int axis = add_x_and_axis(bench), start = draw(bench, -6, 6), end = draw(bench, -6, 6);
     int step = draw(bench, 1, 2) * (start < end ? 1 : -1);
@@ -102,7 +116,7 @@ static inline void make_scatter_elements(Bench *bench) {
         {"reduce_min", make_reduce}, {"reduce_prod", make_reduce}, {"reduce_l1", make_reduce},     \
         {"reduce_l2", make_reduce}, {"reduce_log_sum_exp", make_reduce},                           \
         {"cum_sum", make_cum_sum}, {"top_k", make_top_k}, {"transpose", make_transpose},           \
-        {"slice", make_slice}, {"pad", make_pad}, {"split", make_split}, {"gather", make_gather},  \
-    {                                                                                              \
+        {"reshape", make_reshape}, {"expand", make_expand}, {"slice", make_slice},                 \
+        {"pad", make_pad}, {"split", make_split}, {"gather", make_gather}, {                       \
         "scatter_elements", make_scatter_elements                                                  \
     }

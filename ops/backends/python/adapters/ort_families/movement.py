@@ -22,6 +22,8 @@ def _count_outputs(call: Call) -> None:
 
 NODES = [
     Node("transpose", "Transpose", adjust=_no_empty_perm),
+    Node("reshape", "Reshape"),
+    Node("expand", "Expand", since=8),
     Node("slice", "Slice", since=11),
     Node("pad", "Pad", since=11, adjust=_value_only_if_constant),
     Node("split", "Split", since=11, adjust=_count_outputs),

@@ -28,6 +28,20 @@ def transpose(x: Tensor, *, perm: Ints) -> Tensor:
 
 
 @differentiable
+def reshape(x: Tensor, *, shape: list[int], allowzero: bool) -> Tensor:
+    if not allowzero:
+        require(0 not in shape[x.ndim :], "PyTorch has no size to keep past the last axis")
+        shape = [size or x.size(axis) for axis, size in enumerate(shape)]
+    return x.reshape(shape).clone(memory_format=torch.contiguous_format)
+
+
+@differentiable
+def expand(x: Tensor, *, shape: list[int]) -> Tensor:
+    y = x.expand(torch.broadcast_shapes(x.shape, shape))  # type: ignore[no-untyped-call]
+    return y.clone(memory_format=torch.contiguous_format)
+
+
+@differentiable
 def slice(x: Tensor, *, starts: list[int], ends: list[int], axes: Ints, steps: Ints) -> Tensor:
     steps = [1] * len(starts) if steps is None else steps
     named = _from_front(x, list(range(len(starts))) if axes is None else axes, starts, ends, steps)

@@ -44,6 +44,11 @@ def sqrt(x: Tensor) -> Tensor:
 
 
 @differentiable
+def rsqrt(x: Tensor) -> Tensor:
+    return torch.rsqrt(x)
+
+
+@differentiable
 def reciprocal(x: Tensor) -> Tensor:
     return torch.reciprocal(x)
 
