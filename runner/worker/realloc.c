@@ -25,6 +25,7 @@ __attribute__((constructor)) static void find_next(void) {
     next = (Realloc *)dlvsym(RTLD_NEXT, "realloc", FIRST_VERSION);
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved
 void *realloc(void *block, size_t size) {
     if (!next)
         find_next();
