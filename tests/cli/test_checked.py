@@ -1,6 +1,7 @@
 """Exit code 0 means that what was asked for was checked."""
 
 import shlex
+import subprocess
 import sys
 
 import pytest
@@ -76,6 +77,16 @@ def test_an_optional_plugin_may_lack_its_compiler_but_must_compile(opspec):
     outcome = opspec.run_spec(RELU, *flags, env=env)
     assert (outcome.code, outcome.verdicts) == (0, [("pass", None), ("skip", "unavailable")])
     assert "its compiler is missing" in outcome.stderr
+
+
+def test_an_optional_plugin_may_lack_a_shared_library(opspec):
+    opspec.write("empty.c", "int nothing;")
+    build = "cc -shared empty.c -o libvendor.so && "
+    build += "cc -shared empty.c -Wl,--no-as-needed -L. -lvendor -o card.so && rm libvendor.so"
+    subprocess.run(build, shell=True, cwd=opspec.folder, check=True)
+    assert opspec.run_spec(RELU, "--plugin", "card.so").code == 2
+    outcome = opspec.run_spec(RELU, "--plugin", "card.so", "--optional", "card")
+    assert outcome.code == 0 and "libvendor.so" in outcome.results[1]["message"]
 
 
 def test_a_plugin_that_starts_only_at_times_is_not_checked(opspec):

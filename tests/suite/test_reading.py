@@ -70,7 +70,9 @@ def test_all_that_is_written_is_read_back(opspec):
     flags += ["--seed", 2**64 - 1, "--junit", "run.xml"]
     run = opspec.run_spec(EVERYTHING, *flags)
     of_shards = {"shard", "index", "count", "plan", "gaps"}
-    assert keys_described(SCHEMA) - keys_within(run.report) == of_shards
+    # test_checked.py merges reports whose verdict hangs on each of these.
+    of_coverage = {"baseline", "expected", "lapse"}
+    assert keys_described(SCHEMA) - keys_within(run.report) == of_shards | of_coverage
     merged = merge(opspec, "report.json", "--junit", "merged.xml")
     assert merged.code == run.code == 1
     text = {path.name: path.read_bytes() for path in opspec.folder.glob("*.*")}
