@@ -50,7 +50,7 @@ PLUGIN = r"""
         const float *x = call->in[0]->data;
         float *y = call->out[0]->data;
         for (int64_t i = 0; i < call->in[0]->count; i++)
-            y[i] = (x[i] > 0 ? x[i] : 0) + !strcmp(act, "err");
+            y[i] = (x[i] < 0 ? 0 : x[i]) + !strcmp(act, "err");
         return OPSPEC_OK;
     }
 """

@@ -57,7 +57,7 @@ static void disturb_process(const char *antic) {
         dprintf(3, "this is no reply at all");
     if (strcmp(antic, "kill_lane") == 0)
         kill(getppid(), SIGKILL);
-    if (is_spoilt)
+    if (is_spoilt && strcmp(antic, "spoil") != 0)
         abort();
     is_spoilt = strcmp(antic, "spoil") == 0;
 }
