@@ -55,6 +55,16 @@ static void code_signature(Codec codec, Signature *signature) {
         code_strings(codec, lists[i]);
 }
 
+static void code_rounding(Codec codec, Rounding *rounding, int operand_count) {
+    bool has_dtypes = rounding->dtypes;
+    CODE(codec, rounding->run);
+    CODE(codec, rounding->is_random);
+    CODE(codec, rounding->intermediates);
+    code_flag(codec, &has_dtypes);
+    if (has_dtypes)
+        rounding->dtypes = code_array(codec, rounding->dtypes, operand_count, sizeof(Dtype));
+}
+
 void code_request(Codec codec, Request *request) {
     code_string(codec, &request->op);
     CODE(codec, request->backward);
@@ -81,6 +91,7 @@ void code_request(Codec codec, Request *request) {
         code_room(codec, request->operands, request->operand_count, sizeof(Operand));
     for (int i = 0; i < request->operand_count; i++)
         code_operand(codec, &request->operands[i]);
+    code_rounding(codec, &request->rounding, request->operand_count);
 }
 
 // The part that a worker knows.
@@ -90,6 +101,18 @@ static void code_timing(Codec codec, Timing *timing) {
     CODE(codec, timing->median);
     CODE(codec, timing->spread);
     code_flag(codec, &timing->by_device);
+}
+
+static void code_result(Codec codec, Tensor *result) {
+    int type_index = codec.arena ? 0 : (int)(dtype_info(result->dtype) - dtype_table);
+    code_count(codec, &type_index, dtype_count - 1);
+    result->dtype = dtype_table[type_index].dtype;
+    code_count(codec, &result->shape.rank, MAX_RANK);
+    code_bytes(codec, result->shape.sizes, (size_t)result->shape.rank * sizeof(int64_t));
+    if (!shape_is_valid(&result->shape)) {
+        codec.channel->state = CHANNEL_GARBLED;
+        result->shape.rank = 0;
+    }
 }
 
 void code_reply(Codec codec, Reply *reply) {
@@ -112,4 +135,8 @@ void code_reply(Codec codec, Reply *reply) {
     code_flag(codec, &reply->is_device_lost);
     code_flag(codec, &reply->needs_new_worker);
     code_flag(codec, &reply->has_unaligned);
+    code_count(codec, &reply->result_count, MOST_RESULTS);
+    reply->results = code_room(codec, reply->results, reply->result_count, sizeof(Tensor));
+    for (int i = 0; i < reply->result_count; i++)
+        code_result(codec, &reply->results[i]);
 }

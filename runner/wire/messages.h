@@ -47,7 +47,17 @@ typedef enum Duty {
     DUTY_BASELINE, // its operands are widened, and only the values of its results count
     DUTY_CHECK,    // likewise widened, it judges the outputs that come with the request
     DUTY_TIMED,    // a kernel, which is run many times over before the run that counts
+    DUTY_MEASURE,  // as DUTY_BASELINE, with the rounding errors that Request.rounding asks for
+    DUTY_SHAPES,   // as run 0 of that, forward and with no outputs, for Reply.results
 } Duty;
+
+// For DUTY_MEASURE and DUTY_SHAPES. With Request.order it settles every error that is drawn.
+typedef struct Rounding {
+    int run;             // 0 is exact; each other adds its own errors after every step
+    bool is_random;      // the data are independent draws, so the errors of a sum partly cancel
+    const Dtype *dtypes; // the case's own type of each operand, in order
+    Dtype intermediates; // as declared, or 0
+} Rounding;
 
 // What it takes to match a case to a function's parameters by name. For a compiled
 // kernel, only `duty` is set.
@@ -65,7 +75,7 @@ typedef struct Request {
     const char *op;
     bool backward;
     const char *invalid;
-    uint64_t order; // seeds the order of an emulator's threads
+    uint64_t order; // seeds the order of an emulator's threads, and a baseline's rounding errors
     int idle_cores; // that the worker may use for its own work
     // Unaligned tensors end at their guards, wherever that makes them start. No outputs come back.
     bool ends_at_guard;
@@ -77,11 +87,14 @@ typedef struct Request {
     Operand *operands;
     int operand_count;
     Signature signature;
+    Rounding rounding;
 } Request;
 
 static inline bool operand_is_sent(const Operand *operand) {
     return operand->shares == NOT_SHARED && operand_has_data(operand);
 }
+
+enum { MOST_RESULTS = 4096 };
 
 // After OPSPEC_OK, the data of each output follow it, in order.
 typedef struct Reply {
@@ -98,6 +111,9 @@ typedef struct Reply {
     bool is_device_lost;
     bool needs_new_worker; // this one is dying, or would harm the next case
     bool has_unaligned;    // so `ends_at_guard` may show a read that this run could not
+    // After DUTY_SHAPES, the type and shape of each tensor that the function returned.
+    Tensor *results;
+    int result_count;
 } Reply;
 
 // A receiver starts from {0}.

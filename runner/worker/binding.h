@@ -14,6 +14,8 @@ typedef struct Binding {
     // As in Reply.
     Reason verdict;
     const char *trace;
+    Tensor *results;
+    int result_count;
 } Binding;
 
 static inline Binding *binding_of(opspec_call *call) {

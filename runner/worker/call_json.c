@@ -123,7 +123,33 @@ static void add_steps(const opspec_step *steps, Text *json) {
     text_add(json, "]");
 }
 
-void call_to_json(const opspec_call *call, const Signature *signature, Text *json) {
+// The case's own types of the outputs, or of all other operands, by name.
+static void add_own_types(const Request *request, bool of_outputs, Text *json) {
+    const char *comma = "";
+    text_add(json, ",{");
+    for (int i = 0; request->rounding.dtypes && i < request->operand_count; i++) {
+        if ((request->operands[i].role == ROLE_OUTPUT) != of_outputs)
+            continue;
+        text_add(json, comma);
+        add_string(request->operands[i].tensor.name, json);
+        text_format(json, ":\"%s\"", dtype_name(request->rounding.dtypes[i]));
+        comma = ",";
+    }
+    text_add(json, "}");
+}
+
+static void add_rounding(const Request *request, Text *json) {
+    const Rounding *rounding = &request->rounding;
+    text_format(json, ",[%d,%" PRIu64 ",%s,\"%s\"", rounding->run, request->order,
+                rounding->is_random ? "true" : "false",
+                rounding->intermediates ? dtype_name(rounding->intermediates) : "");
+    add_own_types(request, false, json);
+    add_own_types(request, true, json);
+    text_add(json, "]");
+}
+
+void call_to_json(const opspec_call *call, const Request *request, Text *json) {
+    const Signature *signature = &request->signature;
     text_format(json, "[\"%s%s\",%s,", call->op, call->backward ? "_backward" : "",
                 call->invalid ? "true" : "false");
     attrs_to_json(call->attrs, json);
@@ -145,5 +171,6 @@ void call_to_json(const opspec_call *call, const Signature *signature, Text *jso
     add_strings(&signature->changed, json);
     add_strings(&signature->optional, json);
     add_strings(&signature->retyped, json);
+    add_rounding(request, json);
     text_add(json, "]");
 }

@@ -4,5 +4,5 @@
 
 #include "wire/messages.h"
 
-void call_to_json(const opspec_call *call, const Signature *signature, Text *json);
+void call_to_json(const opspec_call *call, const Request *request, Text *json);
 void attrs_to_json(const Attr *attrs, Text *json);

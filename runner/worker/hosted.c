@@ -21,6 +21,9 @@ OPSPEC_EXPORT int opspec_host_serve(const Host *callbacks);
 // During a callback, the host says with this all that is not a status.
 OPSPEC_EXPORT void opspec_host_say(const char *key, const char *value);
 
+// During `run` with DUTY_SHAPES, for each result in turn. False if no reply can hold it.
+OPSPEC_EXPORT bool opspec_host_add_result(const char *dtype, int rank, const int64_t *sizes);
+
 // During `load`, for a module whose tensors lie on a GPU. The arguments are opspec_device's.
 OPSPEC_EXPORT void opspec_host_use_device(void *(*allocate)(size_t), void (*deallocate)(void *),
                                           void (*upload)(void *, const void *, size_t),
@@ -49,6 +52,8 @@ static struct {
     opspec_module hooks;
     opspec_kernel kernel; // serves every operator
     Text json, options, version, isa, hardware, message, trace, kernel_name;
+    Tensor results[MOST_RESULTS];
+    int result_count;
 } hosted;
 
 void opspec_host_say(const char *key, const char *value) {
@@ -65,6 +70,15 @@ void opspec_host_say(const char *key, const char *value) {
     for (size_t i = 0; i < LENGTH(fields); i++)
         if (strcmp(key, fields[i].key) == 0)
             text_add(fields[i].text, value);
+}
+
+bool opspec_host_add_result(const char *dtype, int rank, const int64_t *sizes) {
+    if (rank > MAX_RANK || hosted.result_count == MOST_RESULTS)
+        return false;
+    Tensor *result = &hosted.results[hosted.result_count++];
+    *result = (Tensor){.dtype = dtype_parse(dtype), .shape.rank = rank};
+    memcpy(result->shape.sizes, sizes, (size_t)rank * sizeof *sizes);
+    return true;
 }
 
 void opspec_host_use_device(void *(*allocate)(size_t), void (*deallocate)(void *),
@@ -125,8 +139,11 @@ static int pass_on(opspec_call *call, int status) {
 
 static int run(opspec_call *call) {
     clear_texts();
-    call_to_json(call, &binding_of(call)->request->signature, &hosted.json);
+    call_to_json(call, binding_of(call)->request, &hosted.json);
+    hosted.result_count = 0;
     int status = hosted.host.run(hosted.json.data);
+    binding_of(call)->results = hosted.results;
+    binding_of(call)->result_count = status == OPSPEC_OK ? hosted.result_count : 0;
     snprintf(call->kernel_name, sizeof call->kernel_name, "%s", text_string(&hosted.kernel_name));
     return pass_on(call, status);
 }

@@ -37,10 +37,19 @@ typedef struct Worker {
     Reply reply;
 } Worker;
 
+// A baseline without a backward function may still be differentiated by its own library.
+static bool look_up(const Worker *worker, opspec_kernel *kernel) {
+    const Request *request = &worker->request;
+    Duty duty = request->signature.duty;
+    return module_kernel(worker->module, request->op, request->backward, kernel) ||
+           ((duty == DUTY_BASELINE || duty == DUTY_MEASURE) &&
+            module_kernel(worker->module, request->op, false, kernel));
+}
+
 static bool find_kernel(Worker *worker, opspec_kernel *kernel) {
     const Request *request = &worker->request;
     Text why = {0};
-    if (!module_kernel(worker->module, request->op, request->backward, kernel))
+    if (!look_up(worker, kernel))
         text_format(&why, "there is no %s kernel for %s",
                     request->backward ? "backward" : "forward", request->op);
     else if (kernel_supports(kernel, request, &why))
@@ -134,6 +143,8 @@ static void conclude(Binding *binding, int status, Reply *reply) {
     opspec_call *call = &binding->call;
     reply->verdict = call->missing_attr ? REASON_UNEXPECTED_ERROR : binding->verdict;
     reply->trace = binding->trace;
+    reply->results = binding->results;
+    reply->result_count = binding->result_count;
     if (call->missing_attr)
         status =
             opspec_failed(call, "the kernel read \"%s\", which is no such attribute of this case",

@@ -49,6 +49,8 @@ static void take_reply(Channel *channel, size_t size, Arena *arena) {
     // A worker may own up to a failure, but cannot declare a pass.
     REQUIRE(!reply.verdict || reason_status(reply.verdict) == STATUS_FAIL);
     REQUIRE(is_flag(&reply.is_device_lost));
+    for (int i = 0; i < reply.result_count; i++)
+        REQUIRE((reply.results[i].dtype & DTYPES_ALL) && shape_is_valid(&reply.results[i].shape));
     REQUIRE(length_of(reply.message) + length_of(reply.damage) + length_of(reply.kernel) +
                 length_of(reply.trace) <=
             size);

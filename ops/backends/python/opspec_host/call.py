@@ -11,6 +11,8 @@ class Duty(enum.IntEnum):
     BASELINE = 1
     CHECK = 2
     TIMED = 3
+    MEASURE = 4
+    SHAPES = 5
 
 
 class Tensor(NamedTuple):
@@ -31,6 +33,19 @@ class Tensor(NamedTuple):
 
 def _tensors(items: list[Any]) -> list[Tensor | None]:
     return [Tensor(*fields) if fields else None for fields in items]
+
+
+class Rounding(NamedTuple):
+    """For Duty.MEASURE and Duty.SHAPES."""
+
+    run: int  # 0 is exact
+    seed: int
+    is_random: bool
+    intermediates: str  # the declared type, or ""
+
+    # The case's own type of each tensor, by name.
+    inputs: dict[str, str]  # dy and the operands of fused steps too
+    outputs: dict[str, str]
 
 
 class Call(NamedTuple):
@@ -54,9 +69,12 @@ class Call(NamedTuple):
     optional_outputs: list[str]
     retyped_outputs: list[str]
 
+    rounding: Rounding
+
     @classmethod
     def parse(cls, fields: list[Any]) -> "Call":
         fields[4:7] = map(_tensors, fields[4:7])
+        fields[-1] = Rounding(*fields[-1])
         return cls(*fields)
 
     def write_of(self, output: Tensor) -> str:

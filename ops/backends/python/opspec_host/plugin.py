@@ -126,6 +126,8 @@ class Plugin:
             self.module.start(options)
 
     def run(self, call: Call, report: dict[str, object]) -> None:
+        if call.function not in self.functions:
+            raise Refusal(Status.UNSUPPORTED, f"there is no function {call.function}")
         function = self.functions[call.function]
         if call.duty == Duty.CHECK:
             function.check(call)
