@@ -55,6 +55,13 @@ void session_check_plugins(Session *session);
 // Loads the plug-ins and then the specs. False if there is no plan to go on checking.
 bool session_load_plan(Session *session);
 
+// For --failed: narrows the request to the report's failures, and takes its seed unless one is
+// given. False after an error.
+bool session_select_failed(Session *session);
+
+// For --failed, once the plan's results are counted.
+void session_warn_of_unselected(Session *session, int64_t result_count);
+
 // The operator that the command's argument names, or NULL after an error.
 const Operator *session_operator(Session *session);
 

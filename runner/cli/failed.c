@@ -1,7 +1,7 @@
-#include "cli/failed.h"
-
+// --failed: the failures of an earlier report, each with the seed that it failed on.
 #include <inttypes.h>
 
+#include "cli/cli.h"
 #include "reports/stored/reader.h"
 #include "result/id.h"
 
@@ -69,38 +69,4 @@ void session_warn_of_unselected(Session *session, int64_t result_count) {
         diagnose_warning(&session->diagnostics, COMMAND_LINE,
                          "these paths and flags leave out %" PRId64 " of the failures in %s",
                          unselected, flags->failed);
-}
-
-static uint64_t seed_of(const Flags *flags, const Job *job, int impl, Arena *arena) {
-    const char *id = job_result_id(job, job->impls[impl], arena);
-    return *(const uint64_t *)table_find_text(flags->request.only, id);
-}
-
-Job job_take_by_seed(const Session *session, Job *rest, LaneConfig *config, Arena *arena) {
-    const Flags *flags = &session->flags;
-    Job part = *rest;
-    if (flags->failed && !flags->has_seed) {
-        config->seed = seed_of(flags, rest, 0, arena);
-        part.impl_count = 1;
-        while (part.impl_count < rest->impl_count &&
-               seed_of(flags, rest, part.impl_count, arena) == config->seed)
-            part.impl_count++;
-    }
-    rest->impls += part.impl_count;
-    rest->impl_count -= part.impl_count;
-    return part;
-}
-
-Result *lane_run_by_seed(const Session *session, Lane *lane, const Job *job, Arena *arena) {
-    Result *results = NULL;
-    for (Job rest = *job; rest.impl_count;) {
-        int done = job->impl_count - rest.impl_count;
-        Job part = job_take_by_seed(session, &rest, &lane->config, arena);
-        Result *more = lane_run(lane, &part, arena);
-        if (part.impl_count == job->impl_count)
-            return more;
-        results = results ? results : ARENA_NEW(arena, Result, job->impl_count);
-        memcpy(results + done, more, (size_t)part.impl_count * sizeof *more);
-    }
-    return results;
 }

@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "lane/remote.h"
+#include "lane/workers.h"
 
 static void add_fact(Text *line, const char *fact) {
     if (fact)
@@ -7,10 +7,10 @@ static void add_fact(Text *line, const char *fact) {
 }
 
 static void add_state(Text *line, const Implementation *implementation) {
-    Remote remote = {.implementation = implementation};
+    WorkerProcess worker = {.implementation = implementation};
     if (!implementation_is_reference(implementation))
-        remote_start(&remote, NULL);
-    const Greeting *greeting = &remote.greeting;
+        worker_start(&worker, NULL);
+    const Greeting *greeting = &worker.greeting;
     if (greeting->readiness == WORKER_READY) {
         text_add(line, "available");
         if (greeting->version)
@@ -22,7 +22,7 @@ static void add_state(Text *line, const Implementation *implementation) {
     } else {
         text_format(line, "unavailable: %s", greeting->message);
     }
-    remote_free(&remote);
+    worker_free(&worker);
 }
 
 static void add_options(Text *text, const OptionDecl *options, const char *indent) {

@@ -61,6 +61,7 @@ static LaneConfig read_config(Session *session) {
     }
     double memory = flags->max_memory > 0 ? flags->max_memory : memory_share * machine_memory();
     return (LaneConfig){.seed = flags->seed,
+                        .seeds = flags->has_seed ? NULL : flags->request.only,
                         .seed_count = flags->seed_count,
                         .timeout = flags->timeout,
                         .max_memory = memory,
@@ -80,7 +81,7 @@ bool configure_lane(Session *session, int lane_count, Lane *lane) {
     const Flags *flags = &session->flags;
     lane->config = read_config(session);
     int cores = lane->config.cores = machine_cores();
-    lane->crew.threads = MAX(1, cores / lane_count);
+    lane->workers.threads = MAX(1, cores / lane_count);
     parallel_share_cores(cores);
     keep_freed_memory();
     // Threads that spin while their worker waits would starve every other lane. But waking threads
@@ -90,7 +91,7 @@ bool configure_lane(Session *session, int lane_count, Lane *lane) {
     if (flags->dump && !make_folders(flags->dump))
         diagnose(&session->diagnostics, COMMAND_LINE, "cannot make %s: %s", flags->dump,
                  strerror(errno));
-    if (!turns_open(&lane->gpu, MAX(1, flags->gpu_jobs)) ||
+    if (!semaphore_open(&lane->gpu, MAX(1, flags->gpu_jobs)) ||
         !budget_open(&lane->memory, lane->config.max_memory, lane_count))
         diagnose(&session->diagnostics, COMMAND_LINE, "cannot make a lock: %s", strerror(errno));
     return !session->diagnostics.raised;

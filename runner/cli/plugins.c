@@ -7,7 +7,7 @@
 #include "base/self.h"
 #include "cli/cli.h"
 #include "cli/compile.h"
-#include "lane/remote.h"
+#include "lane/workers.h"
 
 static const char backward_suffix[] = "_backward";
 
@@ -65,9 +65,9 @@ static bool lacks_library(const Greeting *greeting) {
 }
 
 static void read_contents(Session *session, Implementation *plugin) {
-    Remote remote = {.implementation = plugin};
-    remote_start(&remote, NULL);
-    const Greeting *greeting = &remote.greeting;
+    WorkerProcess worker = {.implementation = plugin};
+    worker_start(&worker, NULL);
+    const Greeting *greeting = &worker.greeting;
     if (greeting->on_device)
         plugin->device = DEVICE_GPU;
     plugin->emulated = greeting->emulated;
@@ -86,7 +86,7 @@ static void read_contents(Session *session, Implementation *plugin) {
     for (int i = 0; i < greeting->options.count; i++)
         strings_add(&plugin->plugin_options, &session->arena,
                     arena_string(&session->arena, greeting->options.items[i]));
-    remote_free(&remote);
+    worker_free(&worker);
 }
 
 static void load_plugin(Session *session, const char *path) {

@@ -1,7 +1,6 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "cli/failed.h"
 #include "cli/lanes.h"
 #include "cli/machine.h"
 #include "cli/reporting.h"
@@ -44,7 +43,7 @@ static Results run_job(void *context, int64_t number, Arena *arena) {
     Job *job = ARENA_NEW(arena, Job, 1);
     if (!plan_job(run->session->plan, number, arena, job))
         return (Results){0};
-    return with_standards(job, lane_run_by_seed(run->session, &run->lane, job, arena));
+    return with_standards(job, lane_run(&run->lane, job, arena));
 }
 
 static Results lose_job(void *context, int64_t number, const char *why, Arena *arena) {
@@ -87,13 +86,13 @@ static void tick(void *context) {
 static bool needs_a_card(const Session *session) {
     bool is_found = false;
     for (int i = 0; i < session->roster.count && !is_found; i++) {
-        Remote remote = {.implementation = session->roster.items[i]};
-        if (remote.implementation->device != DEVICE_GPU || remote.implementation->emulated ||
-            !plan_uses(session->plan, remote.implementation))
+        WorkerProcess worker = {.implementation = session->roster.items[i]};
+        if (worker.implementation->device != DEVICE_GPU || worker.implementation->emulated ||
+            !plan_uses(session->plan, worker.implementation))
             continue;
-        remote_start(&remote, NULL);
-        is_found = remote.greeting.readiness == WORKER_READY;
-        remote_free(&remote);
+        worker_start(&worker, NULL);
+        is_found = worker.greeting.readiness == WORKER_READY;
+        worker_free(&worker);
     }
     return is_found;
 }

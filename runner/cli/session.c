@@ -1,4 +1,4 @@
-#include "cli/failed.h"
+#include "cli/cli.h"
 #include "cli/required.h"
 
 bool session_load_plan(Session *session) {

@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/process.h"
-#include "cli/failed.h"
 #include "cli/lanes.h"
 #include "cli/outputs.h"
 #include "shrink/attempt.h"
@@ -39,12 +38,8 @@ static bool should_stop(Shrinker *shrinker) {
 static bool find_failure(Session *session, Shrinker *shrinker) {
     for (int64_t number = 0; number < plan_size(session->plan) && !interruption(); number++) {
         Job job;
-        bool is_selected = plan_job(session->plan, number, &shrinker->scratch, &job),
-             has_failed = false;
-        while (is_selected && job.impl_count && !has_failed) {
-            Job part = job_take_by_seed(session, &job, &shrinker->lane->config, &shrinker->scratch);
-            has_failed = shrinker_adopt(shrinker, &part);
-        }
+        bool has_failed = plan_job(session->plan, number, &shrinker->scratch, &job) &&
+                          shrinker_adopt(shrinker, &job);
         arena_reset(&shrinker->scratch);
         if (has_failed)
             return true;
@@ -144,6 +139,7 @@ int command_shrink(Session *session) {
     int code = EXIT_NOTHING_CHECKED;
     if (find_failure(session, &search.shrinker)) {
         long long size = draft_size(&search.shrinker.best);
+        lane->config.seed = search.shrinker.best.seed;
         lane->config.seed_count = 1;
         search.deadline =
             clock_now() + (session->flags.budget > 0 ? session->flags.budget : DEFAULT_BUDGET);

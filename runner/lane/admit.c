@@ -1,30 +1,172 @@
-#include "lane/admit.h"
+// Before any data exist: which of a job's implementations run, with which settings, and what that
+// takes of the memory budget.
+#include "lane/call.h"
 
-#include "lane/explain.h"
-#include "lane/memory.h"
+enum {
+    // A worker hands over a larger output's pages, or frees them as it sends it.
+    SMALL_OUTPUTS = 32 << 20,
+    BYTES_AN_ENTRY = 24, // a sparse entry's indices: drawn, kept, and in the worker
 
-static void refuse_for_size(const Bout *bout, Entry *entry, double memory, bool is_alone) {
+    // The blocks that a reference's thread works in, which stop growing with the case.
+    BLOCKS_A_THREAD = 16 << 20,
+    BLOCKS_A_SCALAR = 8,
+};
+
+typedef struct Sizes {
+    double sent, outputs; // dense, as the lane holds them
+    double in_worker;
+    double scalars;
+} Sizes;
+
+static TrialVerdict verdict_on_worker(const JobState *job, const WorkerProcess *worker) {
+    const Greeting *greeting = &worker->greeting;
+    if (greeting->readiness == WORKER_READY)
+        return VERDICT_PASS;
+    if (greeting->readiness == WORKER_STARVED)
+        return make_verdict(job, REASON_INTERNAL, "%s", greeting->message);
+    return make_verdict(job, greeting->readiness == WORKER_DEAD ? REASON_CRASH : REASON_UNAVAILABLE,
+                        "%s", greeting->message);
+}
+
+// Rules can ask for the instruction set in effect, and can also set the option that decides it.
+// So the rules that need no facts pick a worker, whose facts then settle the options for good.
+static TrialVerdict apply_rules(JobState *job, ImplState *impl) {
+    ImplFacts facts = {impl->implementation};
+    impl->settings = case_settings(job->test_case, &facts);
+    if (implementation_is_reference(impl->implementation))
+        return VERDICT_PASS;
+    const WorkerProcess *worker = impl_worker(job, impl);
+    for (int round = 0; round < 2 && job->test_case->rule_count; round++) {
+        const Attr *options = impl->settings.options;
+        facts.version = worker->greeting.version;
+        facts.isa = worker->greeting.isa;
+        impl->settings = case_settings(job->test_case, &facts);
+        if (round)
+            impl->settings.options = options;
+        worker = impl_worker(job, impl);
+    }
+    impl->result->version = arena_string(job->arena, worker->greeting.version);
+    impl->result->isa = arena_string(job->arena, worker->greeting.isa);
+    impl->result->hardware = arena_string(job->arena, worker->greeting.hardware);
+    return verdict_on_worker(job, worker);
+}
+
+static void find_obstacle(JobState *job, ImplState *impl) {
+    const Case *test_case = job->test_case;
+    impl->verdict = apply_rules(job, impl);
+    if (impl->settings.skip)
+        impl->verdict = make_verdict(job, REASON_REQUESTED, "%s", impl->settings.skip);
+    if (impl->verdict.reason)
+        return;
+    if (!implementation_has(impl->implementation, test_case->problem.op) && impl != job->baseline)
+        impl->verdict = make_verdict(job, REASON_UNSUPPORTED, "%s has no %s",
+                                     impl->implementation->name, test_case->problem.op->name);
+    else if (test_case->invalid && !impl->settings.expect.error)
+        impl->verdict = verdict_on_invalid_case(job, test_case->invalid);
+}
+
+static void admit_impl(JobState *job, ImplState *impl) {
+    find_obstacle(job, impl);
+    if (impl->verdict.reason)
+        impl_decide(impl);
+}
+
+static double laid_out(const Operand *operand) {
+    const Tensor *tensor = &operand->tensor;
+    double dense = (double)tensor_bytes(tensor);
+    if (tensor->sparse)
+        return dense + (double)sizeof(int32_t) * (double)tensor->shape.sizes[0];
+    double body = (double)operand->layout.extent * dtype_info(tensor->dtype)->size;
+    double own = operand->shares != NOT_SHARED   ? 0
+                 : dtype_bits(tensor->dtype) < 8 ? 1.5 * body
+                                                 : body;
+    if (layout_is_contiguous(&operand->layout, &tensor->shape))
+        return own;
+    // It is packed from a dense copy, or unpacked to one; and once more to inspect its padding.
+    bool is_output = operand->role == ROLE_OUTPUT;
+    bool is_padded = memcmp(operand->layout.padded, tensor->shape.sizes,
+                            (size_t)tensor->shape.rank * sizeof(int64_t)) != 0;
+    return own + dense * (operand_is_sent(operand) + is_output) + (is_padded ? body : 0);
+}
+
+static Sizes sizes_of(const Case *test_case) {
+    Sizes sizes = {0};
+    for (int i = 0; i < test_case->operand_count; i++) {
+        const Operand *operand = &test_case->operands[i];
+        const Tensor *tensor = &operand->tensor;
+        double dense = (double)tensor_bytes(tensor);
+        sizes.sent += operand_is_sent(operand) ? dense : 0;
+        sizes.sent += tensor->sparse ? BYTES_AN_ENTRY * (double)tensor->sparse->count : 0;
+        sizes.outputs += operand->role == ROLE_OUTPUT ? dense : 0;
+        sizes.in_worker += laid_out(operand);
+        sizes.scalars += (double)tensor_scalars(tensor);
+    }
+    return sizes;
+}
+
+static double reference_memory(const JobState *job, double scalars, int threads) {
+    const Problem *problem = &job->test_case->problem;
+    if (job->test_case->invalid)
+        return 0;
+    double blocks = MIN(BLOCKS_A_SCALAR * scalars, (double)BLOCKS_A_THREAD * threads);
+    return blocks + (problem->op->scratch ? problem->op->scratch(problem, threads) : 0);
+}
+
+static int sets_of_outputs(const ImplState *impl) {
+    return impl->is_decided ? 0 : 1 + (impl->settings.expect.outputs != NULL);
+}
+
+// About the most bytes that the lane and its workers hold at once, for the implementations up to
+// `last` that are still to run. A kernel runs beside the outputs of those before it, and the
+// reference beside them all. What a kernel allocates counts only if it is declared.
+static double memory_needed(const JobState *job, const ImplState *last, int threads) {
+    const Case *test_case = job->test_case;
+    int kept = job->baseline != NULL;
+    int own = job->baseline ? job->baseline->implementation->bytes_a_scalar : 0;
+    bool repeats = false;
+    for (const ImplState *each = job->impls; each <= last; each++) {
+        if (each->is_decided)
+            continue;
+        kept += sets_of_outputs(each);
+        own = MAX(own, each->implementation->bytes_a_scalar);
+        repeats |= each->settings.expect.repeats > 1;
+    }
+    Sizes sizes = sizes_of(test_case);
+    int beside_kernel = kept - 1 + repeats + job->lane->config.bench;
+    double running = beside_kernel * sizes.outputs + sizes.in_worker + own * sizes.scalars +
+                     2 * MIN(sizes.outputs, SMALL_OUTPUTS);
+    double judging = kept * sizes.outputs + reference_memory(job, sizes.scalars, threads) +
+                     MIN(sizes.in_worker, SMALL_OUTPUTS);
+    bool is_widened = job->baseline && baseline_is_widened(test_case->baseline);
+    return sizes.sent + MAX(running, judging) + (is_widened ? widened_memory(test_case) : 0);
+}
+
+bool memory_allows_replay(const Case *test_case) {
+    return sizes_of(test_case).outputs <= SMALL_OUTPUTS;
+}
+
+static void refuse_for_size(const JobState *job, ImplState *impl, double memory, bool is_alone) {
     Text why = {0};
     text_add(&why, "it needs about ");
     text_add_byte_size(&why, memory);
     text_add(&why, is_alone ? "" : " with the implementations before it");
     text_add(&why, ", and all cases together may have ");
-    text_add_byte_size(&why, bout->lane->config.max_memory);
-    entry->finding = finding_of(bout, REASON_TOO_LARGE, "%s (see --max-memory)", why.data);
+    text_add_byte_size(&why, job->lane->config.max_memory);
+    impl->verdict = make_verdict(job, REASON_TOO_LARGE, "%s (see --max-memory)", why.data);
     text_free(&why);
-    entry_decide(entry);
+    impl_decide(impl);
 }
 
-// Admits as many entries as fit the whole budget, and gives the bytes that they need together.
-static double admit_all(Bout *bout, Entry *entries, int count) {
+// Admits as many as fit the whole budget, and gives the bytes that they need together.
+static double admit_all(JobState *job) {
     double needed = 0;
-    for (Entry *entry = entries; entry < entries + count; entry++) {
-        entry_admit(bout, entry);
-        if (entry->is_decided)
+    for (ImplState *impl = job->impls; impl < job->impls + job->impl_count; impl++) {
+        admit_impl(job, impl);
+        if (impl->is_decided)
             continue;
-        double memory = memory_needed(bout, entries, entry, 1);
-        if (memory > bout->lane->config.max_memory)
-            refuse_for_size(bout, entry, memory, needed == 0);
+        double memory = memory_needed(job, impl, 1);
+        if (memory > job->lane->config.max_memory)
+            refuse_for_size(job, impl, memory, needed == 0);
         else
             needed = memory;
     }
@@ -32,14 +174,16 @@ static double admit_all(Bout *bout, Entry *entries, int count) {
 }
 
 // What is admitted and explained is settled for one thread, so as not to depend on the machine.
-Claim admit_entries(Bout *bout, Entry *entries, int count) {
-    double budget = bout->lane->config.max_memory;
-    Claim claim = {admit_all(bout, entries, count), .threads = bout->lane->config.cores};
+MemoryClaim admit_impls(JobState *job) {
+    if (job->baseline)
+        admit_impl(job, job->baseline);
+    double budget = job->lane->config.max_memory;
+    MemoryClaim claim = {admit_all(job), .threads = job->lane->config.cores};
     if (claim.bytes == 0)
         return claim;
-    claim.spare = explain_memory(bout, budget - claim.bytes);
+    claim.spare = explain_memory(job, budget - claim.bytes);
     for (;; claim.threads--) {
-        claim.bytes = memory_needed(bout, entries, &entries[count - 1], claim.threads);
+        claim.bytes = memory_needed(job, &job->impls[job->impl_count - 1], claim.threads);
         if (claim.bytes + claim.spare <= budget || claim.threads == 1)
             return claim;
     }

@@ -1,21 +1,20 @@
-#include "lane/bench.h"
+// The lane's part in --bench: which kernels are timed, and what their times amount to.
+#include "lane/job.h"
 
-#include <math.h>
-
-static const char *reason_to_withhold(const Entry *entry) {
-    if (entry->result->emulated)
+static const char *reason_to_withhold(const ImplState *impl) {
+    if (impl->result->emulated)
         return "it is emulated, which says nothing of hardware";
-    if (implementation_is_reference(entry->implementation))
+    if (implementation_is_reference(impl->implementation))
         return "the reference is no kernel";
-    return entry->settings.expect.error ? "the case expects a refusal" : NULL;
+    return impl->settings.expect.error ? "the case expects a refusal" : NULL;
 }
 
-bool bench_admits(Entry *entry) {
-    const Xfail *xfail = &entry->settings.xfail;
-    if (entry->is_decided || (xfail->reason && xfail->strict))
+bool bench_admits(ImplState *impl) {
+    const Xfail *xfail = &impl->settings.xfail;
+    if (impl->is_decided || (xfail->reason && xfail->strict))
         return false;
-    entry->result->timing.withheld = reason_to_withhold(entry);
-    return !entry->result->timing.withheld;
+    impl->result->timing.withheld = reason_to_withhold(impl);
+    return !impl->result->timing.withheld;
 }
 
 // Each tensor once, and an output twice if its old contents are read.
@@ -32,11 +31,11 @@ static double bytes_moved(const Case *test_case) {
     return bytes;
 }
 
-void bench_record(const Bout *bout, Entry *entry) {
-    const Problem *problem = &bout->test_case->problem;
-    Timing *timing = &entry->result->timing;
-    *timing = entry->exchange.reply.timing;
-    timing->bytes = bytes_moved(bout->test_case);
+void bench_record(const JobState *job, ImplState *impl) {
+    const Problem *problem = &job->test_case->problem;
+    Timing *timing = &impl->result->timing;
+    *timing = impl->run.reply.timing;
+    timing->bytes = bytes_moved(job->test_case);
     timing->operations = problem->op->operations ? problem->op->operations(problem) : 0;
 }
 

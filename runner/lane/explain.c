@@ -1,56 +1,170 @@
-#include "lane/explain.h"
+// What a failure gets beyond its verdict: a diagnosis, a picture, and with --dump its tensors, as
+// files that NumPy loads.
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include <xxhash.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "judge/diagnosis.h"
-#include "lane/dump.h"
+#include "lane/job.h"
 
-static double evidence_memory(const Bout *bout, const Tensor *output) {
-    int dumped = bout->lane->config.dump ? sizeof(double) + sizeof(bool) : 0;
+typedef struct Dump {
+    const char *folder;
+    Arena *arena;
+    int error; // the first errno
+} Dump;
+
+// A name from a spec keeps only letters and digits, so it can never pick a path.
+static const char *plain_name(const char *name, Arena *arena) {
+    enum { LONGEST = 60 };
+    char *plain = ARENA_NEW(arena, char, LONGEST + 1), *end = plain;
+    for (; *name && end < plain + LONGEST; name++)
+        if (isalnum((unsigned char)*name))
+            *end++ = *name;
+        else if (end > plain && end[-1] != '_')
+            *end++ = '_';
+    if (end > plain && end[-1] == '_')
+        end[-1] = '\0';
+    return plain;
+}
+
+// The file gets its name only once it is whole, since a run that is interrupted kills its lanes.
+// Some file systems, such as NFS, have no files without a name.
+static bool write_whole(const Dump *dump, const char *path, const Tensor *tensor) {
+    unlink(path);
+    int unnamed = open(dump->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    const char *name = unnamed < 0 ? path : arena_format(dump->arena, "/proc/self/fd/%d", unnamed);
+    bool is_written =
+        npy_write(name, tensor) &&
+        (unnamed < 0 || linkat(AT_FDCWD, name, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0);
+    int error = errno;
+    if (unnamed >= 0)
+        close(unnamed);
+    else if (!is_written)
+        unlink(path);
+    errno = error;
+    return is_written;
+}
+
+static void save(Dump *dump, const Tensor *tensor, const char *suffix) {
+    const char *path = arena_format(dump->arena, "%s/%s%s.npy", dump->folder,
+                                    plain_name(tensor->name, dump->arena), suffix);
+    if (!dump->error && !write_whole(dump, path, tensor))
+        dump->error = errno;
+}
+
+static void save_input(Dump *dump, const Tensor *tensor, const char *suffix) {
+    const Sparse *sparse = tensor->sparse;
+    if (!sparse) {
+        save(dump, tensor, suffix);
+        return;
+    }
+    Shape entries = {1, {sparse->count}};
+    save(dump, &(Tensor){tensor->name, tensor->dtype, entries, tensor->data}, ".values");
+    save(dump, &(Tensor){tensor->name, OPSPEC_I32, entries, sparse->rows}, ".rows");
+    save(dump, &(Tensor){tensor->name, OPSPEC_I32, entries, sparse->columns}, ".columns");
+}
+
+static void save_evidence(Dump *dump, const Evidence *evidence) {
+    Tensor wide = *evidence->check->actual;
+    wide.dtype = wide.dtype & DTYPES_COMPLEX ? OPSPEC_C128 : OPSPEC_F64;
+    wide.data = evidence->expected;
+    save(dump, &wide, ".expected");
+
+    // Of an interval with unequal sides, the one that the actual value lies on.
+    double *bound = wide.data = ARENA_NEW(dump->arena, double, evidence->count);
+    for (int64_t i = 0; i < evidence->count; i++)
+        bound[i] = tensor_get(evidence->check->actual, i) < evidence->expected[i]
+                       ? evidence->below[i]
+                       : evidence->above[i];
+    save(dump, &wide, ".bound");
+
+    int64_t parts = dtype_info(wide.dtype)->parts;
+    bool *is_wrong = wide.data = ARENA_NEW(dump->arena, bool, evidence->count);
+    for (int64_t i = 0; i < evidence->count; i++)
+        is_wrong[i / parts] |= evidence->is_wrong[i];
+    wide.dtype = OPSPEC_BOOL;
+    save(dump, &wide, ".wrong");
+}
+
+// Writes the inputs, the outputs if there are any, and what `evidence` holds if it is not NULL,
+// into a folder of the result's own under `parent`. Appends a line on where they are, or why not.
+static void dump_failure(const char *parent, const Result *result, const Case *test_case,
+                         const Tensor *outputs, const Evidence *evidence, Arena *arena,
+                         Text *line) {
+    const char *label = arena_format(arena, "%s %s", result->impl, result->variant);
+    Dump dump = {arena_format(arena, "%s/%s-%016" PRIx64, parent, plain_name(label, arena),
+                              XXH3_64bits(result->id, strlen(result->id))),
+                 arena};
+    if (!make_folders(dump.folder))
+        dump.error = errno;
+    for (int i = 0; i < test_case->operand_count; i++) {
+        const Operand *operand = &test_case->operands[i];
+        if (operand->tensor.data)
+            save_input(&dump, &operand->tensor, operand->role == ROLE_OUTPUT ? ".before" : "");
+        if (operand->role == ROLE_OUTPUT && outputs)
+            save(&dump, &outputs[operand->slot], ".actual");
+    }
+    if (evidence)
+        save_evidence(&dump, evidence);
+    if (dump.error)
+        text_format(line, "cannot write its tensors to %s: %s", dump.folder, strerror(dump.error));
+    else
+        text_format(line, "tensors: %s", dump.folder);
+}
+
+static double evidence_memory(const JobState *job, const Tensor *output) {
+    int dumped = job->lane->config.dump ? sizeof(double) + sizeof(bool) : 0;
     return (double)tensor_scalars(output) * (EVIDENCE_BYTES + dumped);
 }
 
-double explain_memory(const Bout *bout, double room) {
-    const Problem *problem = &bout->test_case->problem;
+double explain_memory(const JobState *job, double room) {
+    const Problem *problem = &job->test_case->problem;
     double most = 0;
     for (int i = 0; i < problem->out_count; i++)
-        if (problem->out[i] && evidence_memory(bout, problem->out[i]) <= room)
-            most = MAX(most, evidence_memory(bout, problem->out[i]));
+        if (problem->out[i] && evidence_memory(job, problem->out[i]) <= room)
+            most = MAX(most, evidence_memory(job, problem->out[i]));
     return most;
 }
 
-static void explain(Bout *bout, Entry *entry, Arena *arena) {
-    const Problem *problem = &bout->test_case->problem;
-    const Precision *precision = &entry->settings.precision;
-    Finding *finding = &entry->finding;
-    const Check *failed = finding->reason == REASON_MISMATCH ? finding->failed : NULL;
-    double deadline = clock_now() + entry_timeout(bout, entry);
+static void explain(JobState *job, ImplState *impl, Arena *arena) {
+    const Problem *problem = &job->test_case->problem;
+    const Precision *precision = &impl->settings.precision;
+    TrialVerdict *verdict = &impl->verdict;
+    const Check *failed = verdict->reason == REASON_MISMATCH ? verdict->failed : NULL;
+    double deadline = clock_now() + impl_timeout(job, impl);
     Evidence evidence;
-    bool has_room = !failed || evidence_memory(bout, failed->actual) <= bout->spare_memory;
+    bool has_room = !failed || evidence_memory(job, failed->actual) <= job->spare_memory;
     if (!has_room)
-        finding_add(bout, finding, "--max-memory leaves no room to diagnose it");
+        verdict_add_line(job, verdict, "--max-memory leaves no room to diagnose it");
     bool has_evidence = failed && has_room &&
                         evidence_gather(problem, precision, failed, deadline, arena, &evidence);
     if (has_evidence)
-        entry->result->error_map = evidence_map(&evidence, bout->arena);
+        impl->result->error_map = evidence_map(&evidence, job->arena);
     Text line = {0};
     if (has_evidence && diagnose_mismatch(&evidence, problem, precision, deadline, arena, &line))
-        entry->result->diagnosis = text_finish(&line, bout->arena);
-    if (entry->result->diagnosis)
-        finding_add(bout, finding, entry->result->diagnosis);
-    const char *finder = data_set_describe(&bout->data, arena);
+        impl->result->diagnosis = text_finish(&line, job->arena);
+    if (impl->result->diagnosis)
+        verdict_add_line(job, verdict, impl->result->diagnosis);
+    const char *finder = data_set_describe(&job->data, arena);
     if (finder)
-        finding_add(bout, finding, finder);
-    if (bout->lane->config.dump) {
-        dump_failure(bout->lane->config.dump, entry->result, bout->test_case,
-                     entry->exchange.outputs, has_evidence ? &evidence : NULL, arena, &line);
-        finding_add(bout, finding, text_finish(&line, arena));
+        verdict_add_line(job, verdict, finder);
+    if (job->lane->config.dump) {
+        dump_failure(job->lane->config.dump, impl->result, job->test_case, impl->run.outputs,
+                     has_evidence ? &evidence : NULL, arena, &line);
+        verdict_add_line(job, verdict, text_finish(&line, arena));
     }
 }
 
-void explain_failure(Bout *bout, Entry *entry) {
+void explain_failure(JobState *job, ImplState *impl) {
     Arena arena = {0};
-    budget_borrow_spare(&bout->lane->memory);
-    explain(bout, entry, &arena);
+    budget_borrow_spare(&job->lane->memory);
+    explain(job, impl, &arena);
     arena_free(&arena);
-    budget_return_spare(&bout->lane->memory);
+    budget_return_spare(&job->lane->memory);
 }

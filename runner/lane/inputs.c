@@ -23,9 +23,9 @@ static bool move_to_next_rows(DataSet *set, const Case *test_case) {
     const Problem *problem = &test_case->problem;
     if (!problem->op->row_kinds || !operand_domain(test_case, 0).is_default)
         return false;
-    RowKinds turns = problem->op->row_kinds(problem);
-    set->first_row += turns.rows;
-    return turns.rows > 0 && set->first_row < turns.kinds;
+    RowKinds cycle = problem->op->row_kinds(problem);
+    set->first_row += cycle.rows;
+    return cycle.rows > 0 && set->first_row < cycle.kinds;
 }
 
 // The operator's own, and last the one that all operators share.

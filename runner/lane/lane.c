@@ -1,16 +1,21 @@
 #include "lane/lane.h"
 
 #include <inttypes.h>
-#include <math.h>
 
-#include "lane/admit.h"
-#include "lane/bench.h"
-#include "lane/bout.h"
+#include "lane/job.h"
+
+static uint64_t first_seed(const LaneConfig *config, const Case *test_case, const char *id) {
+    if (test_case->has_seed)
+        return test_case->seed;
+    const uint64_t *own = config->seeds ? table_find_text(config->seeds, id) : NULL;
+    return own ? *own : config->seed;
+}
 
 static Result start_result(const LaneConfig *config, const Job *job,
                            const Implementation *implementation, Arena *arena) {
     const Case *test_case = &job->test_case;
-    return (Result){.id = job_result_id(job, implementation, arena),
+    const char *id = job_result_id(job, implementation, arena);
+    return (Result){.id = id,
                     .variant = job->variant,
                     .spec = job->spec,
                     .line = test_case->position.line,
@@ -25,22 +30,22 @@ static Result start_result(const LaneConfig *config, const Job *job,
                     .impl = implementation->name,
                     .emulated = implementation->emulated,
                     .worst = NAN,
-                    .seed = first_seed(config, test_case)};
+                    .seed = first_seed(config, test_case, id)};
 }
 
-static bool sets_threads(const Entry *entry) {
-    return entry && opspec_find(entry->settings.options, "threads");
+static bool sets_threads(const ImplState *impl) {
+    return impl && opspec_find(impl->settings.options, "threads");
 }
 
 // The lane's share of the cores, if a failure may depend on it, else 0. A rerun is alone and would
 // get them all, and a library's bits can differ then. Passes leave it out, to stay the same at any
 // -j.
-static int64_t threads_to_repeat(const Bout *bout, const Entry *entry) {
-    bool matters = status_is_failure(entry->result->status) && entry->result->trials &&
-                   entry->implementation->device == DEVICE_CPU &&
-                   !implementation_is_reference(entry->implementation);
-    return matters && !sets_threads(entry) && !sets_threads(bout->baseline)
-               ? bout->lane->crew.threads
+static int64_t threads_to_repeat(const JobState *job, const ImplState *impl) {
+    bool matters = status_is_failure(impl->result->status) && impl->result->trials &&
+                   impl->implementation->device == DEVICE_CPU &&
+                   !implementation_is_reference(impl->implementation);
+    return matters && !sets_threads(impl) && !sets_threads(job->baseline)
+               ? job->lane->workers.threads
                : 0;
 }
 
@@ -72,77 +77,81 @@ Result *lane_lost(const LaneConfig *config, const Job *job, const char *why, Are
     return results;
 }
 
-static void settle_status(const Entry *entry, Arena *arena) {
-    Result *result = entry->result;
-    const Xfail *xfail = &entry->settings.xfail;
+static void settle_status(const ImplState *impl, Arena *arena) {
+    Result *result = impl->result;
+    const Xfail *xfail = &impl->settings.xfail;
     result->status = reason_status(result->reason);
-    if (status_is_failure(result->status) && entry_is_xfail(entry, result->reason)) {
+    if (status_is_failure(result->status) && impl_is_xfail(impl, result->reason)) {
         result->status = STATUS_XFAIL;
         result->message = arena_format(arena, "%s\n%s", xfail->reason, result->message);
     } else if (result->status == STATUS_PASS && xfail->reason && xfail->strict) {
         result->status = STATUS_FAIL;
         result->reason = REASON_UNEXPECTED_PASS;
         result->message = arena_format(arena, "it passed, but is marked xfail: %s", xfail->reason);
-    } else if (result->status == STATUS_PASS && entry->spared) {
+    } else if (result->status == STATUS_PASS && impl->not_run) {
         result->message = result->message
-                              ? arena_format(arena, "%s\n%s", result->message, entry->spared)
-                              : entry->spared;
+                              ? arena_format(arena, "%s\n%s", result->message, impl->not_run)
+                              : impl->not_run;
     }
 }
 
-static void finish_job(const Bout *bout, const Job *job, const Entry *entries) {
-    Lane *lane = bout->lane;
+static void finish_results(const JobState *job) {
+    Lane *lane = job->lane;
     if (lane->config.bench)
-        bench_rank(entries->result, job->impl_count);
-    for (const Entry *entry = entries; entry < entries + job->impl_count; entry++) {
-        settle_status(entry, bout->arena);
-        // A witness's specs come and go, and its results reach no report.
-        if (status_is_failure(entry->result->status) && !lane->witness)
-            entry->result->excerpt = excerpt_of(&job->test_case, &lane->lines, bout->arena);
-        add_rerun(&lane->config, threads_to_repeat(bout, entry), entry->result, bout->arena);
+        bench_rank(job->impls->result, job->impl_count);
+    for (const ImplState *impl = job->impls; impl < job->impls + job->impl_count; impl++) {
+        settle_status(impl, job->arena);
+        // An observer's specs come and go, and its results reach no report.
+        if (status_is_failure(impl->result->status) && !lane->observer)
+            impl->result->excerpt = excerpt_of(job->test_case, &lane->lines, job->arena);
+        add_rerun(&lane->config, threads_to_repeat(job, impl), impl->result, job->arena);
     }
 }
 
-// One for each implementation. Their results are an array too.
-static Entry *start_entries(const LaneConfig *config, const Job *job, Arena *arena) {
+// Their results are an array too.
+static ImplState *start_impls(const LaneConfig *config, const Job *job, Arena *arena) {
     Result *results = ARENA_NEW(arena, Result, job->impl_count);
-    Entry *entries = ARENA_NEW(arena, Entry, job->impl_count);
+    ImplState *impls = ARENA_NEW(arena, ImplState, job->impl_count);
     for (int i = 0; i < job->impl_count; i++) {
         results[i] = start_result(config, job, job->impls[i], arena);
-        entries[i] = (Entry){job->impls[i], .result = &results[i]};
+        impls[i] = (ImplState){job->impls[i], .result = &results[i]};
     }
-    return entries;
-}
-
-static void run_within_budget(Bout *bout, Entry *entries, int count) {
-    Budget *budget = &bout->lane->memory;
-    Claim claim = admit_entries(bout, entries, count);
-    bout->spare_memory = claim.spare;
-    budget_take(budget, claim.bytes, claim.spare);
-    parallel_limit_threads(claim.threads);
-    parallel_occupy_core();
-    bout_run(bout, entries, count);
-    parallel_vacate_core();
-    budget_give_back(budget);
+    return impls;
 }
 
 Result *lane_run(Lane *lane, Job *job, Arena *arena) {
     Case *test_case = &job->test_case;
-    Bout bout = {.lane = lane, .job = job, .test_case = test_case, .arena = arena};
     Result unreported = {0};
-    Entry baseline = {test_case->baseline, .result = &unreported};
-    if (test_case->baseline_kind == BASELINE_IMPLEMENTATION) {
-        bout.baseline = &baseline;
-        entry_admit(&bout, &baseline);
-    }
-    Entry *entries = start_entries(&lane->config, job, arena);
-    run_within_budget(&bout, entries, job->impl_count);
-    finish_job(&bout, job, entries);
-    return entries->result;
+    ImplState baseline = {test_case->baseline, .result = &unreported};
+    JobState state = {
+        .lane = lane,
+        .test_case = test_case,
+        .variant = job->variant,
+        .id_stem = job->id_stem,
+        .impls = start_impls(&lane->config, job, arena),
+        .impl_count = job->impl_count,
+        .baseline = test_case->baseline_kind == BASELINE_IMPLEMENTATION ? &baseline : NULL,
+        .arena = arena,
+        .trial_arena = &lane->trial_arena,
+    };
+
+    MemoryClaim claim = admit_impls(&state);
+    state.spare_memory = claim.spare;
+    budget_take(&lane->memory, claim.bytes, claim.spare);
+    parallel_limit_threads(claim.threads);
+    parallel_occupy_core();
+
+    run_series(&state);
+
+    arena_reset(&lane->trial_arena);
+    parallel_vacate_core();
+    budget_give_back(&lane->memory);
+    finish_results(&state);
+    return state.impls->result;
 }
 
 void lane_free(Lane *lane) {
-    crew_free(&lane->crew);
-    arena_free(&lane->data);
+    workers_free(&lane->workers);
+    arena_free(&lane->trial_arena);
     arena_free(&lane->lines.arena);
 }

@@ -1,14 +1,30 @@
-// Runs jobs: makes the inputs, has the workers run them, and judges what comes back. A lane loads
-// no back end, so no kernel can corrupt a verdict.
+// A lane is a process that takes one job at a time from its inputs to a result for each
+// implementation. It loads no back end: workers run the kernels, so none can corrupt a verdict.
+//
+// A job is one combination of a case's matrix. A trial runs it on one data set. Read downwards:
+//
+//   lane.c              lane_run(): starts the results, and gives them their status at the end
+//     admit.c           1. applies the rules, and decides who runs and how much memory that takes
+//     series.c          2. picks the trials: seeds, further runs, exact probes, the timed one
+//       trial.c            one trial, in three steps:
+//         inputs.c         a. fills the inputs; probe.c has the data of exact probes
+//         call.c           b. asks a worker to run the kernel
+//         compare.c        c. compares the outputs with the reference, a baseline or the spec
+//       explain.c          after a failure: the diagnosis, and --dump
+//       bench.c            after a pass: what --bench measured
+//
+// job.h has the state that these share. Below them, workers.c keeps the worker processes and talks
+// to them, spawn.c starts one, and locks.c shares the memory and the GPU out among the lanes.
 #pragma once
 
-#include "lane/budget.h"
-#include "lane/crew.h"
+#include "lane/locks.h"
+#include "lane/workers.h"
 #include "plan/plan.h"
 #include "spec/excerpt.h"
 
 typedef struct LaneConfig {
     uint64_t seed;
+    const Table *seeds; // optional: from a result's id to the uint64_t that replaces `seed` for it
     int64_t seed_count;
     double timeout;    // what --timeout caps a spec's at, or 0
     double max_memory; // bytes for all cases at once
@@ -20,25 +36,26 @@ typedef struct LaneConfig {
     const char *rerun_command, *rerun_flags;
 } LaneConfig;
 
-// Sees each kernel's failure, expected ones too, while the case still has that trial's data.
-typedef struct Witness {
-    void (*see)(struct Witness *witness, const Case *test_case,
-                const Implementation *implementation, const Settings *settings,
-                const Result *result);
-} Witness;
+// Is told of each kernel's failure, expected ones too, while the case still has that trial's data.
+typedef struct Observer {
+    void (*on_failure)(struct Observer *observer, const Case *test_case,
+                       const Implementation *implementation, const Settings *settings,
+                       const Result *result);
+} Observer;
 
-// Starts as {.config = ..., .crew.threads = ..., .gpu = ..., .memory = ...}.
+// Starts as {.config = ..., .workers.threads = ..., .gpu = ..., .memory = ...}.
 typedef struct Lane {
     LaneConfig config;
-    Crew crew;
-    Turns gpu;
+    Workers workers;
+    Semaphore gpu;
     Budget memory;
-    Witness *witness; // optional
-    Arena data;       // the tensors of one trial
+    Observer *observer; // optional
+    Arena trial_arena;  // kept from job to job, to reuse its memory
     LineIndex lines;
 } Lane;
 
-// Each gives one result for each of the job's implementations, in `arena`.
+// Each gives one result for each of the job's implementations, in `arena`. The second is for a job
+// whose lane has died.
 Result *lane_run(Lane *lane, Job *job, Arena *arena);
 Result *lane_lost(const LaneConfig *config, const Job *job, const char *why, Arena *arena);
 

@@ -1,131 +1,224 @@
-#include "lane/trial.h"
-
-#include "lane/inputs.h"
-#include "lane/memory.h"
-#include "lane/referee.h"
-#include "lane/verdict.h"
-#include "tensor/poison.h"
+// One trial: makes the inputs, runs the baseline and the kernels, and judges what they did.
+#include "judge/judge.h"
+#include "lane/call.h"
 
 enum { PRINTED_LINES = 12 };
 
-static void add_printed(const Bout *bout, Entry *entry) {
-    if (!status_is_failure(reason_status(entry->finding.reason)))
+static ErrorKind error_kind(int status) {
+    switch (status) {
+    case OPSPEC_UNSUPPORTED:
+        return ERROR_UNIMPLEMENTED;
+    case OPSPEC_INVALID_ARGUMENT:
+        return ERROR_INVALID_ARGUMENT;
+    case OPSPEC_OUT_OF_MEMORY:
+        return ERROR_OUT_OF_MEMORY;
+    default:
+        return ERROR_OTHER;
+    }
+}
+
+static TrialVerdict verdict_on_refusal(const JobState *job, const ExpectedError *expected,
+                                       const Reply *reply) {
+    const char *message = reply->message ? reply->message : "";
+    ErrorKind kind = error_kind(reply->status);
+    if (kind == ERROR_UNIMPLEMENTED && !(expected && expected->kind == ERROR_UNIMPLEMENTED))
+        return make_verdict(job, REASON_UNSUPPORTED, "%s", message);
+    if (!expected)
+        return make_verdict(job, REASON_UNEXPECTED_ERROR, "refused the case (%s): %s",
+                            error_kind_name(kind), message);
+    Text wanted = {0};
+    TrialVerdict verdict = VERDICT_PASS;
+    if (!expected_error_matches(expected, kind, message, &wanted))
+        verdict = make_verdict(job, REASON_WRONG_ERROR,
+                               "refused the case, but not as expected\n"
+                               "  expected  %s\n  actual    \"%s\" (%s)",
+                               text_string(&wanted), message, error_kind_name(kind));
+    text_free(&wanted);
+    return verdict;
+}
+
+// A mistake in a kernel's code, such as an undefined name, stops valid cases as well. It is no
+// refusal, unless the spec asks for its very words.
+static TrialVerdict verdict_on_mistake(const JobState *job, const ExpectedError *expected,
+                                       const Reply *reply) {
+    if (!expected || expected->message || expected->contains || expected->regex)
+        return verdict_on_refusal(job, expected, reply);
+    return make_verdict(job, REASON_WRONG_ERROR,
+                        "a refusal was expected, but this is a mistake in the kernel's code: %s",
+                        reply->message);
+}
+
+static TrialVerdict as_mistake(TrialVerdict verdict) {
+    verdict.is_mistake = true;
+    return verdict;
+}
+
+// All that can be said of a run without looking at its outputs.
+static TrialVerdict verdict_on_run(const JobState *job, const ImplState *impl,
+                                   const KernelRun *run) {
+    const Reply *reply = &run->reply;
+    const ExpectedError *expected = impl->settings.expect.error;
+    if (run->ending != ENDING_REPLIED)
+        return make_verdict(job, run->ending == ENDING_CRASHED ? REASON_CRASH : REASON_TIMEOUT,
+                            "%s %s", impl->implementation->name, reply->message);
+    if (reply->damage)
+        return make_verdict(job, REASON_MEMORY, "%s", reply->damage);
+    if (reply->verdict == REASON_WRONG_ERROR)
+        return as_mistake(verdict_on_mistake(job, expected, reply));
+    if (reply->verdict == REASON_UNEXPECTED_ERROR) // it breaks the calling convention
+        return as_mistake(make_verdict(job, reply->verdict, "%s", reply->message));
+    if (reply->verdict)
+        return make_verdict(job, reply->verdict, "%s", reply->message);
+    if (reply->status != OPSPEC_OK)
+        return verdict_on_refusal(job, expected, reply);
+    const char *invalid = expected ? case_fault(job->test_case, job->trial_arena) : NULL;
+    if (expected)
+        return make_verdict(job, REASON_MISSING_ERROR,
+                            "an error was expected, but the case ran%s%s",
+                            invalid ? "\nit is invalid: " : "", invalid ? invalid : "");
+    return VERDICT_PASS;
+}
+
+static TrialVerdict verdict_on_repeat(const JobState *job, const ImplState *impl,
+                                      const KernelRun *again, int64_t repeat) {
+    TrialVerdict verdict = verdict_on_run(job, impl, again);
+    if (verdict.reason == REASON_UNSUPPORTED)
+        return make_verdict(job, REASON_NONDETERMINISTIC,
+                            "run %lld refused what the first had taken: %s", (long long)repeat,
+                            verdict.message);
+    Text difference = {0};
+    for (int i = 0; !verdict.reason && again->outputs && i < job->test_case->problem.out_count; i++)
+        if (again->outputs[i].data &&
+            describe_difference(&impl->run.outputs[i], &again->outputs[i], &difference))
+            verdict = make_verdict(job, REASON_NONDETERMINISTIC, "%s", text_string(&difference));
+    text_free(&difference);
+    return verdict;
+}
+
+static KernelRun run_and_count(JobState *job, const ImplState *impl, int64_t repeat, Arena *arena) {
+    KernelRun run = call_kernel(job, impl, repeat, arena);
+    impl->result->trials += !run.had_no_worker;
+    impl->result->seconds += run.reply.seconds;
+    return run;
+}
+
+// Runs the kernel as often as `repeatable` says. Its verdict stays a pass if there are outputs to
+// compare, or if the expected error came.
+static void run_kernel(JobState *job, ImplState *impl) {
+    const char *invalid = case_fault(job->test_case, job->trial_arena);
+    if (invalid && !impl->settings.expect.error) {
+        impl->run = (KernelRun){0};
+        impl->verdict = verdict_on_invalid_case(job, invalid);
         return;
-    if (entry->exchange.reply.trace)
-        finding_add(bout, &entry->finding, entry->exchange.reply.trace);
-    if (!entry->exchange.printed)
+    }
+    impl->run = run_and_count(job, impl, 1, job->trial_arena);
+    impl->verdict = verdict_on_run(job, impl, &impl->run);
+    Arena scratch = {0};
+    for (int64_t repeat = 2; repeat <= impl->settings.expect.repeats && !impl->verdict.reason;
+         repeat++) {
+        KernelRun again = run_and_count(job, impl, repeat, &scratch);
+        impl->verdict = verdict_on_repeat(job, impl, &again, repeat);
+        impl->run.printed = arena_string(job->trial_arena, again.printed);
+        arena_reset(&scratch);
+    }
+    arena_free(&scratch);
+}
+
+static void add_printed(const JobState *job, ImplState *impl) {
+    if (!status_is_failure(reason_status(impl->verdict.reason)))
         return;
-    Strings lines = strings_split(&bout->lane->data, entry->exchange.printed, "\n");
+    if (impl->run.reply.trace)
+        verdict_add_line(job, &impl->verdict, impl->run.reply.trace);
+    if (!impl->run.printed)
+        return;
+    Strings lines = strings_split(job->trial_arena, impl->run.printed, "\n");
     Text remark = {0};
     text_add(&remark, lines.count > PRINTED_LINES ? "it printed, at the end:" : "it printed:");
     for (int i = MAX(lines.count - PRINTED_LINES, 0); i < lines.count; i++)
         text_format(&remark, "\n  | %s", lines.items[i]);
-    finding_add(bout, &entry->finding, text_finish(&remark, &bout->lane->data));
+    verdict_add_line(job, &impl->verdict, text_finish(&remark, job->trial_arena));
 }
 
-// For outputs that no comparison goes over element by element.
-static void demand_written(const Bout *bout, Entry *entry) {
-    const Tensor *outputs = entry->exchange.outputs;
-    if (!outputs || reason_status(entry->finding.reason) != STATUS_PASS)
-        return;
-    for (int i = 0; i < bout->test_case->problem.out_count; i++) {
-        if (outputs[i].data && has_unwritten(&outputs[i])) {
-            entry->finding = finding_of(bout, REASON_MISMATCH,
-                                        "%s: some elements were never written", outputs[i].name);
-            return;
-        }
-    }
+// A baseline that cannot run here at all is no more a fault than the implementation's own absence.
+static TrialVerdict verdict_without_baseline(const JobState *job) {
+    const ImplState *baseline = job->baseline;
+    Reason reason = baseline->verdict.reason;
+    return make_verdict(job, reason_status(reason) == STATUS_SKIP ? reason : REASON_BASELINE,
+                        "the baseline, %s, gave no result: %s", baseline->implementation->name,
+                        baseline->verdict.message ? baseline->verdict.message
+                                                  : "it refused the case");
 }
 
-// An entry that is not to be judged because its baseline gave nothing. One that cannot run here
-// at all is no more a fault than the implementation's own absence would be.
-static Finding lack_baseline(const Bout *bout) {
-    const Entry *baseline = bout->baseline;
-    Reason reason = baseline->finding.reason;
-    return finding_of(bout, reason_status(reason) == STATUS_SKIP ? reason : REASON_BASELINE,
-                      "the baseline, %s, gave no result: %s", baseline->implementation->name,
-                      baseline->finding.message ? baseline->finding.message
-                                                : "it refused the case");
-}
-
-static void execute_and_judge(Bout *bout, Entry **entries, int count) {
-    const Entry *baseline = bout->baseline;
-    bool has_referee = bout_has_referee(bout);
-    bool lacks_baseline =
-        baseline && (baseline->finding.reason || !(has_referee || baseline->exchange.outputs));
+static void run_and_judge(JobState *job, ImplState **impls, int count) {
+    const ImplState *baseline = job->baseline;
+    bool lacks_baseline = baseline && (baseline->verdict.reason ||
+                                       !(has_check_function(job) || baseline->run.outputs));
     for (int i = 0; i < count; i++) {
-        Entry *entry = entries[i];
-        entry_execute(bout, entry);
-        if (lacks_baseline && !entry->finding.reason && entry->exchange.outputs)
-            entry->finding = lack_baseline(bout);
+        ImplState *impl = impls[i];
+        run_kernel(job, impl);
+        if (lacks_baseline && !impl->verdict.reason && impl->run.outputs)
+            impl->verdict = verdict_without_baseline(job);
     }
-    judge_entries(bout, entries, count);
-    for (int i = 0; i < count; i++) {
-        Entry *entry = entries[i];
-        if (has_referee || bout->test_case->baseline_kind == BASELINE_NONE)
-            demand_written(bout, entry);
-        if (has_referee && !entry->finding.reason && entry->exchange.outputs)
-            entry->finding = referee_judge(bout, entry);
-        add_printed(bout, entry);
-    }
+    compare_outputs(job, impls, count);
+    for (int i = 0; i < count; i++)
+        add_printed(job, impls[i]);
 }
 
 // A crash has cost the worker already. For other failures, slow starts must not add up.
-static bool needs_replay(const Bout *bout, const Entry *entry) {
-    Reason reason = entry->finding.reason;
+static bool needs_replay(const JobState *job, const ImplState *impl) {
+    Reason reason = impl->verdict.reason;
     bool is_kernels_fault = reason_status(reason) == STATUS_FAIL || reason == REASON_CRASH;
-    return is_kernels_fault && !entry->exchange.was_fresh && !entry_is_xfail(entry, reason) &&
+    return is_kernels_fault && !impl->run.was_fresh && !impl_is_xfail(impl, reason) &&
            (reason == REASON_CRASH ||
-            (entry_worker_is_cheap(bout, entry) && memory_allows_replay(bout->test_case)));
+            (worker_is_cheap(impl_worker(job, impl)) && memory_allows_replay(job->test_case)));
 }
 
 // An earlier case may have damaged the worker's heap, so a failure is tried again in a new one.
 // Whatever happens there, it stays a failure.
-static void replay(Bout *bout, Entry *entry) {
-    Result *result = entry->result, before = *result;
-    Entry alone = *entry;
-    entry_replace_worker(bout, entry);
-    execute_and_judge(bout, &(Entry *){&alone}, 1);
+static void replay(JobState *job, ImplState *impl) {
+    Result *result = impl->result, before = *result;
+    ImplState alone = *impl;
+    worker_stop(impl_worker(job, impl));
+    run_and_judge(job, &(ImplState *){&alone}, 1);
     *result = before;
 
-    Reason reason = alone.finding.reason;
-    if (reason == entry->finding.reason)
-        *entry = alone;
+    Reason reason = alone.verdict.reason;
+    if (reason == impl->verdict.reason)
+        *impl = alone;
     else if (reason_status(reason) == STATUS_PASS)
-        finding_add(
-            bout, &entry->finding,
+        verdict_add_line(
+            job, &impl->verdict,
             arena_format(
-                bout->arena,
+                job->arena,
                 "alone in a new process it passed: it varies from run to run, or an earlier "
                 "case damaged the process\njust before it ran %s",
-                entry->exchange.previous));
+                impl->run.previous));
     else
-        finding_add(bout, &entry->finding,
-                    arena_format(bout->arena, "alone in a new process it was %s: %s",
-                                 reason_name(reason), alone.finding.message));
+        verdict_add_line(job, &impl->verdict,
+                         arena_format(job->arena, "alone in a new process it was %s: %s",
+                                      reason_name(reason), alone.verdict.message));
 }
 
-bool run_trial(Bout *bout, Entry **entries, int count) {
-    Arena *data = &bout->lane->data;
-    arena_reset(data);
+bool run_trial(JobState *job, ImplState **impls, int count) {
+    arena_reset(job->trial_arena);
     Text why = {0};
-    if (!inputs_make(bout->test_case, &bout->data, data, &why)) {
+    if (!inputs_make(job->test_case, &job->data, job->trial_arena, &why)) {
         for (int i = 0; i < count; i++) {
-            entries[i]->exchange = (Exchange){0};
-            entries[i]->finding =
-                finding_of(bout, REASON_INTERNAL, "an input cannot be read: %s", text_string(&why));
+            impls[i]->run = (KernelRun){0};
+            impls[i]->verdict = make_verdict(job, REASON_INTERNAL, "an input cannot be read: %s",
+                                             text_string(&why));
         }
         text_free(&why);
         return false;
     }
-    if (bout->baseline && !bout->baseline->is_decided && !bout_has_referee(bout)) {
-        entry_execute(bout, bout->baseline);
-        demand_written(bout, bout->baseline);
-        add_printed(bout, bout->baseline);
+    if (job->baseline && !job->baseline->is_decided && !has_check_function(job)) {
+        run_kernel(job, job->baseline);
+        demand_written(job, job->baseline);
+        add_printed(job, job->baseline);
     }
-    execute_and_judge(bout, entries, count);
+    run_and_judge(job, impls, count);
     for (int i = 0; i < count; i++)
-        if (needs_replay(bout, entries[i]))
-            replay(bout, entries[i]);
+        if (needs_replay(job, impls[i]))
+            replay(job, impls[i]);
     return true;
 }

@@ -2,8 +2,7 @@
 
 #include <ctype.h>
 
-#include "lane/inputs.h"
-#include "lane/local.h"
+#include "lane/call.h"
 #include "shrink/write.h"
 
 // What of a failure's first line must stay: its words, or for wrong values the output's name.
@@ -22,15 +21,15 @@ static const char *gist(const Result *failure, Arena *arena) {
 }
 
 typedef struct Catch {
-    Witness witness;
+    Observer observer;
     Shrinker *shrinker;
     bool takes_any, has_caught;
 } Catch;
 
-static void see_failure(Witness *witness, const Case *test_case,
+static void see_failure(Observer *observer, const Case *test_case,
                         const Implementation *implementation, const Settings *settings,
                         const Result *result) {
-    Catch *catch = (Catch *)witness;
+    Catch *catch = (Catch *)observer;
     Shrinker *shrinker = catch->shrinker;
     Arena *scratch = &shrinker->scratch;
     if (catch->has_caught || (!catch->takes_any && strcmp(gist(result, scratch),
@@ -56,10 +55,10 @@ static void see_failure(Witness *witness, const Case *test_case,
 static bool run_watched(Shrinker *shrinker, Job *job, bool takes_any) {
     Catch catch = {{see_failure}, shrinker, takes_any};
     if (shrinker->starts_afresh)
-        crew_free(&shrinker->lane->crew);
-    shrinker->lane->witness = &catch.witness;
+        workers_free(&shrinker->lane->workers);
+    shrinker->lane->observer = &catch.observer;
     lane_run(shrinker->lane, job, &shrinker->scratch);
-    shrinker->lane->witness = NULL;
+    shrinker->lane->observer = NULL;
     return catch.has_caught;
 }
 
@@ -164,15 +163,15 @@ static const Tensor *find_right_outputs(Shrinker *shrinker, Arena *arena) {
     Edit edit = shrinker_edit(shrinker);
     Reading reading;
     Case *test_case = &reading.job.test_case;
-    Exchange exchange = {0};
+    KernelRun run = {0};
     Text why = {0};
     if (read_back(shrinker, &edit, DETAIL_FULL, &reading) && !operator_is_custom(edit.draft.op) &&
         !test_case->settings.expect.error &&
         inputs_make(test_case, &(DataSet){.variant = reading.job.variant}, arena, &why))
-        exchange = local_call(test_case, &test_case->settings.precision, SECONDS, arena);
+        run = call_reference(test_case, &test_case->settings.precision, SECONDS, arena);
     text_free(&why);
     close_reading(shrinker, &reading);
-    return exchange.has_choice ? NULL : exchange.outputs;
+    return run.has_choice ? NULL : run.outputs;
 }
 
 bool shrinker_write(Shrinker *shrinker, Text *spec) {

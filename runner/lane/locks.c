@@ -1,10 +1,34 @@
-#include "lane/budget.h"
+#include "lane/locks.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <math.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <unistd.h>
+
+bool semaphore_open(Semaphore *semaphore, int count) {
+    *semaphore = (Semaphore){memfd_create("semaphore", MFD_CLOEXEC), count};
+    return semaphore->file >= 0;
+}
+
+static bool lock(const Semaphore *semaphore, int command, int byte) {
+    struct flock range = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
+    return fcntl(semaphore->file, command, &range) == 0;
+}
+
+void semaphore_acquire(const Semaphore *semaphore) {
+    for (int byte = 0; byte < semaphore->count; byte++)
+        if (lock(semaphore, F_SETLK, byte))
+            return;
+    while (!lock(semaphore, F_SETLKW, getpid() % semaphore->count) && errno == EINTR)
+        continue;
+}
+
+void semaphore_release(const Semaphore *semaphore) {
+    fcntl(semaphore->file, F_SETLK, &(struct flock){.l_type = F_UNLCK});
+}
 
 // All slight claims together are at most this part of the budget.
 static const double slight_share = 1.0 / 64;
@@ -14,7 +38,8 @@ bool budget_open(Budget *budget, double bytes, int lane_count) {
     *budget = (Budget){.file = memfd_create("budget", MFD_CLOEXEC),
                        .bytes = (off_t)fmin(bytes, 0x1p62),
                        .slight = bytes * slight_share / lane_count};
-    return budget->file >= 0 && turns_open(&budget->gate, 1) && turns_open(&budget->spare, 1);
+    return budget->file >= 0 && semaphore_open(&budget->gate, 1) &&
+           semaphore_open(&budget->spare, 1);
 }
 
 static bool try_lock(const Budget *budget, short type, off_t start, off_t size) {
@@ -43,11 +68,11 @@ void budget_take(Budget *budget, double bytes, double spare) {
         return;
     off_t size = (off_t)fmin(bytes, (double)budget->bytes);
     off_t end = budget->bytes - (off_t)fmin(spare, (double)(budget->bytes - size));
-    turns_take(&budget->gate);
+    semaphore_acquire(&budget->gate);
     while (!try_lock(budget, F_RDLCK, end, budget->bytes - end) ||
            !try_first_fit(budget, size, end))
         poll(NULL, 0, PAUSE_MILLISECONDS);
-    turns_give_back(&budget->gate);
+    semaphore_release(&budget->gate);
 }
 
 void budget_give_back(Budget *budget) {
@@ -60,12 +85,12 @@ void budget_give_back(Budget *budget) {
 
 void budget_borrow_spare(const Budget *budget) {
     if (budget->is_held)
-        turns_take(&budget->spare);
+        semaphore_acquire(&budget->spare);
 }
 
 void budget_return_spare(const Budget *budget) {
     if (!budget->is_held)
         return;
     malloc_trim(0);
-    turns_give_back(&budget->spare);
+    semaphore_release(&budget->spare);
 }

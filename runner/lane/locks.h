@@ -1,18 +1,28 @@
-// The memory that all lanes share.
-//
-// A byte of it is a lock on that byte of an empty file, so a lane that dies gives its part back.
-// A lane waits only while it holds nothing, and nobody passes one that waits.
+// What the lanes share, as locks on the bytes of empty files. So a lane that dies gives all back.
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
-#include "lane/turns.h"
+// A limit on how many lanes do something at once.
+typedef struct Semaphore {
+    int file; // each holder locks one of its bytes
+    int count;
+} Semaphore;
 
+// Must precede the forking of the lanes. False, with errno, if it fails.
+bool semaphore_open(Semaphore *semaphore, int count);
+
+// Waits as long as it must.
+void semaphore_acquire(const Semaphore *semaphore);
+void semaphore_release(const Semaphore *semaphore);
+
+// The memory of all lanes. A lane waits only while it holds none, and nobody passes one that waits.
 typedef struct Budget {
-    int file;
+    int file; // a byte of memory is a lock on that byte of it
     off_t bytes;
     double slight; // a claim below this is not worth the system calls
-    Turns gate, spare;
+    Semaphore gate, spare;
     bool is_held;
 } Budget;
 

@@ -1,0 +1,242 @@
+#include "lane/call.h"
+
+#include <signal.h>
+
+#include <xxhash.h>
+
+#include "base/clock.h"
+#include "operator/tile.h"
+
+// Timing repeats a slow kernel fewer times than this, and a quick one for under a second.
+enum { TIMED_RUNS = 10 };
+
+Call call_of_case(const Case *test_case) {
+    return (Call){&test_case->problem, test_case->operands, test_case->operand_count,
+                  test_case->invalid};
+}
+
+static bool has_default_value(const Attr *attr, const AttrDecl *decl, Arena *arena) {
+    if (!decl->fallback)
+        return false;
+    Attr fallback = attr_default(arena, decl);
+    if (attr->kind == OPSPEC_ATTR_TEXT)
+        return strcmp(attr->text, fallback.text) == 0;
+    return attr->count == 1 && attr->reals[0] == fallback.reals[0];
+}
+
+static void add_attrs(const Problem *problem, Arena *arena, Signature *signature) {
+    Strings unchanged = {0};
+    for (const AttrDecl *decl = problem->op->attrs; decl && decl->name; decl++) {
+        const Attr *attr = opspec_find(problem->attrs, decl->name);
+        strings_add(&signature->attrs, arena, decl->name);
+        if (decl->type == ATTR_FLAG)
+            strings_add(&signature->flags, arena, decl->name);
+        if (attr && has_default_value(attr, decl, arena))
+            strings_add(&unchanged, arena, decl->name);
+    }
+    for (const Attr *attr = problem->attrs; attr; attr = attr->next)
+        if (!strings_have(&unchanged, attr->name))
+            strings_add(&signature->changed, arena, attr->name);
+}
+
+static Signature signature_of(const Call *call, Arena *arena) {
+    const Problem *problem = call->problem;
+    Signature signature = {0};
+    for (const PortDecl *port = problem->op->inputs; port->name; port++) {
+        strings_add(&signature.inputs, arena, port->name);
+        if (port->variadic)
+            strings_add(&signature.lists, arena, port->name);
+    }
+    for (const PortDecl *port = problem->op->outputs; port->name; port++)
+        if (port->optional)
+            strings_add(&signature.optional, arena, port->name);
+    for (int i = 0; i < call->operand_count; i++)
+        if (call->operands[i].is_retyped)
+            strings_add(&signature.retyped, arena, call->operands[i].tensor.name);
+    add_attrs(problem, arena, &signature);
+    return signature;
+}
+
+Request make_request(const JobState *job, const ImplState *impl, const Call *call, Duty duty,
+                     int64_t repeat) {
+    const Problem *problem = call->problem;
+    StepCall *steps = ARENA_NEW(job->trial_arena, StepCall, problem->step_count);
+    for (int i = 0; i < problem->step_count; i++) {
+        const Step *step = &problem->steps[i];
+        steps[i] = (StepCall){step->op ? step->op->name : "accumulate", step->attrs};
+    }
+    Signature signature = {0};
+    if (impl->implementation->is_script)
+        signature = signature_of(call, job->trial_arena);
+    signature.duty = duty;
+    const Precision *declared = &impl->settings.precision;
+    return (Request){
+        .op = operator_kernel_name(problem->op),
+        .backward = problem->backward,
+        .invalid = call->invalid,
+        .order = XXH3_64bits_withSeed(&repeat, sizeof repeat, job->data.seed),
+        .idle_cores = parallel_idle_cores(),
+        .attrs = problem->attrs,
+        .options = impl->settings.options,
+        .precision = {declared->accumulate, declared->operands, declared->intermediates},
+        .in_count = problem->in_count,
+        .dy_count = problem->dy_count,
+        .out_count = problem->out_count,
+        .steps = steps,
+        .step_count = problem->step_count,
+        .operands = call->operands,
+        .operand_count = call->operand_count,
+        .signature = signature};
+}
+
+// Other workers' threads may still spin, or have work of their own.
+static KernelRun call_alone(Lane *lane, WorkerProcess *worker, const Request *request,
+                            double timeout, Arena *arena) {
+    workers_signal_others(&lane->workers, worker, SIGSTOP);
+    KernelRun run = worker_call(worker, request, TIMED_RUNS * timeout + 1, arena);
+    workers_signal_others(&lane->workers, worker, SIGCONT);
+    return run;
+}
+
+static KernelRun call_on_gpu(Lane *lane, WorkerProcess *worker, const Request *request,
+                             double timeout, Arena *arena) {
+    semaphore_acquire(&lane->gpu);
+    KernelRun run = worker_call(worker, request, timeout, arena);
+    semaphore_release(&lane->gpu);
+    return run;
+}
+
+KernelRun call_worker(JobState *job, const ImplState *impl, const Request *request, Arena *arena) {
+    WorkerProcess *worker = impl_worker(job, impl);
+    double timeout = impl_timeout(job, impl);
+    KernelRun run;
+    if (request->signature.duty == DUTY_TIMED)
+        run = call_alone(job->lane, worker, request, timeout, arena);
+    else if (worker->greeting.on_device && !worker->greeting.emulated)
+        run = call_on_gpu(job->lane, worker, request, timeout, arena);
+    else
+        run = worker_call(worker, request, timeout, arena);
+    if (!run.had_no_worker)
+        run.previous = worker_note_case(worker, job->id_stem, arena);
+    return run;
+}
+
+static Dtype wide_type(Dtype dtype) {
+    if (!dtype_info(dtype)->precision)
+        return dtype;
+    return dtype & DTYPES_COMPLEX ? OPSPEC_C128 : OPSPEC_F64;
+}
+
+static void widen(Operand *operand, Arena *arena) {
+    Tensor *tensor = &operand->tensor, narrow = *tensor;
+    operand->layout = layout_contiguous(&tensor->shape);
+    tensor->dtype = wide_type(narrow.dtype);
+    if (tensor->dtype == narrow.dtype || !narrow.data || operand->shares != NOT_SHARED)
+        return;
+    tensor->data = arena_bulk(arena, tensor_bytes(tensor));
+    dtype_load(narrow.dtype, narrow.data, 0, tensor_scalars(&narrow), tensor->data);
+}
+
+Call widen_call(Call call, const Tensor *outputs, Arena *arena) {
+    call.operands = arena_copy(arena, call.operands, (size_t)call.operand_count * sizeof(Operand));
+    for (Operand *operand = call.operands; operand < call.operands + call.operand_count;
+         operand++) {
+        if (outputs && operand->role == ROLE_OUTPUT) {
+            operand->tensor.data = outputs[operand->slot].data;
+            operand->shares = NOT_SHARED;
+            operand->is_seeded = true;
+        }
+        widen(operand, arena);
+    }
+    return call;
+}
+
+double widened_memory(const Case *test_case) {
+    double bytes = 0;
+    for (int i = 0; i < test_case->operand_count; i++) {
+        const Tensor *tensor = &test_case->operands[i].tensor;
+        bytes += 2 * (double)tensor_count(tensor) * dtype_info(wide_type(tensor->dtype))->size;
+    }
+    return bytes;
+}
+
+KernelRun call_kernel(JobState *job, const ImplState *impl, int64_t repeat, Arena *arena) {
+    if (implementation_is_reference(impl->implementation))
+        return call_reference(job->test_case, &impl->settings.precision, impl_timeout(job, impl),
+                              arena);
+    Call call = call_of_case(job->test_case);
+    Duty duty = DUTY_KERNEL;
+    if (impl == job->baseline && baseline_is_widened(impl->implementation)) {
+        call = widen_call(call, NULL, job->trial_arena);
+        duty = DUTY_BASELINE;
+    } else if (impl != job->baseline && job->is_timed && repeat == 1) {
+        duty = DUTY_TIMED;
+    }
+    Request request = make_request(job, impl, &call, duty, repeat);
+    return call_worker(job, impl, &request, arena);
+}
+
+Reply call_check_function(JobState *job, const Tensor *outputs) {
+    Arena *arena = job->trial_arena;
+    Call call = widen_call(call_of_case(job->test_case), outputs, arena);
+    Request request = make_request(job, job->baseline, &call, DUTY_CHECK, 1);
+    request.op = arena_format(arena, "%s%s_check", request.op, request.backward ? "_backward" : "");
+    request.backward = false;
+    return call_worker(job, job->baseline, &request, arena).reply;
+}
+
+typedef struct Store {
+    Sink sink;
+    Tensor *outputs;
+    bool has_choice;
+} Store;
+
+static void store_tile(Sink *sink, const Tile *tile) {
+    Store *store = (Store *)sink;
+    Tensor *output = &store->outputs[tile->output];
+    store->has_choice |= tile->accepts || tile->review;
+    if (tile->integers && !dtype_info(output->dtype)->precision)
+        dtype_store_integers(output->dtype, output->data, tile->first, tile->count, tile->integers);
+    else
+        dtype_store(output->dtype, output->data, tile->first, tile->count, tile->value);
+}
+
+static Sink *branch_store(const Sink *sink, Arena *arena) {
+    return arena_copy(arena, sink, sizeof(Store));
+}
+
+static void join_store(Sink *sink, const Sink *branch) {
+    ((Store *)sink)->has_choice |= ((const Store *)branch)->has_choice;
+}
+
+KernelRun call_reference(const Case *test_case, const Precision *precision, double timeout,
+                         Arena *arena) {
+    KernelRun run = {.was_fresh = true};
+    const char *invalid = case_fault(test_case, arena);
+    if (invalid) {
+        run.reply = (Reply){OPSPEC_INVALID_ARGUMENT, invalid};
+        return run;
+    }
+    const Problem *problem = &test_case->problem;
+    Store store = {{store_tile, branch_store, join_store},
+                   ARENA_NEW(arena, Tensor, problem->out_count)};
+    for (int i = 0; i < problem->out_count; i++) {
+        if (!problem->out[i])
+            continue;
+        store.outputs[i] = *problem->out[i];
+        store.outputs[i].data = arena_alloc(arena, tensor_bytes(problem->out[i]), 1);
+    }
+    double start = clock_now();
+    Arena scratch = {0};
+    bool is_in_time = reference_run(problem, precision, start + timeout, &scratch, &store.sink);
+    arena_free(&scratch);
+    if (is_in_time) {
+        run.outputs = store.outputs;
+        run.has_choice = store.has_choice;
+        run.reply.seconds = clock_now() - start;
+    } else {
+        run.ending = ENDING_TIMED_OUT;
+        run.reply.message = arena_format(arena, "gave no answer within %g s", timeout);
+    }
+    return run;
+}

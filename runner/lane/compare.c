@@ -1,0 +1,301 @@
+// Judges a trial's outputs: against the reference or a baseline, against the spec's expected
+// values, or by the baseline's check function.
+#include "base/clock.h"
+#include "judge/judge.h"
+#include "lane/call.h"
+#include "operator/checksum.h"
+#include "tensor/poison.h"
+
+// The checks that share one pass of the reference.
+typedef struct CheckList {
+    Check *checks;
+    int count;
+} CheckList;
+
+// The three things that can be compared for one output of one kernel, as indices, or NO_CHECK.
+enum { NO_CHECK = -1 };
+typedef struct Comparisons {
+    int with_baseline;
+    int with_expected;
+    int expected_with_baseline;
+} Comparisons;
+
+static int add_check(CheckList *list, Arena *arena, Check check) {
+    *ARENA_PUSH(arena, list->checks, list->count) = check;
+    return list->count - 1;
+}
+
+static Check against_baseline(const JobState *job, Check check) {
+    check.standard = job->baseline ? STANDARD_BASELINE : STANDARD_REFERENCE;
+    check.expected = job->baseline ? &job->baseline->run.outputs[check.output] : NULL;
+    check.all_expected = job->baseline ? job->baseline->run.outputs : NULL;
+    check.expected_name = job->baseline ? job->baseline->implementation->name : "reference";
+    return check;
+}
+
+static Tensor *make_expected(const JobState *job, ImplState *impl, int output, Tensor *expected) {
+    Arena *arena = job->trial_arena;
+    *expected = *job->test_case->problem.out[output];
+    Text why = {0};
+    if (recipe_make(impl->settings.expect.outputs[output], job->data.seed, expected, arena, &why))
+        return expected;
+    impl->verdict = make_verdict(job, REASON_BAD_EXPECTATION, "the expected %s cannot be read: %s",
+                                 expected->name, text_finish(&why, arena));
+    return NULL;
+}
+
+// `written` gathers the spec's values, a tensor an output.
+static Comparisons plan_output(const JobState *job, ImplState *impl, int output, Tensor *written,
+                               CheckList *list) {
+    const Problem *problem = &job->test_case->problem;
+    const Expectation *expect = &impl->settings.expect;
+    Arena *arena = job->trial_arena;
+    Comparisons planned = {NO_CHECK, NO_CHECK, NO_CHECK};
+    if (!problem->out[output])
+        return planned;
+    Check check = {.output = output,
+                   .actual = &impl->run.outputs[output],
+                   .actual_name = impl->implementation->name,
+                   .all_actual = impl->run.outputs,
+                   .tolerance = impl->settings.tolerances[output],
+                   .spares_doubts = job->data.further != NULL,
+                   .signed_zero = problem->op->moves_data && !problem->step_count &&
+                                  !problem->write_add[output]};
+    bool has_baseline = job->test_case->baseline_kind != BASELINE_NONE && !has_check_function(job);
+    if (has_baseline)
+        planned.with_baseline = add_check(list, arena, against_baseline(job, check));
+
+    const Tensor *expected = expect->outputs && expect->outputs[output]
+                                 ? make_expected(job, impl, output, &written[output])
+                                 : NULL;
+    if (!expected)
+        return planned;
+    check.print_error = expect->print_error;
+    check.standard = STANDARD_EXPECTED;
+    check.expected = expected;
+    check.expected_name = "the spec";
+    planned.with_expected = add_check(list, arena, check);
+    check.actual = expected;
+    check.all_actual = written;
+    check.actual_name = "the spec";
+    if (has_baseline)
+        planned.expected_with_baseline = add_check(list, arena, against_baseline(job, check));
+    return planned;
+}
+
+static bool has_failed(const CheckList *list, int index) {
+    return index != NO_CHECK && !check_passed(&list->checks[index]);
+}
+
+static bool proves_something(const CheckList *list, int index) {
+    return index != NO_CHECK && !check_is_weak(&list->checks[index]);
+}
+
+static double multiple_of(const CheckList *list, int index) {
+    return index == NO_CHECK ? NAN : check_multiple(&list->checks[index]);
+}
+
+static void add_failure(const CheckList *list, int index, Text *message) {
+    text_add(message, message->length ? "\n" : "");
+    check_describe(&list->checks[index], message);
+}
+
+static bool is_own_baseline(const JobState *job, const ImplState *impl) {
+    if (job->baseline)
+        return job->baseline->implementation == impl->implementation;
+    return implementation_is_reference(impl->implementation);
+}
+
+// Why a pass says little of this output, or NULL.
+static const char *find_weakness(const JobState *job, const ImplState *impl, const CheckList *list,
+                                 const Comparisons *planned) {
+    bool has_baseline = planned->with_baseline != NO_CHECK && !is_own_baseline(job, impl);
+    if (proves_something(list, planned->with_expected) ||
+        (has_baseline && proves_something(list, planned->with_baseline)))
+        return NULL;
+    if (has_baseline || planned->with_expected != NO_CHECK)
+        return "zeros or a constant would have passed too";
+    return "its values were compared with nothing but themselves";
+}
+
+static TrialVerdict verdict_on_comparisons(const JobState *job, const ImplState *impl,
+                                           const CheckList *list, const Comparisons *comparisons) {
+    const Problem *problem = &job->test_case->problem;
+    Text mistaken = {0}, wrong = {0};
+    bool may_be_rounded = false;
+    TrialVerdict verdict = VERDICT_PASS;
+    const Check *failed = NULL;
+    double worst = NAN;
+    for (int output = 0; output < problem->out_count; output++) {
+        const Comparisons *planned = &comparisons[output];
+        if (has_failed(list, planned->expected_with_baseline)) {
+            add_failure(list, planned->expected_with_baseline, &mistaken);
+            may_be_rounded |= impl->settings.expect.print_error == 0 &&
+                              (problem->out[output]->dtype & DTYPES_FLOAT);
+        }
+        int index = has_failed(list, planned->with_baseline) ? planned->with_baseline
+                                                             : planned->with_expected;
+        if (has_failed(list, index)) {
+            add_failure(list, index, &wrong);
+            failed = failed ? failed : &list->checks[index];
+        }
+        worst = fmax(worst, fmax(multiple_of(list, planned->with_baseline),
+                                 multiple_of(list, planned->with_expected)));
+        const char *weakness = problem->out[output] && !has_check_function(job)
+                                   ? find_weakness(job, impl, list, planned)
+                                   : NULL;
+        if (weakness)
+            verdict =
+                make_verdict(job, REASON_WEAK, "%s: %s", problem->out[output]->name, weakness);
+    }
+    if (wrong.length)
+        verdict = make_verdict(job, REASON_MISMATCH, "%s", wrong.data);
+    verdict.worst = worst;
+    verdict.failed = failed;
+    if (may_be_rounded)
+        text_add(&mistaken, "\nif they were rounded for printing, put decimals: N under expect");
+    if (mistaken.length)
+        verdict = make_verdict(job, REASON_BAD_EXPECTATION,
+                               "the spec's expected values disagree with the baseline\n%s",
+                               mistaken.data);
+    text_free(&mistaken);
+    text_free(&wrong);
+    return verdict;
+}
+
+// Whether checksums show that the reference would find no error at all in any of a probe's checks.
+// They then need not run. Its longest sum was met in the trial that called for the probe.
+static bool is_proved_exact(const JobState *job, const Precision *precision,
+                            const CheckList *list) {
+    if (!job->data.probe || !list->count)
+        return false;
+    const Tensor **outputs = ARENA_NEW(job->trial_arena, const Tensor *, list->count);
+    for (int i = 0; i < list->count; i++) {
+        const Check *check = &list->checks[i];
+        if (check->standard != STANDARD_REFERENCE || check->tolerance.kind != TOLERANCE_AUTO)
+            return false;
+        outputs[i] = check->actual;
+    }
+    return checksums_prove(&job->test_case->problem, precision,
+                           fill_key(job->data.seed, "the weights of checksums"), outputs,
+                           list->count);
+}
+
+static void compare_together(JobState *job, ImplState **impls, int count) {
+    const Problem *problem = &job->test_case->problem;
+    Arena *arena = job->trial_arena;
+    CheckList list = {0};
+    Comparisons *planned = ARENA_NEW(arena, Comparisons, (size_t)count * problem->out_count);
+    double timeout = 0;
+    for (int i = 0; i < count; i++) {
+        timeout = MAX(timeout, impl_timeout(job, impls[i]));
+        Tensor *written = ARENA_NEW(arena, Tensor, problem->out_count);
+        for (int output = 0; output < problem->out_count; output++)
+            planned[i * problem->out_count + output] =
+                plan_output(job, impls[i], output, written, &list);
+    }
+    const Precision *precision = &impls[0]->settings.precision;
+    Judgement judgement =
+        is_proved_exact(job, precision, &list)
+            ? (Judgement){JUDGEMENT_DONE}
+            : judge(problem, precision, list.checks, list.count, clock_now() + timeout, arena);
+    job->longest_sum = MAX(job->longest_sum, judgement.longest_sum);
+    for (int i = 0; i < count; i++) {
+        ImplState *impl = impls[i];
+        if (judgement.ending == JUDGEMENT_TIMED_OUT)
+            impl->verdict =
+                make_verdict(job, REASON_TIMEOUT, "the reference needs more than %g s", timeout);
+        else if (judgement.ending == JUDGEMENT_INCOMPLETE)
+            impl->verdict = make_verdict(
+                job, REASON_INTERNAL, "the reference of %s left elements out", problem->op->name);
+        else if (!impl->verdict.reason)
+            impl->verdict = verdict_on_comparisons(job, impl, &list,
+                                                   planned + (ptrdiff_t)i * problem->out_count);
+    }
+}
+
+static bool same_precision(const ImplState *a, const ImplState *b) {
+    const Precision *left = &a->settings.precision, *right = &b->settings.precision;
+    return left->accumulate == right->accumulate && left->operands == right->operands &&
+           left->intermediates == right->intermediates && left->algorithm == right->algorithm;
+}
+
+// Those with the same precision share one pass of the reference.
+static void compare_by_precision(JobState *job, ImplState **impls, int count) {
+    ImplState **group = ARENA_NEW(job->trial_arena, ImplState *, count);
+    bool *is_judged = ARENA_NEW(job->trial_arena, bool, count);
+    for (int first = 0; first < count; first++) {
+        int size = 0;
+        for (int i = first; i < count; i++) {
+            ImplState *impl = impls[i];
+            if (is_judged[i] || impl->verdict.reason || !impl->run.outputs ||
+                !same_precision(impls[first], impl))
+                continue;
+            is_judged[i] = true;
+            group[size++] = impl;
+        }
+        if (size)
+            compare_together(job, group, size);
+    }
+}
+
+void demand_written(const JobState *job, ImplState *impl) {
+    const Tensor *outputs = impl->run.outputs;
+    if (!outputs || reason_status(impl->verdict.reason) != STATUS_PASS)
+        return;
+    for (int i = 0; i < job->test_case->problem.out_count; i++) {
+        if (outputs[i].data && has_unwritten(&outputs[i])) {
+            impl->verdict = make_verdict(job, REASON_MISMATCH,
+                                         "%s: some elements were never written", outputs[i].name);
+            return;
+        }
+    }
+}
+
+bool has_check_function(const JobState *job) {
+    const Problem *problem = &job->test_case->problem;
+    return job->baseline &&
+           implementation_checks(job->baseline->implementation, problem->op, problem->backward);
+}
+
+static bool passes_zeros(JobState *job, const Tensor *outputs, int count) {
+    Arena *arena = job->trial_arena;
+    Tensor *zeros = arena_copy(arena, outputs, (size_t)count * sizeof *outputs);
+    bool differ = false;
+    for (int i = 0; i < count; i++) {
+        if (!outputs[i].data)
+            continue;
+        zeros[i].data = arena_alloc(arena, tensor_bytes(&outputs[i]), 1);
+        differ |= memcmp(zeros[i].data, outputs[i].data, tensor_bytes(&outputs[i])) != 0;
+    }
+    return differ && call_check_function(job, zeros).status == OPSPEC_OK;
+}
+
+static TrialVerdict verdict_of_check_function(JobState *job, const ImplState *impl) {
+    const Tensor *outputs = impl->run.outputs;
+    int count = job->test_case->problem.out_count;
+    Reply reply = call_check_function(job, outputs);
+    const char *name = job->baseline->implementation->name;
+    const char *gap = reply.trace ? "\n" : "", *trace = reply.trace ? reply.trace : "";
+    if (reply.verdict == REASON_MISMATCH)
+        return make_verdict(job, REASON_MISMATCH, "the check in %s failed: %s%s%s", name,
+                            reply.message, gap, trace);
+    if (reply.status != OPSPEC_OK)
+        return make_verdict(
+            job, reply.status == OPSPEC_UNSUPPORTED ? REASON_UNSUPPORTED : REASON_BASELINE,
+            "the check in %s gave no verdict: %s%s%s", name, reply.message, gap, trace);
+    if (passes_zeros(job, outputs, count))
+        return make_verdict(job, REASON_WEAK, "zeros would have passed the check in %s too", name);
+    return VERDICT_PASS;
+}
+
+void compare_outputs(JobState *job, ImplState **impls, int count) {
+    compare_by_precision(job, impls, count);
+    for (int i = 0; i < count; i++) {
+        ImplState *impl = impls[i];
+        if (has_check_function(job) || job->test_case->baseline_kind == BASELINE_NONE)
+            demand_written(job, impl);
+        if (has_check_function(job) && !impl->verdict.reason && impl->run.outputs)
+            impl->verdict = verdict_of_check_function(job, impl);
+    }
+}

@@ -1,0 +1,155 @@
+// The state of a job while it runs, and the steps that work on it. For this folder only.
+#pragma once
+
+#include <math.h>
+
+#include "judge/check.h"
+#include "lane/inputs.h"
+#include "lane/lane.h"
+
+// What one trial says of one implementation. Its message lasts as long as the results.
+typedef struct TrialVerdict {
+    Reason reason; // REASON_NONE for a pass
+    const char *message;
+    double worst;
+    const Check *failed; // the first that did, or NULL; lasts as long as the trial's data
+    bool is_mistake;     // in the kernel's code, such as an undefined name. No xfail covers it
+} TrialVerdict;
+
+#define VERDICT_PASS ((TrialVerdict){.worst = NAN})
+
+// One implementation's part in the job.
+typedef struct ImplState {
+    const Implementation *implementation;
+    Settings settings; // the case's, after the rules
+    Result *result;
+    bool is_decided;     // it takes part in no further trial
+    const char *not_run; // says which further run a known fault has kept it from, or is NULL
+
+    // Of the current trial.
+    KernelRun run;
+    TrialVerdict verdict;
+} ImplState;
+
+typedef struct JobState {
+    Lane *lane;
+    Case *test_case;               // holds the current trial's inputs
+    const char *variant, *id_stem; // as in Job
+    ImplState *impls;
+    int impl_count;
+    ImplState *baseline; // NULL unless it is another implementation than the reference
+    Arena *arena;        // lasts as long as the results
+    double spare_memory; // bytes that explaining a failure may borrow
+    int64_t longest_sum; // that the reference has met on this seed
+
+    // Of the current trial.
+    DataSet data;
+    bool is_timed; // it is that of --bench
+    Arena *trial_arena;
+} JobState;
+
+// admit.c
+
+typedef struct MemoryClaim {
+    double bytes;
+    double spare; // more, for explaining a failure
+    int threads;  // the most whose scratch fits
+} MemoryClaim;
+
+// Gives each implementation and the baseline its settings, and decides those that are not to run.
+MemoryClaim admit_impls(JobState *job);
+
+// Whether the claim leaves room to run a failed kernel again, with its first outputs still kept.
+bool memory_allows_replay(const Case *test_case);
+
+// series.c
+
+// Runs trials until each implementation is decided or has passed them all. Its result, whose seed
+// says where to start, then has all but its status and its rerun.
+void run_series(JobState *job);
+
+// trial.c
+
+// Runs these implementations on job->data, and sets each one's `run` and `verdict`. False if the
+// inputs could not be made.
+bool run_trial(JobState *job, ImplState **impls, int count);
+
+// compare.c
+
+// Sets the verdict of each implementation that has outputs and has not failed yet.
+void compare_outputs(JobState *job, ImplState **impls, int count);
+
+// Where many answers are right, the baseline's NAME_check judges outputs in place of a comparison.
+bool has_check_function(const JobState *job);
+
+// Fails a run that would pass, if it left elements unwritten. For outputs that no comparison goes
+// over element by element.
+void demand_written(const JobState *job, ImplState *impl);
+
+// explain.c
+
+// The most bytes, not above `room`, that explaining one of the case's outputs takes.
+double explain_memory(const JobState *job, double room);
+
+// Adds to a failed trial's message which data found it, what its pattern suggests, and where its
+// tensors were dumped. The trial's data must still be there.
+void explain_failure(JobState *job, ImplState *impl);
+
+// bench.c
+
+// Whether to time one whose other trials are over. If it passed and is not, its result says why.
+bool bench_admits(ImplState *impl);
+
+// Puts what the timed trial measured in the result.
+void bench_record(const JobState *job, ImplState *impl);
+
+// Sets the ratios among a job's results.
+void bench_rank(Result *results, int count);
+
+// What all steps use.
+
+PRINTF_LIKE(3)
+static inline TrialVerdict make_verdict(const JobState *job, Reason reason, const char *format,
+                                        ...) {
+    Text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&message, format, arguments);
+    va_end(arguments);
+    return (TrialVerdict){reason, text_finish(&message, job->arena), NAN};
+}
+
+static inline TrialVerdict verdict_on_invalid_case(const JobState *job, const char *why) {
+    return make_verdict(job, REASON_BAD_EXPECTATION,
+                        "no error is expected, but the case is invalid: %s", why);
+}
+
+static inline void verdict_add_line(const JobState *job, TrialVerdict *verdict, const char *line) {
+    verdict->message = arena_format(job->arena, "%s\n%s", verdict->message, line);
+}
+
+// Makes its current verdict that of its result.
+static inline void impl_decide(ImplState *impl) {
+    impl->is_decided = true;
+    impl->result->reason = impl->verdict.reason;
+    impl->result->message = impl->verdict.message;
+}
+
+static inline bool impl_is_xfail(const ImplState *impl, Reason reason) {
+    return impl->settings.xfail.reason && !impl->verdict.is_mistake &&
+           (impl->settings.xfail.covers & 1U << reason);
+}
+
+static inline double impl_timeout(const JobState *job, const ImplState *impl) {
+    enum { DEFAULT_SECONDS = 60 };
+    double asked = impl->settings.timeout, cap = job->lane->config.timeout;
+    if (asked > 0)
+        return cap > 0 ? MIN(asked, cap) : asked;
+    return cap > 0 ? cap : DEFAULT_SECONDS;
+}
+
+// As workers_get().
+static inline WorkerProcess *impl_worker(const JobState *job, const ImplState *impl) {
+    return workers_get(&job->lane->workers, impl->implementation, impl->settings.options,
+                       job->arena);
+}

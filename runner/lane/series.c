@@ -1,0 +1,227 @@
+// The series of trials that decides a job: for each seed the case's own data, its further runs and
+// its exact probes, and last the timed trial. The first trial that does not pass gives the result.
+#include "base/hash.h"
+#include "lane/job.h"
+#include "operator/model.h"
+
+typedef struct Hashing {
+    const Case *test_case;
+    ImplState *const *impls;
+    bool has_inputs;
+    uint64_t of_inputs;
+} Hashing;
+
+static uint64_t add_tensor(const Tensor *tensor, uint64_t hash) {
+    const Sparse *sparse = tensor->sparse;
+    if (sparse) {
+        hash = XXH3_64bits_withSeed(sparse->rows, (size_t)sparse->count * sizeof(int32_t), hash);
+        hash = XXH3_64bits_withSeed(sparse->columns, (size_t)sparse->count * sizeof(int32_t), hash);
+    }
+    return XXH3_64bits_withSeed(tensor->data, tensor_bytes(tensor), hash);
+}
+
+static uint64_t hash_inputs(const Case *test_case) {
+    uint64_t hash = 0;
+    for (int i = 0; i < test_case->operand_count; i++) {
+        const Operand *operand = &test_case->operands[i];
+        if (operand_has_data(operand))
+            hash = add_tensor(&operand->tensor, hash);
+    }
+    return hash;
+}
+
+static void hash_outputs(const Tensor *outputs, int count, Result *result) {
+    result->has_output_hash = outputs != NULL;
+    result->output_hash = 0;
+    for (int i = 0; outputs && i < count; i++)
+        if (outputs[i].data)
+            result->output_hash = add_tensor(&outputs[i], result->output_hash);
+}
+
+// The first item is the inputs, and each other the outputs of an implementation.
+static void hash_items(Part items, void *context) {
+    Hashing *hashing = context;
+    if (items.first == 0 && hashing->has_inputs)
+        hashing->of_inputs = hash_inputs(hashing->test_case);
+    for (int64_t i = MAX(items.first, 1); i < items.end; i++) {
+        const ImplState *impl = hashing->impls[i - 1];
+        hash_outputs(impl->run.outputs, hashing->test_case->problem.out_count, impl->result);
+    }
+}
+
+static bool is_large(const Case *test_case) {
+    for (int i = 0; i < test_case->operand_count; i++)
+        if (tensor_count(&test_case->operands[i].tensor) > PARALLEL_GRAIN)
+            return true;
+    return false;
+}
+
+// By these a report tells whether two results had the same data. That of inputs which could not be
+// made is 0. One hash cannot be cut into parts, so several are taken side by side.
+static void record_hashes(const JobState *job, bool has_inputs, ImplState *const *impls,
+                          int count) {
+    Hashing hashing = {job->test_case, impls, has_inputs};
+    if (count)
+        parallel_for((Loop){1 + count, is_large(job->test_case) ? 1 : 1 + count}, hash_items,
+                     &hashing);
+    for (int i = 0; i < count; i++) {
+        impls[i]->result->has_input_hash = true;
+        impls[i]->result->input_hash = hashing.of_inputs;
+    }
+}
+
+static bool has_passed(const ImplState *impl) {
+    return reason_status(impl->verdict.reason) == STATUS_PASS;
+}
+
+// Runs a trial. A result describes its first one, or else the one that did not pass.
+static void run_and_record(JobState *job, ImplState **impls, int count, bool is_first) {
+    bool has_inputs = run_trial(job, impls, count);
+    ImplState **described = ARENA_NEW(job->trial_arena, ImplState *, count);
+    int described_count = 0;
+    for (int i = 0; i < count; i++) {
+        ImplState *impl = impls[i];
+        if (!is_first && has_passed(impl))
+            continue;
+        impl->result->seed = job->data.seed;
+        impl->result->kernel = arena_string(job->arena, impl->run.reply.kernel);
+        described[described_count++] = impl;
+    }
+    record_hashes(job, has_inputs, described, described_count);
+}
+
+static bool is_kernels_failure(Reason reason) {
+    return reason_status(reason) == STATUS_FAIL || reason == REASON_CRASH ||
+           reason == REASON_TIMEOUT;
+}
+
+// A pass is weak only if it was in every trial, but matching a NaN says nothing of the numbers.
+static void take_verdict(JobState *job, ImplState *impl, bool is_first) {
+    Result *result = impl->result;
+    const TrialVerdict *verdict = &impl->verdict;
+    bool passed = has_passed(impl);
+    result->worst = passed ? fmax(result->worst, verdict->worst) : verdict->worst;
+    if (passed) {
+        bool is_special = job->data.further && job->data.further->is_special;
+        if (is_first || (!verdict->reason && !is_special)) {
+            result->reason = verdict->reason;
+            result->message = verdict->message;
+        }
+        return;
+    }
+    if (status_is_failure(reason_status(verdict->reason)) && !impl_is_xfail(impl, verdict->reason))
+        explain_failure(job, impl);
+    impl_decide(impl);
+    Observer *observer = job->lane->observer;
+    if (observer && is_kernels_failure(verdict->reason))
+        observer->on_failure(observer, job->test_case, impl->implementation, &impl->settings,
+                             result);
+}
+
+static bool has_only_auto(const Settings *settings, const Problem *problem) {
+    for (int i = 0; i < problem->out_count; i++)
+        if (problem->out[i] && settings->tolerances[i].kind != TOLERANCE_AUTO)
+            return false;
+    return true;
+}
+
+// Whether a known fault, of the library or the baseline, keeps it from the further run.
+static bool has_known_fault(const JobState *job, ImplState *impl) {
+    const Implementation *sides[] = {impl->implementation,
+                                     job->baseline ? job->baseline->implementation : NULL};
+    const FurtherRun *further = job->data.further;
+    for (size_t i = 0; i < LENGTH(sides) && sides[i]; i++) {
+        const char *fault = implementation_known_fault(sides[i], &job->test_case->problem, further);
+        if (fault) {
+            impl->not_run = arena_format(job->arena, "not run with %s: %s is known to %s",
+                                         further->data, sides[i]->name, fault);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool takes_part(const JobState *job, ImplState *impl) {
+    const Problem *problem = &job->test_case->problem;
+    const Settings *settings = &impl->settings;
+    const FurtherRun *further = job->data.further;
+    if (impl->is_decided || data_set_is_own(&job->data))
+        return !impl->is_decided;
+    // What a spec expects, it expects of the case's own data alone.
+    if (settings->expect.outputs || settings->expect.error)
+        return false;
+    if (job->data.probe)
+        return has_only_auto(settings, problem) && sums_can_be_exact(problem, &settings->precision);
+    if (further && ((further->is_special && settings->is_finite) ||
+                    (further->needs_auto && !has_only_auto(settings, problem))))
+        return false;
+    return !further || !has_known_fault(job, impl);
+}
+
+// Runs one trial on those that are still open to it. False if there are none.
+static bool try_data_set(JobState *job, ImplState *impls, int count, ImplState **open,
+                         bool is_first) {
+    int open_count = 0;
+    for (ImplState *impl = impls; impl < impls + count; impl++)
+        if (takes_part(job, impl))
+            open[open_count++] = impl;
+    if (!open_count)
+        return false;
+    run_and_record(job, open, open_count, is_first);
+    for (int i = 0; i < open_count; i++)
+        take_verdict(job, open[i], is_first);
+    return true;
+}
+
+static void run_seeds(JobState *job, ImplState *impls, int count, uint64_t seed) {
+    const LaneConfig *config = &job->lane->config;
+    ImplState **open = ARENA_NEW(job->arena, ImplState *, count);
+    int64_t seeds = job->test_case->has_seed ? 1 : config->seed_count;
+    for (int64_t step = 0; step < seeds; step++) {
+        job->data = (DataSet){seed + (uint64_t)step, job->variant};
+        job->longest_sum = 0;
+        if (!try_data_set(job, impls, count, open, step == 0))
+            break;
+        while (data_set_next(&job->data, job->test_case, job->longest_sum, job->trial_arena))
+            try_data_set(job, impls, count, open, false);
+    }
+}
+
+// One more trial, on the first seed. Its outputs are judged too, so that a kernel which skips its
+// work or goes wrong when it is run again gets no time.
+static void run_timed_trial(JobState *job, ImplState *impls, int count, uint64_t seed) {
+    ImplState **timed = ARENA_NEW(job->arena, ImplState *, count);
+    int timed_count = 0;
+    for (ImplState *impl = impls; impl < impls + count; impl++)
+        if (bench_admits(impl))
+            timed[timed_count++] = impl;
+    if (!timed_count)
+        return;
+    job->data = (DataSet){seed, job->variant};
+    job->is_timed = true;
+    run_and_record(job, timed, timed_count, false);
+    job->is_timed = false;
+    for (int i = 0; i < timed_count; i++) {
+        ImplState *impl = timed[i];
+        if (has_passed(impl)) {
+            bench_record(job, impl);
+            continue;
+        }
+        verdict_add_line(job, &impl->verdict,
+                         "found by --bench, which runs a kernel many times after one `prepare`");
+        take_verdict(job, impl, false);
+    }
+}
+
+// Neighbours that start from the same seed share their trials. All do, except under --failed.
+void run_series(JobState *job) {
+    for (int first = 0, count; first < job->impl_count; first += count) {
+        ImplState *impls = &job->impls[first];
+        uint64_t seed = impls->result->seed;
+        for (count = 1; first + count < job->impl_count && impls[count].result->seed == seed;)
+            count++;
+        run_seeds(job, impls, count, seed);
+        if (job->lane->config.bench)
+            run_timed_trial(job, impls, count, seed);
+    }
+}

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "spec/case.h"
-#include "wire/messages.h"
-
-Signature signature_of(const Case *test_case, Arena *arena);

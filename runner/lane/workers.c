@@ -1,0 +1,315 @@
+#include "lane/workers.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/process.h"
+#include "base/self.h"
+#include "lane/spawn.h"
+#include "wire/cargo.h"
+
+// Loading a large library from a slow disk is not a kernel's fault, so it has its own limit.
+enum { START_SECONDS = 120 };
+enum { CHEAP_SECONDS = 3 };
+
+// A worker that is already on its way out keeps the status that it has.
+static int end_process(WorkerProcess *worker) {
+    pid_t process = worker->process;
+    worker->process = 0;
+    if (process <= 0)
+        return 0;
+    kill(process, SIGKILL);
+    return wait_for(process);
+}
+
+void worker_stop(WorkerProcess *worker) {
+    end_process(worker);
+    if (worker->channel)
+        channel_close(worker->channel);
+    worker->channel = NULL;
+}
+
+void worker_free(WorkerProcess *worker) {
+    worker_stop(worker);
+    arena_free(&worker->arena);
+    text_free(&worker->last_case);
+    text_free(&worker->case_before);
+}
+
+bool worker_is_cheap(const WorkerProcess *worker) {
+    return worker->start_seconds < CHEAP_SECONDS;
+}
+
+const char *worker_note_case(WorkerProcess *worker, const char *id, Arena *arena) {
+    if (strcmp(text_string(&worker->last_case), id) != 0) {
+        Text spare = worker->case_before;
+        worker->case_before = worker->last_case;
+        worker->last_case = spare;
+        text_clear(&worker->last_case);
+        text_add(&worker->last_case, id);
+    }
+    return arena_string(arena, worker->case_before.length ? worker->case_before.data : id);
+}
+
+static const char *take_output(Channel *channel, Arena *arena) {
+    const Text *output = &channel->output;
+    size_t length = output->length;
+    while (length && output->data[length - 1] == '\n')
+        length--;
+    if (!length)
+        return NULL;
+    Text visible = {0};
+    text_add_visible(&visible, output->data, length);
+    return text_finish(&visible, arena);
+}
+
+// Says what became of a worker whose channel failed, and which then ended with `status`.
+static const char *explain_loss(WorkerProcess *worker, int status, double timeout, Arena *arena) {
+    Text why = {0};
+    if (worker->channel->state == CHANNEL_TIMED_OUT)
+        text_format(&why, "gave no answer within %g s", timeout);
+    else if (worker->channel->state == CHANNEL_GARBLED)
+        text_add(&why, "wrote to the worker's own socket");
+    else
+        describe_exit(status, &why);
+    channel_drain_output(worker->channel);
+    return text_finish(&why, arena);
+}
+
+static void greet(WorkerProcess *worker, const Setup *setup) {
+    Channel *channel = worker->channel;
+    Arena *arena = &worker->arena;
+    channel->deadline = clock_now() + START_SECONDS;
+    code_setup(sender(channel), &(Setup){setup->module, setup->options, setup->poisons_heap});
+    channel_flush(channel);
+    code_greeting(receiver(channel, arena), &worker->greeting);
+    if (channel_is_open(channel))
+        return;
+    int status = end_process(worker);
+    const char *fate = explain_loss(worker, status, START_SECONDS, arena);
+    const char *printed = take_output(channel, arena);
+    if (worker->implementation->is_script && WIFEXITED(status) &&
+        WEXITSTATUS(status) == WORKER_CANNOT_START) {
+        worker->greeting = (Greeting){WORKER_UNAVAILABLE, printed};
+        return;
+    }
+    worker->greeting =
+        (Greeting){.readiness = WORKER_DEAD,
+                   .message = arena_format(arena, "it %s while loading%s%s", fate,
+                                           printed ? "\n" : "", printed ? printed : "")};
+}
+
+// A module of our own fails to load when its vendor's library is missing or too old.
+static const char *advise_on_library(const char *message, Arena *arena) {
+    return arena_format(arena,
+                        "%s; to supply the library, put its folder on LD_LIBRARY_PATH, or make %s "
+                        "a link to that folder",
+                        message, self_relative(arena, "lib"));
+}
+
+void worker_start(WorkerProcess *worker, const Attr *options) {
+    const Implementation *implementation = worker->implementation;
+    Arena *arena = &worker->arena;
+    arena_reset(arena);
+    Setup setup = {implementation->module, options, poisons_heap(implementation)};
+    if (!implementation->plugin)
+        setup.module = self_relative(arena, arena_format(arena, "ops/backends/%s", setup.module));
+
+    double start = clock_now();
+    worker->greeting = (Greeting){.readiness = WORKER_UNAVAILABLE};
+    if (!implementation->plugin && access(setup.module, F_OK) != 0)
+        worker->greeting.message =
+            arena_format(arena, "it is not in this build: %s", implementation->how_to_get);
+    else if (spawn_worker(worker, options))
+        greet(worker, &setup);
+    else
+        worker->greeting = (Greeting){WORKER_STARVED, strerror(errno)};
+    worker->start_seconds += clock_now() - start;
+    if (worker->greeting.readiness == WORKER_READY)
+        return;
+    if (!worker->greeting.message)
+        worker->greeting.message = "it says that it cannot run here";
+    const char *shortage = shortage_in(worker->greeting.message, arena);
+    if (shortage || worker->greeting.readiness == WORKER_STARVED)
+        worker->greeting = (Greeting){
+            WORKER_STARVED,
+            arena_format(arena, "opspec cannot start a process for %s: %s\n%s",
+                         implementation->name, shortage ? shortage : "the system refuses",
+                         worker->greeting.message)};
+    if (worker->greeting.readiness == WORKER_UNLOADABLE && !implementation->plugin &&
+        !implementation->is_script)
+        worker->greeting.message = advise_on_library(worker->greeting.message, arena);
+    worker_stop(worker);
+}
+
+static void send_request(Channel *channel, const Request *request) {
+    Request copy = *request;
+    code_request(sender(channel), &copy);
+    for (int i = 0; i < request->operand_count; i++) {
+        const Tensor *tensor = &request->operands[i].tensor;
+        if (operand_is_sent(&request->operands[i]))
+            cargo_send(channel, tensor->data, tensor_bytes(tensor));
+    }
+    channel_flush(channel);
+}
+
+static Tensor *receive_outputs(Channel *channel, const Request *request, Arena *arena) {
+    Tensor *outputs = ARENA_NEW(arena, Tensor, request->out_count);
+    for (int i = 0; i < request->operand_count; i++) {
+        const Operand *operand = &request->operands[i];
+        if (operand->role != ROLE_OUTPUT)
+            continue;
+        Tensor *output = &outputs[operand->slot];
+        *output = operand->tensor;
+        output->data = cargo_receive(channel, tensor_bytes(output), arena);
+    }
+    return outputs;
+}
+
+// A worker that dies for want of what the system gives it says nothing about its kernel.
+static void blame_shortage(WorkerProcess *worker, bool lacks_files, KernelRun *run, Arena *arena) {
+    const char *shortage =
+        lacks_files ? shortage_in(strerror(EMFILE), arena) : shortage_at_exit(run->printed, arena);
+    if (!shortage)
+        return;
+    run->ending = ENDING_REPLIED;
+    run->reply.verdict = REASON_INTERNAL;
+    run->reply.message =
+        arena_format(arena, "opspec cannot run %s: %s", worker->implementation->name, shortage);
+}
+
+static KernelRun call_once(WorkerProcess *worker, const Request *request, double timeout,
+                           Arena *arena) {
+    Channel *channel = worker->channel;
+    KernelRun run = {.was_fresh = worker->served++ == 0};
+    text_clear(&channel->output);
+    channel->deadline = clock_now() + timeout;
+    send_request(channel, request);
+    code_reply(receiver(channel, arena), &run.reply);
+    if (channel_is_open(channel) && run.reply.status == OPSPEC_OK && !request->ends_at_guard)
+        run.outputs = receive_outputs(channel, request, arena);
+
+    bool lacks_files = channel->state == CHANNEL_GARBLED && !has_file_to_spare(channel->socket);
+    if (!channel_is_open(channel)) {
+        run.ending = channel->state == CHANNEL_TIMED_OUT ? ENDING_TIMED_OUT : ENDING_CRASHED;
+        run.outputs = NULL;
+        run.reply = (Reply){.status = OPSPEC_FAILED,
+                            .message = explain_loss(worker, end_process(worker), timeout, arena),
+                            .needs_new_worker = true};
+    }
+    run.printed = take_output(channel, arena);
+    if (run.ending == ENDING_CRASHED)
+        blame_shortage(worker, lacks_files, &run, arena);
+    if (run.reply.is_device_lost)
+        run.ending = ENDING_CRASHED;
+    if (run.reply.needs_new_worker || run.reply.is_device_lost ||
+        (run.reply.damage && worker_is_cheap(worker)))
+        worker_stop(worker);
+    return run;
+}
+
+static KernelRun run_without_worker(const WorkerProcess *worker, Arena *arena) {
+    const char *why = arena_string(arena, worker->greeting.message);
+    if (worker->greeting.readiness == WORKER_STARVED)
+        return (KernelRun){.reply = {OPSPEC_FAILED, why, .verdict = REASON_INTERNAL},
+                           .had_no_worker = true,
+                           .was_fresh = true};
+    return (KernelRun){ENDING_CRASHED,
+                       {OPSPEC_FAILED, "could not be started again"},
+                       .printed = why,
+                       .had_no_worker = true,
+                       .was_fresh = true};
+}
+
+// An unaligned tensor cannot both start where its layout says and end at its guard. The second
+// run only looks for faults.
+KernelRun worker_call(WorkerProcess *worker, const Request *request, double timeout, Arena *arena) {
+    if (!worker->channel)
+        return run_without_worker(worker, arena);
+    KernelRun run = call_once(worker, request, timeout, arena);
+    if (!run.outputs || !run.reply.has_unaligned || run.reply.damage || !worker->channel ||
+        request->signature.duty != DUTY_KERNEL)
+        return run;
+    Request moved = *request;
+    moved.ends_at_guard = true;
+    KernelRun second = call_once(worker, &moved, timeout, arena);
+    if (worker->channel && !second.reply.damage)
+        return run;
+    second.was_fresh = run.was_fresh;
+    second.reply.trace =
+        "found by a second run, with each unaligned tensor at the end of its memory";
+    return second;
+}
+
+static const Attr *process_options(const Workers *workers, const Implementation *implementation,
+                                   const Attr *options, Arena *arena) {
+    const Attr *kept =
+        attrs_with(arena, NULL, attr_of_ints(arena, "threads", &workers->threads, 1, false));
+    for (const Attr *option = options; option; option = option->next) {
+        const OptionDecl *decl = implementation_option(implementation, option->name);
+        if (decl && decl->process_wide)
+            kept = attrs_with(arena, kept, *option);
+    }
+    return kept;
+}
+
+static Text spell_out(const Attr *options) {
+    Text key = {0};
+    for (; options; options = options->next) {
+        text_add(&key, options->name);
+        text_add(&key, "=");
+        attr_add_value(&key, options);
+        text_add(&key, "\n");
+    }
+    return key;
+}
+
+static void empty_slot(WorkerSlot *slot) {
+    worker_free(&slot->worker);
+    text_free(&slot->key);
+    *slot = (WorkerSlot){0};
+}
+
+// The slot with this key, or else the one that has been idle the longest.
+static WorkerSlot *find_slot(Workers *workers, const Implementation *implementation,
+                             const Text *key) {
+    WorkerSlot *idlest = workers->slots;
+    for (WorkerSlot *slot = workers->slots; slot < workers->slots + MOST_WORKERS; slot++) {
+        if (slot->worker.implementation == implementation &&
+            strcmp(text_string(&slot->key), text_string(key)) == 0)
+            return slot;
+        if (slot->last_used < idlest->last_used)
+            idlest = slot;
+    }
+    empty_slot(idlest);
+    idlest->worker.implementation = implementation;
+    text_add(&idlest->key, text_string(key));
+    return idlest;
+}
+
+WorkerProcess *workers_get(Workers *workers, const Implementation *implementation,
+                           const Attr *options, Arena *arena) {
+    const Attr *process_wide = process_options(workers, implementation, options, arena);
+    Text key = spell_out(process_wide);
+    WorkerSlot *slot = find_slot(workers, implementation, &key);
+    text_free(&key);
+    slot->last_used = ++workers->uses;
+    WorkerProcess *worker = &slot->worker;
+    if (!worker->channel && worker->greeting.readiness == WORKER_READY)
+        worker_start(worker, process_wide);
+    return worker;
+}
+
+void workers_signal_others(const Workers *workers, const WorkerProcess *spared, int number) {
+    for (const WorkerSlot *slot = workers->slots; slot < workers->slots + MOST_WORKERS; slot++)
+        if (&slot->worker != spared && slot->worker.process > 0)
+            kill(slot->worker.process, number);
+}
+
+void workers_free(Workers *workers) {
+    for (int i = 0; i < MOST_WORKERS; i++)
+        empty_slot(&workers->slots[i]);
+}

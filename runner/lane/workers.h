@@ -1,0 +1,76 @@
+// A lane's worker processes: one for each implementation and set of process-wide options.
+#pragma once
+
+#include <sys/types.h>
+
+#include "operator/implementation.h"
+#include "wire/messages.h"
+
+// Starts as {.implementation = ...}.
+typedef struct WorkerProcess {
+    const Implementation *implementation;
+    Greeting greeting;
+    Arena arena;
+
+    pid_t process;
+    Channel *channel;     // NULL unless it is running
+    int64_t served;       // requests since it started
+    double start_seconds; // spent on all of its starts
+    Text last_case, case_before;
+} WorkerProcess;
+
+// Starts the worker and takes its greeting. Unless that says it is ready, no process is left.
+// `options` are the process-wide ones.
+void worker_start(WorkerProcess *worker, const Attr *options);
+
+// Kills the worker, if it runs, and keeps its greeting.
+void worker_stop(WorkerProcess *worker);
+void worker_free(WorkerProcess *worker);
+
+// Whether its starts have cost so little that it is worth replacing on a mere suspicion.
+bool worker_is_cheap(const WorkerProcess *worker);
+
+// Notes which case it has run, and gives the last other one, or else this, for a message.
+const char *worker_note_case(WorkerProcess *worker, const char *id, Arena *arena);
+
+typedef enum Ending { ENDING_REPLIED, ENDING_CRASHED, ENDING_TIMED_OUT } Ending;
+
+// How one run of a kernel went. After a crash or a timeout, reply.message says what happened.
+typedef struct KernelRun {
+    Ending ending;
+    Reply reply;
+    Tensor *outputs;      // one for each slot of the call, with data if the kernel succeeded
+    bool has_choice;      // of the reference: at a tie, other outputs would be as right
+    const char *printed;  // the end of what the kernel printed, or NULL
+    bool had_no_worker;   // it could not be started again, so nothing ran
+    bool was_fresh;       // the worker had run nothing before
+    const char *previous; // if it had, the last other case
+} KernelRun;
+
+// A worker that crashes or hangs is stopped, and so is a cheap one that writes where it must not.
+KernelRun worker_call(WorkerProcess *worker, const Request *request, double timeout, Arena *arena);
+
+enum { MOST_WORKERS = 24 };
+
+typedef struct WorkerSlot {
+    WorkerProcess worker;
+    Text key; // its process-wide options, spelt out
+    int64_t last_used;
+} WorkerSlot;
+
+// Starts as {.threads = ...}.
+typedef struct Workers {
+    int64_t threads; // for workers whose options give none
+    WorkerSlot slots[MOST_WORKERS];
+    int64_t uses;
+} Workers;
+
+// The worker for these options, running if it can be. One that could not start is not tried again.
+// It lasts until the next call, which may give its slot to another.
+WorkerProcess *workers_get(Workers *workers, const Implementation *implementation,
+                           const Attr *options, Arena *arena);
+
+// Sends a signal to every running worker but one.
+void workers_signal_others(const Workers *workers, const WorkerProcess *spared, int number);
+
+void workers_free(Workers *workers);
