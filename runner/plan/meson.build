@@ -1,6 +1,5 @@
 plan_sources = files(
   'deal.c',
-  'emptiness.c',
   'plan.c',
   'sample.c',
   'segment.c',

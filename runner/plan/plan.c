@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "plan/emptiness.h"
 #include "spec/attributes.h"
 #include "spec/names.h"
 #include "spec/rule_file.h"
@@ -113,8 +112,6 @@ static int64_t walk(Plan *plan, Segment *segment, int64_t count, bool reads_bodi
     Arena arena = {0};
     int64_t results = 0, kept = 0, wrong = 0;
     for (int64_t i = 0; i < count && wrong < MOST_WRONG_JOBS; i++) {
-        if (i == FRUITLESS_TRIES && !kept && matrix_is_surely_empty(segment->template))
-            break;
         Reader reader;
         Job job;
         Outcome outcome = job_select(plan, segment, i, &arena, &reader, &job);

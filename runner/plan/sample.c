@@ -1,7 +1,5 @@
 #include "plan/sample.h"
 
-#include "plan/emptiness.h"
-
 enum { ROUNDS = 4 };
 
 static uint64_t scramble(uint64_t bits) {
@@ -35,8 +33,6 @@ bool sample_draw(Store *store, const Template *template, int64_t *budget, int64_
     if (template->sample > *budget)
         return false;
     for (int64_t i = 0; i < matrix->size && *count < template->sample; i++) {
-        if (i == FRUITLESS_TRIES && !*count && matrix_is_surely_empty(template))
-            break;
         if (--*budget < 0)
             return false;
         int64_t number = shuffled(i, matrix->size);

@@ -34,15 +34,26 @@ bool plan_afford(Plan *plan, const Segment *segment) {
     return true;
 }
 
-void reject_empty_matrix(Store *store, const Template *template) {
+static const Node *filter_of(const Template *template) {
     const Node *where = template->keys[KEY_WHERE];
-    REJECT(store, where ? where : template->keys[KEY_EXCLUDE], "no combination is left after this");
+    return where ? where : template->keys[KEY_EXCLUDE];
+}
+
+void reject_empty_matrix(Store *store, const Template *template) {
+    REJECT(store, filter_of(template), "no combination is left after this");
 }
 
 static bool draw_sample(Plan *plan, const Template *template, int64_t **numbers, int64_t *count) {
     Store *store = &plan->store;
     long errors = store_errors(store);
-    if (!sample_draw(store, template, &plan->budget, numbers, count))
+    int64_t budget = plan->budget;
+    bool is_drawn = sample_draw(store, template, &plan->budget, numbers, count);
+    if (!is_drawn && !*count && template->sample <= budget)
+        diagnostic_hint(
+            REJECT(store, filter_of(template),
+                   "no combination is left after this, of the %" PRId64 " tried", budget),
+            "a run walks at most 100 million, and the matrix has %" PRId64, template->matrix.size);
+    else if (!is_drawn)
         diagnostic_hint(reject_walk(store, template),
                         "by then, %" PRId64 " of the sample's %" PRId64 " had been found", *count,
                         template->sample);

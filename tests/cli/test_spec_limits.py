@@ -111,26 +111,6 @@ def test_a_million_anchors_are_the_most(opspec):
     assert "1 million anchors" in refusal(opspec, opspec.write("s.yaml", content.encode()))
 
 
-@pytest.mark.parametrize(
-    "filters",
-    [
-        "where: a + b < 0",
-        "where: 'false'",
-        "where: kind == 'z' and a < b",
-        "where: a > 999999 and b > a",
-        "where: (2 * a * b + 4) % 2 == 1",
-        "where: a * b == 1000003",
-        "where: a % 8 == 0 and b % 6 == 0 and (a + b) % 2 == 1",
-        "where: a * b % 7 == 3 and a * b % 7 == 4",
-        "exclude: [{kind: [x, y]}]",
-        "where: kind == 'x'\nexclude: [{kind: x}]",
-    ],
-)
-def test_a_huge_matrix_of_which_nothing_is_left_is_not_walked(opspec, filters):
-    opspec.write("s.yaml", TRILLION + "sample: 200\n" + filters)
-    assert "no combination is left" in refusal(opspec, "s.yaml")
-
-
 def test_one_combination_that_comes_last_is_still_found(opspec):
     opspec.write("s.yaml", axis("{from: 1, to: 300000}") + "where: n > 299999")
     assert opspec("list", "s.yaml").output == "s.yaml::relu[n=300000]@cpu\n"

@@ -1,7 +1,7 @@
 // A condition or a reference, over axes of every kind.
 #include "fuzz.h"
 
-#include "plan/emptiness.h"
+#include "spec/template.h"
 #include "spec/tree.h"
 
 static const char axes[] =
@@ -41,18 +41,6 @@ static void evaluate_over(Store *store, const Node *source, const Expression *ro
     }
 }
 
-static void require_no_false_proof(Store *store, const Node *source, const Expression *root) {
-    Template template = {.matrix = *the_matrix(), .where = {.where = source, .condition = root}};
-    if (!matrix_is_surely_empty(&template))
-        return;
-    const Matrix *matrix = &template.matrix;
-    Combination combination = {matrix, ARENA_NEW(&store->arena, int64_t, matrix->axis_count)};
-    for (int64_t number = 0; number < matrix->size; number++) {
-        combination_seek(&combination, number);
-        REQUIRE(!template_keeps(&template, store, &combination));
-    }
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Diagnostics diagnostics = {0};
     Store store = {.diagnostics = &diagnostics};
@@ -63,10 +51,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (compiled.missing)
         expression_reject_missing(&store, &source, &compiled, the_matrix());
     REQUIRE(!compiled.root == (diagnostics.raised > 0));
-    if (compiled.root) {
+    if (compiled.root)
         evaluate_over(&store, &source, compiled.root);
-        require_no_false_proof(&store, &source, compiled.root);
-    }
     finish_diagnostics(&diagnostics);
     arena_free(&store.arena);
     return 0;

@@ -1,7 +1,7 @@
 # Without -Dfuzzer, each target only replays the files that it is given.
 fuzz_targets = {
   'spec': [plan_dep, ops_dep],
-  'expression': [plan_dep, ops_dep],
+  'expression': [spec_dep, ops_dep],
   'id': [plan_dep, ops_dep],
   'npy': [tensor_dep],
   'report': [reports_dep],

@@ -7,7 +7,7 @@ unit_tests = {
   'operator': [ops_dep, ['bounds', 'checksum', 'drivers', 'gradients', 'tuned']],
 
   'spec': [[spec_dep, ops_dep], ['scalars']],
-  'plan': [[plan_dep, ops_dep], ['emptiness', 'ids', 'operands', 'settings']],
+  'plan': [[plan_dep, ops_dep], ['ids', 'operands', 'settings']],
 
   'reports': [reports_dep, ['console', 'files', 'groups']],
 }

@@ -1,5 +1,6 @@
 #include "../unit.h"
 
+#include "plan/plan.h"
 #include "plan/sample.h"
 #include "result/id.h"
 #include "tensor/fill.h"
@@ -70,12 +71,38 @@ TEST(a_sample_spreads_over_the_first_and_the_last_axis) {
     }
 }
 
+TEST(the_search_of_a_huge_matrix_of_which_nothing_is_left_ends_at_the_limit) {
+    Arena arena = {0};
+    Roster roster = roster_builtin(&arena);
+    PlanRequest request = {.roster = &roster,
+                           .most_walked = 5000,
+                           .piped_text =
+                               "op: relu\n"
+                               "matrix: {a: {from: 1, to: 999999}, b: {from: 1, to: 999999}}\n"
+                               "inputs: {x: {shape: [$a, $b]}}\n"
+                               "sample: 200\n"
+                               "where: a + b < 0\n"};
+    strings_add(&request.targets, &arena, "-");
+    Diagnostics diagnostics = {0};
+    Plan *plan = plan_load(&request, &diagnostics);
+    char printed[1024] = {0};
+    FILE *stream = fmemopen(printed, sizeof printed - 1, "w");
+    diagnostics_print(&diagnostics, stream);
+    fclose(stream);
+    assert_non_null(
+        strstr(printed, ":5:8: error: no combination is left after this, of the 5000 tried"));
+    diagnostics_free(&diagnostics);
+    plan_free(plan);
+    arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_name_and_label_survive_an_id),
         cmocka_unit_test(broken_ids_are_refused),
         cmocka_unit_test(the_shuffle_is_a_permutation),
         cmocka_unit_test(a_sample_spreads_over_the_first_and_the_last_axis),
+        cmocka_unit_test(the_search_of_a_huge_matrix_of_which_nothing_is_left_ends_at_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
