@@ -58,4 +58,5 @@ opspec = executable(
 )
 
 subdir('tools/package')
+subdir('tools/schemas')
 subdir('tests')

@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("OPSPEC", ROOT / "build" / "opspec")).resolve()
+SCHEMAS = BINARY.parent / "schemas"
 SANITIZED = "ASAN_OPTIONS" in os.environ
 
 # Only a guard against hangs: sanitized builds on a busy machine are slow.

@@ -11,7 +11,7 @@ compile_fuzzers() {
             -Donednn=disabled -Dtests=disabled \
             -Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all -D__SANITIZE_ADDRESS__' >&2
     fi
-    ninja -C build-fuzz "${@/#/tests/fuzz/}" >&2
+    ninja -C build-fuzz tools/schemas/spec.schema.json "${@/#/tests/fuzz/}" >&2
 }
 
 # fuzz_one SECONDS TARGET. Its corpus grows from run to run.
@@ -39,7 +39,7 @@ command_fuzz() {
     install_for_build clang:clang libclang-rt-dev
     [[ -n ${OPSPEC_PYTHON:-} ]] || install_python
     compile_fuzzers "$@"
-    "$OPSPEC_PYTHON" tests/fuzz/seed.py build-fuzz/inputs
+    "$OPSPEC_PYTHON" tests/fuzz/seed.py build-fuzz/inputs build-fuzz/schemas
     for target; do
         say "fuzzing $target for $seconds s"
         fuzz_one "$seconds" "$target" || status=1

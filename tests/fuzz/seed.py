@@ -1,6 +1,6 @@
 """Writes each target's first inputs, and a dictionary, from the project's own specs and schemas.
 
-Usage: seed.py FOLDER
+Usage: seed.py FOLDER SCHEMAS
 """
 
 import itertools
@@ -99,14 +99,14 @@ def replies():
     yield MARK + bytes(4) + text(b"bad axis") * 3 + bytes(12) + text(b"line 1") + bytes(64)
 
 
-def dictionary():
+def dictionary(schemas):
     words = set(SYNTAX.split())
-    for path in ROOT.glob("schemas/*.json"):
+    for path in schemas.glob("*.json"):
         words |= {word for word in walk(json.loads(path.read_text())) if str(word).isidentifier()}
     return "".join(f'"{word}"\n' for word in sorted(map(str, words)))
 
 
-def main(folder):
+def main(folder, schemas):
     seeds = {
         "spec": specs(),
         "expression": expressions(),
@@ -119,10 +119,10 @@ def main(folder):
         (folder / target).mkdir(parents=True, exist_ok=True)
         for number, data in enumerate(inputs):
             (folder / target / f"seed-{number}").write_bytes(data)
-    (folder / "words.dict").write_text(dictionary())
+    (folder / "words.dict").write_text(dictionary(schemas))
     np.save(folder / "a.npy", np.arange(6.0).reshape(2, 3))
     (folder / "axis.yaml").write_text("[[2, 3], [6]]\n")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:]))

@@ -1,16 +1,14 @@
-"""The spec schema is current, takes the shipped specs, and refuses wrong ones."""
+"""The spec schema takes the shipped specs, and refuses wrong ones."""
 
 import json
-import subprocess
 
 import jsonschema
 import pytest
 import yaml
 
-from harness import BINARY, ROOT
+from harness import ROOT, SCHEMAS
 
-SCHEMA = ROOT / "schemas" / "spec.schema.json"
-GENERATOR = BINARY.parent / "tests" / "spec-schema"
+SCHEMA = SCHEMAS / "spec.schema.json"
 
 
 class Loader(yaml.SafeLoader):
@@ -26,12 +24,6 @@ Loader.add_constructor(
 @pytest.fixture(scope="module")
 def validator():
     return jsonschema.Draft202012Validator(json.loads(SCHEMA.read_text()))
-
-
-def test_the_schema_is_current():
-    generated = subprocess.run([GENERATOR], capture_output=True, text=True, check=True).stdout
-    is_current = generated == SCHEMA.read_text()
-    assert is_current, "run: build/tests/spec-schema > schemas/spec.schema.json"
 
 
 def test_the_schema_is_a_schema(validator):

@@ -8,7 +8,7 @@ import pytest
 import referencing
 import yaml
 
-from harness import ROOT
+from harness import SCHEMAS
 
 SPEC = """
     op: relu
@@ -111,7 +111,7 @@ def test_a_missing_file(opspec):
 @pytest.mark.parametrize("form", ["[%s]", "{opspec: 1, rules: [%s]}"])
 def test_the_schema(form):
     def retrieve(name):
-        return referencing.Resource.from_contents(json.loads((ROOT / "schemas" / name).read_text()))
+        return referencing.Resource.from_contents(json.loads((SCHEMAS / name).read_text()))
 
     schema = retrieve("rules.schema.json").contents
     registry = referencing.Registry(retrieve=retrieve)

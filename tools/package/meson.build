@@ -37,7 +37,8 @@ links = {
 }
 foreach name, target : shipped
   links += {home / name: target}
-  run_command('ln', '-sfn', root / name, meson.project_build_root() / name, check: true)
+  place = name == 'schemas' ? meson.project_build_root() / 'tools/schemas' : root / name
+  run_command('ln', '-sfn', place, meson.project_build_root() / name, check: true)
 endforeach
 foreach link, target : links
   # Without the dot, meson would watch an installed program, and set the build up anew as it changes.
