@@ -32,7 +32,6 @@ static const Operator affine_grid = {
     .inputs = (const PortDecl[]){{"theta", "Matrices, [N, 2, 3] or [N, 3, 4]", DTYPES_FLOAT}, {0}},
     .outputs = (const PortDecl[]){{"y", "[N, H, W, 2] or [N, D, H, W, 3]", DTYPES_FLOAT}, {0}},
     .attrs = attrs,
-    .implementations = "cudnn torch torch-cuda onnxruntime",
     .example = "inputs:\n  theta: {shape: [2, 2, 3]}\nattrs: {size: [2, 3, 9, 17]}\n",
     .infer = infer,
     .forward = affine_grid_forward,

@@ -26,7 +26,6 @@ static const Operator allclose = {
     .inputs = inputs,
     .outputs = (const PortDecl[]){{"y", "The answer, a scalar", OPSPEC_BOOL, OPSPEC_BOOL}, {0}},
     .attrs = attrs,
-    .implementations = "cpu cuda cuda-emu torch torch-cuda",
     .example = "inputs:\n  a: {shape: [3, 1025]}\n  b: {shape: [3, 1025]}\nattrs: {rtol: 1e-3}\n",
     .infer = infer,
     .expose = allclose_expose,

@@ -188,7 +188,6 @@ static const Operator attention = {
     .inputs = inputs,
     .outputs = outputs,
     .attrs = attrs,
-    .implementations = "cudnn torch torch-cuda onnxruntime",
     .example = "inputs:\n  q: {shape: [2, 4, 37, 64]}\n  k: {shape: [2, 4, 37, 64]}\n"
                "  v: {shape: [2, 4, 37, 64]}\nattrs: {is_causal: true}\n",
     .may_lose_nan = true,

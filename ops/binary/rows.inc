@@ -7,7 +7,7 @@
 
 BINARY(add, MAP_INTEGERS | MAP_ADDS,
        (.summary = "a + b, with broadcasting",
-        .implementations = "onednn cudnn torch torch-cuda onnxruntime", TAKES(DTYPES_REAL)),
+        TAKES(DTYPES_REAL)),
        y = a + b;
        error = u * fabs(y);
        da = db = exactly(1);
@@ -15,7 +15,7 @@ BINARY(add, MAP_INTEGERS | MAP_ADDS,
 
 BINARY(sub, MAP_INTEGERS | MAP_ADDS,
        (.summary = "a - b, with broadcasting",
-        .implementations = ALL_PEERS " cudnn", TAKES(DTYPES_REAL)),
+        TAKES(DTYPES_REAL)),
        y = a - b;
        error = u * fabs(y);
        da = exactly(1);
@@ -24,7 +24,7 @@ BINARY(sub, MAP_INTEGERS | MAP_ADDS,
 
 BINARY(mul, MAP_INTEGERS,
        (.summary = "a * b, with broadcasting",
-        .implementations = ALL_PEERS " cudnn", TAKES(DTYPES_REAL)),
+        TAKES(DTYPES_REAL)),
        y = a * b;
        error = u * fabs(y);
        da = exactly(b);
@@ -33,7 +33,7 @@ BINARY(mul, MAP_INTEGERS,
 
 BINARY(div, MAP_INTEGERS | MAP_DIVIDES,
        (.summary = "a / b, with broadcasting; integers round toward zero",
-        .implementations = ALL_PEERS, .expose = expose_quotient, TAKES(DTYPES_REAL)),
+        .expose = expose_quotient, TAKES(DTYPES_REAL)),
        y = a / b;
        error = 4 * u * fabs(y);
        da = quotient_slope(setting, 1 / b);
@@ -42,7 +42,7 @@ BINARY(div, MAP_INTEGERS | MAP_DIVIDES,
 
 BINARY(pow, MAP_INTEGERS,
        (.summary = "a to the power of b, with broadcasting",
-        .implementations = PYTHON_PEERS, .expose = expose_power, .further_runs = power_runs, TAKES(DTYPES_REAL)),
+        .expose = expose_power, .further_runs = power_runs, TAKES(DTYPES_REAL)),
        y = pow(a, b);
        error = power_error(setting, y);
        da = unless(!is_finite(a) || !is_finite(b), base_slope(setting, a, b));
@@ -52,7 +52,7 @@ BINARY(pow, MAP_INTEGERS,
 BINARY(mod, MAP_INTEGERS | MAP_DIVIDES | MAP_SAWTOOTH,
        (.summary = "The remainder of a / b, with broadcasting",
         ATTRS({"fmod", ATTR_FLAG, "It has the sign of a, as in C, not that of b", "false"}),
-        .implementations = PYTHON_PEERS, .expose = expose_modulus, TAKES(DTYPES_REAL)),
+        .expose = expose_modulus, TAKES(DTYPES_REAL)),
        bool is_fmod = attr[0] != 0;
        double rest = fmod(a, b);
        y = !is_fmod && rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
@@ -63,7 +63,7 @@ BINARY(mod, MAP_INTEGERS | MAP_DIVIDES | MAP_SAWTOOTH,
 
 BINARY(min, MAP_EXACT | MAP_INTEGERS | MAP_SHARES_TIES,
        (.summary = "The lesser of a and b, with broadcasting; NaN if either is", .may_lose_nan = true,
-        .implementations = ALL_PEERS " cudnn", .expose = expose_ties, TAKES(DTYPES_REAL)),
+        .expose = expose_ties, TAKES(DTYPES_REAL)),
        y = isnan(a) ? a : lesser(a, b);
        da = share_of_greater(b, a);
        db = share_of_greater(a, b);
@@ -71,7 +71,7 @@ BINARY(min, MAP_EXACT | MAP_INTEGERS | MAP_SHARES_TIES,
 
 BINARY(max, MAP_EXACT | MAP_INTEGERS | MAP_SHARES_TIES,
        (.summary = "The greater of a and b, with broadcasting; NaN if either is", .may_lose_nan = true,
-        .implementations = ALL_PEERS " cudnn", .expose = expose_ties, TAKES(DTYPES_REAL)),
+        .expose = expose_ties, TAKES(DTYPES_REAL)),
        y = isnan(a) ? a : greater(a, b);
        da = share_of_greater(a, b);
        db = share_of_greater(b, a);
@@ -79,25 +79,25 @@ BINARY(max, MAP_EXACT | MAP_INTEGERS | MAP_SHARES_TIES,
 
 BINARY(equal, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
        (.summary = "Whether a equals b, with broadcasting; NaN equals nothing", .may_lose_nan = true,
-        .implementations = ALL_PEERS, .expose = expose_ties, COMPARES),
+        .expose = expose_ties, COMPARES),
        y = a == b;
        whole = n == m;)
 
 BINARY(less, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
        (.summary = "Whether a < b, with broadcasting", .may_lose_nan = true,
-        .implementations = ALL_PEERS, .expose = expose_ties, COMPARES),
+        .expose = expose_ties, COMPARES),
        y = a < b;
        whole = integer_less(setting, n, m);)
 
 BINARY(greater, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
        (.summary = "Whether a > b, with broadcasting", .may_lose_nan = true,
-        .implementations = ALL_PEERS, .expose = expose_ties, COMPARES),
+        .expose = expose_ties, COMPARES),
        y = a > b;
        whole = integer_less(setting, m, n);)
 
 BINARY(prelu, MAP_INTEGERS | MAP_KEEPS_SHAPE,
        (.summary = "x, or slope * x below zero", .may_lose_nan = true,
-        .implementations = ALL_PEERS, .expose = expose_slopes, .inputs = prelu_inputs,
+        .expose = expose_slopes, .inputs = prelu_inputs,
         .outputs = (const PortDecl[]){{"y", "The result, with the shape of x", DTYPES_REAL}, {0}}),
        y = a < 0 ? a * b : a;
        error = a == 0 && !is_finite(b) ? UNKNOWN : a < 0 ? u * fabs(y) : 0;

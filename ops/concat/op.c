@@ -34,7 +34,6 @@ static const Operator concat = {
     .outputs = (const PortDecl[]){{"y", "The tensors in order", DTYPES_ALL}, {0}},
     .attrs =
         (const AttrDecl[]){{"axis", ATTR_INT, "The axis to join along", .required = true}, {0}},
-    .implementations = "cpu onednn cuda cuda-emu torch torch-cuda onnxruntime",
     .example = "inputs:\n  x: [{shape: [2, 17, 5]}, {shape: [2, 3, 5]}]\nattrs: {axis: 1}\n",
     .moves_data = true,
     .infer = infer,

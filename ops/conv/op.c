@@ -171,7 +171,6 @@ static const Operator operators[] = {
         .inputs = INPUTS("Filters, [M, C / group] and the kernel's sizes"),
         .outputs = outputs,
         .attrs = (const AttrDecl[]){CONV_ATTRS, {0}},
-        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [2, 5, 9, 11]}\n  w: {shape: [17, 5, 3, 3]}\n"
                    "  b: {shape: [17]}\nattrs: {pads: [1, 1, 1, 1]}\n",
         .adds_products = true,
@@ -188,7 +187,6 @@ static const Operator operators[] = {
         .inputs = INPUTS("Filters, [C, M / group] and the kernel's sizes"),
         .outputs = outputs,
         .attrs = transpose_attrs,
-        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [2, 5, 6, 7]}\n  w: {shape: [5, 17, 4, 4]}\n"
                    "attrs: {strides: [2, 2], pads: [1, 1, 1, 1]}\n",
         .adds_products = true,

@@ -21,7 +21,6 @@ static const Operator cum_sum = {
     .inputs = (const PortDecl[]){{"x", "The terms", DTYPES_REAL}, {0}},
     .outputs = (const PortDecl[]){{"y", "The sum up to each term", DTYPES_REAL}, {0}},
     .attrs = attrs,
-    .implementations = "torch torch-cuda onnxruntime",
     .example = "inputs:\n  x: {shape: [8, 131]}\nattrs: {axis: 1}\n",
     .adds_products = true,
     .infer = infer,

@@ -37,7 +37,6 @@ static const Operator gather = {
         (const PortDecl[]){{"y", "x with the axes of indices in place of that axis", DTYPES_ALL},
                            {0}},
     .attrs = attrs,
-    .implementations = "torch torch-cuda onnxruntime",
     .example = "inputs:\n  x: {shape: [50, 17]}\n  indices: {shape: [2, 9]}\n",
     .moves_data = true,
     .infer = infer,

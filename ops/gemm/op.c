@@ -49,7 +49,6 @@ static const Operator gemm = {
     .inputs = inputs,
     .outputs = (const PortDecl[]){{"y", "[M, N]; i32 for 8-bit a and b", DTYPES_REAL}, {0}},
     .attrs = attrs,
-    .implementations = "onednn cublas torch torch-cuda onnxruntime",
     .example = "inputs:\n  a: {shape: [17, 65]}\n  b: {shape: [33, 65]}\n  c: {shape: [33]}\n"
                "attrs: {transB: true}\n",
     .adds_products = true,

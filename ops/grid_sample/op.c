@@ -42,7 +42,6 @@ static const Operator grid_sample = {
     .inputs = inputs,
     .outputs = (const PortDecl[]){{"y", "[N, C] and the grid's spatial axes", DTYPES_REAL}, {0}},
     .attrs = attrs,
-    .implementations = "cudnn torch torch-cuda onnxruntime",
     .example = "inputs:\n  x: {shape: [2, 5, 10, 12]}\n  grid: {shape: [2, 9, 11, 2]}\n",
     .infer = infer,
     .expose = grid_sample_expose,

@@ -26,7 +26,6 @@ static const Operator lrn = {
     .inputs = (const PortDecl[]){{"x", "[N, C, ...]", DTYPES_FLOAT}, {0}},
     .outputs = (const PortDecl[]){{"y", "With the shape of x", DTYPES_REAL}, {0}},
     .attrs = attrs,
-    .implementations = "onednn cudnn torch torch-cuda onnxruntime",
     .example = "inputs:\n  x: {shape: [2, 19, 5, 7]}\nattrs: {size: 5}\n",
     .infer = infer,
     .expose = lrn_expose,

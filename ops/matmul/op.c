@@ -59,7 +59,6 @@ static const Operator matmul = {
     .summary = "Multiplies matrices as NumPy does, broadcasting the axes before the last two",
     .inputs = inputs,
     .outputs = (const PortDecl[]){{"y", "[..., M, N]; i32 for 8-bit inputs", DTYPES_REAL}, {0}},
-    .implementations = "onednn cublas torch torch-cuda onnxruntime",
     .example = "inputs:\n  a: {shape: [2, 17, 65]}\n  b: {shape: [2, 65, 33]}\n",
     .adds_products = true,
     .infer = infer,

@@ -138,7 +138,6 @@ static const Operator operators[] = {
         .inputs = layer_inputs,
         .outputs = layer_outputs,
         .attrs = layer_attrs,
-        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [8, 131]}\n  scale: {shape: [131]}\n"
                    "  bias: {shape: [131]}\n",
         .infer = infer_layer,
@@ -150,7 +149,6 @@ static const Operator operators[] = {
         .inputs = (const PortDecl[]){{LAYER_X}, {LAYER_SCALE}, {0}},
         .outputs = only_y,
         .attrs = layer_attrs,
-        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [8, 131]}\n  scale: {shape: [131]}\n",
         .infer = infer_layer,
         REFERENCE,
@@ -161,7 +159,6 @@ static const Operator operators[] = {
         .inputs = channel_inputs,
         .outputs = only_y,
         .attrs = group_attrs,
-        .implementations = "onednn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [2, 12, 5, 7]}\n  scale: {shape: [12]}\n"
                    "  bias: {shape: [12]}\nattrs: {num_groups: 4}\n",
         .infer = infer_group,
@@ -173,7 +170,6 @@ static const Operator operators[] = {
         .inputs = channel_inputs,
         .outputs = only_y,
         .attrs = (const AttrDecl[]){{EPSILON}, {0}},
-        .implementations = "onednn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [2, 9, 5, 7]}\n  scale: {shape: [9]}\n"
                    "  bias: {shape: [9]}\n",
         .infer = infer_instance,
@@ -185,7 +181,6 @@ static const Operator operators[] = {
         .inputs = batch_inputs,
         .outputs = batch_outputs,
         .attrs = batch_attrs,
-        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [2, 9, 5, 7]}\n  scale: {shape: [9]}\n"
                    "  bias: {shape: [9]}\n  mean: {shape: [9]}\n  var: {shape: [9]}\n",
         .infer = infer_batch,

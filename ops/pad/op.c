@@ -73,7 +73,6 @@ static const Operator pad = {
     .inputs = (const PortDecl[]){{"x", "The tensor to pad", DTYPES_ALL}, {0}},
     .outputs = (const PortDecl[]){{"y", "x with its margins", DTYPES_ALL}, {0}},
     .attrs = attrs,
-    .implementations = "torch torch-cuda onnxruntime",
     .example =
         "inputs:\n  x: {shape: [2, 9, 17]}\nattrs: {pads: [0, 1, 2, 0, 3, 1], mode: reflect}\n",
     .moves_data = true,

@@ -62,7 +62,6 @@ static const Operator operators[] = {
         .inputs = inputs,
         .outputs = max_outputs,
         .attrs = max_attrs,
-        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [2, 17, 9, 12]}\n"
                    "attrs: {kernel_shape: [3, 3], strides: [2, 2], pads: [1, 1, 1, 1]}\n",
         .may_lose_nan = true,
@@ -79,7 +78,6 @@ static const Operator operators[] = {
         .inputs = inputs,
         .outputs = (const PortDecl[]){{"y", "The mean of each window", DTYPES_REAL}, {0}},
         .attrs = average_attrs,
-        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [2, 17, 9, 12]}\n"
                    "attrs: {kernel_shape: [3, 3], pads: [1, 1, 1, 1]}\n",
         .infer = infer_windows,
@@ -92,7 +90,6 @@ static const Operator operators[] = {
         .summary = "The mean over all spatial axes",
         .inputs = (const PortDecl[]){{"x", "[N, C] and spatial axes", DTYPES_REAL}, {0}},
         .outputs = (const PortDecl[]){{"y", "[N, C, 1, ...]", DTYPES_REAL}, {0}},
-        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = "inputs:\n  x: {shape: [2, 17, 7, 7]}\n",
         .infer = infer_global,
         .scratch = pool_scratch,

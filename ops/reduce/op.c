@@ -32,29 +32,26 @@ static const AttrDecl attrs[] = {
 };
 
 // `op` names its row in fold.c too.
-#define REDUCTION(op, what, dtypes, libraries, ...)                                                \
+#define REDUCTION(op, what, dtypes, ...)                                                           \
     {                                                                                              \
         .name = "reduce_" #op, .summary = what " along some axes",                                 \
         .inputs = (const PortDecl[]){{"x", "The values to reduce", dtypes}, {0}},                  \
         .outputs = (const PortDecl[]){{"y", "One value for each group", dtypes}, {0}},             \
-        .attrs = attrs, .implementations = libraries " torch torch-cuda onnxruntime",              \
-        .example = "inputs:\n  x: {shape: [8, 131, 5]}\nattrs: {axes: [1]}\n", .infer = infer,     \
-        .expose = reduce_expose, .row_kinds = reduce_row_kinds, .scratch = reduce_scratch,         \
-        .forward = reduce_reference, .backward = reduce_reference, __VA_ARGS__                     \
+        .attrs = attrs, .example = "inputs:\n  x: {shape: [8, 131, 5]}\nattrs: {axes: [1]}\n",     \
+        .infer = infer, .expose = reduce_expose, .row_kinds = reduce_row_kinds,                    \
+        .scratch = reduce_scratch, .forward = reduce_reference, .backward = reduce_reference,      \
+        __VA_ARGS__                                                                                \
     }
 
 static const Operator reductions[] = {
-    REDUCTION(sum, "The sum", DTYPES_REAL, "onednn cudnn", .adds_products = true),
-    REDUCTION(mean, "The mean", DTYPES_REAL, "onednn cudnn"),
-    REDUCTION(max, "The greatest value", DTYPES_REAL | OPSPEC_BOOL, "onednn cudnn",
-              .may_lose_nan = true),
-    REDUCTION(min, "The least value", DTYPES_REAL | OPSPEC_BOOL, "onednn cudnn",
-              .may_lose_nan = true),
-    REDUCTION(prod, "The product", DTYPES_REAL, "onednn cudnn"),
-    REDUCTION(l1, "The sum of abs(x)", DTYPES_REAL, "onednn cudnn"),
-    REDUCTION(l2, "The root of the sum of squares", DTYPES_REAL, "onednn cudnn"),
-    REDUCTION(log_sum_exp, "The logarithm of the sum of exp(x)", DTYPES_REAL, "",
-              .may_lose_nan = true),
+    REDUCTION(sum, "The sum", DTYPES_REAL, .adds_products = true),
+    REDUCTION(mean, "The mean", DTYPES_REAL),
+    REDUCTION(max, "The greatest value", DTYPES_REAL | OPSPEC_BOOL, .may_lose_nan = true),
+    REDUCTION(min, "The least value", DTYPES_REAL | OPSPEC_BOOL, .may_lose_nan = true),
+    REDUCTION(prod, "The product", DTYPES_REAL),
+    REDUCTION(l1, "The sum of abs(x)", DTYPES_REAL),
+    REDUCTION(l2, "The root of the sum of squares", DTYPES_REAL),
+    REDUCTION(log_sum_exp, "The logarithm of the sum of exp(x)", DTYPES_REAL, .may_lose_nan = true),
 };
 
 const Family reduce_family = {reductions, LENGTH(reductions)};

@@ -162,7 +162,6 @@ static const Operator resize = {
     .inputs = (const PortDecl[]){{"x", "The tensor to resample", DTYPES_REAL}, {0}},
     .outputs = (const PortDecl[]){{"y", "The resampled tensor", DTYPES_REAL}, {0}},
     .attrs = attrs,
-    .implementations = "cpu onednn cuda cuda-emu cudnn torch torch-cuda onnxruntime",
     .example = "inputs:\n  x: {shape: [2, 17, 5, 7]}\n"
                "attrs: {mode: linear, sizes: [2, 17, 10, 12]}\n",
     .infer = infer,

@@ -101,7 +101,6 @@ static const Operator rotary_embedding = {
     .inputs = inputs,
     .outputs = (const PortDecl[]){{"y", "With the shape of x", DTYPES_REAL}, {0}},
     .attrs = attrs,
-    .implementations = "onnxruntime",
     .example = "inputs:\n  x: {shape: [2, 3, 17, 64]}\n  cos: {shape: [50, 32]}\n"
                "  sin: {shape: [50, 32]}\n  positions: {shape: [2, 17]}\n",
     .infer = infer,

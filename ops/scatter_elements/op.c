@@ -48,7 +48,6 @@ static const Operator scatter_elements = {
     .inputs = inputs,
     .outputs = (const PortDecl[]){{"y", "x with the updates", DTYPES_ALL}, {0}},
     .attrs = attrs,
-    .implementations = "torch torch-cuda onnxruntime",
     .example = "inputs:\n  x: {shape: [8, 17]}\n  indices: {shape: [8, 5]}\n  updates: {shape: [8, "
                "5]}\nattrs: {axis: 1}\n",
     .moves_data = true,

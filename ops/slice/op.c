@@ -71,7 +71,6 @@ static const Operator slice = {
     .inputs = (const PortDecl[]){{"x", "The tensor to take from", DTYPES_ALL}, {0}},
     .outputs = (const PortDecl[]){{"y", "The elements taken", DTYPES_ALL}, {0}},
     .attrs = attrs,
-    .implementations = "onednn torch torch-cuda onnxruntime",
     .example = "inputs:\n  x: {shape: [8, 131]}\nattrs: {starts: [3], ends: [-1], axes: [1], "
                "steps: [2]}\n",
     .moves_data = true,

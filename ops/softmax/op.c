@@ -19,7 +19,6 @@ static const Operator operators[] = {
         .inputs = inputs,
         .outputs = (const PortDecl[]){{"y", "The probabilities", DTYPES_REAL}, {0}},
         .attrs = attrs,
-        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = example,
         .may_lose_nan = true,
         .infer = infer,
@@ -36,7 +35,6 @@ static const Operator operators[] = {
         .outputs =
             (const PortDecl[]){{"y", "The logarithms of the probabilities", DTYPES_REAL}, {0}},
         .attrs = attrs,
-        .implementations = "onednn cudnn torch torch-cuda onnxruntime",
         .example = example,
         .may_lose_nan = true,
         .infer = infer,

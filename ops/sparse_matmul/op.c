@@ -38,7 +38,6 @@ static const Operator sparse_matmul = {
     .inputs = inputs,
     .outputs = (const PortDecl[]){{"y", "The dense product, [M, N]", TYPES}, {0}},
     .attrs = attrs,
-    .implementations = "cpu onednn cuda cuda-emu cusparse torch torch-cuda",
     .example = "inputs:\n  a: {shape: [20, 33], sparse: {format: csr, density: 0.2}}\n"
                "  b: {shape: [33, 17]}\n",
     .adds_products = true,

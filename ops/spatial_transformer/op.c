@@ -25,7 +25,6 @@ static const Operator spatial_transformer = {
     .inputs = inputs,
     .outputs = (const PortDecl[]){{"y", "The samples, [N, C, size]", DTYPES_FLOAT}, {0}},
     .attrs = (const AttrDecl[]){{"size", ATTR_INTS, "The output's [H, W]", .required = true}, {0}},
-    .implementations = "cpu cuda cuda-emu cudnn torch torch-cuda",
     .example = "inputs:\n  x: {shape: [2, 5, 10, 12]}\n  theta: {shape: [2, 2, 3]}\n"
                "attrs: {size: [9, 11]}\n",
     .infer = infer,

@@ -72,7 +72,6 @@ static const Operator split = {
     .inputs = (const PortDecl[]){{"x", "The tensor to cut", DTYPES_ALL}, {0}},
     .outputs = (const PortDecl[]){{"y", "The parts in order", DTYPES_ALL, .variadic = true}, {0}},
     .attrs = attrs,
-    .implementations = "onednn torch torch-cuda onnxruntime",
     .example = "inputs:\n  x: {shape: [2, 20, 5]}\nattrs: {axis: 1, split: [17, 3]}\n",
     .moves_data = true,
     .infer = infer,

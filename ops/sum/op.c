@@ -13,7 +13,6 @@ static const Operator sum = {
     .summary = "Adds any number of tensors, with broadcasting",
     .inputs = (const PortDecl[]){{"x", "The tensors to add", DTYPES_REAL, .variadic = true}, {0}},
     .outputs = (const PortDecl[]){{"y", "Their sum, with the broadcast shape", DTYPES_REAL}, {0}},
-    .implementations = "cpu onednn cuda cuda-emu cudnn torch torch-cuda onnxruntime",
     .example = "inputs:\n  x: [{shape: [2, 17, 5]}, {shape: [2, 17, 5]}, {shape: [2, 17, 5]}]\n",
     .adds_products = true,
     .infer = infer,

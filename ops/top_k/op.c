@@ -38,7 +38,6 @@ static const Operator top_k = {
     .inputs = (const PortDecl[]){{"x", "The values to search", DTYPES_REAL}, {0}},
     .outputs = outputs,
     .attrs = attrs,
-    .implementations = "torch torch-cuda onnxruntime",
     .example = "inputs:\n  x: {shape: [8, 131]}\nattrs: {k: 5}\n",
     .may_lose_nan = true,
     .follows_answers = true,

@@ -35,7 +35,6 @@ static const Operator transpose = {
     .inputs = (const PortDecl[]){{"x", "The tensor to permute", DTYPES_ALL}, {0}},
     .outputs = (const PortDecl[]){{"y", "The same elements", DTYPES_ALL}, {0}},
     .attrs = attrs,
-    .implementations = "onednn torch torch-cuda onnxruntime",
     .example = "inputs:\n  x: {shape: [2, 17, 5]}\nattrs: {perm: [0, 2, 1]}\n",
     .moves_data = true,
     .infer = infer,

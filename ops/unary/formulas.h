@@ -4,8 +4,6 @@
 #include "operator/map.h"
 
 #define ATTRS(...) .attrs = ((const AttrDecl[]){__VA_ARGS__, {0}})
-#define PYTHON_PEERS "torch torch-cuda onnxruntime"
-#define ALL_PEERS "onednn " PYTHON_PEERS
 
 static inline double logistic(double x) {
     return 1 / (1 + exp(-x));

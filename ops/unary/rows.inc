@@ -6,35 +6,35 @@
 
 UNARY(identity, MAP_EXACT | MAP_INTEGERS,
       (.summary = "Copies x; with another layout or type for y, a reorder",
-       .implementations = "cpu onednn cuda cuda-emu cudnn torch torch-cuda onnxruntime", .moves_data = true, TAKES(DTYPES_ALL)),
+       .moves_data = true, TAKES(DTYPES_ALL)),
       y = x;
       dx = exactly(1);
       whole = n;)
 
 UNARY(relu, MAP_EXACT | MAP_INTEGERS,
       (.summary = "max(x, 0); NaN stays NaN", .may_lose_nan = true,
-       .implementations = "cpu onednn cuda cuda-emu cudnn torch torch-cuda onnxruntime", .expose = expose_signs, TAKES(DTYPES_REAL)),
+       .expose = expose_signs, TAKES(DTYPES_REAL)),
       y = x < 0 ? 0 : x;
       dx = x == 0 ? between(0, 0, 1) : within(x > 0, isnan(x) ? UNKNOWN : 0);
       whole = n < 0 && !is_unsigned ? 0 : n;)
 
 UNARY(abs, MAP_EXACT | MAP_INTEGERS,
       (.summary = "The magnitude of x",
-       .implementations = ALL_PEERS, .expose = expose_signs, TAKES(DTYPES_REAL)),
+       .expose = expose_signs, TAKES(DTYPES_REAL)),
       y = fabs(x);
       dx = kinked(x, 0, exactly(-1), exactly(1));
       whole = n < 0 && !is_unsigned ? wrapping_product(n, -1) : n;)
 
 UNARY(neg, MAP_EXACT | MAP_INTEGERS,
       (.summary = "-x",
-       .implementations = ALL_PEERS, TAKES(DTYPES_REAL)),
+       TAKES(DTYPES_REAL)),
       y = -x;
       dx = exactly(-1);
       whole = wrapping_product(n, -1);)
 
 UNARY(exp, 0,
       (.summary = "e to the power of x", .may_lose_nan = true,
-       .implementations = ALL_PEERS, .expose = expose_decades, TAKES(DTYPES_REAL)),
+       .expose = expose_decades, TAKES(DTYPES_REAL)),
       y = exp(x);
       error = exponential_error(setting, x, y);
       dx = within(y, error + kept_error(setting, y));)
@@ -43,14 +43,14 @@ UNARY(log, 0,
       (.summary = "The natural logarithm",
        .example = EXAMPLE "rules:\n  - when: {impl: onednn, version: \"<3.14\"}\n"
                           "    xfail: {reason: its log is off by up to 4e-6, strict: false}\n",
-       .implementations = ALL_PEERS, .expose = expose_positive, TAKES(DTYPES_REAL)),
+       .expose = expose_positive, TAKES(DTYPES_REAL)),
       y = log(x);
       error = 8 * u * fabs(y);
       dx = unless(x < 0, quotient_slope(setting, 1 / x));)
 
 UNARY(sqrt, 0,
       (.summary = "The square root",
-       .implementations = ALL_PEERS, .expose = expose_radicand, TAKES(DTYPES_REAL)),
+       .expose = expose_radicand, TAKES(DTYPES_REAL)),
       y = sqrt(x);
       error = 4 * u * y;
       dx = within(0.5 / y, (8 * u + U * (1 + U)) * 0.5 / fabs(y));)
@@ -58,7 +58,7 @@ UNARY(sqrt, 0,
 // A kernel may take the root and then its reciprocal. The slope is often a stored y, cubed.
 UNARY(rsqrt, 0,
       (.summary = "1 / sqrt(x)",
-       .implementations = "torch torch-cuda", .expose = expose_positive, TAKES(DTYPES_REAL)),
+       .expose = expose_positive, TAKES(DTYPES_REAL)),
       y = 1 / sqrt(x);
       error = 8 * u * fabs(y);
       double cube = y * y * y, carried = 1.5 * y * y * (error + kept_error(setting, y));
@@ -66,14 +66,14 @@ UNARY(rsqrt, 0,
 
 UNARY(reciprocal, 0,
       (.summary = "1 / x",
-       .implementations = ALL_PEERS, .expose = expose_nonzero, TAKES(DTYPES_REAL)),
+       .expose = expose_nonzero, TAKES(DTYPES_REAL)),
       y = 1 / x;
       error = 4 * u * fabs(y);
       dx = staged(setting, -y * y, 2 * fabs(y) * (error + kept_error(setting, y)));)
 
 UNARY(erf, 0,
       (.summary = "The error function", .may_lose_nan = true,
-       .implementations = PYTHON_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .expose = expose_tails, TAKES(DTYPES_REAL)),
       double slope = M_2_SQRTPI * exp(-x * x);
       y = erf(x);
       error = activation_error(setting, y, 1);
@@ -82,28 +82,28 @@ UNARY(erf, 0,
 // Up to a few turns, a kernel may reduce x by a pi with no more digits than its own type has.
 UNARY(sin, 0,
       (.summary = "The sine of x, in radians",
-       .implementations = PYTHON_PEERS, .expose = expose_angles, TAKES(DTYPES_REAL)),
+       .expose = expose_angles, TAKES(DTYPES_REAL)),
       y = sin(x);
       error = 8 * u * fabs(y) + 4 * u * lesser(fabs(x), 1);
       dx = activation_slope(setting, cos(x), 0);)
 
 UNARY(cos, 0,
       (.summary = "The cosine of x, in radians",
-       .implementations = PYTHON_PEERS, .expose = expose_angles, TAKES(DTYPES_REAL)),
+       .expose = expose_angles, TAKES(DTYPES_REAL)),
       y = cos(x);
       error = 8 * u * fabs(y) + 4 * u;
       dx = activation_slope(setting, -sin(x), 0);)
 
 UNARY(tanh, 0,
       (.summary = "The hyperbolic tangent", .may_lose_nan = true,
-       .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = tanh(x);
       error = activation_error(setting, y, 1);
       dx = activation_slope(setting, 1 - y * y, 2 * fabs(y) * kept_error(setting, y));)
 
 UNARY(sigmoid, 0,
       (.summary = "1 / (1 + exp(-x))", .may_lose_nan = true,
-       .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = logistic(x);
       error = activation_error(setting, y, 1);
       dx = activation_slope(setting, y * (1 - y), fabs(1 - 2 * y) * kept_error(setting, y));)
@@ -111,7 +111,7 @@ UNARY(sigmoid, 0,
 UNARY(leaky_relu, 0,
       (.summary = "x, or alpha * x below zero", .may_lose_nan = true,
        ATTRS({"alpha", ATTR_REAL, "The slope below zero", "0.01"}),
-       .implementations = ALL_PEERS, .expose = expose_signs, TAKES(DTYPES_REAL)),
+       .expose = expose_signs, TAKES(DTYPES_REAL)),
       y = x < 0 ? gated(x, attr[0]) : x;
       error = x == -INFINITY && y == 0 ? UNKNOWN : x < 0 ? 2 * u * fabs(y) : 0;
       dx = kinked(x, 0, rounded(setting, attr[0]), exactly(1));)
@@ -119,7 +119,7 @@ UNARY(leaky_relu, 0,
 UNARY(elu, 0,
       (.summary = "x, or alpha * (exp(x) - 1) below zero", .may_lose_nan = true,
        ATTRS({"alpha", ATTR_REAL, "How far below zero it levels off", "1"}),
-       .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .expose = expose_tails, TAKES(DTYPES_REAL)),
       double size = fabs(attr[0]), slope = attr[0] * exp(lesser(x, 0));
       y = x < 0 ? attr[0] * expm1(x) : x;
       error = x < 0 ? activation_error(setting, y, size) : 0;
@@ -130,7 +130,7 @@ UNARY(gelu, 0,
       (.summary = "x times the standard normal distribution's share below x", .may_lose_nan = true,
        ATTRS({"approximate", ATTR_TEXT, "Whether that share comes from erf or from tanh", "none",
               .choices = "none tanh"}),
-       .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .expose = expose_tails, TAKES(DTYPES_REAL)),
       Gate gate = gelu_gate(x, attr[0] != 0);
       y = gated(x, gate.value);
       error = gated_error(setting, x, y);
@@ -138,7 +138,7 @@ UNARY(gelu, 0,
 
 UNARY(softplus, 0,
       (.summary = "log(1 + exp(x))", .may_lose_nan = true,
-       .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = soft_plus(x);
       error = activation_error(setting, y, greater(1, finite_magnitude(x)));
       dx = activation_slope(setting, logistic(x), 0);)
@@ -147,14 +147,14 @@ UNARY(hard_sigmoid, 0,
       (.summary = "alpha * x + beta, limited to [0, 1]", .may_lose_nan = true,
        ATTRS({"alpha", ATTR_REAL, "The slope; PyTorch's is 1/6", "0.2"},
              {"beta", ATTR_REAL, "The value at zero", "0.5"}),
-       .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = limited(attr[0] * x + attr[1], 0, 1);
       error = ramp_error(setting, x, attr[0], attr[1]);
       dx = ramp_slope(setting, x, attr[0], attr[1], rounded(setting, attr[0]), 0);)
 
 UNARY(hard_swish, 0,
       (.summary = "x times x / 6 + 1/2, which is limited to [0, 1]", .may_lose_nan = true,
-       .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = gated(x, limited(x / 6 + 0.5, 0, 1));
       error = x == -INFINITY ? UNKNOWN
                              : 3 * u * fabs(y) + fabs(x) * ramp_error(setting, x, 1. / 6, 0.5);
@@ -163,7 +163,7 @@ UNARY(hard_swish, 0,
 
 UNARY(mish, 0,
       (.summary = "x * tanh(softplus(x))", .may_lose_nan = true,
-       .implementations = ALL_PEERS, .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .expose = expose_tails, TAKES(DTYPES_REAL)),
       double gate = tanh(soft_plus(x)), slope = gate + gated(x, (1 - gate * gate) * logistic(x));
       y = gated(x, gate);
       error = gated_error(setting, x, y);
@@ -172,7 +172,7 @@ UNARY(mish, 0,
 UNARY(swish, 0,
       (.summary = "x * sigmoid(alpha * x), also called SiLU", .may_lose_nan = true,
        ATTRS({"alpha", ATTR_REAL, "The steepness of the sigmoid", "1"}),
-       .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .expose = expose_tails, TAKES(DTYPES_REAL)),
       double z = attr[0] * x, gate = logistic(z);
       y = gated(x, gate);
       error = gated_error(setting, x, y);
@@ -181,19 +181,19 @@ UNARY(swish, 0,
 
 UNARY(round, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
       (.summary = "The nearest integer; halves go to the even one", .may_lose_nan = true,
-       .implementations = ALL_PEERS, .expose = expose_halves, TAKES(DTYPES_REAL)),
+       .expose = expose_halves, TAKES(DTYPES_REAL)),
       y = rint(x);
       whole = n;)
 
 UNARY(floor, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
       (.summary = "The largest integer that is not above x", .may_lose_nan = true,
-       .implementations = PYTHON_PEERS, .expose = expose_halves, TAKES(DTYPES_REAL)),
+       .expose = expose_halves, TAKES(DTYPES_REAL)),
       y = floor(x);
       whole = n;)
 
 UNARY(ceil, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
       (.summary = "The smallest integer that is not below x", .may_lose_nan = true,
-       .implementations = PYTHON_PEERS, .expose = expose_halves, TAKES(DTYPES_REAL)),
+       .expose = expose_halves, TAKES(DTYPES_REAL)),
       y = ceil(x);
       whole = n;)
 
@@ -201,7 +201,7 @@ UNARY(clip, MAP_EXACT | MAP_INTEGERS,
       (.summary = "x, limited to [min, max]; NaN stays NaN", .may_lose_nan = true,
        ATTRS({"min", ATTR_REAL, "The lower limit; none if absent"},
              {"max", ATTR_REAL, "The upper limit, which wins if they cross; none if absent"}),
-       .implementations = ALL_PEERS " cudnn", .expose = expose_tails, TAKES(DTYPES_REAL)),
+       .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = limited(x, attr[0], attr[1]);
       dx = clip_slope(setting, x, attr[0], attr[1]);
       whole = setting->integer_type ? clip_whole(setting, n, attr[0], attr[1]) : 0;)

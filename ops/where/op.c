@@ -23,7 +23,6 @@ static const Operator where = {
     .summary = "a where condition is true and b elsewhere, with broadcasting",
     .inputs = inputs,
     .outputs = (const PortDecl[]){{"y", "The choices, with the broadcast shape", DTYPES_ALL}, {0}},
-    .implementations = "onednn torch torch-cuda onnxruntime",
     .example =
         "inputs:\n  condition: {shape: [17, 5]}\n  a: {shape: [2, 17, 5]}\n  b: {shape: []}\n",
     .moves_data = true,

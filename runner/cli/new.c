@@ -20,12 +20,11 @@ int command_new(Session *session) {
            "opspec: 1\nop: %s\n",
            op->name, op->name);
     // With no kernel that every build has, the reference keeps the spec runnable as it is.
-    if (!words_have(op->implementations, "cpu")) {
-        Strings others = strings_split(&session->arena, op->implementations, " ");
+    if (!implementation_has(roster_find(&session->roster, "cpu"), op)) {
         fputs("implementations: [reference", stdout);
-        for (int i = 0; i < others.count; i++)
-            if (!roster_find(&session->roster, others.items[i])->on_request)
-                printf(", %s", others.items[i]);
+        for (const Implementation *const *each = builtin_implementations; *each; each++)
+            if (!(*each)->on_request && implementation_has(*each, op))
+                printf(", %s", (*each)->name);
         puts("]");
     }
     puts("matrix:\n  dtype: [f32, f16, f64]\ndtype: $dtype");

@@ -56,14 +56,26 @@ static void print_attrs(const AttrDecl *attrs) {
     }
 }
 
+// The built-in ones that have it, besides the reference.
+static Strings backends_of(const Operator *op, Arena *arena) {
+    Strings names = {0};
+    for (const Implementation *const *each = builtin_implementations; *each; each++)
+        if (!implementation_is_reference(*each) && implementation_has(*each, op))
+            strings_add(&names, arena, (*each)->name);
+    return names;
+}
+
 static void print_details(const Operator *op, Arena *arena) {
     printf("%s: %s\n", op->name, op->summary);
     print_ports("inputs", op->inputs, arena);
     print_ports("outputs", op->outputs, arena);
     if (op->attrs && op->attrs->name)
         print_attrs(op->attrs);
-    printf("\ndirections: forward%s\nimplementations: reference %s\n",
-           op->backward ? " backward" : "", op->implementations ? op->implementations : "");
+    printf("\ndirections: forward%s\nimplementations: reference", op->backward ? " backward" : "");
+    Strings backends = backends_of(op, arena);
+    for (int i = 0; i < backends.count; i++)
+        printf(" %s", backends.items[i]);
+    putchar('\n');
 }
 
 static void add_strings(cJSON *object, const char *key, Strings strings) {
@@ -115,7 +127,7 @@ static void print_json(const Operator *only, Arena *arena) {
             continue;
         cJSON *object = add_named(array, op->name, "summary", op->summary);
         cJSON_AddBoolToObject(object, "backward", op->backward != NULL);
-        add_strings(object, "implementations", strings_split(arena, op->implementations, " "));
+        add_strings(object, "implementations", backends_of(op, arena));
         add_ports(cJSON_AddArrayToObject(object, "inputs"), op->inputs, arena);
         add_ports(cJSON_AddArrayToObject(object, "outputs"), op->outputs, arena);
         add_attrs(cJSON_AddArrayToObject(object, "attrs"), op->attrs, arena);

@@ -38,7 +38,7 @@ bool implementation_has(const Implementation *implementation, const Operator *op
                has_kernel(implementation, op, "_backward");
     if (implementation_is_reference(implementation))
         return !operator_is_custom(op);
-    return words_have(op->implementations, implementation->name);
+    return words_have(implementation->operators, op->name);
 }
 
 bool implementation_checks(const Implementation *implementation, const Operator *op,

@@ -33,6 +33,7 @@ typedef struct Implementation {
     // whose build lacks it.
     const char *module;
     const char *how_to_get;
+    const char *operators;          // that its module has kernels for, between spaces
     const KnownFault *known_faults; // ends with {0}; NULL if it has none
 
     // If it can build plug-ins: their extension, and the script beside its module that does it.

@@ -65,7 +65,6 @@ struct Operator {
     const char *summary;
     const PortDecl *inputs, *outputs; // each ends with {0}
     const AttrDecl *attrs;            // likewise; NULL if there is none
-    const char *implementations;      // the built-in ones that have it, between spaces
     const char *example;              // the `inputs` and `attrs` of a starter spec, as YAML
     bool moves_data;                  // it computes nothing, so the sign of a zero counts
 

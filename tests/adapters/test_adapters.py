@@ -101,7 +101,7 @@ def test_compile_never_falls_back_to_the_eager_kernel(opspec):
     ("module", "implementations"),
     [("torch_adapter", ["torch", "torch-cuda"]), ("ort_adapter", ["onnxruntime"])],
 )
-def test_operators_declare_just_the_adapters_that_exist(opspec, module, implementations):
+def test_a_back_end_lists_just_the_adapters_that_exist(opspec, module, implementations):
     script = f"import {module}; print(*{module}.gather())"
     functions = subprocess.check_output([sys.executable, "-Bc", script], cwd=ADAPTERS, text=True)
     adapted = {name.removesuffix("_backward") for name in functions.split()}

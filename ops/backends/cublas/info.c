@@ -8,6 +8,7 @@ static const OptionDecl options[] = {
 const Implementation cublas_implementation = {
     .name = "cublas",
     .summary = "cuBLAS",
+    .operators = "gemm matmul",
     .device = DEVICE_GPU,
     .module = "nvidia/cublas.so",
     .how_to_get = "install the CUDA Toolkit with cuBLAS, and build again",

@@ -1,4 +1,5 @@
 #include "operator/implementation.h"
+#include "ops/backends/cuda/operators.h"
 
 static const OptionDecl options[] = {
     {{"kernel", ATTR_TEXT, "which kernel to use, where there are several"}},
@@ -8,6 +9,7 @@ static const OptionDecl options[] = {
 const Implementation cuda_emu_implementation = {
     .name = "cuda-emu",
     .summary = "the cuda kernels, run on the CPU",
+    .operators = CUDA_OPERATORS,
     .device = DEVICE_GPU,
     .on_request = true,
     .emulated = true,

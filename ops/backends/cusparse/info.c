@@ -8,6 +8,7 @@ static const OptionDecl options[] = {
 const Implementation cusparse_implementation = {
     .name = "cusparse",
     .summary = "cuSPARSE",
+    .operators = "sparse_matmul",
     .device = DEVICE_GPU,
     .module = "nvidia/cusparse.so",
     .how_to_get = "install the CUDA Toolkit with cuSPARSE, and build again",

@@ -16,6 +16,15 @@ static const KnownFault known_faults[] = {
 const Implementation onnxruntime_implementation = {
     .name = "onnxruntime",
     .summary = "ONNX Runtime on the CPU",
+    .operators = "abs add affine_grid arg_max arg_min attention average_pool batch_norm cast "
+                 "ceil clip concat conv conv_transpose cos cum_sum dequantize_linear div elu "
+                 "equal erf exp expand floor gather gelu gemm global_average_pool greater "
+                 "grid_sample group_norm hard_sigmoid hard_swish identity instance_norm "
+                 "layer_norm leaky_relu less log log_softmax lrn matmul max max_pool min mish "
+                 "mod mul neg pad pow prelu quantize_linear reciprocal reduce_l1 reduce_l2 "
+                 "reduce_log_sum_exp reduce_max reduce_mean reduce_min reduce_prod reduce_sum "
+                 "relu reshape resize rms_norm rotary_embedding round scatter_elements sigmoid "
+                 "sin slice softmax softplus split sqrt sub sum swish tanh top_k transpose where",
     .on_request = true,
     .is_script = true,
     .module = "python/source/adapters/ort.py",

@@ -1,4 +1,5 @@
 #include "operator/implementation.h"
+#include "ops/backends/torch/operators.h"
 
 static const OptionDecl options[] = {
     {{"compile", ATTR_FLAG, "go through torch.compile"}},
@@ -8,6 +9,7 @@ static const OptionDecl options[] = {
 const Implementation torch_implementation = {
     .name = "torch",
     .summary = "PyTorch on the CPU",
+    .operators = TORCH_OPERATORS,
     .on_request = true,
     .is_script = true,
     .module = "python/source/adapters/torch_cpu.py",

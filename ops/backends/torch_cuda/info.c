@@ -1,4 +1,5 @@
 #include "operator/implementation.h"
+#include "ops/backends/torch/operators.h"
 
 static const OptionDecl options[] = {
     {{"compile", ATTR_FLAG, "go through torch.compile"}},
@@ -8,6 +9,7 @@ static const OptionDecl options[] = {
 const Implementation torch_cuda_implementation = {
     .name = "torch-cuda",
     .summary = "PyTorch on a GPU",
+    .operators = TORCH_OPERATORS,
     .device = DEVICE_GPU,
     .on_request = true,
     .is_script = true,
