@@ -34,6 +34,12 @@ operator_folders = [
   'where',
 ]
 
+# One line a file of formulas/.
+formula_files = files(
+  'formulas/add_rms_norm.yaml',
+  'formulas/swiglu.yaml',
+)
+
 # One line a folder of backends/, the reference first. Its info.c exports <folder>_implementation.
 backend_folders = [
   'reference',
@@ -83,15 +89,22 @@ foreach backend : backend_folders
   kernel_sources += {backend: found}
 endforeach
 
+declaration_sources += custom_target(
+  input: formula_files,
+  output: 'formulas.c',
+  command: [executable('declare-formulas', 'formulas/generate.c', dependencies: yaml), '@INPUT@'],
+  capture: true,
+)
+
 registry = configuration_data()
-registry.set('FAMILIES', 'X(' + ') X('.join(operator_folders) + ')')
+registry.set('FAMILIES', 'X(' + ') X('.join(operator_folders + ['formulas']) + ')')
 registry.set('BACKENDS', 'X(' + ') X('.join(backend_folders) + ')')
 declaration_sources += configure_file(input: 'registry.c.in', output: 'registry.c', configuration: registry)
 
 # Linked whole, since the runner's libraries refer to the registry and not the other way round.
 ops_dep = declare_dependency(
-  link_whole: static_library('ops', declaration_sources, dependencies: operator_dep),
-  dependencies: operator_dep,
+  link_whole: static_library('ops', declaration_sources, dependencies: formula_dep),
+  dependencies: formula_dep,
 )
 
 subdir('importers')

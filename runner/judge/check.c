@@ -247,10 +247,9 @@ static void keep_evidence(Evidence *evidence, const Tile *tile, const Allowance 
 }
 
 // In f32 and f64 a kernel's own errors are larger than the step, so its stores cannot be told.
-static bool watches_truncation(const Check *check) {
+static bool watches_bias(const Check *check) {
     return check->tolerance.kind == TOLERANCE_AUTO && check->standard == STANDARD_REFERENCE &&
-           check->print_error == 0 &&
-           dtype_roundoff(check->actual->dtype) > dtype_roundoff(OPSPEC_F32);
+           check->print_error == 0 && dtype_is_narrow(check->actual->dtype);
 }
 
 void check_tile(Check *check, const Tile *tile) {
@@ -268,9 +267,12 @@ void check_tile(Check *check, const Tile *tile) {
         examine_all(check, tile, &allowance, actual, errors);
     if (check->tolerance.kind == TOLERANCE_L2)
         add_squares(check, &allowance, errors, tile->count);
-    if (watches_truncation(check))
+    if (watches_bias(check))
         truncation_add(&check->truncation, check->actual->dtype, allowance.centre, actual,
                        tile->count);
+    if (watches_bias(check) && check->lean_limit > 0 && lean_samples(check->actual, tile->first))
+        lean_add(&check->lean, check->actual->dtype, allowance.centre, actual, allowance.below,
+                 tile->count);
     if (check->evidence)
         keep_evidence(check->evidence, tile, &allowance);
     narrow_overlap(&check->overlap, &allowance, tile->count);
@@ -303,6 +305,7 @@ void check_join(Check *check, const Check *later) {
         check->worst = *rival;
     join_overlaps(&check->overlap, &later->overlap);
     truncation_join(&check->truncation, &later->truncation);
+    lean_join(&check->lean, &later->lean);
     check->error_squares += later->error_squares;
     check->expected_squares += later->expected_squares;
 }
@@ -312,9 +315,15 @@ double check_relative_norm(const Check *check) {
                                     : 0;
 }
 
+bool check_leans(const Check *check) {
+    return !check->wrong && lean_multiple(&check->lean, check->lean_limit) > 1;
+}
+
 double check_multiple(const Check *check) {
     if (!check->wrong && truncation_found(&check->truncation))
         return INFINITY;
+    if (check_leans(check))
+        return lean_multiple(&check->lean, check->lean_limit);
     if (check->tolerance.kind != TOLERANCE_L2 || check->wrong)
         return check->worst.multiple;
     double norm = check_relative_norm(check);

@@ -1,6 +1,7 @@
 // One comparison of one output, fed a tile at a time.
 #pragma once
 
+#include "judge/lean.h"
 #include "judge/truncation.h"
 #include "operator/tile.h"
 #include "operator/tolerance.h"
@@ -45,6 +46,7 @@ typedef struct Check {
     // Where correct kernels differ, any answer passes, as under `auto`. It is for data that the
     // spec did not ask for, and so chose no tolerance for.
     bool spares_doubts;
+    double lean_limit; // the mean error that is allowed, as a share of the allowances; 0 for any
     Evidence *evidence; // optional: gets every element
 
     // The findings, which start as 0.
@@ -52,6 +54,7 @@ typedef struct Check {
     Worst worst;
     Overlap overlap;
     Truncation truncation;
+    Lean lean;
     long double error_squares, expected_squares; // for l2; f64 would overflow
 } Check;
 
@@ -69,6 +72,9 @@ Check check_afresh(const Check *check);
 
 // Takes over the findings of a check that began afresh, and saw later tiles.
 void check_join(Check *check, const Check *later);
+
+// Whether its errors are all allowed, but lean one way.
+bool check_leans(const Check *check);
 
 bool check_passed(const Check *check);
 

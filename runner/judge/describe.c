@@ -101,6 +101,19 @@ void check_describe(const Check *check, Text *text) {
                     truncation->counted);
         return;
     }
+    if (check_leans(check)) {
+        const Lean *lean = &check->lean;
+        double mean = lean_mean(lean);
+        text_format(text,
+                    "%s: each error is allowed, but they lean %s, by %.0f%% of the allowance over "
+                    "%" PRId64 " sampled values",
+                    check->actual->name,
+                    fabs(lean->up) > fabs(lean->away) ? (mean > 0 ? "upward" : "downward")
+                    : mean > 0                        ? "away from zero"
+                                                      : "toward zero",
+                    100 * fabs(mean), lean->count);
+        return;
+    }
     if (check->wrong) {
         describe_worst(check, text);
         return;

@@ -1,5 +1,6 @@
 #include "judge/judge.h"
 
+#include "judge/measure.h"
 #include "operator/operator.h"
 
 typedef struct Panel {
@@ -111,6 +112,8 @@ static Judgement judge_choice(const Problem *problem, const Precision *precision
 
 Judgement judge(const Problem *problem, const Precision *precision, Check *checks, int check_count,
                 double deadline, Arena *arena) {
+    if (problem->evaluator)
+        return judge_by_measuring(problem, precision, checks, check_count, deadline, arena);
     if (!problem->op->follows_answers)
         return judge_at_once(problem, precision, checks, check_count, deadline, arena);
     Judgement judgement = {JUDGEMENT_DONE};

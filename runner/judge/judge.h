@@ -7,11 +7,13 @@ typedef enum JudgementEnding {
     JUDGEMENT_DONE,
     JUDGEMENT_TIMED_OUT,
     JUDGEMENT_INCOMPLETE, // the reference left elements out, so nothing can be said
+    JUDGEMENT_REFUSED,    // the problem's evaluator gave no results
 } JudgementEnding;
 
 typedef struct Judgement {
     JudgementEnding ending;
     int64_t longest_sum; // as in Sink
+    const char *why;     // it refused
 } Judgement;
 
 Judgement judge(const Problem *problem, const Precision *precision, Check *checks, int check_count,

@@ -9,6 +9,8 @@ judge_sources = files(
   'error_map.c',
   'evidence.c',
   'judge.c',
+  'lean.c',
+  'measure.c',
   'truncation.c',
 )
 judge_needs = [operator_dep]

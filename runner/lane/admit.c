@@ -1,6 +1,7 @@
 // Before any data exist: which of a job's implementations run, with which settings, and what that
 // takes of the memory budget.
 #include "lane/call.h"
+#include "operator/evaluator.h"
 
 enum {
     // A worker hands over a larger output's pages, or frees them as it sends it.
@@ -106,9 +107,11 @@ static Sizes sizes_of(const Case *test_case) {
 
 static double reference_memory(const JobState *job, double scalars, int threads) {
     const Problem *problem = &job->test_case->problem;
-    if (job->test_case->invalid)
+    if (job->test_case->invalid || job->test_case->unfinished)
         return 0;
     double blocks = MIN(BLOCKS_A_SCALAR * scalars, (double)BLOCKS_A_THREAD * threads);
+    if (job->is_measured)
+        return evaluation_memory(problem) + widened_memory(job->test_case);
     return blocks + (problem->op->scratch ? problem->op->scratch(problem, threads) : 0);
 }
 
@@ -157,6 +160,15 @@ static void refuse_for_size(const JobState *job, ImplState *impl, double memory,
     impl_decide(impl);
 }
 
+// A spec keeps `auto` for a custom operator only where a formula or the baseline can measure it.
+static bool asks_to_measure(const JobState *job, const ImplState *impl) {
+    const Problem *problem = &job->test_case->problem;
+    for (int i = 0; !problem->op->forward && job->baseline && i < problem->out_count; i++)
+        if (problem->out[i] && impl->settings.tolerances[i].kind == TOLERANCE_AUTO)
+            return !has_check_function(job);
+    return false;
+}
+
 // Admits as many as fit the whole budget, and gives the bytes that they need together.
 static double admit_all(JobState *job) {
     double needed = 0;
@@ -164,6 +176,7 @@ static double admit_all(JobState *job) {
         admit_impl(job, impl);
         if (impl->is_decided)
             continue;
+        job->is_measured |= asks_to_measure(job, impl);
         double memory = memory_needed(job, impl, 1);
         if (memory > job->lane->config.max_memory)
             refuse_for_size(job, impl, memory, needed == 0);

@@ -1,7 +1,9 @@
 // The lane's part in --bench: which kernels are timed, and what their times amount to.
-#include "lane/job.h"
+#include "lane/call.h"
 
-static const char *reason_to_withhold(const ImplState *impl) {
+static const char *reason_to_withhold(const JobState *job, const ImplState *impl) {
+    if (runs_stepwise(impl->implementation, &job->test_case->problem))
+        return "it runs the formula's steps one at a time";
     if (impl->result->emulated)
         return "it is emulated, which says nothing of hardware";
     if (implementation_is_reference(impl->implementation))
@@ -9,11 +11,11 @@ static const char *reason_to_withhold(const ImplState *impl) {
     return impl->settings.expect.error ? "the case expects a refusal" : NULL;
 }
 
-bool bench_admits(ImplState *impl) {
+bool bench_admits(const JobState *job, ImplState *impl) {
     const Xfail *xfail = &impl->settings.xfail;
     if (impl->is_decided || (xfail->reason && xfail->strict))
         return false;
-    impl->result->timing.withheld = reason_to_withhold(impl);
+    impl->result->timing.withheld = reason_to_withhold(job, impl);
     return !impl->result->timing.withheld;
 }
 

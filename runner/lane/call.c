@@ -160,11 +160,25 @@ double widened_memory(const Case *test_case) {
     return bytes;
 }
 
+static Call without_unwanted(Call all, Arena *arena) {
+    if (!all.problem->all_out)
+        return all;
+    Call call = {all.problem, .invalid = all.invalid};
+    for (int i = 0; i < all.operand_count; i++)
+        if (!all.operands[i].is_unwanted)
+            *ARENA_PUSH(arena, call.operands, call.operand_count) = all.operands[i];
+    return call;
+}
+
 KernelRun call_kernel(JobState *job, const ImplState *impl, int64_t repeat, Arena *arena) {
     if (implementation_is_reference(impl->implementation))
         return call_reference(job->test_case, &impl->settings.precision, impl_timeout(job, impl),
                               arena);
+    if (runs_stepwise(impl->implementation, &job->test_case->problem))
+        return call_stepwise(job, impl, repeat, arena);
     Call call = call_of_case(job->test_case);
+    if (impl->implementation->plugin)
+        call = without_unwanted(call, job->trial_arena);
     Duty duty = DUTY_KERNEL;
     if (impl == job->baseline && baseline_is_widened(impl->implementation)) {
         call = widen_call(call, NULL, job->trial_arena);
@@ -178,7 +192,7 @@ KernelRun call_kernel(JobState *job, const ImplState *impl, int64_t repeat, Aren
 
 Reply call_check_function(JobState *job, const Tensor *outputs) {
     Arena *arena = job->trial_arena;
-    Call call = widen_call(call_of_case(job->test_case), outputs, arena);
+    Call call = widen_call(without_unwanted(call_of_case(job->test_case), arena), outputs, arena);
     Request request = make_request(job, job->baseline, &call, DUTY_CHECK, 1);
     request.op = arena_format(arena, "%s%s_check", request.op, request.backward ? "_backward" : "");
     request.backward = false;
@@ -194,6 +208,8 @@ typedef struct Store {
 static void store_tile(Sink *sink, const Tile *tile) {
     Store *store = (Store *)sink;
     Tensor *output = &store->outputs[tile->output];
+    if (!output->data)
+        return;
     store->has_choice |= tile->accepts || tile->review;
     if (tile->integers && !dtype_info(output->dtype)->precision)
         dtype_store_integers(output->dtype, output->data, tile->first, tile->count, tile->integers);

@@ -32,6 +32,18 @@ Reply call_check_function(JobState *job, const Tensor *outputs);
 KernelRun call_reference(const Case *test_case, const Precision *precision, double timeout,
                          Arena *arena);
 
+static inline bool runs_stepwise(const Implementation *implementation, const Problem *problem) {
+    return problem->op->formula && !implementation->plugin &&
+           !implementation_is_reference(implementation);
+}
+
+// As call_kernel(), for one that does.
+KernelRun call_stepwise(JobState *job, const ImplState *impl, int64_t repeat, Arena *arena);
+
+// As implementation_known_fault(), of any of the formula's steps.
+const char *stepwise_known_fault(const Implementation *implementation, const Problem *problem,
+                                 const FurtherRun *further, Arena *arena);
+
 // A script that serves as a baseline computes in f64, so it gets a case in another form than a
 // kernel under test does.
 static inline bool baseline_is_widened(const Implementation *baseline) {

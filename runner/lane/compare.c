@@ -4,6 +4,7 @@
 #include "judge/judge.h"
 #include "lane/call.h"
 #include "operator/checksum.h"
+#include "operator/evaluator.h"
 #include "tensor/poison.h"
 
 // The checks that share one pass of the reference.
@@ -26,9 +27,10 @@ static int add_check(CheckList *list, Arena *arena, Check check) {
 }
 
 static Check against_baseline(const JobState *job, Check check) {
-    check.standard = job->baseline ? STANDARD_BASELINE : STANDARD_REFERENCE;
-    check.expected = job->baseline ? &job->baseline->run.outputs[check.output] : NULL;
-    check.all_expected = job->baseline ? job->baseline->run.outputs : NULL;
+    const Tensor *outputs = job->baseline && !job->is_measured ? job->baseline->run.outputs : NULL;
+    check.standard = outputs ? STANDARD_BASELINE : STANDARD_REFERENCE;
+    check.expected = outputs ? &outputs[check.output] : NULL;
+    check.all_expected = outputs;
     check.expected_name = job->baseline ? job->baseline->implementation->name : "reference";
     return check;
 }
@@ -181,6 +183,16 @@ static bool is_proved_exact(const JobState *job, const Precision *precision,
                            list->count);
 }
 
+// The spec did not ask for a further run's data, so a reference need not take them.
+static TrialVerdict verdict_without_reference(const JobState *job, const char *why) {
+    if (job->data.further)
+        return make_verdict(job, REASON_WEAK, "%s", why);
+    if (!job->is_measured)
+        return verdict_on_invalid_case(job, why);
+    bool has_declined = job->test_case->problem.evaluator->has_declined;
+    return make_verdict(job, has_declined ? REASON_UNSUPPORTED : REASON_BASELINE, "%s", why);
+}
+
 static void compare_together(JobState *job, ImplState **impls, int count) {
     const Problem *problem = &job->test_case->problem;
     Arena *arena = job->trial_arena;
@@ -208,16 +220,12 @@ static void compare_together(JobState *job, ImplState **impls, int count) {
         else if (judgement.ending == JUDGEMENT_INCOMPLETE)
             impl->verdict = make_verdict(
                 job, REASON_INTERNAL, "the reference of %s left elements out", problem->op->name);
+        else if (judgement.ending == JUDGEMENT_REFUSED)
+            impl->verdict = verdict_without_reference(job, judgement.why);
         else if (!impl->verdict.reason)
             impl->verdict = verdict_on_comparisons(job, impl, &list,
                                                    planned + (ptrdiff_t)i * problem->out_count);
     }
-}
-
-static bool same_precision(const ImplState *a, const ImplState *b) {
-    const Precision *left = &a->settings.precision, *right = &b->settings.precision;
-    return left->accumulate == right->accumulate && left->operands == right->operands &&
-           left->intermediates == right->intermediates && left->algorithm == right->algorithm;
 }
 
 // Those with the same precision share one pass of the reference.
@@ -229,7 +237,7 @@ static void compare_by_precision(JobState *job, ImplState **impls, int count) {
         for (int i = first; i < count; i++) {
             ImplState *impl = impls[i];
             if (is_judged[i] || impl->verdict.reason || !impl->run.outputs ||
-                !same_precision(impls[first], impl))
+                !precision_equal(&impls[first]->settings.precision, &impl->settings.precision))
                 continue;
             is_judged[i] = true;
             group[size++] = impl;

@@ -47,7 +47,7 @@ static bool move_to_next_run(DataSet *set, const Case *test_case, Arena *arena) 
 }
 
 bool data_set_next(DataSet *set, const Case *test_case, int64_t longest_sum, Arena *arena) {
-    if (test_case->invalid || operator_is_custom(test_case->problem.op))
+    if (test_case->invalid)
         return false;
     if (!set->further && !set->probe && move_to_next_rows(set, test_case))
         return true;

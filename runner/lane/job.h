@@ -38,6 +38,7 @@ typedef struct JobState {
     ImplState *impls;
     int impl_count;
     ImplState *baseline; // NULL unless it is another implementation than the reference
+    bool is_measured;    // that baseline gives the allowances too, in baseline_evaluator()
     Arena *arena;        // lasts as long as the results
     double spare_memory; // bytes that explaining a failure may borrow
     int64_t longest_sum; // that the reference has met on this seed
@@ -74,6 +75,17 @@ void run_series(JobState *job);
 // inputs could not be made.
 bool run_trial(JobState *job, ImplState **impls, int count);
 
+// A baseline that cannot run here at all is no more a fault than the implementation's own absence.
+TrialVerdict verdict_without_baseline(const JobState *job);
+
+// baseline.c
+
+// Finishes a case whose shapes wait for the baseline, or else decides every implementation.
+void infer_shapes(JobState *job);
+
+// For the current trial's data.
+Evaluator *baseline_evaluator(JobState *job);
+
 // compare.c
 
 // Sets the verdict of each implementation that has outputs and has not failed yet.
@@ -98,7 +110,7 @@ void explain_failure(JobState *job, ImplState *impl);
 // bench.c
 
 // Whether to time one whose other trials are over. If it passed and is not, its result says why.
-bool bench_admits(ImplState *impl);
+bool bench_admits(const JobState *job, ImplState *impl);
 
 // Puts what the timed trial measured in the result.
 void bench_record(const JobState *job, ImplState *impl);

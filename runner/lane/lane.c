@@ -119,6 +119,21 @@ static ImplState *start_impls(const LaneConfig *config, const Job *job, Arena *a
     return impls;
 }
 
+static void run_within_budget(JobState *job, void (*run)(JobState *job)) {
+    Lane *lane = job->lane;
+    MemoryClaim claim = admit_impls(job);
+    job->spare_memory = claim.spare;
+    budget_take(&lane->memory, claim.bytes, claim.spare);
+    parallel_limit_threads(claim.threads);
+    parallel_occupy_core();
+
+    run(job);
+
+    arena_reset(&lane->trial_arena);
+    parallel_vacate_core();
+    budget_give_back(&lane->memory);
+}
+
 Result *lane_run(Lane *lane, Job *job, Arena *arena) {
     Case *test_case = &job->test_case;
     Result unreported = {0};
@@ -135,17 +150,10 @@ Result *lane_run(Lane *lane, Job *job, Arena *arena) {
         .trial_arena = &lane->trial_arena,
     };
 
-    MemoryClaim claim = admit_impls(&state);
-    state.spare_memory = claim.spare;
-    budget_take(&lane->memory, claim.bytes, claim.spare);
-    parallel_limit_threads(claim.threads);
-    parallel_occupy_core();
-
-    run_series(&state);
-
-    arena_reset(&lane->trial_arena);
-    parallel_vacate_core();
-    budget_give_back(&lane->memory);
+    if (test_case->unfinished)
+        run_within_budget(&state, infer_shapes);
+    if (!test_case->unfinished)
+        run_within_budget(&state, run_series);
     finish_results(&state);
     return state.impls->result;
 }

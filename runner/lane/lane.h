@@ -9,7 +9,9 @@
 //       trial.c            one trial, in three steps:
 //         inputs.c         a. fills the inputs; probe.c has the data of exact probes
 //         call.c           b. asks a worker to run the kernel
+//           stepwise.c        or to run a formula's steps one by one
 //         compare.c        c. compares the outputs with the reference, a baseline or the spec
+//           baseline.c        a Python baseline may give their shapes and allowances too
 //       explain.c          after a failure: the diagnosis, and --dump
 //       bench.c            after a pass: what --bench measured
 //

@@ -1,6 +1,7 @@
 lane_sources = files(
   'admit.c',
-  'bench.c',
+  'baseline.c',
+    'bench.c',
   'call.c',
   'compare.c',
   'explain.c',
@@ -10,7 +11,8 @@ lane_sources = files(
   'probe.c',
   'series.c',
   'spawn.c',
-  'trial.c',
+  'stepwise.c',
+    'trial.c',
   'workers.c',
 )
 lane_needs = [judge_dep, plan_dep, wire_dep]

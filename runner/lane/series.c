@@ -1,7 +1,7 @@
 // The series of trials that decides a job: for each seed the case's own data, its further runs and
 // its exact probes, and last the timed trial. The first trial that does not pass gives the result.
 #include "base/hash.h"
-#include "lane/job.h"
+#include "lane/call.h"
 #include "operator/model.h"
 
 typedef struct Hashing {
@@ -130,8 +130,11 @@ static bool has_known_fault(const JobState *job, ImplState *impl) {
     const Implementation *sides[] = {impl->implementation,
                                      job->baseline ? job->baseline->implementation : NULL};
     const FurtherRun *further = job->data.further;
+    const Problem *problem = &job->test_case->problem;
     for (size_t i = 0; i < LENGTH(sides) && sides[i]; i++) {
-        const char *fault = implementation_known_fault(sides[i], &job->test_case->problem, further);
+        const char *fault = runs_stepwise(sides[i], problem)
+                                ? stepwise_known_fault(sides[i], problem, further, job->trial_arena)
+                                : implementation_known_fault(sides[i], problem, further);
         if (fault) {
             impl->not_run = arena_format(job->arena, "not run with %s: %s is known to %s",
                                          further->data, sides[i]->name, fault);
@@ -149,6 +152,8 @@ static bool takes_part(const JobState *job, ImplState *impl) {
         return !impl->is_decided;
     // What a spec expects, it expects of the case's own data alone.
     if (settings->expect.outputs || settings->expect.error)
+        return false;
+    if (!problem->op->forward && !job->is_measured)
         return false;
     if (job->data.probe)
         return has_only_auto(settings, problem) && sums_can_be_exact(problem, &settings->precision);
@@ -193,7 +198,7 @@ static void run_timed_trial(JobState *job, ImplState *impls, int count, uint64_t
     ImplState **timed = ARENA_NEW(job->arena, ImplState *, count);
     int timed_count = 0;
     for (ImplState *impl = impls; impl < impls + count; impl++)
-        if (bench_admits(impl))
+        if (bench_admits(job, impl))
             timed[timed_count++] = impl;
     if (!timed_count)
         return;

@@ -1,4 +1,5 @@
 // One trial: makes the inputs, runs the baseline and the kernels, and judges what they did.
+#include "formula/formula.h"
 #include "judge/judge.h"
 #include "lane/call.h"
 
@@ -139,8 +140,7 @@ static void add_printed(const JobState *job, ImplState *impl) {
     verdict_add_line(job, &impl->verdict, text_finish(&remark, job->trial_arena));
 }
 
-// A baseline that cannot run here at all is no more a fault than the implementation's own absence.
-static TrialVerdict verdict_without_baseline(const JobState *job) {
+TrialVerdict verdict_without_baseline(const JobState *job) {
     const ImplState *baseline = job->baseline;
     Reason reason = baseline->verdict.reason;
     return make_verdict(job, reason_status(reason) == STATUS_SKIP ? reason : REASON_BASELINE,
@@ -151,8 +151,9 @@ static TrialVerdict verdict_without_baseline(const JobState *job) {
 
 static void run_and_judge(JobState *job, ImplState **impls, int count) {
     const ImplState *baseline = job->baseline;
-    bool lacks_baseline = baseline && (baseline->verdict.reason ||
-                                       !(has_check_function(job) || baseline->run.outputs));
+    bool lacks_baseline =
+        baseline && (baseline->verdict.reason ||
+                     !(has_check_function(job) || job->is_measured || baseline->run.outputs));
     for (int i = 0; i < count; i++) {
         ImplState *impl = impls[i];
         run_kernel(job, impl);
@@ -199,6 +200,15 @@ static void replay(JobState *job, ImplState *impl) {
                                       reason_name(reason), alone.verdict.message));
 }
 
+static Evaluator *find_evaluator(JobState *job) {
+    const Problem *problem = &job->test_case->problem;
+    if (job->test_case->invalid)
+        return NULL;
+    if (problem->op->formula)
+        return formula_evaluator(problem, job->data.seed, job->trial_arena);
+    return job->is_measured ? baseline_evaluator(job) : NULL;
+}
+
 bool run_trial(JobState *job, ImplState **impls, int count) {
     arena_reset(job->trial_arena);
     Text why = {0};
@@ -211,7 +221,10 @@ bool run_trial(JobState *job, ImplState **impls, int count) {
         text_free(&why);
         return false;
     }
-    if (job->baseline && !job->baseline->is_decided && !has_check_function(job)) {
+    Problem *problem = &job->test_case->problem;
+    problem->evaluator = find_evaluator(job);
+    if (job->baseline && !job->baseline->is_decided && !has_check_function(job) &&
+        !job->is_measured) {
         run_kernel(job, job->baseline);
         demand_written(job, job->baseline);
         add_printed(job, job->baseline);

@@ -37,7 +37,10 @@ bool implementation_has(const Implementation *implementation, const Operator *op
         return implementation->is_opaque || has_kernel(implementation, op, "") ||
                has_kernel(implementation, op, "_backward");
     if (implementation_is_reference(implementation))
-        return !operator_is_custom(op);
+        return op->formula || !operator_is_custom(op);
+    // A framework runs a formula step by step, as its users would.
+    if (op->formula)
+        return implementation->is_script;
     return words_have(implementation->operators, op->name);
 }
 

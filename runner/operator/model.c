@@ -126,13 +126,16 @@ static double exact_magnitude(const Problem *problem, const Model *model) {
 Model model_for(const Problem *problem, const Precision *precision) {
     Dtype inputs =
         dtypes_of(problem->in, problem->in_count) | dtypes_of(problem->dy, problem->dy_count);
-    Dtype floats = (inputs | dtypes_of(problem->out, problem->out_count)) &
-                   ~(Dtype)(DTYPES_INTEGER | OPSPEC_BOOL);
+    Dtype outputs = dtypes_of(problem->out, problem->out_count);
+    if (problem->stands_for)
+        inputs = outputs = problem->stands_for;
+    Dtype floats = (inputs | outputs) & ~(Dtype)(DTYPES_INTEGER | OPSPEC_BOOL);
     bool is_wide = (inputs & DTYPES_WIDE) && !(floats & ~(Dtype)DTYPES_WIDE);
 
     Model model = is_wide ? (Model){.unit = 0x1p-52, .flush = 0x1p-1020, .largest = DBL_MAX}
                           : (Model){.unit = 0x1p-24, .flush = 0x1p-124, .largest = FLT_MAX};
     model.declared = *precision;
+    model.is_step = problem->stands_for;
     allow_narrow(&model, inputs);
     allow_sums(&model);
     if (sums_can_be_exact(problem, precision))
@@ -142,7 +145,7 @@ Model model_for(const Problem *problem, const Precision *precision) {
 
 double model_operand_error(const Model *model, Dtype dtype) {
     const DtypeInfo *info = dtype_info(dtype);
-    bool fits = info->precision ? dtype_roundoff(dtype) >= model->unit / 2
+    bool fits = info->precision ? model->is_step || dtype_roundoff(dtype) >= model->unit / 2
                                 : info->highest * model->unit <= 1;
     return greater(fits ? 0 : model->unit, 2 * model->declared.operands);
 }
@@ -156,4 +159,17 @@ void model_compute_in(Model *model, const Attr *type) {
     model->largest = dtype_info(dtype)->highest;
     model->sum_unit = greater(model->sum_unit, model->unit);
     model->sum_largest = lesser(model->sum_largest, model->largest);
+}
+
+bool precision_equal(const Precision *a, const Precision *b) {
+    return a->accumulate == b->accumulate && a->operands == b->operands &&
+           a->intermediates == b->intermediates && a->algorithm == b->algorithm;
+}
+
+Dtype precision_stage_type(const Precision *precision) {
+    if (precision->intermediates == 0)
+        return 0;
+    return is_f16(precision->intermediates)                        ? OPSPEC_F16
+           : precision->intermediates > dtype_roundoff(OPSPEC_F16) ? OPSPEC_BF16
+                                                                   : OPSPEC_F32;
 }

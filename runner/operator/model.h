@@ -19,6 +19,9 @@ typedef struct Model {
     double exact_sums;
 
     Precision declared;
+
+    // Its bounds are to be sizes of errors in a formula, which the judge adds its own margin to.
+    bool is_step;
 } Model;
 
 // Data can make sums exact if they are all multiples of this, or of a greater power of two.

@@ -35,6 +35,17 @@ typedef struct PortDecl {
     bool nonzero;     // an input that makes no sense as 0, so that `shrink` puts no zeros in it
 } PortDecl;
 
+// One line of a formula: the names that it defines, between commas, and their expression.
+typedef struct FormulaLine {
+    const char *names, *text;
+} FormulaLine;
+
+typedef struct FormulaPlace {
+    int line; // from 1; 0 for none
+    bool in_names;
+    int offset, length; // bytes
+} FormulaPlace;
+
 // The shape rule's question and answer.
 typedef struct Inference {
     const Attr *attrs;
@@ -50,6 +61,9 @@ typedef struct Inference {
     const char *culprit; // after a refusal: the attribute or input to point at, or NULL
     Text why;
     bool is_unbuilt; // the case is valid but opspec cannot judge it, so no error can be expected
+
+    const Operator *op;
+    FormulaPlace place; // after a formula's refusal
 } Inference;
 
 // Both give false, for the rule to return. `cpu` refuses with the operator's name, ": " and this.
@@ -112,6 +126,8 @@ struct Operator {
 
     // An element-wise operator of one or two inputs has this, and can be a fused step.
     const MapRule *map;
+
+    const FormulaLine *formula; // if it is one: see formula/formula.h. Ends with {0}
 };
 
 // What a folder of ops/ exports, as `<folder>_family`.
@@ -127,9 +143,15 @@ extern const Family *const operator_families[];
 const Operator *operator_at(int index);
 const Operator *operator_find(const char *name);
 
-// An operator that only plug-ins have is named so. It has no shape rule and no reference.
+// An operator that a spec declares is named so. Without a formula, it has no shape rule and no
+// reference.
 #define CUSTOM_PREFIX "custom."
 bool operator_is_custom(const Operator *op);
+
+// Whether going backward takes a gradient for each output, not only for the first.
+static inline bool operator_has_every_dy(const Operator *op) {
+    return op->formula || operator_is_custom(op);
+}
 
 // What its kernels are called: its name without that prefix.
 const char *operator_kernel_name(const Operator *op);

@@ -5,6 +5,7 @@
 #include "tensor/tensor.h"
 
 typedef struct Operator Operator;
+typedef struct Evaluator Evaluator;
 typedef struct FurtherRun FurtherRun;
 
 // A fused step on the first output.
@@ -28,6 +29,15 @@ typedef struct Problem {
     const Step *steps;
     int step_count;
 
+    // Going backward, if `out` leaves out gradients that are not wanted: all that a reference
+    // gives.
+    Tensor **all_out;
+
+    Evaluator *evaluator; // NULL, or what judges in place of the operator's bounds
+
+    // For a step of a formula, whose floats are all f64: the set of the types that they stand for.
+    Dtype stands_for;
+
     // Which data set this is, for `expose`: see further.h.
     const FurtherRun *further; // or NULL
     int64_t first_row;         // what a row's number gains before it picks the row's kind
@@ -46,3 +56,8 @@ typedef struct Precision {
     double intermediates;
     Algorithm algorithm;
 } Precision;
+
+bool precision_equal(const Precision *a, const Precision *b);
+
+// The type that `intermediates` names, or 0.
+Dtype precision_stage_type(const Precision *precision);

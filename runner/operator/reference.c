@@ -51,6 +51,9 @@ bool reference_run(const Problem *problem, const Precision *precision, double de
     if (!has_results(problem) || problem_data_fault(problem, arena))
         return true;
 
+    Problem whole = *problem;
+    whole.out = problem->all_out ? problem->all_out : problem->out;
+    problem = &whole;
     Outlet outlet;
     Reference reference = {
         .problem = problem,

@@ -33,6 +33,16 @@ static inline double largest_partial(Totals sum) {
     return is_finite(sum.value) ? sum.magnitude / 2 + fabs(sum.value) / 2 : sum.magnitude;
 }
 
+// Random terms in an order that does not depend on them: partial sums then stay near `reach`. Terms
+// of one sign with few digits round with a bias, and those that differ by less than a step alike.
+static inline double typical_adding(Totals sum, double unit, int traits) {
+    double total = finite_magnitude(sum.value), reach = sqrt(sum.squares) + total;
+    double step = 2 * unit * total;
+    bool are_alike = sum.squares * sum.count - total * total < step * step * sum.count * sum.count;
+    double bias = sum.count * total * (are_alike ? 0.5 : 0.0625);
+    return unit * ((3 + 1.5 * sqrt(sum.count)) * reach + bias) * (traits & SUM_CHOPPED ? 2 : 1);
+}
+
 static inline double rounding_of(const Model *model, Totals sum, int traits) {
     double unit = model->sum_unit, partial = unit * largest_partial(sum);
     double adding = (sum.count * partial + unit * sum.magnitude) * (traits & SUM_CHOPPED ? 2 : 1);
@@ -44,6 +54,7 @@ static inline double rounding_of(const Model *model, Totals sum, int traits) {
     if (traits & SUM_RANDOM) {
         double norm = sqrt(sum.squares);
         adding = lesser(8 * (sqrt(sum.count) * partial + unit * norm), adding);
+        adding = model->is_step ? lesser(typical_adding(sum, unit, traits), adding) : adding;
         terms = lesser(fabs(sum.value) + 4 * norm, terms);
     }
     double bound = adding + per_term * terms + sum.count * model->sum_underflow;

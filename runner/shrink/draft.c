@@ -65,12 +65,29 @@ static const char *baseline_name(const Case *test_case) {
     return test_case->baseline_kind == BASELINE_NONE ? "none" : NULL;
 }
 
-// A custom one is declared anew by each case, and lasts no longer. A draft needs only its name.
+// A custom one is declared anew by each case, and lasts no longer. A draft needs only its name, its
+// outputs' and its formula.
 static const Operator *keep_operator(const Operator *op, Arena *arena) {
     if (!operator_is_custom(op))
         return op;
+    int lines = 0;
+    while (op->formula && op->formula[lines].names)
+        lines++;
+    FormulaLine *formula = lines ? ARENA_NEW(arena, FormulaLine, lines + 1) : NULL;
+    for (int i = 0; i < lines; i++)
+        formula[i] = (FormulaLine){arena_string(arena, op->formula[i].names),
+                                   arena_string(arena, op->formula[i].text)};
+    int count = 0;
+    while (op->outputs[count].name)
+        count++;
+    PortDecl *outputs = ARENA_NEW(arena, PortDecl, count + 1);
+    for (int i = 0; i < count; i++)
+        outputs[i] = (PortDecl){arena_string(arena, op->outputs[i].name)};
     Operator kept = {.name = arena_string(arena, op->name),
-                     .inputs = ARENA_NEW(arena, PortDecl, 1)};
+                     .inputs = ARENA_NEW(arena, PortDecl, 1),
+                     .outputs = outputs,
+                     .infer = op->infer,
+                     .formula = formula};
     return arena_copy(arena, &kept, sizeof kept);
 }
 

@@ -33,7 +33,7 @@ typedef struct Draft {
 
 // Whether a spec gives this tensor's shape, which is otherwise inferred.
 static inline bool draft_writes_shape(const Draft *draft, const DraftTensor *tensor) {
-    return tensor->role == ROLE_INPUT || tensor->role == ROLE_STEP || operator_is_custom(draft->op);
+    return tensor->role == ROLE_INPUT || tensor->role == ROLE_STEP || !draft->op->infer;
 }
 
 // Copies all that it needs of a case whose inputs have their data.

@@ -93,6 +93,21 @@ static void add_line(Text *out, const char *key, Text *entries) {
     text_free(entries);
 }
 
+static void spell_gradients(const Problem *problem, Text *out) {
+    Text names = {0};
+    bool has_all = true;
+    const PortDecl *port = problem->op->inputs;
+    for (int i = 0; problem->backward && i < problem->in_count; i++, port += !port->variadic) {
+        if (problem->out[i] && port == problem->op->inputs + i)
+            text_format(&names, ", %s", port->name);
+        has_all &=
+            problem->out[i] || !problem->in[i] || !port_has_gradient(port, problem->in[i]->dtype);
+    }
+    if (!has_all && names.length)
+        text_format(out, "gradients: [%s]\n", names.data + 2);
+    text_free(&names);
+}
+
 const char *spell_judging(const Problem *problem, const Settings *settings, Arena *arena) {
     Text out = {0}, entries = {0};
     for (int i = 0; i < problem->out_count; i++) {
@@ -115,6 +130,7 @@ const char *spell_judging(const Problem *problem, const Settings *settings, Aren
                     precision->algorithm == ALGORITHM_WINOGRAD ? "winograd" : "one_pass");
     add_line(&out, "precision", &entries);
     text_add(&out, settings->is_finite ? "finite: true\n" : "");
+    spell_gradients(problem, &out);
     return text_finish(&out, arena);
 }
 

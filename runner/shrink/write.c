@@ -98,14 +98,41 @@ static void add_ports(const Writer *writer, const char *key, bool are_outputs) {
     }
 }
 
+// Going backward, a custom operator is still declared by its forward outputs.
+static void add_forward_outputs(const Writer *writer) {
+    const Draft *draft = writer->draft;
+    for (const PortDecl *port = draft->op->outputs; port->name; port++) {
+        text_format(writer->out, "  %s: {", port->name);
+        for (int i = 0; i < draft->tensor_count && !draft->op->formula; i++)
+            if (draft->tensors[i].role == ROLE_DY &&
+                strcmp(draft->tensors[i].tensor.name + 1, port->name) == 0)
+                text_format(writer->out, "shape: %s", shape_text(&writer->shapes[i]).text);
+        text_add(writer->out, "}\n");
+    }
+}
+
+static void add_formula(const Draft *draft, Text *out) {
+    const FormulaLine *line = operator_is_custom(draft->op) ? draft->op->formula : NULL;
+    for (text_add(out, line ? "formula:\n" : ""); line && line->names; line++) {
+        text_add(out, "  ");
+        spell_text(out, line->names);
+        text_add(out, ": ");
+        spell_text(out, line->text);
+        text_add(out, "\n");
+    }
+}
+
 // A lone `y` with nothing to say of it goes without saying.
 static void add_outputs(const Writer *writer) {
     Text text = {0};
     Writer aside = *writer;
     aside.out = &text;
     add_ports(&aside, "outputs", true);
+    bool is_custom = operator_is_custom(writer->draft->op);
+    if (is_custom && writer->draft->backward)
+        add_forward_outputs(&aside);
     const char *entry = strchr(text.data + strlen("outputs:"), ':');
-    if (entry && strcmp(entry, ": {}\n") != 0)
+    if (is_custom || (entry && strcmp(entry, ": {}\n") != 0))
         text_add(writer->out, text.data);
     text_free(&text);
 }
@@ -170,6 +197,7 @@ void draft_write(const Draft *draft, const Shape *shapes, Detail detail, Text *o
         text_add(out, "\n");
     }
     add_ports(&writer, "inputs", false);
+    add_formula(draft, out);
     add_outputs(&writer);
     add_attrs(out, "attrs", draft->attrs);
     add_steps(&writer);

@@ -1,9 +1,11 @@
 #include "spec/reader.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "spec/attributes.h"
 #include "spec/custom.h"
+#include "spec/formulas.h"
 #include "spec/number.h"
 #include "spec/rules.h"
 
@@ -52,10 +54,11 @@ static void read_baseline(Reader *reader) {
     const Node *name = reader->keys[KEY_BASELINE];
     Case *test_case = reader->test_case;
     const Operator *op = test_case->problem.op;
-    if (operator_is_custom(op) && (!name || node_is_word(name, "reference")))
+    if (operator_is_custom(op) && !op->formula && (!name || node_is_word(name, "reference")))
         diagnostic_hint(REJECT(reader->store, name ? name : reader->keys[KEY_OP],
-                               "%s has no reference, so it needs a \"baseline\"", op->name),
-                        "name a plug-in that computes it, or write baseline: none");
+                               "%s has no reference, so it needs a \"formula\" or a \"baseline\"",
+                               op->name),
+                        "write it in other operators, or name a plug-in that computes it");
     if (!name)
         return;
     const Implementation *baseline = roster_find(reader->store->roster, name->text);
@@ -71,10 +74,18 @@ static void read_baseline(Reader *reader) {
     }
 }
 
-// A custom one has only its name until the body is read.
-static const Operator *find_operator(const char *name, Arena *arena) {
-    const Operator *op = operator_find(name);
-    return op ? op : arena_copy(arena, &(Operator){.name = name}, sizeof *op);
+// A custom one has no ports until the body is read. NULL after an error.
+static const Operator *find_operator(Reader *reader) {
+    const char *name = reader->keys[KEY_OP]->text;
+    const Node *formula = reader->keys[KEY_FORMULA];
+    const Operator *known = operator_find(name);
+    if (known && formula)
+        diagnostic_hint(REJECT(reader->store, formula, "%s is built in, so it takes no formula", name),
+                        "for an operator of your own, write op: custom.%s", name);
+    if (known)
+        return formula ? NULL : known;
+    Operator *op = arena_copy(reader->arena, &(Operator){.name = name}, sizeof *op);
+    return !formula || formula_declare(reader, op) ? op : NULL;
 }
 
 bool case_read_heading(Reader *reader) {
@@ -85,7 +96,9 @@ bool case_read_heading(Reader *reader) {
     substitute_keys(reader, KEY_OP, KEY_DESCRIPTION);
     if (store_errors(reader->store) > errors)
         return false;
-    reader->test_case->problem.op = find_operator(reader->keys[KEY_OP]->text, reader->arena);
+    reader->test_case->problem.op = find_operator(reader);
+    if (!reader->test_case->problem.op)
+        return false;
     if (reader->keys[KEY_TAGS])
         add_tags(reader, reader->keys[KEY_TAGS], &(Table){0});
     read_baseline(reader);
@@ -128,6 +141,28 @@ bool case_read_body(Reader *reader) {
         read_seed(reader, keys[KEY_SEED]);
     read_settings(reader);
     return store_errors(store) == errors;
+}
+
+bool case_take_shapes(Case *test_case, const Tensor *results, int count, Text *why) {
+    Reader reader = *test_case->unfinished;
+    Diagnostics errors = {0}, *usual = reader.store->diagnostics;
+    reader.store->diagnostics = &errors;
+    reader.test_case = test_case;
+    reader.baseline_results = results;
+    reader.baseline_result_count = count;
+    bool is_read = case_read_heading(&reader) && case_read_body(&reader);
+    reader.store->diagnostics = usual;
+    char *printed = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&printed, &size);
+    if (!stream)
+        out_of_memory();
+    diagnostics_print(&errors, stream);
+    fclose(stream);
+    text_add_bytes(why, printed, size);
+    free(printed);
+    diagnostics_free(&errors);
+    return is_read;
 }
 
 void case_check_validity(Reader *reader, const Implementation **impls, int count,

@@ -83,6 +83,9 @@ typedef struct Case {
     // dy then have the shape [0], unless the spec gives them one.
     const char *invalid;
 
+    // Set while the shapes of the outputs wait for the baseline. The case then has only its inputs.
+    const struct Reader *unfinished;
+
     BaselineKind baseline_kind;
     const Implementation *baseline;
     bool has_seed;
@@ -92,6 +95,10 @@ typedef struct Case {
     const Rule *rules;
     int rule_count;
 } Case;
+
+// Reads an unfinished case anew, with the shapes and types of what its baseline returned. False,
+// with the errors, if the spec disagrees with them.
+bool case_take_shapes(Case *test_case, const Tensor *results, int count, Text *why);
 
 // What rules can ask about an implementation.
 typedef struct ImplFacts {

@@ -70,11 +70,13 @@ typedef enum CaseKey {
     KEY_OP, // the first that may hold references
     KEY_IMPLEMENTATIONS,
     KEY_BASELINE,
+    KEY_FORMULA,
     KEY_TAGS,
     KEY_DESCRIPTION, // the first that selection does not need
     KEY_LINK,
     KEY_DTYPE,
     KEY_DIRECTION,
+    KEY_GRADIENTS,
     KEY_INPUTS,
     KEY_OUTPUTS,
     KEY_ATTRS,

@@ -178,4 +178,7 @@ void read_steps(Operands *operands) {
     problem->step_count = count;
     if (count && problem->backward)
         REJECT(reader->store, post, "a backward case cannot have \"post\" steps");
+    else if (count && problem->op->formula)
+        diagnostic_hint(REJECT(reader->store, post, "a formula cannot have \"post\" steps"),
+                        "write them as further lines of a formula");
 }

@@ -9,6 +9,7 @@ spec_sources = files(
   'fills.c',
   'filter.c',
   'filter_index.c',
+  'formulas.c',
   'grammar.c',
   'inputs.c',
   'label.c',
@@ -40,7 +41,7 @@ spec_sources = files(
   'version.c',
   'wishes.c',
 )
-spec_needs = [operator_dep, result_dep, pcre2, yaml]
+spec_needs = [formula_dep, result_dep, pcre2, yaml]
 spec_dep = declare_dependency(
   link_with: static_library('spec', spec_sources, dependencies: spec_needs),
   dependencies: spec_needs,

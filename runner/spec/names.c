@@ -52,7 +52,7 @@ static void reject_name(Store *store, const Operator *op, const char *noun, cons
 bool port_has_gradient_name(const Operator *op, Names side, const PortDecl *port) {
     if (!op->backward)
         return false;
-    return side == NAMES_INPUTS ? port == op->outputs
+    return side == NAMES_INPUTS ? port == op->outputs || operator_has_every_dy(op)
                                 : !port->no_gradient && !port->sparse && !port->fixed;
 }
 
@@ -66,6 +66,8 @@ PortName port_named(Store *store, const Operator *op, Names side, const Node *ke
     for (const PortDecl *port = opposite; port->name && key->text[0] == 'd'; port++)
         if (port_has_gradient_name(op, side, port) && strcmp(port->name, key->text + 1) == 0)
             return (PortName){port, true};
+    if (side == NAMES_INPUTS && op->backward && !opposite[1].name && strcmp(key->text, "dy") == 0)
+        return (PortName){opposite, true};
 
     Text known = {0};
     for (const PortDecl *port = own; port->name; port++)

@@ -1,6 +1,8 @@
 #include "spec/operands.h"
 
+#include "formula/formula.h"
 #include "spec/custom.h"
+#include "spec/formulas.h"
 #include "spec/names.h"
 
 Draft *operands_add(Operands *operands, Role role, int slot, const PortDecl *port, const Node *node,
@@ -67,7 +69,7 @@ static void check_field(Operands *operands, const Draft *draft) {
 void operands_check_dtype(Operands *operands, const Draft *draft) {
     Reader *reader = operands->reader;
     const Tensor *tensor = &draft->operand.tensor;
-    if (!operator_is_custom(reader->test_case->problem.op))
+    if (!operator_has_every_dy(reader->test_case->problem.op))
         check_field(operands, draft);
     if (reader->test_case->invalid || draft->port->dtypes & tensor->dtype)
         return;
@@ -129,6 +131,13 @@ static void finish(Operands *operands) {
     list_tensors(reader, ROLE_INPUT, &problem->in, problem->in_count);
     list_tensors(reader, ROLE_DY, &problem->dy, problem->dy_count);
     list_tensors(reader, ROLE_OUTPUT, &problem->out, problem->out_count);
+    for (int i = 0; i < operands->count; i++) {
+        if (!test_case->operands[i].is_unwanted)
+            continue;
+        if (!problem->all_out)
+            list_tensors(reader, ROLE_OUTPUT, &problem->all_out, problem->out_count);
+        problem->out[test_case->operands[i].slot] = NULL;
+    }
 }
 
 static const Node *find_culprit(const Operands *operands, const char *name) {
@@ -137,7 +146,27 @@ static const Node *find_culprit(const Operands *operands, const char *name) {
         if (strcmp(operands->drafts[i]->operand.tensor.name, name) == 0)
             return operands->drafts[i]->node;
     const Node *attr = node_get(reader->keys[KEY_ATTRS], name);
-    return attr ? attr : node_get(reader->keys[KEY_INPUTS], name);
+    const Node *port = node_get(reader->keys[KEY_INPUTS], name);
+    return attr ? attr : port ? port : node_find(reader->keys[KEY_OUTPUTS], name);
+}
+
+static void take_refusal(Operands *operands, const Inference *call) {
+    Reader *reader = operands->reader;
+    bool is_own = operator_is_custom(call->op);
+    reader->test_case->invalid = arena_format(reader->arena, "%s%s%s", is_own ? "" : call->op->name,
+                                              is_own ? "" : ": ", text_string(&call->why));
+    reader->culprit = call->culprit ? find_culprit(operands, call->culprit)
+                                    : formula_node_at(reader, call->place);
+    reader->is_unbuilt = call->is_unbuilt;
+}
+
+static void check_formula_gradients(Operands *operands) {
+    const Problem *problem = &operands->reader->test_case->problem;
+    Inference call = {problem->attrs, problem->in, problem->in_count,
+                      .arena = operands->reader->arena, .op = problem->op};
+    if (!formula_check_gradients(problem, &call))
+        take_refusal(operands, &call);
+    text_free(&call.why);
 }
 
 static void infer_results(Operands *operands) {
@@ -152,7 +181,7 @@ static void infer_results(Operands *operands) {
         dtype = input->fixed_type ? dtype : input->tensor.dtype;
     }
     Inference call = {test_case->problem.attrs, in, test_case->problem.in_count,
-                      .arena = reader->arena};
+                      .arena = reader->arena, .op = op};
     for (const PortDecl *port = op->outputs; port->name; port++)
         *ARENA_PUSH(reader->arena, call.out, call.out_count) =
             (Tensor){.name = port->name, .dtype = port->fixed ? port->fixed : dtype};
@@ -161,12 +190,8 @@ static void infer_results(Operands *operands) {
     for (int i = 0; is_valid && i < call.out_count; i++)
         is_valid = shape_is_valid(&call.out[i].shape) ||
                    infer_unbuilt(&call, NULL, "an output has more than the limit of 2^48 elements");
-    if (!is_valid && !test_case->invalid) {
-        test_case->invalid =
-            arena_format(reader->arena, "%s: %s", op->name, text_string(&call.why));
-        reader->culprit = call.culprit ? find_culprit(operands, call.culprit) : NULL;
-        reader->is_unbuilt = call.is_unbuilt;
-    }
+    if (!is_valid && !test_case->invalid)
+        take_refusal(operands, &call);
     text_free(&call.why);
     operands->results = call.out;
     operands->result_count = call.out_count;
@@ -192,10 +217,15 @@ void read_operands(Reader *reader, bool can_infer) {
         read_inputs(&operands);
     if (store_errors(reader->store) > errors || !can_infer)
         return;
-    if (operator_is_custom(reader->test_case->problem.op))
-        custom_read_results(&operands);
-    else
+    Problem *problem = &reader->test_case->problem;
+    if (problem->op->infer) {
         infer_results(&operands);
+    } else if (!custom_read_results(&operands)) {
+        finish(&operands);
+        problem->out = NULL;
+        reader->test_case->unfinished = arena_copy(reader->arena, reader, sizeof *reader);
+        return;
+    }
     if (store_errors(reader->store) > errors)
         return;
     bool was_valid = !reader->test_case->invalid;
@@ -203,6 +233,9 @@ void read_operands(Reader *reader, bool can_infer) {
     // An output's type can still make the case invalid, which empties the outputs.
     if (was_valid && reader->test_case->invalid)
         read_after_inputs(&operands);
-    if (store_errors(reader->store) == errors)
-        finish(&operands);
+    if (store_errors(reader->store) > errors)
+        return;
+    finish(&operands);
+    if (problem->op->formula && problem->backward && !reader->test_case->invalid)
+        check_formula_gradients(&operands);
 }

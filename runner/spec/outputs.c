@@ -1,6 +1,7 @@
 // The tensors whose shapes are inferred: outputs, dy and gradients.
 #include "spec/operands.h"
 
+#include "spec/names.h"
 #include "spec/tensors.h"
 
 static const char data_keys[] = "values file fill set";
@@ -11,6 +12,8 @@ static const Node *describe(Reader *reader, CaseKey key, const char *prefix, con
     const char *name =
         prefix[0] ? arena_format(reader->arena, "%s%s", prefix, port->name) : port->name;
     const Node *node = node_get(reader->keys[key], name);
+    if (!node && key == KEY_INPUTS && !reader->test_case->problem.op->outputs[1].name)
+        node = node_get(reader->keys[key], "dy"); // whatever a lone output is called
     if (!node_is(node, NODE_LIST))
         return node;
     if (node->count != count && !reader->test_case->invalid)
@@ -37,14 +40,16 @@ static bool settle_shape(Reader *reader, const Node *node, const Shape *inferred
     return is_valid || shape;
 }
 
-static void add_dy(Operands *operands, int slot, int count) {
+static void add_dy(Operands *operands, const PortDecl *port, int slot) {
     Reader *reader = operands->reader;
-    const PortDecl *port = reader->test_case->problem.op->outputs;
-    const Node *y = describe(reader, KEY_OUTPUTS, "", port, slot, count);
-    const Node *dy = describe(reader, KEY_INPUTS, "d", port, slot, count);
+    const Problem *problem = &reader->test_case->problem;
+    int first = (int)(port - problem->op->outputs);
+    int item = slot - first, count = problem->dy_count - first;
+    const Node *y = describe(reader, KEY_OUTPUTS, "", port, item, count);
+    const Node *dy = describe(reader, KEY_INPUTS, "d", port, item, count);
     const Tensor *result = &operands->results[slot];
     Draft *draft = operands_add(operands, ROLE_DY, slot, port, node_get(dy, "dtype") ? dy : y,
-                                operands_name(operands, "d", port, slot));
+                                operands_name(operands, "d", port, item));
     Operand *operand = &draft->operand;
     operand->tensor.dtype = tensor_dtype(draft->node, result->dtype);
     operands_check_dtype(operands, draft);
@@ -64,9 +69,13 @@ static void add_dy(Operands *operands, int slot, int count) {
 
 void read_dy(Operands *operands) {
     Problem *problem = &operands->reader->test_case->problem;
-    problem->dy_count = problem->op->outputs->variadic ? operands->result_count : 1;
-    for (int slot = 0; slot < problem->dy_count; slot++)
-        add_dy(operands, slot, problem->dy_count);
+    const PortDecl *port = problem->op->outputs;
+    bool has_every_dy = operator_has_every_dy(problem->op);
+    problem->dy_count = port->variadic || has_every_dy ? operands->result_count : 1;
+    for (int slot = 0; slot < problem->dy_count; slot++, port += !port->variadic)
+        if (!has_every_dy || problem->dy_count == 1 ||
+            dtype_info(operands->results[slot].dtype)->precision)
+            add_dy(operands, port, slot);
 }
 
 // Why an output cannot take the memory of operand `owner`, or NULL.
@@ -201,6 +210,47 @@ static void add_gradient(Operands *operands, const Draft *input, const Node *y, 
         tensor_read_fill(reader, fill, gradient->tensor.dtype, &draft->recipe);
 }
 
+static bool is_wanted(const Reader *reader, const PortDecl *port) {
+    const Node *names = reader->keys[KEY_GRADIENTS];
+    for (int i = 0; i < node_length(names); i++)
+        if (node_is_word(node_item(names, i), port->name))
+            return true;
+    return !names;
+}
+
+// An optional input that the case lacks is passed over, as an axis may leave it out.
+static void check_wanted(Operands *operands) {
+    Reader *reader = operands->reader;
+    const Node *names = reader->keys[KEY_GRADIENTS];
+    const Operator *op = reader->test_case->problem.op;
+    if (names && !node_length(names))
+        REJECT(reader->store, names, "\"gradients\" must name at least one input");
+    for (int i = 0; i < node_length(names); i++) {
+        const Node *name = node_item(names, i);
+        PortName found = port_named(reader->store, op, NAMES_INPUTS, name, NULL);
+        bool lacks = found.is_backward;
+        for (int j = 0; j < operands->input_count; j++)
+            lacks |= operands->drafts[j]->port == found.port &&
+                     !port_has_gradient(found.port, operands->drafts[j]->operand.tensor.dtype);
+        if (lacks)
+            REJECT(reader->store, name, "%s has no gradient", name->text);
+    }
+}
+
+// A built-in operator's reference and kernels give every gradient.
+static void add_unwanted(Operands *operands, const Draft *input) {
+    int item = input->operand.slot -
+               (int)(input->port - operands->reader->test_case->problem.op->inputs);
+    Operand *gradient = &operands_add(operands, ROLE_OUTPUT, input->operand.slot, input->port, NULL,
+                                      operands_name(operands, "d", input->port, item))
+                             ->operand;
+    bool is_valid = !operands->reader->test_case->invalid;
+    gradient->tensor.dtype = input->operand.tensor.dtype;
+    gradient->tensor.shape = is_valid ? input->operand.tensor.shape : (Shape){.rank = 1};
+    gradient->layout = layout_contiguous(&gradient->tensor.shape);
+    gradient->is_unwanted = true;
+}
+
 static void read_gradients(Operands *operands) {
     Reader *reader = operands->reader;
     Problem *problem = &reader->test_case->problem;
@@ -213,14 +263,19 @@ static void read_gradients(Operands *operands) {
             reader, y, node_is_word(node_get(y, "write"), "add") ? "values file set" : data_keys,
             "means nothing here going backward; dy's data go under \"inputs\"");
 
-    int before = operands->count;
+    check_wanted(operands);
+    int wanted = 0;
     problem->out_count = problem->in_count;
     for (int i = 0; i < operands->input_count; i++) {
         const Draft *input = operands->drafts[i];
-        if (port_has_gradient(input->port, input->operand.tensor.dtype))
-            add_gradient(operands, input, y, operands->count == before);
+        if (!port_has_gradient(input->port, input->operand.tensor.dtype))
+            continue;
+        if (is_wanted(reader, input->port))
+            add_gradient(operands, input, y, wanted++ == 0);
+        else if (!operator_has_every_dy(problem->op))
+            add_unwanted(operands, input);
     }
-    if (operands->count == before && !reader->test_case->invalid) {
+    if (!wanted && !reader->test_case->invalid) {
         reader->test_case->invalid = arena_format(
             reader->arena, "%s: no input has a gradient in these types", problem->op->name);
         reader->culprit = reader->keys[KEY_DIRECTION];
@@ -228,7 +283,13 @@ static void read_gradients(Operands *operands) {
 }
 
 void read_outputs(Operands *operands) {
-    if (operands->reader->test_case->problem.backward)
+    Reader *reader = operands->reader;
+    bool is_backward = reader->test_case->problem.backward;
+    if (!is_backward && reader->keys[KEY_GRADIENTS] && !serves_both_directions(reader, KEY_GRADIENTS))
+        diagnostic_hint(
+            REJECT(reader->store, reader->keys[KEY_GRADIENTS], "a forward case has no gradients"),
+            "add direction: backward");
+    if (is_backward)
         read_gradients(operands);
     else
         read_results(operands);

@@ -15,6 +15,10 @@ typedef struct Reader {
     Dtype dtype;
     const Node *culprit; // what makes the case invalid, or NULL
     bool is_unbuilt;     // it is invalid only in that opspec cannot judge it
+
+    // A custom operator's forward outputs, once its baseline has been asked for them; else NULL.
+    const Tensor *baseline_results;
+    int baseline_result_count;
 } Reader;
 
 // Reads what selection needs: name, tags, operator and baseline, and the keys before

@@ -58,6 +58,11 @@ Dtype dtype_parse(const char *name);
 // Half the distance from 1 to the next value; 0 for integers and bool.
 double dtype_roundoff(Dtype dtype);
 
+// Whether it is a float with fewer digits than f32.
+static inline bool dtype_is_narrow(Dtype dtype) {
+    return dtype & (OPSPEC_F16 | OPSPEC_BF16 | DTYPES_MINIFLOAT);
+}
+
 // The distance between neighbouring values at the magnitude of `value`; 1 for integers and bool.
 double dtype_spacing(Dtype dtype, double value);
 

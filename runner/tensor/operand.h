@@ -22,6 +22,7 @@ typedef struct Operand {
     bool write_add;  // an output that is added to
     bool is_seeded;  // an output whose old contents count: it is added to, or a step accumulates
     bool fixed_type; // indices and conditions, to which a kernel's `dtypes` do not apply
+    bool is_unwanted; // a gradient that is not judged, and that only a built-in kernel gets
     bool is_retyped; // an output to which the spec gives another type than the operator would
 } Operand;
 

@@ -2,6 +2,7 @@
 fuzz_targets = {
   'spec': [plan_dep, ops_dep],
   'expression': [spec_dep, ops_dep],
+  'formula': [formula_dep, ops_dep],
   'id': [plan_dep, ops_dep],
   'npy': [tensor_dep],
   'report': [reports_dep],

@@ -5,6 +5,7 @@ Usage: seed.py FOLDER SCHEMAS
 
 import itertools
 import json
+import re
 import struct
 import sys
 from pathlib import Path
@@ -67,6 +68,16 @@ def expressions():
     yield b"(2 * n * m + 1) % 4 == m - n * 3 and m // 2 > k"
 
 
+def formulas():
+    yield b"h: cast(x, to=f32) @ w\na, b: split(h, axis=-1, num_outputs=n)\nswish(a) * b ** -2"
+    yield b"where(mask, softmax(x / sqrt(x.shape[-1])), -inf) >= [1, 2.5e-3, pi, 4] // 3 % 2"
+    yield b"gather(w, index[0]) + top_k(concat([x, w], axis=0), k=n, axis=0)[0]"
+    yield b"rms_norm(reshape(x, shape=[-1, 4]), expand(1, shape=4), epsilon=absent)"
+    yield b"cast(gelu(x, approximate='tanh'), to=w.dtype)"
+    for name in re.findall(r"^#+ `?(\w+)`?$", (ROOT / "docs/operators.md").read_text(), re.M):
+        yield from (f"{name}({arguments})".encode() for arguments in ("x", "x, w", "w, w, axis=0"))
+
+
 def ids():
     yield b"relu@cpu"
     yield "größe%201[dtype=f32,n=3,size=a%2Cb]@onednn".encode()
@@ -110,6 +121,7 @@ def main(folder, schemas):
     seeds = {
         "spec": specs(),
         "expression": expressions(),
+        "formula": formulas(),
         "id": ids(),
         "npy": arrays(folder / "a.npy"),
         "report": reports(),

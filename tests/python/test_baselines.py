@@ -163,13 +163,14 @@ def test_a_baseline_that_fails_is_an_error_of_its_own(opspec):
 @pytest.mark.parametrize(
     "tolerance", ["", "tolerance: auto", "rules: [{when: {impl: mine}, tolerance: auto}]"]
 )
-def test_a_custom_operator_needs_a_tolerance(opspec, tolerance):
+def test_a_compiled_baseline_needs_a_tolerance(opspec, tolerance):
     spec = (
         SCALE + "    " + tolerance
         if "rules" in tolerance
         else SCALE.replace("tolerance: exact", tolerance)
     )
-    outcome = run(opspec, spec, SCALE_PY, SCALE_PY)
+    plugins = opspec.write("mine.py", SCALE_PY), opspec.write("base.c", SCALE_C)
+    outcome = opspec.run_spec(spec, "--plugin", plugins[0], "--plugin", plugins[1])
     assert outcome.code == 2
     assert "y needs a tolerance" in outcome.stderr
 

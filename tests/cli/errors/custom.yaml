@@ -23,9 +23,4 @@ cases:
     baseline: none
     inputs: {x: {shape: [2]}}
     outputs: {y: {shape: [3], write: inplace}}
-  - op: custom.f
-    baseline: none
-    direction: backward
-    inputs: {x: {shape: [2]}}
-    outputs: {y: {shape: [2]}, z: {shape: [2]}}
   - {op: relu, inputs: {x: {shape: [2]}}, post: [{op: custom.f}]}

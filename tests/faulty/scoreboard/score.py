@@ -11,15 +11,18 @@ from pathlib import Path
 from subprocess import PIPE
 from subprocess import run as run_process
 
+import fused_cases
 import kit
 
 HERE = Path(__file__).resolve().parent
-BATCHES = (HERE / "kernels", HERE / "blind")
+BATCHES = (HERE / "kernels", HERE / "blind", fused_cases.FOLDER)
 BINARY = Path(os.environ.get("OPSPEC", HERE.parents[2] / "build" / "opspec")).resolve()
 
-# Each rule's tolerance by dtype. opspec's has none written.
+# Each rule's tolerance by dtype. opspec's has none written. For the fused batch, it derives the
+# allowances from a formula, or under "baseline" from a function in PyTorch.
 RULES = {
     "opspec": None,
+    "baseline": None,
     "assert_close": {
         "f32": {"rtol": 1.3e-6, "atol": 1e-5},
         "f16": {"rtol": 1e-3, "atol": 1e-5},
@@ -48,7 +51,7 @@ def tensor(given, fill):
     return spec | {"fill": fill} if fill and is_real else spec
 
 
-def spec_case(kernel, number, case, seeds, tolerances):
+def problem_of(kernel, case, tolerances):
     op = kernel.op.removesuffix("_backward")
     inputs = case["inputs"] | ({"dy": {}} if op != kernel.op and tolerances else {})
     if op == "split":
@@ -58,16 +61,44 @@ def spec_case(kernel, number, case, seeds, tolerances):
         return tolerances and case["plain"].get(name, None if name in NOT_REAL else NORMAL)
 
     return {
-        "name": f"{kernel.name}-{number}",
         "op": op,
         "direction": "forward" if op == kernel.op else "backward",
-        "matrix": {"dtype": list(kernel.dtypes), "seed": list(seeds)},
-        "dtype": "$dtype",
-        "seed": "$seed",
         "options": {"kernel": kernel.name, "dtype": "$dtype"},
         "inputs": {name: tensor(given, fill(name)) for name, given in inputs.items()},
         "attrs": case["attrs"],
         "outputs": case["outputs"],
+    }
+
+
+def single_problems(folder, rule, choose):
+    """Gives the plug-ins, the one under test first, and each kernel with its cases' keys."""
+    board = kit.load(folder)
+    return [HERE / "board.py"], [
+        (k, [problem_of(k, c, RULES[rule]) for c in board.cases[k.op.removesuffix("_backward")]])
+        for k in choose(board.kernels.values())
+    ]
+
+
+def fused_problems(rule, choose):
+    operators = fused_cases.operators()
+    by_baseline, fill = rule == "baseline", RULES[rule] and NORMAL
+
+    def problems(kernel):
+        operator, options = operators[kernel.op], {"options": {"kernel": kernel.name}}
+        keys = {"backward": kernel.backward, "by_baseline": by_baseline, "fill": fill}
+        return [fused_cases.describe(operator, case, **keys) | options for case in operator.cases]
+
+    kernels = choose([kernel for each in operators.values() for kernel in each.kernels])
+    plugins = [HERE / "fused_board.py", *[fused_cases.BASELINE] * by_baseline]
+    return plugins, [(kernel, problems(kernel)) for kernel in kernels]
+
+
+def spec_case(kernel, number, problem, seeds, tolerances):
+    return problem | {
+        "name": f"{kernel.name}-{number}",
+        "matrix": {"dtype": list(kernel.dtypes), "seed": list(seeds)},
+        "dtype": "$dtype",
+        "seed": "$seed",
         "rules": [
             {"when": {"dtype": dtype}, "tolerance": tolerances[dtype]}
             for dtype in (kernel.dtypes if tolerances else ())
@@ -77,21 +108,24 @@ def spec_case(kernel, number, case, seeds, tolerances):
 
 def run(folder, seeds, rule="opspec", choose=list, keep=None):
     """Gives each of the kernels that `choose` keeps, with its results."""
-    board = kit.load(folder)
-    kernels = choose(board.kernels.values())
-    if not kernels:
+    is_fused = folder == fused_cases.FOLDER
+    plugins, posed = (
+        fused_problems(rule, choose) if is_fused else single_problems(folder, rule, choose)
+    )
+    if not posed:
         return []
     cases = [
-        spec_case(kernel, number, case, seeds, RULES[rule])
-        for kernel in kernels
-        for number, case in enumerate(board.cases[kernel.op.removesuffix("_backward")])
+        spec_case(kernel, number, problem, seeds, RULES[rule])
+        for kernel, problems in posed
+        for number, problem in enumerate(problems)
     ]
     environment = {"OPSPEC_PYTHON": sys.executable, **os.environ, "SCOREBOARD_KERNELS": str(folder)}
     with tempfile.TemporaryDirectory() as scratch:
         spec, report = (Path(keep or scratch) / f"{rule}.{end}" for end in ("yaml", "json"))
         spec.parent.mkdir(parents=True, exist_ok=True)
         spec.write_text("\n---\n".join(map(json.dumps, cases)))
-        command = [BINARY, "run", spec, "--plugin", HERE / "board.py", "--impl", "board"]
+        command = [BINARY, "run", spec, "--impl", plugins[0].stem]
+        command += [word for plugin in plugins for word in ("--plugin", plugin)]
         done = run_process([*command, "-q", "--json", report], env=environment, stdout=PIPE)
         if done.returncode not in (0, 1):
             raise RuntimeError(f"opspec could not run the board: {done.stdout.decode()}")
@@ -101,7 +135,7 @@ def run(folder, seeds, rule="opspec", choose=list, keep=None):
             if result["status"] != "pass" and result["reason"] not in ("mismatch", "memory"):
                 raise RuntimeError(f"{result['id']}: {result['reason']}: {result['message']}")
             results[result["case"].rpartition("-")[0]].append(result)
-    return [(kernel, results[kernel.name]) for kernel in kernels]
+    return [(kernel, results[kernel.name]) for kernel, _ in posed]
 
 
 def failures(results, dtype=None):
@@ -157,6 +191,12 @@ def print_diagnoses(scored):
         print(f"| {title} | {len(group)} | {cells} |")
 
 
+def print_subtle(scored):
+    wrong = [(kernel, results) for kernel, results in scored if kernel.is_wrong]
+    subtle = sum(not all(is_caught(rs, dtype) for dtype in k.dtypes) for k, rs in wrong)
+    print(f"\nassert_close misses {share(subtle, len(wrong))} in at least one of their dtypes")
+
+
 def print_details(scored, with_diagnoses):
     print()
     for kernel, results in scored:
@@ -170,7 +210,7 @@ def print_details(scored, with_diagnoses):
             where = ", ".join(f"{one} ({len(failed_seeds(results, one))} seeds)" for one in missed)
             word = "missed" if is_caught(results) else "MISSED"
             print(f"{word} {kernel.name} in {where}")
-        for verdict in ("wrong", "absent")[: with_diagnoses * (1 + bool(kernel.patterns))]:
+        for verdict in ("wrong", "absent")[: with_diagnoses and 1 + bool(kernel.patterns)]:
             found = [result for result in failed if judge_diagnosis(kernel, result) == verdict]
             if found:
                 print(
@@ -197,13 +237,17 @@ def main():
     def named(kernels):
         return [kernel for kernel in kernels if re.search(options.k, kernel.name)]
 
-    for rule in options.rule or RULES:
+    is_fused = folder == fused_cases.FOLDER
+    for rule in options.rule or [rule for rule in RULES if is_fused or rule != "baseline"]:
         scores[rule] = run(folder, seeds, rule, named, keep=options.keep)
         print_row(rule, scores[rule])
-    if "opspec" not in scores:
-        return
-    print_diagnoses(scores["opspec"])
-    print_details(scores["opspec"], options.v)
+    if "opspec" in scores and not is_fused:
+        print_diagnoses(scores["opspec"])
+    for rule in scores:
+        if not RULES[rule]:
+            print_details(scores[rule], options.v and not is_fused)
+    if is_fused and "assert_close" in scores:
+        print_subtle(scores["assert_close"])
 
 
 if __name__ == "__main__":

@@ -1,0 +1,262 @@
+// After each step, a run with rounding errors moves every result by about the most that a correct
+// kernel could be off there, up or down at random. docs/formulas.md has the method.
+#include "formula/rounding.h"
+
+#include "operator/reference.h"
+#include "tensor/bits.h"
+#include "tensor/fill.h"
+
+typedef struct Interpreter {
+    Machine machine;
+    const EvaluatorRun *evaluation;
+    uint64_t key;
+    bool is_random;
+} Interpreter;
+
+// Where one result of a step goes, and what happens to it on the way.
+typedef struct Target {
+    Tensor *held;   // for later steps, or NULL
+    Tensor *output; // of the problem, or NULL
+    Dtype rounded;  // a type that it must be rounded to, or 0
+    int64_t row;    // the length of its last axis
+    uint64_t key;
+
+    Dtype stored;       // a narrow type that it may be kept in, or 0
+    bool stores_exact;  // also where the step itself rounds nothing
+    bool stores_output; // the output has another type, so its own rounding does not cover that
+    double addend;      // the largest magnitude that a kernel may add after it has stored the rest
+} Target;
+
+typedef struct Writer {
+    Sink sink;
+    const Target *targets;
+    int run;
+    double flush, largest;
+} Writer;
+
+static inline uint64_t mixed(uint64_t bits) {
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+    return bits ^ bits >> 31;
+}
+
+// From 0.75 to 1.25 with either sign, so that two errors of one size seldom cancel.
+static inline double error_factor(uint64_t bits) {
+    double size = double_from_bits(double_bits(1) | bits >> 13) - 0.25;
+    return bits & 1 ? -size : size;
+}
+
+// A third of the error is common to a row, as that of a mean or a sum is: in odd runs as a factor,
+// and in even ones as an offset.
+VECTORIZED static void add_arithmetic(const Writer *writer, const Target *target, const Tile *tile,
+                                      double *restrict values) {
+    const double flush = writer->flush;
+    const bool is_factor = writer->run % 2;
+    for (int64_t start = 0, end; start < tile->count; start = end) {
+        int64_t row = (tile->first + start) / target->row;
+        double common = mixed(~target->key + (uint64_t)row) & 1 ? 1.0 / 3 : -1.0 / 3;
+        end = MIN(tile->count, (row + 1) * target->row - tile->first);
+        for (int64_t i = start; i < end; i++) {
+            double value = values[i];
+            double factor = error_factor(mixed(target->key + (uint64_t)(tile->first + i))) +
+                            (is_factor & (value < 0) ? -common : common);
+            double bound = (factor < 0 ? tile->below[i] : tile->above[i]) - flush;
+            double moved = is_finite(value) ? value + factor * (bound > 0 ? bound : 0) : value;
+            moved = is_factor & (fabs(moved) < flush) ? 0 : moved;
+            // Where anything is right, this run says otherwise than the exact one.
+            values[i] = bound != bound ? (is_finite(value) ? NAN : 0) : moved;
+        }
+    }
+}
+
+VECTORIZED static void overflow(double *values, int64_t count, double largest) {
+    for (int64_t i = 0; i < count; i++)
+        values[i] = fabs(values[i]) > largest ? values[i] * INFINITY : values[i];
+}
+
+// The error depends on the value alone, since equal values round alike.
+VECTORIZED static void add_storing(const Writer *writer, const Target *target, const Tile *tile,
+                                   double *restrict values) {
+    const DtypeInfo *info = dtype_info(target->stored);
+    const double roundoff = dtype_roundoff(target->stored), addend = target->addend;
+    const double underflow = dtype_spacing(target->stored, 0) / 2;
+    const double smallest = ldexp(1, info->min_exponent), exact = 2 * writer->flush;
+    const uint64_t lost_bits = ((uint64_t)1 << (DBL_MANT_DIG - info->precision)) - 1;
+    const double *below = target->stores_exact ? NULL : tile->below;
+    for (int64_t i = 0; i < tile->count; i++) {
+        double value = tile->value[i], size = fabs(value);
+        bool fits = !(double_bits(value) & lost_bits) & (size >= smallest) & (addend == 0);
+        // What a step only picks or moves has had its rounding.
+        bool is_picked = below && below[i] <= exact;
+        double error = roundoff * (size + addend) + lesser(underflow, size);
+        double factor = error_factor(mixed(target->key ^ double_bits(value) >> 36));
+        values[i] += fits | is_picked | !is_finite(value) ? 0 : factor * error;
+    }
+    overflow(values, tile->count, info->highest * (1 + roundoff));
+}
+
+static void write_values(Tensor *to, const Tile *tile, const double *values) {
+    if (to && tile->integers && dtype_is_whole(to->dtype))
+        dtype_store_integers(to->dtype, to->data, tile->first, tile->count, tile->integers);
+    else if (to)
+        dtype_store(to->dtype, to->data, tile->first, tile->count, values);
+}
+
+static void write_tile(Sink *sink, const Tile *tile) {
+    const Writer *writer = (const Writer *)sink;
+    const Target *target = &writer->targets[tile->output];
+    if (!target->held && !target->output)
+        return;
+    double values[TILE_SIZE];
+    memcpy(values, tile->value, (size_t)tile->count * sizeof *values);
+    if (writer->run && tile->below) {
+        add_arithmetic(writer, target, tile, values);
+        overflow(values, tile->count, writer->largest);
+    }
+    for (int64_t i = 0; writer->run % 2 && tile->allows_nan && i < tile->count; i++)
+        values[i] = NAN;
+    for (int64_t i = 0; target->rounded && i < tile->count; i++)
+        values[i] = dtype_round(target->rounded, values[i]);
+    if (!target->stores_output)
+        write_values(target->output, tile, values);
+    if (target->stored && (tile->below || target->stores_exact))
+        add_storing(writer, target, tile, values);
+    if (target->stores_output)
+        write_values(target->output, tile, values);
+    write_values(target->held, tile, values);
+}
+
+static Sink *branch_writer(const Sink *sink, Arena *arena) {
+    return arena_copy(arena, sink, sizeof(Writer));
+}
+
+static void join_writer(Sink *sink, const Sink *branch) {
+    (void)sink, (void)branch;
+}
+
+// The narrow type that a kernel may keep a value of this type in, or 0.
+static Dtype stored_type(const Interpreter *interpreter, Dtype dtype) {
+    Dtype declared = precision_stage_type(interpreter->evaluation->precision);
+    if (!interpreter->evaluation->run || !(dtype & DTYPES_FLOAT))
+        return 0;
+    return (declared ? declared : dtype) & (OPSPEC_F16 | OPSPEC_BF16);
+}
+
+// A kernel may have a number in the type of the tensor beside it.
+static void adjust_constant(Machine *machine, const Value *value, Tensor *tensor) {
+    const Interpreter *interpreter = (const Interpreter *)machine;
+    Dtype stored = stored_type(interpreter, value->tensor.dtype);
+    for (int64_t i = 0; stored && interpreter->evaluation->run / 2 % 2 && i < tensor_count(tensor);
+         i++)
+        tensor_set(tensor, i, dtype_round(stored, tensor_get(tensor, i)));
+}
+
+static Dtype types_of(const Program *program, const int *values, int count) {
+    Dtype dtypes = 0;
+    for (int i = 0; i < count; i++)
+        dtypes |= values[i] == NO_VALUE ? 0 : program->values[values[i]].tensor.dtype;
+    return dtypes;
+}
+
+static double peak_of(const Tensor *tensor) {
+    double peak = 0;
+    for (int64_t i = 0; i < tensor_scalars(tensor); i++)
+        peak = greater(peak, finite_magnitude(tensor_get(tensor, i)));
+    return peak;
+}
+
+static Target target_of(const Interpreter *interpreter, const Program *program, int number,
+                        const Problem *step, int slot, Tensor *outputs) {
+    const Instruction *instruction = &program->instructions[number];
+    const Value *value = &program->values[instruction->out[slot]];
+    const Operator *op = step->op;
+    const Shape *shape = &value->tensor.shape;
+    Dtype dtype = value->tensor.dtype;
+    Target target = {
+        .held = step->out[slot]->data ? step->out[slot] : NULL,
+        .output = value->output == NO_OUTPUT ? NULL : &outputs[value->output],
+        .rounded = op->moves_data && op->outputs[0].settled && dtype & DTYPES_FLOAT ? dtype : 0,
+        .row = shape->rank ? MAX(shape->sizes[shape->rank - 1], 1) : 1,
+        .key = fill_random_bits(interpreter->key, (uint64_t)instruction->out[slot]),
+    };
+    // Some libraries store a product, and then add its bias.
+    bool has_bias = op->adds_products && !op->inputs[0].variadic && !step->backward &&
+                    step->in_count > 2 && step->in[2];
+    target.stores_output =
+        target.output && (has_bias || interpreter->evaluation->problem->out[value->output]->dtype !=
+                                          stored_type(interpreter, dtype));
+    if (!target.rounded && (value->may_be_stored || target.stores_output))
+        target.stored = stored_type(interpreter, dtype);
+    Dtype sources = types_of(program, instruction->in, instruction->in_count);
+    target.stores_exact = op->adds_products || (op->map && op->moves_data && sources != dtype);
+    target.addend = has_bias && target.stored ? peak_of(step->in[2]) : 0;
+    return target;
+}
+
+// Where any of equal elements may be chosen, each run has its own favourites.
+static Tensor *with_ties_broken(const Tensor *x, uint64_t key, Arena *arena) {
+    Tensor *copy = arena_copy(arena, x, sizeof *x);
+    const double *values = x->data;
+    double *nudged = copy->data = arena_bulk(arena, tensor_bytes(x));
+    for (int64_t i = 0; i < tensor_count(x); i++)
+        nudged[i] = values[i] + (finite_magnitude(values[i]) * 0x1p-44 + 0x1p-200) *
+                                    error_factor(mixed(key + (uint64_t)i));
+    return copy;
+}
+
+static void describe_inputs(const Interpreter *interpreter, const Program *program, int number,
+                            Problem *step, Arena *arena) {
+    const Instruction *instruction = &program->instructions[number];
+    step->stands_for = types_of(program, instruction->in, instruction->in_count) |
+                       types_of(program, instruction->dy, instruction->dy_count);
+    for (int i = 0; i < step->in_count + step->dy_count; i++) {
+        Tensor *tensor = i < step->in_count ? step->in[i] : step->dy[i - step->in_count];
+        if (tensor)
+            tensor->is_random = interpreter->is_random;
+    }
+    if (interpreter->evaluation->run && step->op->follows_answers &&
+        step->in[0]->dtype == OPSPEC_F64)
+        step->in[0] = with_ties_broken(
+            step->in[0], fill_random_bits(~interpreter->key, (uint64_t)instruction->in[0]), arena);
+}
+
+static const char *run_reference(Machine *machine, const Program *program, int number,
+                                 const Problem *given, Tensor *outputs) {
+    const Interpreter *interpreter = (const Interpreter *)machine;
+    const EvaluatorRun *evaluation = interpreter->evaluation;
+    const Instruction *instruction = &program->instructions[number];
+    Arena arena = {0};
+    Problem step = *given;
+    describe_inputs(interpreter, program, number, &step, &arena);
+    Target *targets = ARENA_NEW(&arena, Target, step.out_count);
+    step.out = ARENA_NEW(&arena, Tensor *, step.out_count);
+    for (int slot = 0; slot < step.out_count; slot++) {
+        if (!given->out[slot])
+            continue;
+        targets[slot] = target_of(interpreter, program, number, given, slot, outputs);
+        step.out[slot] = arena_copy(&arena, given->out[slot], sizeof(Tensor));
+        if (!step.backward && step.op->outputs[0].settled)
+            step.out[slot]->dtype = program->values[instruction->out[slot]].tensor.dtype;
+    }
+    const char *why = arena_string(evaluation->arena, problem_data_fault(&step, &arena));
+    Model model = model_for(&step, &(Precision){.algorithm = ALGORITHM_ONE_PASS});
+    Writer writer = {{write_tile, branch_writer, join_writer},
+                     targets,
+                     evaluation->run,
+                     model.flush,
+                     model.largest};
+    if (!why &&
+        !reference_run(&step, evaluation->precision, evaluation->deadline, &arena, &writer.sink))
+        why = evaluation_timed_out;
+    arena_free(&arena);
+    return why;
+}
+
+const char *program_evaluate(const Program *program, const Problem *problem, uint64_t seed,
+                             const EvaluatorRun *evaluation, Tensor *outputs) {
+    Interpreter interpreter = {{dtype_widened, adjust_constant, run_reference},
+                               evaluation,
+                               fill_random_bits(seed, (uint64_t)evaluation->run),
+                               problem_has_random_floats(problem)};
+    return program_run(program, problem, &interpreter.machine, outputs);
+}

@@ -1,0 +1,112 @@
+// What a Python baseline tells of a custom operator beside its values: the shapes of its outputs,
+// and how far rounding moves them.
+#include "base/clock.h"
+#include "lane/call.h"
+#include "operator/evaluator.h"
+
+static KernelRun call_baseline(JobState *job, Call call, Duty duty, const EvaluatorRun *run,
+                               Arena *arena) {
+    Dtype *dtypes = ARENA_NEW(arena, Dtype, call.operand_count);
+    for (int i = 0; i < call.operand_count; i++)
+        dtypes[i] = job->test_case->operands[i].tensor.dtype;
+    Request request = make_request(job, job->baseline, &call, duty, 1);
+    request.rounding = (Rounding){run->run, problem_has_random_floats(call.problem), dtypes,
+                                  precision_stage_type(run->precision)};
+    return call_worker(job, job->baseline, &request, arena);
+}
+
+// Why a run gave no results, or NULL.
+static const char *find_trouble(const JobState *job, const KernelRun *run) {
+    const Reply *reply = &run->reply;
+    if (run->ending == ENDING_REPLIED && reply->status == OPSPEC_OK && !reply->verdict &&
+        !reply->damage)
+        return NULL;
+    const char *why = reply->damage ? reply->damage : reply->message;
+    return arena_format(job->arena, "the baseline, %s, gave no result: %s%s%s",
+                        job->baseline->implementation->name, why ? why : "it refused the case",
+                        reply->trace ? "\n" : "", reply->trace ? reply->trace : "");
+}
+
+static bool has_declined(const KernelRun *run) {
+    return run->ending == ENDING_REPLIED && run->reply.status == OPSPEC_UNSUPPORTED &&
+           !run->reply.verdict;
+}
+
+typedef struct ScriptEvaluator {
+    Evaluator evaluator;
+    JobState *job;
+    Call widened;
+} ScriptEvaluator;
+
+static bool gives_floats(const Problem *problem) {
+    for (int i = 0; i < problem->out_count; i++)
+        if (problem->out[i] && dtype_info(problem->out[i]->dtype)->precision)
+            return true;
+    return false;
+}
+
+static const char *evaluate(Evaluator *evaluator, const EvaluatorRun *run, Tensor *outputs) {
+    const ScriptEvaluator *script = (const ScriptEvaluator *)evaluator;
+    JobState *job = script->job;
+    if (clock_now() > run->deadline)
+        return evaluation_timed_out;
+    Arena arena = {0};
+    KernelRun answer = call_baseline(job, script->widened, DUTY_MEASURE, run, &arena);
+    // Integers can be compared exactly, whatever library has computed them.
+    if (!answer.outputs && !gives_floats(run->problem) && data_set_is_own(&job->data))
+        answer = call_baseline(job, script->widened, DUTY_BASELINE, run, &arena);
+    const char *why = find_trouble(job, &answer);
+    evaluator->has_declined = has_declined(&answer);
+    for (int i = 0; !why && i < run->problem->out_count; i++)
+        if (run->problem->out[i])
+            tensor_convert(&answer.outputs[i], &outputs[i]);
+    arena_free(&arena);
+    return why;
+}
+
+Evaluator *baseline_evaluator(JobState *job) {
+    Arena *arena = job->trial_arena;
+    ScriptEvaluator script = {
+        {evaluate, arena}, job, widen_call(call_of_case(job->test_case), NULL, arena)};
+    return arena_copy(arena, &script, sizeof script);
+}
+
+static TrialVerdict take_shapes(JobState *job) {
+    Case *test_case = job->test_case;
+    Arena *arena = job->trial_arena;
+    Text why = {0};
+    if (job->baseline->is_decided)
+        return verdict_without_baseline(job);
+    job->data = (DataSet){job->impls->result->seed, job->variant};
+    if (!inputs_make(test_case, &job->data, arena, &why))
+        return make_verdict(job, REASON_INTERNAL, "an input cannot be read: %s",
+                            text_finish(&why, arena));
+    Problem forward = test_case->problem;
+    forward.backward = false;
+    Call call = widen_call(call_of_case(test_case), NULL, arena);
+    call.problem = &forward;
+    KernelRun run =
+        call_baseline(job, call, DUTY_SHAPES, &(EvaluatorRun){.precision = &(Precision){0}}, arena);
+    const char *trouble = find_trouble(job, &run);
+    if (trouble)
+        return make_verdict(job, has_declined(&run) ? REASON_UNSUPPORTED : REASON_BASELINE, "%s",
+                            trouble);
+    if (!case_take_shapes(test_case, run.reply.results, run.reply.result_count, &why))
+        return make_verdict(job, REASON_BASELINE, "the spec does not fit what %s returns\n%s",
+                            job->baseline->implementation->name, text_finish(&why, arena));
+    return VERDICT_PASS;
+}
+
+void infer_shapes(JobState *job) {
+    TrialVerdict verdict = VERDICT_PASS;
+    for (ImplState *impl = job->impls; impl < job->impls + job->impl_count; impl++) {
+        if (impl->is_decided)
+            continue;
+        if (!verdict.reason)
+            verdict = take_shapes(job);
+        if (!verdict.reason)
+            return;
+        impl->verdict = verdict;
+        impl_decide(impl);
+    }
+}

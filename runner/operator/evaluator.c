@@ -1,0 +1,56 @@
+#include "operator/evaluator.h"
+
+#include "operator/scratch.h"
+#include "operator/tile.h"
+
+const char evaluation_timed_out[] = "it ran out of time";
+
+Dtype dtype_widened(Dtype dtype) {
+    return dtype & DTYPES_FLOAT ? OPSPEC_F64 : dtype & DTYPES_COMPLEX ? OPSPEC_C128 : dtype;
+}
+
+Tensor *evaluation_room(const Problem *problem, Arena *arena) {
+    Tensor *outputs = ARENA_NEW(arena, Tensor, problem->out_count);
+    for (int i = 0; i < problem->out_count; i++) {
+        const Tensor *like = problem->out[i];
+        if (!like)
+            continue;
+        Dtype dtype = like->dtype & DTYPES_MINIFLOAT ? OPSPEC_F64 : dtype_widened(like->dtype);
+        outputs[i] = (Tensor){like->name, dtype, like->shape};
+        outputs[i].data = arena_bulk(arena, tensor_bytes(&outputs[i]));
+    }
+    return outputs;
+}
+
+// The exact results, their allowances, and one run with errors.
+double evaluation_memory(const Problem *problem) {
+    return 3 * sizeof(double) * scratch_scalars(problem->out, problem->out_count);
+}
+
+bool problem_has_random_floats(const Problem *problem) {
+    for (int i = 0; i < problem->in_count + problem->dy_count; i++) {
+        const Tensor *tensor =
+            i < problem->in_count ? problem->in[i] : problem->dy[i - problem->in_count];
+        if (tensor && dtype_info(tensor->dtype)->precision && !tensor->is_random &&
+            tensor_count(tensor) > 1)
+            return false;
+    }
+    return true;
+}
+
+static void convert_part(Part part, void *context) {
+    const Tensor *from = ((const Tensor **)context)[0], *to = ((const Tensor **)context)[1];
+    double values[TILE_SIZE];
+    for (int64_t first = part.first; first < part.end; first += TILE_SIZE) {
+        int64_t count = MIN(TILE_SIZE, part.end - first);
+        dtype_load(from->dtype, from->data, first, count, values);
+        dtype_store(to->dtype, to->data, first, count, values);
+    }
+}
+
+void tensor_convert(const Tensor *from, Tensor *to) {
+    if (from->dtype != to->dtype)
+        parallel_for(tensor_loop(from), convert_part, (const Tensor *[]){from, to});
+    else if (tensor_bytes(from))
+        memcpy(to->data, from->data, tensor_bytes(from));
+}

@@ -1,0 +1,40 @@
+// A reference with no bounds of its own: a formula, or a script. It can be run with rounding errors
+// added to its steps, and the judge measures how far those move each result.
+#pragma once
+
+#include "operator/problem.h"
+
+typedef struct EvaluatorRun {
+    const Problem *problem;
+    const Precision *precision;
+    int run; // 0 for the exact results. Each other has errors of its own, the same every time
+    double deadline;
+    Arena *arena; // for a message
+} EvaluatorRun;
+
+struct Evaluator {
+    // Fills `outputs`, which evaluation_room() made. Gives NULL, or why it could not.
+    const char *(*evaluate)(Evaluator *evaluator, const EvaluatorRun *evaluation, Tensor *outputs);
+
+    Arena *arena;                    // lasts as long as the problem's data
+    bool has_declined;               // its last refusal means only that it lacks such a case
+    struct Measurement *measurement; // what the judge has found so far, or NULL
+};
+
+// What evaluate() gives once the deadline has passed.
+extern const char evaluation_timed_out[];
+
+// f64 or c128 for a type that a kernel computes in, and any other type as it is.
+Dtype dtype_widened(Dtype dtype);
+
+// A tensor for each of the problem's outputs, with every float in f64.
+Tensor *evaluation_room(const Problem *problem, Arena *arena);
+
+// The bytes that the judge holds of an evaluator's results.
+double evaluation_memory(const Problem *problem);
+
+// Whether all floats among the inputs and dy are independent draws.
+bool problem_has_random_floats(const Problem *problem);
+
+// Copies values, rounding them to the type of `to`.
+void tensor_convert(const Tensor *from, Tensor *to);

@@ -1,0 +1,150 @@
+// Most operators have their data first and their weights after. So the first default float, and
+// others of its shape, are taken for the data. A wrong guess only makes a run less telling.
+#include "operator/own_runs.h"
+
+#include "operator/estimate.h"
+#include "operator/tile.h"
+
+// An element of an input, and where it lies.
+typedef struct Place {
+    const Tensor *tensor;
+    bool is_first; // its input is the first default float
+    bool is_data;  // or has the shape of that one
+    int64_t row, rows, column, columns;
+} Place;
+
+typedef double Change(double x, const Place *place);
+
+static int first_float(const Problem *problem, const Domain *domains) {
+    for (int slot = 0; slot < problem->in_count; slot++) {
+        const Tensor *input = problem->in[slot];
+        if (domains[slot].is_default && input->dtype & DTYPES_FLOAT && !input->sparse &&
+            tensor_count(input) > 0)
+            return slot;
+    }
+    return -1;
+}
+
+typedef struct Changing {
+    Place place;
+    Change *change;
+} Changing;
+
+static void change_part(Part part, void *context) {
+    const Changing *changing = context;
+    Place place = changing->place;
+    const Tensor *tensor = place.tensor;
+    double values[TILE_SIZE];
+    place.row = part.first / place.columns;
+    place.column = part.first % place.columns;
+    for (int64_t first = part.first; first < part.end; first += TILE_SIZE) {
+        int64_t count = MIN(TILE_SIZE, part.end - first);
+        dtype_load(tensor->dtype, tensor->data, first, count, values);
+        for (int64_t i = 0; i < count; i++) {
+            values[i] = changing->change(values[i], &place);
+            if (++place.column == place.columns)
+                place.column = 0, place.row++;
+        }
+        dtype_store(tensor->dtype, tensor->data, first, count, values);
+    }
+}
+
+static void change_all(const Problem *problem, const Domain *domains, Change *change,
+                       bool stays_random) {
+    int first = first_float(problem, domains);
+    for (int slot = first; slot < problem->in_count; slot++) {
+        Tensor *input = problem->in[slot];
+        if (!domains[slot].is_default || !(input->dtype & DTYPES_FLOAT) || input->sparse ||
+            tensor_count(input) == 0)
+            continue;
+        const Shape *shape = &input->shape;
+        int64_t columns = shape->rank ? shape->sizes[shape->rank - 1] : 1;
+        Place place = {input, slot == first, shape_equal(shape, &problem->in[first]->shape),
+                       .rows = tensor_count(input) / columns, .columns = columns};
+        parallel_for(tensor_loop(input), change_part, &(Changing){place, change});
+        input->is_random &= stays_random;
+    }
+}
+
+// A matrix of K rows or columns comes near 1 / sqrt(K), so that gates after it are not saturated.
+static double moderate(double x, const Place *place) {
+    int exponent = (63 - __builtin_clzll((uint64_t)(place->rows * place->columns)) + 2) / 4;
+    return place->is_first || place->tensor->shape.rank < 2 ? x : ldexp(x, -exponent);
+}
+
+static double small(double x, const Place *place) {
+    (void)place;
+    return 0x1p-8 * x;
+}
+
+static double tiny(double x, const Place *place) {
+    return place->tensor->dtype == OPSPEC_F16 ? 0x1p-12 * x : 0x1p-20 * x;
+}
+
+// A square of most of these is past the range of f16, and exp() of some past that of f32.
+static double large_data(double x, const Place *place) {
+    return place->is_data ? 256 * x : x;
+}
+
+static double large(double x, const Place *place) {
+    (void)place;
+    return 40 * x;
+}
+
+// As far out as leaves the type a few bits for the deviations; and so low that exp() gives 0.
+static double offset(double x, const Place *place) {
+    int precision = dtype_info(place->tensor->dtype)->precision;
+    return !place->is_first ? x : x + (place->row % 2 ? -128 : ldexp(1, MIN(precision - 3, 10)));
+}
+
+static double positive(double x, const Place *place) {
+    (void)place;
+    return fabs(x);
+}
+
+static double tied(double x, const Place *place) {
+    return !place->is_data ? x : place->row % 3 == 1 ? 0 : rint(x);
+}
+
+// The last row too, which a product adds up over.
+static double heavy_last(double x, const Place *place) {
+    bool is_last_row = !place->is_data && place->rows > 1 && place->row == place->rows - 1;
+    if (place->column == place->columns - 1)
+        return x + lesser(sqrt((double)place->columns) / 2, 16);
+    return is_last_row ? 4 * x : x;
+}
+
+static bool has_default_float(const Problem *problem, const Domain *domains) {
+    return first_float(problem, domains) >= 0;
+}
+
+#define REWORK(change, stays_random)                                                               \
+    static void make_##change(const Problem *problem, const Domain *domains, uint64_t key) {       \
+        (void)key;                                                                                 \
+        change_all(problem, domains, change, stays_random);                                        \
+    }
+REWORK(moderate, true)
+REWORK(small, true)
+REWORK(tiny, false)
+REWORK(large_data, true)
+REWORK(large, true)
+REWORK(offset, dtype_info(problem->in[first_float(problem, domains)]->dtype)->size >= 4)
+REWORK(positive, true)
+REWORK(tied, false)
+REWORK(heavy_last, true)
+
+#define RUN(change, what)                                                                          \
+    { .data = (what), .needs_auto = true, .suits = has_default_float, .rework = make_##change }
+
+const FurtherRun own_runs[] = {
+    RUN(moderate, "small weights"),
+    RUN(small, "small values"),
+    RUN(tiny, "tiny values"),
+    RUN(large_data, "large values in the first input and those like it"),
+    RUN(large, "large values"),
+    RUN(offset, "rows far from zero"),
+    RUN(positive, "positive values"),
+    RUN(tied, "ties and rows of zeros"),
+    RUN(heavy_last, "heavy last elements"),
+    {0},
+};

@@ -1,0 +1,203 @@
+"""What a formula lets a kernel do, and what it catches."""
+
+import re
+import textwrap
+
+import pytest
+
+from harness import ROOT
+
+PASS, WEAK, MISMATCH = ("pass", None), ("pass", "weak"), ("fail", "mismatch")
+HEADER = """
+import numpy as np
+f32 = np.float32
+def silu(x): return x / (1 + np.exp(-x))
+"""
+
+
+def run(opspec, spec, kernel, *arguments):
+    plugin = opspec.write("mine.py", HEADER + textwrap.dedent(kernel))
+    return opspec.run_spec(spec, "--plugin", plugin, *arguments)
+
+
+def gated(extra="", line="swish(g) * u"):
+    return f"""
+        op: custom.f
+        dtype: bf16
+        finite: true
+        inputs: {{g: {{shape: [16, 131]}}, u: {{shape: [16, 131]}}}}
+        formula:
+          y: {line}
+        {extra}
+    """
+
+
+FUSED = "def f(g, u): return (silu(f32(g)) * f32(u)).astype(g.dtype)"
+EAGER = "def f(g, u): return (f32(silu(f32(g)).astype(g.dtype)) * f32(u)).astype(g.dtype)"
+
+
+@pytest.mark.parametrize(
+    ("spec", "fused", "eager"),
+    [
+        (gated(), PASS, PASS),
+        (gated("precision: {intermediates: f32}"), PASS, MISMATCH),
+        (gated(line="cast(swish(cast(g, to=f32)) * u, to=g.dtype)"), PASS, MISMATCH),
+        (gated(line="cast(swish(cast(g, to=f32)), to=bf16) * u"), MISMATCH, PASS),
+    ],
+    ids=["either", "declared-wide", "cast-wide", "cast-narrow"],
+)
+def test_where_a_kernel_may_round(opspec, spec, fused, eager):
+    assert run(opspec, spec, FUSED).verdicts == [fused]
+    assert run(opspec, spec, EAGER).verdicts == [eager]
+
+
+def test_a_lean_inside_every_allowance_fails(opspec):
+    spec = gated(line="g * u * g * u * g * u * g")
+    kernel = "def f(g, u): return (f32(g) ** 4 * f32(u) ** 3 * f32({})).astype(g.dtype)"
+    assert run(opspec, spec, kernel.format(1)).verdicts == [PASS]
+    outcome = run(opspec, spec, kernel.format(1.005))
+    assert outcome.verdicts == [MISMATCH]
+    assert "they lean away from zero" in outcome.result["message"]
+
+
+ROWS = """
+    op: custom.f
+    inputs: {{x: {{shape: [12, 67]}}}}
+    formula:
+      y: {}
+"""
+CENTRED = "x - x.mean(-1, keepdims=True)"
+
+
+@pytest.mark.parametrize(
+    ("line", "right", "wrong", "finder"),
+    [
+        (
+            "x * rsqrt(reduce_mean(x * x, axes=[-1]) + 1e-9)",
+            "x / np.sqrt((x * x).mean(-1, keepdims=True) + f32(1e-9))",
+            "x / np.sqrt((x * x).mean(-1, keepdims=True))",
+            "small values",
+        ),
+        (
+            "softmax(x * 2)",
+            "(e := np.exp(2 * (x - x.max(-1, keepdims=True)))) / e.sum(-1, keepdims=True)",
+            "(e := np.exp(2 * x)) / e.sum(-1, keepdims=True)",
+            "large values",
+        ),
+        (
+            "reduce_mean((x - reduce_mean(x, axes=[-1])) ** 2, axes=[-1])",
+            f"(({CENTRED}) ** 2).mean(-1, keepdims=True)",
+            "(x * x).mean(-1, keepdims=True) - x.mean(-1, keepdims=True) ** 2",
+            "rows far from zero",
+        ),
+        ("relu(x) * 2", "np.maximum(x, 0) * 2", "np.fmax(x, 0) * 2", "NaN"),
+    ],
+    ids=["epsilon", "maximum", "one-pass", "nan"],
+)
+def test_further_runs_find_what_normal_data_hide(opspec, line, right, wrong, finder):
+    assert run(opspec, ROWS.format(line), f"def f(x): return {right}").verdicts == [PASS]
+    outcome = run(opspec, ROWS.format(line), f"def f(x): return {wrong}")
+    assert outcome.verdicts == [MISMATCH]
+    assert f"found by a further run with {finder}" in outcome.result["message"]
+
+
+def test_nobody_is_blamed_for_an_overflow_in_the_formulas_own_steps(opspec):
+    spec = ROWS.format("exp(x) / reduce_sum(exp(x), axes=[-1])")
+    kernel = "def f(x): return np.exp(x) / np.exp(x).sum(-1, keepdims=True)"
+    assert run(opspec, spec, kernel).verdicts == [PASS]
+
+
+def test_an_output_that_rounding_swamps_is_weak(opspec):
+    spec = ROWS.format("reduce_mean(x - reduce_mean(x, axes=[-1]), axes=[-1])")
+    outcome = run(opspec, spec, f"def f(x): return ({CENTRED}).mean(-1, keepdims=True)")
+    assert (outcome.verdicts, outcome.code) == ([WEAK], 3)
+
+
+def test_a_sum_of_equal_terms_may_round_one_way(opspec):
+    spec = """
+        op: custom.f
+        inputs: {x: {shape: [2, 4096], fill: {constant: 0.1}}}
+        formula: {y: "reduce_sum(x, axes=[-1]) * 3"}
+    """
+    kernel = "def f(x): return np.cumsum(x[:, {}:], -1)[:, -1:] * 3"
+    assert run(opspec, spec, kernel.format(0)).verdicts == [PASS]
+    assert run(opspec, spec, kernel.format(8)).verdicts == [MISMATCH]
+
+
+def test_codes_may_round_either_way_only_near_a_tie(opspec):
+    spec = """
+        op: custom.f
+        inputs: {x: {shape: [64, 515]}}
+        formula:
+          scale: (reduce_max(abs(x), axes=[-1]) + 1e-20) / 127
+          codes: cast(round(x / scale), to=i8)
+    """
+    kernel = """
+        def f(x):
+            return np.{}(x * (127 / (abs(x).max(-1, keepdims=True) + f32(1e-20)))).astype(np.int8)
+    """
+    assert run(opspec, spec, kernel.format("rint")).verdicts == [PASS]
+    assert run(opspec, spec, kernel.format("trunc")).verdicts == [MISMATCH]
+
+
+def test_a_c_kernel_fails_with_a_place_and_shrinks_to_a_spec_that_fails_too(opspec):
+    kernel = """
+        #include <opspec/kernel.h>
+        OPSPEC_KERNEL(f, .dtypes = OPSPEC_F32) {
+            const float *x = call->in[0]->data;
+            float *y = call->out[0]->data;
+            int64_t n = call->in[0]->shape[1];
+            for (int64_t i = 0; i < call->in[0]->count; i++)
+                y[i] = i % n < n / 8 * 8 ? x[i] * x[i] + 1 : x[i];
+            return OPSPEC_OK;
+        }
+    """
+    plugin = ("--plugin", opspec.write("mine.c", kernel))
+    failed = opspec.run_spec(ROWS.format("x * x + 1"), *plugin).result
+    assert "the last 3 of axis 1" in failed["diagnosis"], failed["message"]
+    assert failed["error_map"]
+    assert opspec("shrink", "spec.yaml", *plugin, "-o", "bug.yaml").code == 0
+    assert "shape: [1, 1]" in (opspec.folder / "bug.yaml").read_text()
+    assert opspec.run("bug.yaml", *plugin).verdicts == [MISMATCH]
+    opspec.write("mine.c", kernel.replace("n / 8 * 8", "n"))
+    assert opspec.run("bug.yaml", *plugin).verdicts == [PASS]
+
+
+def test_the_frameworks_run_a_formula_only_when_named(opspec):
+    spec = gated(line="g * sigmoid(g) * u").replace("bf16", "f16")
+    assert [result["impl"] for result in run(opspec, spec, FUSED).results] == ["mine"]
+    outcome = run(opspec, spec, FUSED, "--impl", "mine,torch,onnxruntime")
+    assert outcome.verdicts == [PASS] * 3, outcome.output
+
+
+def test_a_framework_names_the_step_that_it_lacks(opspec):
+    result = opspec.run_spec(gated("direction: backward", "g * u").replace("bf16", "f32"), "--impl", "onnxruntime").result
+    assert result["reason"] == "unsupported"
+    assert result["message"].startswith("in the step mul, backward: ")
+
+
+def test_a_written_tolerance_replaces_the_measured_one(opspec):
+    kernel = "def f(g, u): return (silu(f32(g)) * f32(u) * f32(1.04)).astype(g.dtype)"
+    assert run(opspec, gated(), kernel).verdicts == [MISMATCH]
+    assert run(opspec, gated("tolerance: {rtol: 0.05}"), kernel).verdicts == [PASS]
+
+
+@pytest.mark.parametrize("op", ["op: mul", "op: custom.mul\nformula: {y: a * b}"])
+def test_only_the_named_gradients_are_asked_for(opspec, op):
+    spec = f"{op}\ndirection: backward\ninputs: {{a: {{shape: [3, 5]}}, b: {{shape: [3, 5]}}}}\n"
+    kernel = "def mul_backward(a, b, dy): return dy * a"
+    assert run(opspec, spec + "gradients: [b]", kernel, "--impl", "mine").verdicts == [PASS]
+    assert run(opspec, spec + "gradients: [a]", kernel, "--impl", "mine").verdicts == [MISMATCH]
+    assert run(opspec, spec, kernel, "--impl", "mine").code == 1
+    assert opspec.run_spec(spec + "gradients: [b]", "--impl", "torch").verdicts == [PASS]
+
+
+def test_the_manuals_example_fails_as_it_shows(opspec):
+    page = (ROOT / "docs/formulas.md").read_text()
+    spec, backward = re.findall(r"^```yaml\n(.*?)^```", page, re.M | re.S)
+    (kernel,) = re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)
+    message = run(opspec, spec, kernel, "-k", "bf16").result["message"]
+    assert all(line.strip() in page for line in message.splitlines()), message
+    mended = kernel.replace("True)) + epsilon", "True) + epsilon)")
+    assert run(opspec, spec, mended).verdicts == [PASS] * 2
+    assert opspec.run_spec(backward, "--impl", "torch").verdicts == [PASS]
