@@ -64,6 +64,7 @@ reference_parts = {
   'norm': ['statistics.c'],
   'pool': ['windows.c'],
   'reduce': ['fold.c', 'walk.c'],
+  'resize': ['taps.c'],
   'top_k': ['ranking.c'],
 }
 

@@ -1,7 +1,7 @@
 #include "operator/cubic.h"
 #include "operator/move.h"
-#include "operator/taps.h"
 #include "ops/resize/resize.h"
+#include "ops/resize/taps.h"
 
 // Past this length, (i + 0.5) * in / out is no longer exact in f32 even if in equals out.
 enum { LONGEST_EXACT_AXIS = 2048 };

@@ -27,7 +27,6 @@ operator_sources = files(
   'stencil.c',
   'steps.c',
   'sum.c',
-  'taps.c',
   'terms.c',
   'window.c',
 )

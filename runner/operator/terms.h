@@ -1,6 +1,6 @@
 // The Terms driver: each element of the output is a sum of weighted input elements and of products
 // of the first two inputs. An operator lists the terms once; the gradients and bounds follow.
-// taps.h is the fast form for weights that factor by axis, and product.h that for dense products.
+// product.h is the fast form for dense products.
 #pragma once
 
 #include "operator/reference.h"

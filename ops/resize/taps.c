@@ -1,4 +1,4 @@
-#include "operator/taps.h"
+#include "ops/resize/taps.h"
 
 #include "operator/arrays.h"
 #include "operator/split.h"
