@@ -10,10 +10,10 @@ from harness import BINARY, ROOT
 
 # What each layer may include, besides whatever those may.
 ARROWS = {
-    "cli": {"reports", "pool", "lane", "shrink", "worker"},
+    "cli": {"reports", "scheduler", "lane", "shrink", "worker"},
     "shrink": {"lane"},
     "reports": {"result"},
-    "pool": {"result", "wire"},
+    "scheduler": {"result", "wire"},
     "lane": {"judge", "plan", "wire"},
     "worker": {"wire"},
     "judge": {"result", "operator"},

@@ -5,7 +5,7 @@
 #include "cli/machine.h"
 #include "cli/reporting.h"
 #include "cli/required.h"
-#include "pool/pool.h"
+#include "scheduler/scheduler.h"
 
 enum { LANES_A_GPU_JOB = 4 };
 
@@ -116,8 +116,9 @@ static void run_jobs(Run *run, int64_t result_count) {
         return;
     reporting_open_console(&run->reporting, result_count);
 
-    PoolWork work = {job_count, lane_count, run, run_job, lose_job, take_result, should_stop, tick};
-    if (pool_run(&work) == POOL_FAILED)
+    SchedulerWork work = {job_count, lane_count,  run,         run_job,
+                          lose_job,  take_result, should_stop, tick};
+    if (scheduler_run(&work) == SCHEDULER_FAILED)
         diagnose(&session->diagnostics, COMMAND_LINE, "cannot start a process: %s",
                  strerror(errno));
     run->reporting.summary.complete = counts_total(&run->reporting.summary.counts) == result_count;

@@ -1,9 +1,9 @@
-// One lane process: both ends of its conversation with the pool.
+// One lane process: both ends of its conversation with the scheduler.
 #pragma once
 
 #include <sys/types.h>
 
-#include "pool/pool.h"
+#include "scheduler/scheduler.h"
 #include "wire/channel.h"
 
 typedef struct Range {
@@ -16,7 +16,7 @@ typedef struct Child {
 } Child;
 
 // The lane adds to the eventfd `bell` when its results should not wait to be read.
-bool child_start(Child *child, const PoolWork *work, int bell);
+bool child_start(Child *child, const SchedulerWork *work, int bell);
 void child_assign(Child *child, Range jobs);
 
 // Reads the results of the next job that has any, into `arena`, and gives the number of the first

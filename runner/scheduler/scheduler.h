@@ -9,7 +9,7 @@ typedef struct Results {
     int count; // 0 for a job with nothing to run
 } Results;
 
-typedef struct PoolWork {
+typedef struct SchedulerWork {
     int64_t job_count;
     int lane_count;
     void *context;
@@ -25,13 +25,13 @@ typedef struct PoolWork {
     // The first is asked whenever results have come; both, some ten times a second.
     bool (*should_stop)(void *context);
     void (*tick)(void *context);
-} PoolWork;
+} SchedulerWork;
 
-typedef enum PoolEnding {
-    POOL_FINISHED,
-    POOL_STOPPED, // what had finished by then was taken, still in order
-    POOL_FAILED,  // a lane could not be started; see errno
-} PoolEnding;
+typedef enum SchedulerEnding {
+    SCHEDULER_FINISHED,
+    SCHEDULER_STOPPED, // what had finished by then was taken, still in order
+    SCHEDULER_FAILED,  // a lane could not be started; see errno
+} SchedulerEnding;
 
 // No process is left when it returns.
-PoolEnding pool_run(const PoolWork *work);
+SchedulerEnding scheduler_run(const SchedulerWork *work);

@@ -1,4 +1,4 @@
-#include "pool/child.h"
+#include "scheduler/child.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -10,8 +10,8 @@
 #include "base/process.h"
 #include "wire/results.h"
 
-// Waking the pool costs as much as a small case, so results gather in the socket. That holds a few
-// times as many bytes, of which a message takes some more than its own.
+// Waking the scheduler costs as much as a small case, so results gather in the socket. That holds a
+// few times as many bytes, of which a message takes some more than its own.
 enum { BYTES_A_RING = 64 << 10, MESSAGE_OVERHEAD = 1 << 10 };
 
 static void code_progress(Codec codec, int64_t *next_job, Results *results) {
@@ -31,7 +31,8 @@ static bool has_failure(Results results) {
 }
 
 // Each job is reported as it ends, so that an interrupted run keeps all that had finished.
-static void run_range(const PoolWork *work, Range jobs, Channel *channel, int bell, Arena *arena) {
+static void run_range(const SchedulerWork *work, Range jobs, Channel *channel, int bell,
+                      Arena *arena) {
     size_t unheard = 0;
     for (int64_t job = jobs.first; job < jobs.end && channel_is_open(channel); job++) {
         Results results = work->run(work->context, job, arena);
@@ -49,7 +50,7 @@ static void run_range(const PoolWork *work, Range jobs, Channel *channel, int be
     }
 }
 
-static _Noreturn void serve(const PoolWork *work, int socket, int bell) {
+static _Noreturn void serve(const SchedulerWork *work, int socket, int bell) {
     Channel *channel = channel_open(socket, -1);
     Arena arena = {0};
     for (;;) {
@@ -61,7 +62,7 @@ static _Noreturn void serve(const PoolWork *work, int socket, int bell) {
     }
 }
 
-bool child_start(Child *child, const PoolWork *work, int bell) {
+bool child_start(Child *child, const SchedulerWork *work, int bell) {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
         return false;
