@@ -9,7 +9,7 @@
 #include "base/process.h"
 #include "base/self.h"
 #include "lane/spawn.h"
-#include "wire/cargo.h"
+#include "wire/payload.h"
 
 // Loading a large library from a slow disk is not a kernel's fault, so it has its own limit.
 enum { START_SECONDS = 120 };
@@ -151,7 +151,7 @@ static void send_request(Channel *channel, const Request *request) {
     for (int i = 0; i < request->operand_count; i++) {
         const Tensor *tensor = &request->operands[i].tensor;
         if (operand_is_sent(&request->operands[i]))
-            cargo_send(channel, tensor->data, tensor_bytes(tensor));
+            payload_send(channel, tensor->data, tensor_bytes(tensor));
     }
     channel_flush(channel);
 }
@@ -164,7 +164,7 @@ static Tensor *receive_outputs(Channel *channel, const Request *request, Arena *
             continue;
         Tensor *output = &outputs[operand->slot];
         *output = operand->tensor;
-        output->data = cargo_receive(channel, tensor_bytes(output), arena);
+        output->data = payload_receive(channel, tensor_bytes(output), arena);
     }
     return outputs;
 }

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/memfile.h"
 #include "base/order.h"
-#include "base/parcel.h"
 
 static int64_t distinct_count(const Pattern *pattern, const Shape *shape) {
     int64_t area = shape_count(shape);
@@ -76,7 +76,7 @@ void recipe_make_room(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena
     if (tensor->sparse && recipe->pattern.is_drawn)
         draw_pattern(&recipe->pattern, fill_key(seed, tensor->name), tensor, arena);
     tensor->is_random = false;
-    tensor->data = parcel_or_bulk(arena, tensor_bytes(tensor));
+    tensor->data = memfile_or_bulk(arena, tensor_bytes(tensor));
 }
 
 bool recipe_make(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena *arena, Text *why) {

@@ -1,8 +1,8 @@
 worker_wire_sources = files(
-  'cargo.c',
   'channel.c',
   'codec.c',
   'messages.c',
+  'payload.c',
 )
 wire_sources = worker_wire_sources + files('results.c')
 wire_needs = [tensor_dep, result_dep]

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "tensor/pack.h"
-#include "wire/cargo.h"
 #include "wire/messages.h"
+#include "wire/payload.h"
 
 static const Element zero;
 
@@ -71,7 +71,7 @@ static bool is_verbatim(const Buffer *buffer) {
     return is_dense(buffer) && !is_halved(buffer);
 }
 
-static void place_in_parcel(Buffer *buffer, char *data) {
+static void place_in_memfile(Buffer *buffer, char *data) {
     buffer->memory = buffer->cells =
         fence_around(data, tensor_bytes(&buffer->operand.tensor), poison_of(buffer));
 }
@@ -94,11 +94,11 @@ static void place_in_mapping(Buffer *buffer, Mapping *mapping, Arena *arena) {
 }
 
 static void place(Buffer *buffer, Mapping *mapping, Arena *arena) {
-    char *parcel = buffer->is_written && is_verbatim(buffer)
-                       ? parcel_new(arena, tensor_bytes(&buffer->operand.tensor))
-                       : NULL;
-    if (parcel)
-        place_in_parcel(buffer, parcel);
+    char *memfile = buffer->is_written && is_verbatim(buffer)
+                        ? memfile_new(arena, tensor_bytes(&buffer->operand.tensor))
+                        : NULL;
+    if (memfile)
+        place_in_memfile(buffer, memfile);
     else
         place_in_mapping(buffer, mapping, arena);
 }
@@ -133,18 +133,18 @@ static void fill_body(Buffer *buffer, Channel *channel, Arena *arena) {
         buffer->hash = fence_hash_body(&buffer->memory);
 }
 
-// If the data come as a parcel, the tensor gets them. True if that also serves as the body.
-static bool accept_parcel(Buffer *buffer, Channel *channel, Arena *arena) {
+// If the data come as a memory file, the tensor gets them. True if that also serves as the body.
+static bool accept_memfile(Buffer *buffer, Channel *channel, Arena *arena) {
     Tensor *tensor = &buffer->operand.tensor;
     size_t size = tensor_bytes(tensor);
     int file =
-        operand_is_sent(&buffer->operand) && !tensor->data ? cargo_accept(channel, size) : -1;
+        operand_is_sent(&buffer->operand) && !tensor->data ? payload_accept(channel, size) : -1;
     if (file < 0)
         return false;
-    tensor->data = parcel_map(arena, file, size);
+    tensor->data = memfile_map(arena, file, size);
     if (!buffer->is_written && is_verbatim(buffer)) {
         buffer->original = tensor->data;
-        place_in_parcel(buffer, parcel_map(arena, file, size));
+        place_in_memfile(buffer, memfile_map(arena, file, size));
     }
     close(file);
     return buffer->original != NULL;
@@ -154,7 +154,7 @@ void buffer_fill(Buffer *buffer, Mapping *mapping, Channel *channel, Arena *aren
     if (buffer->owner) {
         buffer->memory = buffer->owner->memory;
         buffer->cells = buffer->owner->cells;
-    } else if (!accept_parcel(buffer, channel, arena)) {
+    } else if (!accept_memfile(buffer, channel, arena)) {
         place(buffer, mapping, arena);
         fill_body(buffer, channel, arena);
     }
@@ -171,7 +171,7 @@ void buffer_collect(Buffer *buffer, Arena *arena) {
         tensor->data = buffer->cells.body;
         return;
     }
-    tensor->data = parcel_or_bulk(arena, tensor_bytes(tensor));
+    tensor->data = memfile_or_bulk(arena, tensor_bytes(tensor));
     unpack(tensor, &buffer->operand.layout, buffer->cells.body);
 }
 
@@ -277,8 +277,8 @@ void buffer_discard(const Buffer *buffer) {
 void buffer_send(const Buffer *buffer, Channel *channel) {
     const char *data = buffer->operand.tensor.data;
     size_t size = tensor_bytes(&buffer->operand.tensor), slice = LARGEST_KEPT / 4;
-    parcel_seal(data, size);
-    if (cargo_offer(channel, data, size))
+    memfile_seal(data, size);
+    if (payload_offer(channel, data, size))
         return;
     for (size_t sent = 0; sent < size; sent += slice) {
         channel_write(channel, data + sent, MIN(size - sent, slice));

@@ -17,7 +17,8 @@ typedef struct Buffer {
     char *
         mirror; // on a GPU, the copy of the body, which lies between those of the fences; else NULL
 
-    // A body that is not to be written: as it is in the lane's parcel, or failing that its hash.
+    // A body that is not to be written: as it is in the lane's memory file, or failing that its
+    // hash.
     const char *original;
     uint64_t hash;
 } Buffer;
@@ -37,8 +38,8 @@ static inline bool operand_is_unaligned(const Operand *operand) {
            buffer_bytes(operand->tensor.dtype, operand->layout.offset) % BUFFER_ALIGNMENT;
 }
 
-// Gives the buffer memory, a parcel's or else in `mapping`, and points its view there. Fills it
-// with the tensor's data, which come from `channel` if the tensor has none, or with poison if it
+// Gives the buffer memory, a memory file's or else in `mapping`, and points its view there. Fills
+// it with the tensor's data, which come from `channel` if the tensor has none, or with poison if it
 // is an output whose old contents do not count.
 void buffer_fill(Buffer *buffer, Mapping *mapping, Channel *channel, Arena *arena);
 
@@ -57,6 +58,6 @@ void buffer_describe_fault(const Buffer *buffer, const void *address, const char
                            char words[STRAY_SIZE]);
 
 // Once the call is over, a large input's memory goes back at once. A large output's passes to the
-// lane as a parcel, or else goes back as it is sent.
+// lane as a memory file, or else goes back as it is sent.
 void buffer_discard(const Buffer *buffer);
 void buffer_send(const Buffer *buffer, Channel *channel);

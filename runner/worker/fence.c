@@ -73,14 +73,14 @@ static void fence_from(Fenced *fenced, char *start, size_t padded_size) {
 
 Fenced fence_around(char *body, size_t body_size, Element poison) {
     Fenced fenced = {body, body_size, poison, .guard = guard_width(0)};
-    fence_from(&fenced, parcel_start(body), ROUND_UP(body_size, BUFFER_ALIGNMENT));
+    fence_from(&fenced, memfile_start(body), ROUND_UP(body_size, BUFFER_ALIGNMENT));
     return fenced;
 }
 
 bool fence_place(Mapping *mapping, size_t body_size, size_t alignment, Element poison,
                  Fenced *fenced) {
     size_t padded = ROUND_UP(body_size, alignment);
-    size_t size = ROUND_UP(PARCEL_MARGIN + padded, (size_t)getpagesize());
+    size_t size = ROUND_UP(MEMFILE_MARGIN + padded, (size_t)getpagesize());
     if ((size > mapping->size && !remap(mapping, size)) || !open_end(mapping, size))
         return false;
     char *end = mapping->start + mapping->size;
@@ -147,7 +147,7 @@ static void compare_part(Part part, void *context) {
 
 bool fence_body_equals(const Fenced *fenced, const char *original) {
     Likeness likeness = {fenced->body, original,
-                         !pages_are_unwritten(fenced->body - PARCEL_MARGIN, PARCEL_MARGIN)};
+                         !pages_are_unwritten(fenced->body - MEMFILE_MARGIN, MEMFILE_MARGIN)};
     parallel_for((Loop){(int64_t)fenced->body_size, HUGE_PAGE / 2}, compare_part, &likeness);
     return !likeness.differs;
 }

@@ -2,10 +2,10 @@
 // near to the far one as its alignment lets it. What is left of its pages are poisoned fences.
 #pragma once
 
-#include "base/parcel.h"
+#include "base/memfile.h"
 #include "tensor/poison.h"
 
-enum { BUFFER_ALIGNMENT = PARCEL_ALIGNMENT, LARGEST_KEPT = 32 << 20 };
+enum { BUFFER_ALIGNMENT = MEMFILE_ALIGNMENT, LARGEST_KEPT = 32 << 20 };
 
 // Kept from case to case, since mapping costs more than a small kernel does.
 // Starts as {.guard = ...}.
@@ -33,7 +33,7 @@ typedef struct Fenced {
 bool fence_place(Mapping *mapping, size_t body_size, size_t alignment, Element poison,
                  Fenced *fenced);
 
-// The same around a body that is already in place: a parcel's data.
+// The same around a body that is already in place: a memory file's data.
 Fenced fence_around(char *body, size_t body_size, Element poison);
 
 // Gives the body other fences, anywhere in memory, and poisons them.
@@ -50,7 +50,7 @@ void memory_give_back(const char *start, size_t size);
 void fence_poison_body(Fenced *fenced);
 void fence_touch_body(Fenced *fenced);
 uint64_t fence_hash_body(const Fenced *fenced);
-bool fence_body_equals(const Fenced *fenced, const char *original); // a mapped parcel
+bool fence_body_equals(const Fenced *fenced, const char *original); // a mapped memory file
 
 // The first byte of these that is not poison, or NULL.
 const char *fence_find_damage(const Fenced *fenced, const char *start, size_t size);

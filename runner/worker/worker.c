@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "base/pages.h"
-#include "wire/cargo.h"
+#include "wire/payload.h"
 #include "worker/binding.h"
 #include "worker/fault.h"
 #include "worker/float_mode.h"
@@ -62,7 +62,7 @@ static bool find_kernel(Worker *worker, opspec_kernel *kernel) {
 static void skip_data(Worker *worker) {
     for (int i = 0; i < worker->request.operand_count; i++)
         if (operand_is_sent(&worker->request.operands[i]))
-            cargo_skip(worker->channel, tensor_bytes(&worker->request.operands[i].tensor));
+            payload_skip(worker->channel, tensor_bytes(&worker->request.operands[i].tensor));
 }
 
 static int call_poisoned(Worker *worker, int (*step)(opspec_call *call)) {
@@ -248,7 +248,7 @@ static bool receive(Worker *worker) {
 static void cut_child_loose(void) {
     close(WORKER_SOCKET);
     fault_watch(NULL);
-    parcels_detach();
+    memfiles_detach();
 }
 
 int worker_main(void) {

@@ -1,6 +1,6 @@
 # A cmocka program for each <layer>/test_<name>.c, linked with that layer.
 unit_tests = {
-  'base': [base_dep, ['parallel', 'parcel', 'text']],
+  'base': [base_dep, ['memfile', 'parallel', 'text']],
   'tensor': [tensor_dep, ['dtype', 'fill', 'layout', 'philox']],
   'judge': [[judge_dep, ops_dep], ['check']],
 

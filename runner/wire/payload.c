@@ -1,23 +1,23 @@
-#include "wire/cargo.h"
+#include "wire/payload.h"
 
 #include <unistd.h>
 
-// Data that are too small for a parcel go without one of these.
+// Data that are too small for a memory file go without one of these.
 enum { AS_BYTES = 'b', AS_FILE = 'f' };
 
-bool cargo_offer(Channel *channel, const void *data, size_t size) {
-    if (size < PARCEL_SMALLEST)
+bool payload_offer(Channel *channel, const void *data, size_t size) {
+    if (size < MEMFILE_SMALLEST)
         return false;
-    int file = parcel_file(data, size);
+    int file = memfile_file(data, size);
     if (file >= 0 && channel_write_file(channel, AS_FILE, file))
         return true;
     channel_write(channel, &(char){AS_BYTES}, 1);
     return false;
 }
 
-int cargo_accept(Channel *channel, size_t size) {
+int payload_accept(Channel *channel, size_t size) {
     char form = AS_BYTES;
-    if (size >= PARCEL_SMALLEST)
+    if (size >= MEMFILE_SMALLEST)
         channel_read(channel, &form, 1);
     int file = form == AS_FILE ? channel_take_file(channel) : -1;
     if (form != AS_BYTES && file < 0 && channel_is_open(channel))
@@ -25,29 +25,29 @@ int cargo_accept(Channel *channel, size_t size) {
     return file;
 }
 
-void cargo_send(Channel *channel, const void *data, size_t size) {
-    if (!cargo_offer(channel, data, size))
+void payload_send(Channel *channel, const void *data, size_t size) {
+    if (!payload_offer(channel, data, size))
         channel_write(channel, data, size);
 }
 
-void cargo_skip(Channel *channel, size_t size) {
-    int file = cargo_accept(channel, size);
+void payload_skip(Channel *channel, size_t size) {
+    int file = payload_accept(channel, size);
     if (file >= 0)
         close(file);
     else
         channel_skip(channel, size);
 }
 
-void *cargo_receive(Channel *channel, size_t size, Arena *arena) {
+void *payload_receive(Channel *channel, size_t size, Arena *arena) {
     void *data = NULL;
-    int file = cargo_accept(channel, size);
+    int file = payload_accept(channel, size);
     if (file < 0) {
         data = arena_bulk(arena, size);
         channel_read(channel, data, size);
         return data;
     }
-    if (parcel_is_sealed(file, size))
-        data = parcel_map(arena, file, size);
+    if (memfile_is_sealed(file, size))
+        data = memfile_map(arena, file, size);
     else
         channel->state = CHANNEL_GARBLED;
     close(file);
