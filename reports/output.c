@@ -19,10 +19,10 @@ enum { CHUNK_SIZE = 1 << 16 };
 // It uses descriptors and not stdio, whose buffers a forked process could flush a second time.
 struct Output {
     Arena arena;
-    const char *path;   // as the user gave it
-    const char *target; // the regular file to replace; NULL if `file` is written in place
-    const char *folder; // of the spool and the draft
-    const char *draft;  // the name of `file` before the rename, once it has one
+    const char *path;      // as the user gave it
+    const char *target;    // the regular file to replace; NULL if `file` is written in place
+    const char *folder;    // of the spool and the temporary file
+    const char *temporary; // the name of `file` before the rename, once it has one
     int file, spool;
     Text pending; // the end of the spool, not yet written
     int64_t spooled;
@@ -126,8 +126,8 @@ static bool output_close(Output *output, Text *why) {
         text_add(why, "cannot write ");
         text_add_visible(why, output->path, strlen(output->path));
         text_format(why, ": %s", strerror(output->error));
-        if (output->draft)
-            unlink(output->draft);
+        if (output->temporary)
+            unlink(output->temporary);
     }
     if (output->file >= 0)
         close(output->file);
@@ -192,7 +192,7 @@ int64_t output_spooled(const Output *output) {
 
 static void write_to_file(Output *output, const char *bytes, size_t size) {
     if (output->file < 0 && !output->error)
-        output->file = create_file(output, &output->draft);
+        output->file = create_file(output, &output->temporary);
     write_all(output, output->file, bytes, size);
 }
 
@@ -212,20 +212,20 @@ void output_copy(Output *output, int64_t from, int64_t to) {
     }
 }
 
-// A link cannot replace a file, so the draft has a name of its own for a moment.
+// A link cannot replace a file, so the temporary file has a name of its own for a moment.
 static void put_in_place(Output *output) {
-    if (!output->draft) {
+    if (!output->temporary) {
         const char *name = fresh_name(output);
         const char *self = arena_format(&output->arena, "/proc/self/fd/%d", output->file);
         if (!check(output, linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0))
             return;
-        output->draft = name;
+        output->temporary = name;
     }
     // A network file system may tell of a full disk only now.
     bool closed = check(output, close(output->file) == 0);
     output->file = -1;
     if (closed)
-        check(output, rename(output->draft, output->target) == 0);
+        check(output, rename(output->temporary, output->target) == 0);
 }
 
 bool output_finish(Output *output, Text *why) {
