@@ -70,7 +70,7 @@ reference_parts = {
 
 declaration_sources = []
 foreach folder : operator_folders
-  foreach name : ['op.c', 'reference.c', 'gradient.c', 'expose.c', 'checksum.c'] + reference_parts.get(folder, [])
+  foreach name : ['op.c', 'reference.c', 'gradient.c', 'expose.c'] + reference_parts.get(folder, [])
     if fs.exists(folder / name)
       declaration_sources += files(folder / name)
     endif

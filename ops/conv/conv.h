@@ -17,4 +17,3 @@ void conv_forward(Reference *reference);
 void conv_backward(Reference *reference);
 void conv_transpose_forward(Reference *reference);
 void conv_transpose_backward(Reference *reference);
-bool conv_checksum(const Problem *problem, Checksums *checksums);

@@ -179,7 +179,6 @@ static const Operator operators[] = {
         .scratch = scratch,
         .forward = conv_forward,
         .backward = conv_backward,
-        .checksum = conv_checksum,
     },
     {
         .name = "conv_transpose",
@@ -195,7 +194,6 @@ static const Operator operators[] = {
         .scratch = scratch,
         .forward = conv_transpose_forward,
         .backward = conv_transpose_backward,
-        .checksum = conv_checksum,
     },
 };
 

@@ -5,4 +5,3 @@
 void gemm_forward(Reference *reference);
 void gemm_backward(Reference *reference);
 double gemm_scratch(const Problem *problem, int threads);
-bool gemm_checksum(const Problem *problem, Checksums *checksums);

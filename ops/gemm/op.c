@@ -57,7 +57,6 @@ static const Operator gemm = {
     .scratch = gemm_scratch,
     .forward = gemm_forward,
     .backward = gemm_backward,
-    .checksum = gemm_checksum,
 };
 
 const Family gemm_family = {&gemm, 1};

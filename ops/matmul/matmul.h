@@ -21,4 +21,3 @@ static inline bool matmul_is_8_bit(const Tensor *a, const Tensor *b) {
 void matmul_forward(Reference *reference);
 void matmul_backward(Reference *reference);
 double matmul_scratch(const Problem *problem, int threads);
-bool matmul_checksum(const Problem *problem, Checksums *checksums);

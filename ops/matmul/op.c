@@ -66,7 +66,6 @@ static const Operator matmul = {
     .scratch = matmul_scratch,
     .forward = matmul_forward,
     .backward = matmul_backward,
-    .checksum = matmul_checksum,
 };
 
 const Family matmul_family = {&matmul, 1};

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "judge/judge.h"
 #include "lane/call.h"
-#include "operator/checksum.h"
 #include "operator/evaluator.h"
 #include "tensor/poison.h"
 
@@ -165,24 +164,6 @@ static TrialVerdict verdict_on_comparisons(const JobState *job, const ImplState 
     return verdict;
 }
 
-// Whether checksums show that the reference would find no error at all in any of a probe's checks.
-// They then need not run. Its longest sum was met in the trial that called for the probe.
-static bool is_proved_exact(const JobState *job, const Precision *precision,
-                            const CheckList *list) {
-    if (!job->data.probe || !list->count)
-        return false;
-    const Tensor **outputs = ARENA_NEW(job->trial_arena, const Tensor *, list->count);
-    for (int i = 0; i < list->count; i++) {
-        const Check *check = &list->checks[i];
-        if (check->standard != STANDARD_REFERENCE || check->tolerance.kind != TOLERANCE_AUTO)
-            return false;
-        outputs[i] = check->actual;
-    }
-    return checksums_prove(&job->test_case->problem, precision,
-                           fill_key(job->data.seed, "the weights of checksums"), outputs,
-                           list->count);
-}
-
 // The spec did not ask for a further run's data, so a reference need not take them.
 static TrialVerdict verdict_without_reference(const JobState *job, const char *why) {
     if (job->data.further)
@@ -208,9 +189,7 @@ static void compare_together(JobState *job, ImplState **impls, int count) {
     }
     const Precision *precision = &impls[0]->settings.precision;
     Judgement judgement =
-        is_proved_exact(job, precision, &list)
-            ? (Judgement){JUDGEMENT_DONE}
-            : judge(problem, precision, list.checks, list.count, clock_now() + timeout, arena);
+        judge(problem, precision, list.checks, list.count, clock_now() + timeout, arena);
     job->longest_sum = MAX(job->longest_sum, judgement.longest_sum);
     for (int i = 0; i < count; i++) {
         ImplState *impl = impls[i];

@@ -2,7 +2,6 @@ operator_sources = files(
   'arrays.c',
   'blas.c',
   'broadcast.c',
-  'checksum.c',
   'choice.c',
   'draft.c',
   'evaluator.c',

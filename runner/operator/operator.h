@@ -72,7 +72,6 @@ PRINTF_LIKE(3) bool infer_invalid(Inference *call, const char *culprit, const ch
 
 typedef struct Reference Reference;
 typedef struct MapRule MapRule;
-typedef struct Checksums Checksums;
 
 struct Operator {
     const char *name;
@@ -118,11 +117,6 @@ struct Operator {
 
     void (*forward)(Reference *reference);
     void (*backward)(Reference *reference); // NULL if it has no gradient
-
-    // Optional, with `operations`, where each forward result is a sum of products of the first two
-    // inputs, plus at most one element of the third. It spares large probes their reference: see
-    // checksum.h. False if it does not suit the problem.
-    bool (*checksum)(const Problem *problem, Checksums *checksums);
 
     // An element-wise operator of one or two inputs has this, and can be a fused step.
     const MapRule *map;

@@ -77,7 +77,7 @@ def test_probes_find_what_a_long_sums_bound_lets_through(opspec, pattern, depth)
     assert "found by an exact probe" in run(opspec, written, pattern)["message"]
 
 
-def test_a_probe_that_is_large_enough_for_checksums_has_the_same_verdicts(opspec):
+def test_a_probe_of_a_million_products_has_the_same_verdicts(opspec):
     spec = "{op: matmul, inputs: {a: {shape: [9, 8192]}, b: {shape: [8192, 17]}}}"
     right = run(opspec, spec, "none")
     assert (right["status"], right.get("reason"), right["trials"]) == ("pass", None, 3)

@@ -4,7 +4,7 @@ unit_tests = {
   'tensor': [tensor_dep, ['dtype', 'fill', 'layout', 'philox']],
   'judge': [[judge_dep, ops_dep], ['check']],
 
-  'operator': [ops_dep, ['bounds', 'checksum', 'drivers', 'gradients', 'tuned']],
+  'operator': [ops_dep, ['bounds', 'drivers', 'gradients', 'tuned']],
 
   'spec': [[spec_dep, ops_dep], ['scalars']],
   'plan': [[plan_dep, ops_dep], ['ids', 'operands', 'settings']],
