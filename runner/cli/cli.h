@@ -16,7 +16,7 @@ typedef struct Session {
     Flags flags;
     Arena arena;
     Diagnostics diagnostics;
-    Roster roster;
+    ImplList known_impls;
     Plan *plan;
 } Session;
 
@@ -46,7 +46,7 @@ int command_import(Session *session);
 int command_merge(Session *session);
 int command_diff(Session *session);
 
-// Adds the plug-ins to the roster, compiling those that are source files.
+// Adds the plug-ins to the known implementations, compiling those that are source files.
 bool session_load_plugins(Session *session);
 
 // Once there is a plan: reports a plug-in with no operator, or with a misspelt one.

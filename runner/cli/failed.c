@@ -19,7 +19,7 @@ static void select_failure(Session *session, Selection *selection, const Result 
     if (request->impls.count && !strings_have(&request->impls, impl))
         return;
     if (!strings_have(&selection->impls, impl)) {
-        if (!roster_find(&session->roster, impl))
+        if (!impl_list_find(&session->known_impls, impl))
             diagnostic_hint(diagnose(&session->diagnostics, COMMAND_LINE,
                                      "%s has failures on \"%s\", which is no implementation here",
                                      session->flags.failed, impl),

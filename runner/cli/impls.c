@@ -35,8 +35,8 @@ int command_impls(Session *session) {
     if (!session_load_plugins(session))
         return EXIT_BAD_INPUT;
     Text text = {0}, visible = {0};
-    for (int i = 0; i < session->roster.count; i++) {
-        const Implementation *implementation = session->roster.items[i];
+    for (int i = 0; i < session->known_impls.count; i++) {
+        const Implementation *implementation = session->known_impls.items[i];
         text_format(&text, "%-12s %s  %s\n%s", implementation->name,
                     device_name(implementation->device), implementation->summary, indent);
         add_state(&text, implementation);

@@ -100,7 +100,7 @@ static int finish_output(int code) {
 static int run_session(int argc, char **argv) {
     Session session = {
         .flags = {.program = argv[0], .seed_count = 1, .verbosity = VERBOSITY_NORMAL}};
-    session.roster = roster_builtin(&session.arena);
+    session.known_impls = impl_list_builtin(&session.arena);
     int code = dispatch(&session, argc - 1, argv + 1);
     if (!session.diagnostics.raised)
         code = finish_output(code);

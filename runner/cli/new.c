@@ -20,7 +20,7 @@ int command_new(Session *session) {
            "opspec: 1\nop: %s\n",
            op->name, op->name);
     // With no kernel that every build has, the reference keeps the spec runnable as it is.
-    if (!implementation_has(roster_find(&session->roster, "cpu"), op)) {
+    if (!implementation_has(impl_list_find(&session->known_impls, "cpu"), op)) {
         fputs("implementations: [reference", stdout);
         for (const Implementation *const *each = builtin_implementations; *each; each++)
             if (!(*each)->on_request && implementation_has(*each, op))

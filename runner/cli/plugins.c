@@ -32,8 +32,8 @@ static void refuse_unloadable(Session *session, const Implementation *plugin, co
 }
 
 static const Implementation *find_builder(const Session *session, const char *extension) {
-    for (int i = 0; i < session->roster.count; i++) {
-        const Implementation *builder = session->roster.items[i];
+    for (int i = 0; i < session->known_impls.count; i++) {
+        const Implementation *builder = session->known_impls.items[i];
         if (builder->compiles && strcmp(builder->compiles, extension) == 0 &&
             builder->emulated == session->flags.emulate)
             return builder;
@@ -98,7 +98,7 @@ static void load_plugin(Session *session, const char *path) {
                                .summary = path,
                                .is_script = strcmp(extension, ".py") == 0,
                                .plugin = path};
-    const Implementation *namesake = roster_find(&session->roster, plugin->name);
+    const Implementation *namesake = impl_list_find(&session->known_impls, plugin->name);
     if (namesake && namesake->plugin && strcmp(namesake->plugin, path) == 0)
         return;
     if (namesake || strcasecmp(plugin->name, "none") == 0) {
@@ -119,7 +119,7 @@ static void load_plugin(Session *session, const char *path) {
         return;
     }
     read_contents(session, plugin);
-    *ARENA_PUSH(arena, session->roster.items, session->roster.count) = plugin;
+    *ARENA_PUSH(arena, session->known_impls.items, session->known_impls.count) = plugin;
 }
 
 bool session_load_plugins(Session *session) {
@@ -203,7 +203,7 @@ void session_check_plugins(Session *session) {
     for (int i = 0; i < targets->count; i++)
         if (strstr(targets->items[i], "::"))
             return;
-    for (int i = 0; i < session->roster.count; i++)
-        if (session->roster.items[i]->plugin)
-            check_names(session, session->roster.items[i]);
+    for (int i = 0; i < session->known_impls.count; i++)
+        if (session->known_impls.items[i]->plugin)
+            check_names(session, session->known_impls.items[i]);
 }

@@ -5,13 +5,13 @@
 static void check_names(Session *session, const char *flag, const Strings *names,
                         bool takes_builtin) {
     for (int i = 0; i < names->count; i++) {
-        const Implementation *named = roster_find(&session->roster, names->items[i]);
+        const Implementation *named = impl_list_find(&session->known_impls, names->items[i]);
         if (named && (named->plugin || takes_builtin))
             continue;
         Suggestion suggestion = {.given = names->items[i]};
-        for (int known = 0; known < session->roster.count; known++)
-            if (session->roster.items[known]->plugin || takes_builtin)
-                suggest(&suggestion, session->roster.items[known]->name);
+        for (int known = 0; known < session->known_impls.count; known++)
+            if (session->known_impls.items[known]->plugin || takes_builtin)
+                suggest(&suggestion, session->known_impls.items[known]->name);
         diagnostic_suggest(diagnose(&session->diagnostics, COMMAND_LINE,
                                     "%s: there is no %s \"%s\"", flag,
                                     takes_builtin ? "implementation" : "plug-in", suggestion.given),
@@ -44,8 +44,8 @@ static bool repeats_results(const Session *session) {
 Strings session_required_plugins(Session *session) {
     Strings names = {0};
     bool takes_all = !repeats_results(session);
-    for (int i = 0; i < session->roster.count; i++) {
-        const Implementation *each = session->roster.items[i];
+    for (int i = 0; i < session->known_impls.count; i++) {
+        const Implementation *each = session->known_impls.items[i];
         if (each->plugin && !strings_have(&session->flags.optional, each->name) &&
             (takes_all || plan_uses(session->plan, each) ||
              plan_compares_with(session->plan, each)))

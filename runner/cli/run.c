@@ -85,8 +85,8 @@ static void tick(void *context) {
 
 static bool needs_a_card(const Session *session) {
     bool is_found = false;
-    for (int i = 0; i < session->roster.count && !is_found; i++) {
-        WorkerProcess worker = {.implementation = session->roster.items[i]};
+    for (int i = 0; i < session->known_impls.count && !is_found; i++) {
+        WorkerProcess worker = {.implementation = session->known_impls.items[i]};
         if (worker.implementation->device != DEVICE_GPU || worker.implementation->emulated ||
             !plan_uses(session->plan, worker.implementation))
             continue;
@@ -137,8 +137,8 @@ static const char *find_lapse(const Run *run) {
 
 static Strings plugins_under_test(Session *session) {
     Strings names = {0};
-    for (int i = 0; i < session->roster.count; i++) {
-        const Implementation *candidate = session->roster.items[i];
+    for (int i = 0; i < session->known_impls.count; i++) {
+        const Implementation *candidate = session->known_impls.items[i];
         if (candidate->plugin && !plan_compares_with(session->plan, candidate))
             strings_add(&names, &session->arena, candidate->name);
     }

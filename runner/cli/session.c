@@ -7,7 +7,7 @@ bool session_load_plan(Session *session) {
         return false;
     if (session->flags.failed && !session_select_failed(session))
         return false;
-    session->flags.request.roster = &session->roster;
+    session->flags.request.known_impls = &session->known_impls;
     session->plan = plan_load(&session->flags.request, &session->diagnostics);
     if (!session->diagnostics.raised)
         session_check_plugins(session);

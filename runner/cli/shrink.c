@@ -133,7 +133,7 @@ int command_shrink(Session *session) {
     }
     catch_signals(gather_children());
 
-    Search search = {{lane, &session->roster, should_stop},
+    Search search = {{lane, &session->known_impls, should_stop},
                      .shows_progress = isatty(STDERR_FILENO),
                      .output = output};
     int code = EXIT_NOTHING_CHECKED;

@@ -12,17 +12,17 @@ const OptionDecl gpu_options[] = {
     {{0}},
 };
 
-Roster roster_builtin(Arena *arena) {
-    Roster roster = {0};
+ImplList impl_list_builtin(Arena *arena) {
+    ImplList list = {0};
     for (const Implementation *const *builtin = builtin_implementations; *builtin; builtin++)
-        *ARENA_PUSH(arena, roster.items, roster.count) = *builtin;
-    return roster;
+        *ARENA_PUSH(arena, list.items, list.count) = *builtin;
+    return list;
 }
 
-const Implementation *roster_find(const Roster *roster, const char *name) {
-    for (int i = 0; i < roster->count; i++)
-        if (strcmp(roster->items[i]->name, name) == 0)
-            return roster->items[i];
+const Implementation *impl_list_find(const ImplList *list, const char *name) {
+    for (int i = 0; i < list->count; i++)
+        if (strcmp(list->items[i]->name, name) == 0)
+            return list->items[i];
     return NULL;
 }
 

@@ -52,14 +52,14 @@ extern const Implementation *const builtin_implementations[];
 // The options that every implementation knows, and every one on a GPU; each ends with {0}.
 extern const OptionDecl common_options[], gpu_options[];
 
-// The implementations of one run: the built-in ones, then the plug-ins.
-typedef struct Roster {
+// A run knows the built-in implementations, and then its plug-ins.
+typedef struct ImplList {
     const Implementation **items;
     int count;
-} Roster;
+} ImplList;
 
-Roster roster_builtin(Arena *arena);
-const Implementation *roster_find(const Roster *roster, const char *name);
+ImplList impl_list_builtin(Arena *arena);
+const Implementation *impl_list_find(const ImplList *list, const char *name);
 
 static inline bool implementation_is_reference(const Implementation *implementation) {
     return !implementation->module;

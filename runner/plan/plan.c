@@ -34,7 +34,7 @@ Plan *plan_load(const PlanRequest *request, Diagnostics *diagnostics) {
     if (!plan)
         out_of_memory();
     *plan = (Plan){.store = {.diagnostics = diagnostics,
-                             .roster = request->roster,
+                             .known_impls = request->known_impls,
                              .piped_text = request->piped_text},
                    .request = *request,
                    .budget = request->most_walked ? request->most_walked : MOST_WALKED};

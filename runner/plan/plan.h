@@ -7,7 +7,7 @@
 
 typedef struct PlanRequest {
     Strings targets; // files, folders, result ids, and "-" for standard input
-    const Roster *roster;
+    const ImplList *known_impls;
     const char *piped_text; // optional: what "-" stands for, in place of standard input
     int64_t most_walked;    // optional: a lower limit on the combinations walked
 

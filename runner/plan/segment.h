@@ -36,7 +36,7 @@ struct Plan {
     const Source **rule_sources; // one a file of --rules; NULL if it is empty
     Deal deal;
 
-    Roster used;       // by the jobs that have been walked
+    ImplList used;     // by the jobs that have been walked
     Strings baselines; // the names of theirs
 
     Strings tags; // theirs and those of unselected jobs, if --tag is given

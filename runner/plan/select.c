@@ -12,15 +12,15 @@ static void add_impl(Job *job, const Implementation *implementation) {
 
 // The baseline joins no case unasked, since it would only be compared with itself.
 static void add_usual_impls(const Plan *plan, const Node *listed, Job *job) {
-    const Roster *roster = plan->store.roster;
+    const ImplList *known_impls = plan->store.known_impls;
     for (int i = 0; i < plan->impl_count; i++)
         add_impl(job, plan->impls[i]);
     if (plan->request.impls.count)
         return;
     for (int i = 0; i < node_length(listed); i++)
-        add_impl(job, roster_find(roster, node_item(listed, i)->text));
-    for (int i = 0; i < roster->count; i++) {
-        const Implementation *candidate = roster->items[i];
+        add_impl(job, impl_list_find(known_impls, node_item(listed, i)->text));
+    for (int i = 0; i < known_impls->count; i++) {
+        const Implementation *candidate = known_impls->items[i];
         bool joins = candidate->plugin ||
                      (!listed && !candidate->on_request && !implementation_is_reference(candidate));
         if (joins && candidate != job->test_case.baseline &&
@@ -132,7 +132,7 @@ Outcome job_select(Plan *plan, Segment *segment, int64_t index, Arena *arena, Re
     if (!has_tag(&plan->request, &job->test_case))
         return JOB_UNSELECTED;
     name_job(plan, segment, arena, job);
-    job->impls = ARENA_NEW(arena, const Implementation *, store->roster->count);
+    job->impls = ARENA_NEW(arena, const Implementation *, store->known_impls->count);
     add_usual_impls(plan, reader->keys[KEY_IMPLEMENTATIONS], job);
     if (segment->picks.count)
         apply_picks(segment, number, job);

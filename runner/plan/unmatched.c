@@ -19,12 +19,13 @@ static void refuse_unknown_tags(Plan *plan) {
 
 // False if --impl would not help.
 static bool point_to_impl_flag(Plan *plan, const Target *target) {
-    const Roster *roster = plan->store.roster;
+    const ImplList *known_impls = plan->store.known_impls;
     Text names = {0};
-    for (int i = 0; target->unclaimed && i < roster->count; i++)
-        if (!implementation_is_reference(roster->items[i]) &&
-            implementation_has(roster->items[i], target->unclaimed) && roster->items[i]->on_request)
-            text_format(&names, "%s%s", names.length ? ", " : "", roster->items[i]->name);
+    for (int i = 0; target->unclaimed && i < known_impls->count; i++)
+        if (!implementation_is_reference(known_impls->items[i]) &&
+            implementation_has(known_impls->items[i], target->unclaimed) &&
+            known_impls->items[i]->on_request)
+            text_format(&names, "%s%s", names.length ? ", " : "", known_impls->items[i]->name);
     bool has_any = names.length > 0;
     if (has_any)
         diagnostic_hint(diagnose_warning(plan->store.diagnostics, target->unclaimed_at,

@@ -84,7 +84,7 @@ typedef struct Reading {
 static bool read_back(Shrinker *shrinker, const Edit *edit, Detail detail, Reading *reading) {
     Text text = {0};
     draft_write(&edit->draft, edit->shapes, detail, &text);
-    PlanRequest request = {.roster = shrinker->roster,
+    PlanRequest request = {.known_impls = shrinker->known_impls,
                            .piped_text = text_finish(&text, &shrinker->scratch)};
     strings_add(&request.targets, &shrinker->scratch, "-");
     strings_add(&request.impls, &shrinker->scratch, edit->draft.implementation->name);

@@ -16,7 +16,7 @@ typedef struct Original {
 struct Shrinker {
     // The caller sets these.
     Lane *lane;
-    const Roster *roster;
+    const ImplList *known_impls;
     bool (*should_stop)(Shrinker *shrinker); // asked before each try; may show progress
 
     Draft best;

@@ -84,22 +84,22 @@ AttrType attr_narrowest_type(const Node *node, Arena *arena) {
     return ATTR_REALS;
 }
 
-static bool parse_option(const Roster *roster, const char *name, const Node *node, Arena *arena,
-                         Attr *attr) {
+static bool parse_option(const ImplList *known_impls, const char *name, const Node *node,
+                         Arena *arena, Attr *attr) {
     bool is_undeclared = false;
-    for (int i = 0; i < roster->count; i++) {
-        const OptionDecl *option = implementation_option(roster->items[i], name);
+    for (int i = 0; i < known_impls->count; i++) {
+        const OptionDecl *option = implementation_option(known_impls->items[i], name);
         if (option && parse_attr(arena, &option->attr, node, attr))
             return true;
-        is_undeclared |= !option && implementation_knows_option(roster->items[i], name);
+        is_undeclared |= !option && implementation_knows_option(known_impls->items[i], name);
     }
     return is_undeclared &&
            parse_attr(arena, &(AttrDecl){name, attr_narrowest_type(node, arena)}, node, attr);
 }
 
 static bool option_has_choice(const Store *store, const char *name, const char *text) {
-    for (int i = 0; i < store->roster->count; i++) {
-        const OptionDecl *option = implementation_option(store->roster->items[i], name);
+    for (int i = 0; i < store->known_impls->count; i++) {
+        const OptionDecl *option = implementation_option(store->known_impls->items[i], name);
         if (option && words_have(option->attr.choices, text))
             return true;
     }
@@ -109,7 +109,7 @@ static bool option_has_choice(const Store *store, const char *name, const char *
 static const Attr *with_option(Store *store, const Attr *list, const Node *key, const Node *node,
                                Arena *arena) {
     Attr attr;
-    if (!parse_option(store->roster, key->text, node, arena, &attr)) {
+    if (!parse_option(store->known_impls, key->text, node, arena, &attr)) {
         const Form *form = option_named(store, key, arena);
         if (form)
             reject_misfit(store, (Place){key->text}, node, form);

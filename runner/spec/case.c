@@ -61,7 +61,7 @@ static void read_baseline(Reader *reader) {
                         "write it in other operators, or name a plug-in that computes it");
     if (!name)
         return;
-    const Implementation *baseline = roster_find(reader->store->roster, name->text);
+    const Implementation *baseline = impl_list_find(reader->store->known_impls, name->text);
     if (node_is_word(name, "none")) {
         test_case->baseline_kind = BASELINE_NONE;
     } else if (!implementation_is_reference(baseline)) {
@@ -80,8 +80,9 @@ static const Operator *find_operator(Reader *reader) {
     const Node *formula = reader->keys[KEY_FORMULA];
     const Operator *known = operator_find(name);
     if (known && formula)
-        diagnostic_hint(REJECT(reader->store, formula, "%s is built in, so it takes no formula", name),
-                        "for an operator of your own, write op: custom.%s", name);
+        diagnostic_hint(
+            REJECT(reader->store, formula, "%s is built in, so it takes no formula", name),
+            "for an operator of your own, write op: custom.%s", name);
     if (known)
         return formula ? NULL : known;
     Operator *op = arena_copy(reader->arena, &(Operator){.name = name}, sizeof *op);

@@ -231,7 +231,8 @@ const Key case_keys[] = {
     [KEY_DTYPE] = {"dtype", &dtype, "The type of every input that names none"},
     [KEY_DIRECTION] = {"direction", CHOICE("forward backward"),
                        "Backward takes dy too, and gives the gradients"},
-    [KEY_GRADIENTS] = {"gradients", &texts, "Going backward, the inputs whose gradients are wanted"},
+    [KEY_GRADIENTS] = {"gradients", &texts,
+                       "Going backward, the inputs whose gradients are wanted"},
     [KEY_INPUTS] = {"inputs", FORM("a map of tensors", .names = NAMES_INPUTS, .entry = &tensor),
                     "The input tensors, by name"},
     [KEY_OUTPUTS] = {"outputs", FORM("a map of tensors", .names = NAMES_OUTPUTS, .entry = &tensor),
@@ -302,14 +303,14 @@ static void add_choices(Form *form, const char *choices, Arena *arena) {
                                 : words.items[i];
 }
 
-const Form *form_of_option(const Roster *roster, const char *name, Arena *arena) {
+const Form *form_of_option(const ImplList *known_impls, const char *name, Arena *arena) {
     Form *open = open_form(arena);
     const AttrDecl *first = NULL;
     bool is_known = false, agree = true;
-    for (int i = 0; i < roster->count; i++) {
-        if (!implementation_knows_option(roster->items[i], name))
+    for (int i = 0; i < known_impls->count; i++) {
+        if (!implementation_knows_option(known_impls->items[i], name))
             continue;
-        const OptionDecl *option = implementation_option(roster->items[i], name);
+        const OptionDecl *option = implementation_option(known_impls->items[i], name);
         is_known = true;
         if (option && !first)
             first = &option->attr;

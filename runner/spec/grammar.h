@@ -108,7 +108,7 @@ const Key *key_find(const Key *keys, const char *name);
 
 // The form of an attribute's or option's value. For an option that no implementation knows, NULL.
 const Form *form_of_attr(const AttrDecl *decl, Arena *arena);
-const Form *form_of_option(const Roster *roster, const char *name, Arena *arena);
+const Form *form_of_option(const ImplList *known_impls, const char *name, Arena *arena);
 
 // For an attribute whose operator depends on the combination.
 const Form *form_of_any_attr(const char *name, Arena *arena);

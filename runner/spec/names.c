@@ -103,13 +103,13 @@ static void suggest_options(const OptionDecl *options, Suggestion *suggestion) {
 }
 
 const Form *option_named(Store *store, const Node *key, Arena *arena) {
-    const Form *form = form_of_option(store->roster, key->text, arena);
+    const Form *form = form_of_option(store->known_impls, key->text, arena);
     if (form)
         return form;
     Suggestion suggestion = {.given = key->text};
     suggest_options(common_options, &suggestion);
-    for (int i = 0; i < store->roster->count; i++) {
-        const Implementation *implementation = store->roster->items[i];
+    for (int i = 0; i < store->known_impls->count; i++) {
+        const Implementation *implementation = store->known_impls->items[i];
         suggest_options(implementation->options, &suggestion);
         for (int j = 0; j < implementation->plugin_options.count; j++)
             suggest(&suggestion, implementation->plugin_options.items[j]);
@@ -120,18 +120,18 @@ const Form *option_named(Store *store, const Node *key, Arena *arena) {
 }
 
 const Implementation *implementation_named(Store *store, const Node *name, const char *others) {
-    const Roster *roster = store->roster;
-    const Implementation *found = roster_find(roster, name->text);
-    for (int i = 0; !found && i < roster->count; i++)
-        if (strcasecmp(roster->items[i]->name, name->text) == 0)
-            found = roster->items[i];
+    const ImplList *known_impls = store->known_impls;
+    const Implementation *found = impl_list_find(known_impls, name->text);
+    for (int i = 0; !found && i < known_impls->count; i++)
+        if (strcasecmp(known_impls->items[i]->name, name->text) == 0)
+            found = known_impls->items[i];
     if (found)
         return found;
 
     Suggestion suggestion = {.given = name->text};
     suggest_words(&suggestion, others ? others : "");
-    for (int i = 0; i < roster->count; i++)
-        suggest(&suggestion, roster->items[i]->name);
+    for (int i = 0; i < known_impls->count; i++)
+        suggest(&suggestion, known_impls->items[i]->name);
     Diagnostic *error = REJECT(store, name, "unknown implementation %s", node_quote(name).text);
     if (suggestion.best[0] || slip_in_node(name))
         slip_explain(error, name, &suggestion);

@@ -9,7 +9,7 @@
 typedef struct Store {
     Arena arena;
     Diagnostics *diagnostics;
-    const Roster *roster;
+    const ImplList *known_impls;
     const char *piped_text;       // NULL to read standard input
     const Attr *overrides;        // --set
     struct Document *given_rules; // --rules, and what they ask of all cases; NULL if there are none

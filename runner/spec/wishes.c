@@ -48,10 +48,10 @@ static bool is_one_value(const Axis *axis, const Node *list) {
 
 // An implementation may be a plug-in that is not loaded, so only a near miss counts.
 static bool suggest_implementation(const Store *store, Suggestion *suggestion) {
-    for (int i = 0; i < store->roster->count; i++) {
-        if (strcasecmp(suggestion->given, store->roster->items[i]->name) == 0)
+    for (int i = 0; i < store->known_impls->count; i++) {
+        if (strcasecmp(suggestion->given, store->known_impls->items[i]->name) == 0)
             return false;
-        suggest(suggestion, store->roster->items[i]->name);
+        suggest(suggestion, store->known_impls->items[i]->name);
     }
     return suggestion->best[0] && !strstr(suggestion->given, suggestion->best);
 }

@@ -32,8 +32,8 @@ static void require_round_trip(const char *text, Arena *arena) {
 
 static void look_up(const char *id, Arena *arena) {
     Diagnostics diagnostics = {0};
-    Roster roster = roster_builtin(arena);
-    PlanRequest request = {.roster = &roster, .piped_text = spec};
+    ImplList known_impls = impl_list_builtin(arena);
+    PlanRequest request = {.known_impls = &known_impls, .piped_text = spec};
     strings_add(&request.targets, arena, id);
     Plan *plan = plan_load(&request, &diagnostics);
     REQUIRE(plan_size(plan) || diagnostics.raised);

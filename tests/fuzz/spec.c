@@ -42,8 +42,8 @@ static void use_job(const Job *job, Arena *arena) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Arena arena = {0};
     Diagnostics diagnostics = {0};
-    Roster roster = roster_builtin(&arena);
-    PlanRequest request = {.roster = &roster, .most_walked = MOST_WALKED};
+    ImplList known_impls = impl_list_builtin(&arena);
+    PlanRequest request = {.known_impls = &known_impls, .most_walked = MOST_WALKED};
     strings_add(&request.targets, &arena, "-");
     offer_as_file(data, size);
 

@@ -6,7 +6,7 @@
 #include "spec/names.h"
 
 static Arena arena;
-static Roster roster;
+static ImplList known_impls;
 static cJSON *definitions;
 
 static cJSON *with(cJSON *object, const char *key, cJSON *value) {
@@ -45,8 +45,8 @@ static const char *names_of(ScalarKind kind) {
     for (int i = 0; kind == SCALAR_DTYPE && i < dtype_count; i++)
         text_format(&names, "%s %s ", dtype_table[i].name,
                     dtype_table[i].aliases ? dtype_table[i].aliases : "");
-    for (int i = 0; kind == SCALAR_IMPLEMENTATION && i < roster.count; i++)
-        text_format(&names, "%s ", roster.items[i]->name);
+    for (int i = 0; kind == SCALAR_IMPLEMENTATION && i < known_impls.count; i++)
+        text_format(&names, "%s ", known_impls.items[i]->name);
     for (int i = 0; operator_at(i); i++)
         if (kind == SCALAR_OPERATOR || (kind == SCALAR_STEP && operator_at(i)->map))
             text_format(&names, "%s ", operator_at(i)->name);
@@ -101,7 +101,8 @@ static void add_options(cJSON *properties, const OptionDecl *options) {
         const char *name = options->attr.name;
         if (!cJSON_GetObjectItemCaseSensitive(properties, name))
             with(properties, name,
-                 described(schema_of(form_of_option(&roster, name, &arena)), options->attr.help));
+                 described(schema_of(form_of_option(&known_impls, name, &arena)),
+                           options->attr.help));
     }
 }
 
@@ -117,8 +118,8 @@ static cJSON *map_schema(const Form *form) {
     cJSON *properties = add_keys(cJSON_CreateObject(), form->keys), *others;
     if (form->names == NAMES_OPTIONS) {
         add_options(properties, common_options);
-        for (int i = 0; i < roster.count; i++)
-            add_options(properties, roster.items[i]->options);
+        for (int i = 0; i < known_impls.count; i++)
+            add_options(properties, known_impls.items[i]->options);
     }
     if (!form->entry)
         others = cJSON_CreateBool(form->names != NAMES_NONE);
@@ -245,7 +246,7 @@ static const char scalars[] =
     "\"flag\": {\"anyOf\": [{\"enum\": [true, false, 1, 0]}, {\"$ref\": \"#/$defs/deferred\"}]}}";
 
 int main(void) {
-    roster = roster_builtin(&arena);
+    known_impls = impl_list_builtin(&arena);
     definitions = cJSON_Parse(scalars);
     cJSON *keys = add_keys(cJSON_CreateObject(), case_keys), *conditions = cJSON_CreateArray();
     set_items(keys, "rules", "rule");

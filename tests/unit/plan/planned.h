@@ -10,7 +10,7 @@
 
 static struct {
     Arena arena;
-    Roster roster;
+    ImplList known_impls;
     Plan *plan;
 } planned;
 
@@ -29,8 +29,8 @@ static inline void plan_text(const char *spec, const char *option) {
     assert_true(dup2(fileno(file), STDIN_FILENO) >= 0);
     fclose(file);
 
-    planned.roster = roster_builtin(&planned.arena);
-    PlanRequest request = {.roster = &planned.roster};
+    planned.known_impls = impl_list_builtin(&planned.arena);
+    PlanRequest request = {.known_impls = &planned.known_impls};
     strings_add(&request.targets, &planned.arena, "-");
     strings_add(&request.impls, &planned.arena, "cpu");
     if (option)

@@ -73,8 +73,8 @@ TEST(a_sample_spreads_over_the_first_and_the_last_axis) {
 
 TEST(the_search_of_a_huge_matrix_of_which_nothing_is_left_ends_at_the_limit) {
     Arena arena = {0};
-    Roster roster = roster_builtin(&arena);
-    PlanRequest request = {.roster = &roster,
+    ImplList known_impls = impl_list_builtin(&arena);
+    PlanRequest request = {.known_impls = &known_impls,
                            .most_walked = 5000,
                            .piped_text =
                                "op: relu\n"

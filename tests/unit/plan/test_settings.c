@@ -4,7 +4,8 @@
 
 static Settings settings_for(const Case *test_case, const char *impl, const char *version,
                              const char *isa) {
-    return case_settings(test_case, &(ImplFacts){roster_find(&planned.roster, impl), version, isa});
+    return case_settings(test_case,
+                         &(ImplFacts){impl_list_find(&planned.known_impls, impl), version, isa});
 }
 
 TEST(defaults_merge_append_or_give_way) {
