@@ -28,7 +28,7 @@ static bool should_stop(Shrinker *shrinker) {
     double now = clock_now();
     if (search->shows_progress && now - search->last_shown > 0.1) {
         fprintf(stderr, "\r\033[K%lld input elements after %lld tries, %.0f s left",
-                (long long)draft_size(&shrinker->best), (long long)shrinker->tries,
+                (long long)repro_size(&shrinker->best), (long long)shrinker->tries,
                 MAX(search->deadline - now, 0));
         search->last_shown = now;
     }
@@ -114,7 +114,7 @@ static int write_result(Session *session, Search *search, long long original_siz
     if (!is_saved)
         return EXIT_BAD_INPUT;
     fprintf(stderr, "from %lld input elements to %lld in %lld tries%s\n", original_size,
-            (long long)draft_size(&shrinker->best), (long long)shrinker->tries,
+            (long long)repro_size(&shrinker->best), (long long)shrinker->tries,
             is_cut_short ? "; it was cut short, so it may shrink further" : "");
     return EXIT_PASSED;
 }
@@ -138,7 +138,7 @@ int command_shrink(Session *session) {
                      .output = output};
     int code = EXIT_NOTHING_CHECKED;
     if (find_failure(session, &search.shrinker)) {
-        long long size = draft_size(&search.shrinker.best);
+        long long size = repro_size(&search.shrinker.best);
         lane->config.seed = search.shrinker.best.seed;
         lane->config.seed_count = 1;
         search.deadline =

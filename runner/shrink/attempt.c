@@ -37,7 +37,7 @@ static void see_failure(Observer *observer, const Case *test_case,
         return;
     catch->has_caught = true;
     Arena arena = {0};
-    shrinker->best = draft_of(test_case, implementation, settings, result->seed, &arena);
+    shrinker->best = repro_of(test_case, implementation, settings, result->seed, &arena);
     shrinker->failure = (Result){.reason = result->reason,
                                  .message = arena_string(&arena, result->message),
                                  .kernel = arena_string(&arena, result->kernel),
@@ -67,10 +67,10 @@ bool shrinker_adopt(Shrinker *shrinker, Job *job) {
 }
 
 Edit shrinker_edit(Shrinker *shrinker) {
-    Edit edit = {draft_copy(&shrinker->best, &shrinker->scratch),
+    Edit edit = {repro_copy(&shrinker->best, &shrinker->scratch),
                  ARENA_NEW(&shrinker->scratch, Shape, shrinker->best.tensor_count)};
-    for (int i = 0; i < edit.draft.tensor_count; i++)
-        edit.shapes[i] = edit.draft.tensors[i].tensor.shape;
+    for (int i = 0; i < edit.repro.tensor_count; i++)
+        edit.shapes[i] = edit.repro.tensors[i].tensor.shape;
     return edit;
 }
 
@@ -83,19 +83,19 @@ typedef struct Reading {
 
 static bool read_back(Shrinker *shrinker, const Edit *edit, Detail detail, Reading *reading) {
     Text text = {0};
-    draft_write(&edit->draft, edit->shapes, detail, &text);
+    repro_write(&edit->repro, edit->shapes, detail, &text);
     PlanRequest request = {.known_impls = shrinker->known_impls,
                            .piped_text = text_finish(&text, &shrinker->scratch)};
     strings_add(&request.targets, &shrinker->scratch, "-");
-    strings_add(&request.impls, &shrinker->scratch, edit->draft.implementation->name);
+    strings_add(&request.impls, &shrinker->scratch, edit->repro.implementation->name);
     *reading = (Reading){0};
     reading->plan = plan_load(&request, &reading->diagnostics);
     plan_check(reading->plan, &reading->diagnostics);
     const Case *test_case = &reading->job.test_case;
     return !reading->diagnostics.raised &&
            plan_job(reading->plan, 0, &shrinker->scratch, &reading->job) &&
-           test_case->operand_count == edit->draft.tensor_count &&
-           (test_case->invalid != NULL) == edit->draft.is_invalid;
+           test_case->operand_count == edit->repro.tensor_count &&
+           (test_case->invalid != NULL) == edit->repro.is_invalid;
 }
 
 static void close_reading(Shrinker *shrinker, Reading *reading) {
@@ -104,11 +104,11 @@ static void close_reading(Shrinker *shrinker, Reading *reading) {
     arena_reset(&shrinker->scratch);
 }
 
-// Gives the case the draft's data, cut to the shapes that it has now.
+// Gives the case the reproducer's data, cut to the shapes that it has now.
 static bool hand_over_data(const Edit *edit, Case *test_case, Arena *arena) {
     for (int i = 0; i < test_case->operand_count; i++) {
         Operand *operand = &test_case->operands[i];
-        const Tensor *old = &edit->draft.tensors[i].tensor;
+        const Tensor *old = &edit->repro.tensors[i].tensor;
         if (!operand_is_sent(operand))
             continue;
         if (!old->data || old->dtype != operand->tensor.dtype)
@@ -142,7 +142,7 @@ bool shrinker_repeat(Shrinker *shrinker) {
 }
 
 void shrinker_start_over(Shrinker *shrinker) {
-    shrinker->best = shrinker->original.draft;
+    shrinker->best = shrinker->original.repro;
     shrinker->failure = shrinker->original.failure;
 }
 
@@ -156,7 +156,7 @@ static bool text_fails(Shrinker *shrinker, const Edit *edit) {
     return fails;
 }
 
-// The reference's outputs for the best draft, in `arena`, or NULL. Expected values demand one
+// The reference's outputs for the best reproducer, in `arena`, or NULL. Expected values demand one
 // answer at a tie, so where there may be a choice they would fail a mended kernel.
 static const Tensor *find_right_outputs(Shrinker *shrinker, Arena *arena) {
     enum { SECONDS = 10 };
@@ -165,7 +165,7 @@ static const Tensor *find_right_outputs(Shrinker *shrinker, Arena *arena) {
     Case *test_case = &reading.job.test_case;
     KernelRun run = {0};
     Text why = {0};
-    if (read_back(shrinker, &edit, DETAIL_FULL, &reading) && !operator_is_custom(edit.draft.op) &&
+    if (read_back(shrinker, &edit, DETAIL_FULL, &reading) && !operator_is_custom(edit.repro.op) &&
         !test_case->settings.expect.error &&
         inputs_make(test_case, &(DataSet){.variant = reading.job.variant}, arena, &why))
         run = call_reference(test_case, &test_case->settings.precision, SECONDS, arena);
@@ -182,12 +182,12 @@ bool shrinker_write(Shrinker *shrinker, Text *spec) {
     const Tensor *outputs = shrinker->best.expected ? NULL : find_right_outputs(shrinker, &arena);
     if (outputs) {
         edit = shrinker_edit(shrinker);
-        edit.draft.expected = outputs;
+        edit.repro.expected = outputs;
         text_fails(shrinker, &edit);
     }
     arena_free(&arena);
     edit = shrinker_edit(shrinker);
-    draft_write(&edit.draft, edit.shapes, DETAIL_FULL, spec);
+    repro_write(&edit.repro, edit.shapes, DETAIL_FULL, spec);
     return true;
 }
 

@@ -1,4 +1,4 @@
-#include "shrink/draft.h"
+#include "shrink/repro.h"
 
 #include "tensor/pack.h"
 

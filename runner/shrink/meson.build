@@ -1,8 +1,8 @@
 shrink_sources = files(
   'attempt.c',
   'crop.c',
-  'draft.c',
   'drop.c',
+  'repro.c',
   'shrink.c',
   'sizes.c',
   'spell.c',

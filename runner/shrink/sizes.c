@@ -27,8 +27,8 @@ static int replace_in(int64_t *numbers, int64_t count, int holder, const Group *
 }
 
 // Inferred shapes follow by themselves, and an attribute that names axes is no size.
-static bool is_free_shape(const Draft *draft, const DraftTensor *tensor) {
-    return tensor->shares == NOT_SHARED && draft_writes_shape(draft, tensor);
+static bool is_free_shape(const Repro *repro, const ReproTensor *tensor) {
+    return tensor->shares == NOT_SHARED && repro_writes_shape(repro, tensor);
 }
 
 static bool is_size_attr(const Attr *attr) {
@@ -36,19 +36,19 @@ static bool is_size_attr(const Attr *attr) {
 }
 
 static int replace(Edit *edit, const Group *group, int64_t to, Arena *arena) {
-    Draft *draft = &edit->draft;
+    Repro *repro = &edit->repro;
     int replaced = 0, holder = 0;
-    for (; holder < draft->tensor_count; holder++)
-        if (is_free_shape(draft, &draft->tensors[holder]))
+    for (; holder < repro->tensor_count; holder++)
+        if (is_free_shape(repro, &repro->tensors[holder]))
             replaced += replace_in(edit->shapes[holder].sizes, edit->shapes[holder].rank, holder,
                                    group, to);
-    for (const Attr *attr = draft->attrs; attr; attr = attr->next, holder++) {
+    for (const Attr *attr = repro->attrs; attr; attr = attr->next, holder++) {
         if (!is_size_attr(attr))
             continue;
         int64_t *numbers = arena_copy(arena, attr->ints, (size_t)attr->count * sizeof *numbers);
         replaced += replace_in(numbers, attr->count, holder, group, to);
-        draft->attrs =
-            attrs_with(arena, draft->attrs,
+        repro->attrs =
+            attrs_with(arena, repro->attrs,
                        attr_of_ints(arena, attr->name, numbers, attr->count, attr->is_list));
     }
     return replaced;
@@ -119,7 +119,7 @@ static int64_t largest_below(int64_t limit, const int64_t *numbers, int64_t coun
 bool shrink_sizes(Shrinker *shrinker) {
     bool has_shrunk = false;
     for (int64_t limit = INT64_MAX; !shrinker->should_stop(shrinker);) {
-        const Draft *best = &shrinker->best;
+        const Repro *best = &shrinker->best;
         int64_t value = 1;
         int holders = 0;
         for (; holders < best->tensor_count; holders++) {

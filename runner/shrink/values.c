@@ -32,10 +32,10 @@ typedef struct Span {
 
 typedef enum Effect { EFFECT_NONE, EFFECT_KEPT, EFFECT_LOST } Effect;
 
-static bool must_stay_nonzero(const Draft *draft, const DraftTensor *tensor) {
+static bool must_stay_nonzero(const Repro *repro, const ReproTensor *tensor) {
     if (tensor->role != ROLE_INPUT)
         return false;
-    for (const PortDecl *port = draft->op->inputs; port->name; port++)
+    for (const PortDecl *port = repro->op->inputs; port->name; port++)
         if (port->nonzero && strcmp(port->name, tensor->tensor.name) == 0)
             return true;
     return false;
@@ -43,10 +43,10 @@ static bool must_stay_nonzero(const Draft *draft, const DraftTensor *tensor) {
 
 static Effect try_span(Shrinker *shrinker, Span span, double (*simplify)(double)) {
     Edit edit = shrinker_edit(shrinker);
-    Tensor *tensor = &edit.draft.tensors[span.tensor].tensor;
+    Tensor *tensor = &edit.repro.tensors[span.tensor].tensor;
     const void *before = tensor->data;
     tensor->data = arena_copy(&shrinker->scratch, before, tensor_bytes(tensor));
-    bool nonzero = must_stay_nonzero(&edit.draft, &edit.draft.tensors[span.tensor]);
+    bool nonzero = must_stay_nonzero(&edit.repro, &edit.repro.tensors[span.tensor]);
     for (int64_t i = span.first; i < span.first + span.count; i++) {
         double plainer = simplify(tensor_get(tensor, i));
         if ((dtype_info(tensor->dtype)->precision || simplify == to_zero) &&
@@ -76,7 +76,7 @@ static void simplify_span(Shrinker *shrinker, Span span, int64_t shortest,
 void simplify_values(Shrinker *shrinker) {
     static double (*const ways[])(double) = {to_whole, to_zero, to_eighths, to_two_digits};
     for (int index = 0; index < shrinker->best.tensor_count; index++) {
-        const DraftTensor *described = &shrinker->best.tensors[index];
+        const ReproTensor *described = &shrinker->best.tensors[index];
         if (!described->tensor.data || described->shares != NOT_SHARED)
             continue;
         Span all = {index, 0, tensor_scalars(&described->tensor)};

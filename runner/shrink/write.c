@@ -5,7 +5,7 @@
 #include "shrink/spell.h"
 
 typedef struct Writer {
-    const Draft *draft;
+    const Repro *repro;
     const Shape *shapes;
     Detail detail;
     Text *out;
@@ -15,7 +15,7 @@ typedef struct Writer {
     bool mixes_types, has_layouts;
 } Writer;
 
-static bool is_contiguous(const DraftTensor *tensor) {
+static bool is_contiguous(const ReproTensor *tensor) {
     return strcmp(tensor->layout, "contiguous") == 0;
 }
 
@@ -37,14 +37,14 @@ static void add_sparse(const Writer *writer, const Sparse *sparse, Text *keys) {
     text_add(keys, "]}");
 }
 
-static void add_sharing(const Writer *writer, const DraftTensor *tensor, Text *keys) {
+static void add_sharing(const Writer *writer, const ReproTensor *tensor, Text *keys) {
     text_add(keys, tensor->role == ROLE_OUTPUT ? ", write: {inplace: " : ", same_as: ");
-    spell_text(keys, writer->draft->tensors[tensor->shares].tensor.name);
+    spell_text(keys, writer->repro->tensors[tensor->shares].tensor.name);
     text_add(keys, tensor->role == ROLE_OUTPUT ? "}" : "");
 }
 
 static void add_tensor(const Writer *writer, int index) {
-    const DraftTensor *described = &writer->draft->tensors[index];
+    const ReproTensor *described = &writer->repro->tensors[index];
     const Tensor *tensor = &described->tensor;
     Text keys = {0};
     if (described->shares != NOT_SHARED) {
@@ -52,11 +52,11 @@ static void add_tensor(const Writer *writer, int index) {
         add_braced(writer->out, &keys);
         return;
     }
-    if (draft_writes_shape(writer->draft, described))
+    if (repro_writes_shape(writer->repro, described))
         text_format(&keys, ", shape: %s", shape_text(&writer->shapes[index]).text);
     if (writer->mixes_types)
         text_format(&keys, ", dtype: %s", dtype_name(tensor->dtype));
-    bool is_gradient = writer->draft->backward && described->role == ROLE_OUTPUT;
+    bool is_gradient = writer->repro->backward && described->role == ROLE_OUTPUT;
     if (!is_contiguous(described) || (is_gradient && writer->has_layouts))
         text_format(&keys, ", layout: %s", described->layout);
     if (described->write_add)
@@ -75,44 +75,44 @@ static size_t port_length(const char *name) {
 }
 
 // Whether the tensor is a later item of the same list as the one before it.
-static bool continues_list(const Draft *draft, int index) {
-    if (index == 0 || index == draft->tensor_count)
+static bool continues_list(const Repro *repro, int index) {
+    if (index == 0 || index == repro->tensor_count)
         return false;
-    const char *name = draft->tensors[index].tensor.name;
-    return strncmp(name, draft->tensors[index - 1].tensor.name, port_length(name) + 1) == 0;
+    const char *name = repro->tensors[index].tensor.name;
+    return strncmp(name, repro->tensors[index - 1].tensor.name, port_length(name) + 1) == 0;
 }
 
 static void add_ports(const Writer *writer, const char *key, bool are_outputs) {
-    const Draft *draft = writer->draft;
+    const Repro *repro = writer->repro;
     text_format(writer->out, "%s:\n", key);
-    for (int i = 0; i < draft->tensor_count; i++) {
-        Role role = draft->tensors[i].role;
+    for (int i = 0; i < repro->tensor_count; i++) {
+        Role role = repro->tensors[i].role;
         if (role == ROLE_STEP || (role == ROLE_OUTPUT) != are_outputs)
             continue;
-        const char *name = draft->tensors[i].tensor.name;
-        if (!continues_list(draft, i))
+        const char *name = repro->tensors[i].tensor.name;
+        if (!continues_list(repro, i))
             text_format(writer->out, "  %.*s:", (int)port_length(name), name);
         text_add(writer->out, name[port_length(name)] ? "\n    - " : " ");
         add_tensor(writer, i);
-        text_add(writer->out, continues_list(draft, i + 1) ? "" : "\n");
+        text_add(writer->out, continues_list(repro, i + 1) ? "" : "\n");
     }
 }
 
 // Going backward, a custom operator is still declared by its forward outputs.
 static void add_forward_outputs(const Writer *writer) {
-    const Draft *draft = writer->draft;
-    for (const PortDecl *port = draft->op->outputs; port->name; port++) {
+    const Repro *repro = writer->repro;
+    for (const PortDecl *port = repro->op->outputs; port->name; port++) {
         text_format(writer->out, "  %s: {", port->name);
-        for (int i = 0; i < draft->tensor_count && !draft->op->formula; i++)
-            if (draft->tensors[i].role == ROLE_DY &&
-                strcmp(draft->tensors[i].tensor.name + 1, port->name) == 0)
+        for (int i = 0; i < repro->tensor_count && !repro->op->formula; i++)
+            if (repro->tensors[i].role == ROLE_DY &&
+                strcmp(repro->tensors[i].tensor.name + 1, port->name) == 0)
                 text_format(writer->out, "shape: %s", shape_text(&writer->shapes[i]).text);
         text_add(writer->out, "}\n");
     }
 }
 
-static void add_formula(const Draft *draft, Text *out) {
-    const FormulaLine *line = operator_is_custom(draft->op) ? draft->op->formula : NULL;
+static void add_formula(const Repro *repro, Text *out) {
+    const FormulaLine *line = operator_is_custom(repro->op) ? repro->op->formula : NULL;
     for (text_add(out, line ? "formula:\n" : ""); line && line->names; line++) {
         text_add(out, "  ");
         spell_text(out, line->names);
@@ -128,8 +128,8 @@ static void add_outputs(const Writer *writer) {
     Writer aside = *writer;
     aside.out = &text;
     add_ports(&aside, "outputs", true);
-    bool is_custom = operator_is_custom(writer->draft->op);
-    if (is_custom && writer->draft->backward)
+    bool is_custom = operator_is_custom(writer->repro->op);
+    if (is_custom && writer->repro->backward)
         add_forward_outputs(&aside);
     const char *entry = strchr(text.data + strlen("outputs:"), ':');
     if (is_custom || (entry && strcmp(entry, ": {}\n") != 0))
@@ -138,17 +138,17 @@ static void add_outputs(const Writer *writer) {
 }
 
 static void add_steps(const Writer *writer) {
-    const Draft *draft = writer->draft;
-    text_add(writer->out, draft->step_count ? "post:\n" : "");
-    for (int step = 0, next = 0; step < draft->step_count; step++) {
-        const Operator *op = draft->steps[step].op;
+    const Repro *repro = writer->repro;
+    text_add(writer->out, repro->step_count ? "post:\n" : "");
+    for (int step = 0, next = 0; step < repro->step_count; step++) {
+        const Operator *op = repro->steps[step].op;
         text_format(writer->out, "  - {op: %s", op ? op->name : "accumulate");
-        if (draft->steps[step].attrs) {
+        if (repro->steps[step].attrs) {
             text_add(writer->out, ", attrs: ");
-            spell_attrs(writer->out, draft->steps[step].attrs);
+            spell_attrs(writer->out, repro->steps[step].attrs);
         }
         if (op && op->inputs[1].name) {
-            while (draft->tensors[next].role != ROLE_STEP)
+            while (repro->tensors[next].role != ROLE_STEP)
                 next++;
             text_add(writer->out, ", b: ");
             add_tensor(writer, next++);
@@ -157,18 +157,18 @@ static void add_steps(const Writer *writer) {
     }
 }
 
-static void add_expected_outputs(const Draft *draft, Text *out) {
+static void add_expected_outputs(const Repro *repro, Text *out) {
     text_add(out, "  outputs:\n");
-    for (int i = 0; i < draft->tensor_count; i++) {
-        const DraftTensor *output = &draft->tensors[i];
-        if (output->role != ROLE_OUTPUT || !draft->expected[output->slot].data)
+    for (int i = 0; i < repro->tensor_count; i++) {
+        const ReproTensor *output = &repro->tensors[i];
+        if (output->role != ROLE_OUTPUT || !repro->expected[output->slot].data)
             continue;
         const char *name = output->tensor.name;
-        if (!continues_list(draft, i))
+        if (!continues_list(repro, i))
             text_format(out, "    %.*s:", (int)port_length(name), name);
         text_add(out, name[port_length(name)] ? "\n      - " : " ");
-        spell_values(out, &draft->expected[output->slot]);
-        text_add(out, continues_list(draft, i + 1) ? "" : "\n");
+        spell_values(out, &repro->expected[output->slot]);
+        text_add(out, continues_list(repro, i + 1) ? "" : "\n");
     }
 }
 
@@ -180,36 +180,36 @@ static void add_attrs(Text *out, const char *key, const Attr *attrs) {
     text_add(out, "\n");
 }
 
-void draft_write(const Draft *draft, const Shape *shapes, Detail detail, Text *out) {
-    Writer writer = {draft, shapes, detail, out};
-    Dtype dtype = draft->tensors[0].tensor.dtype;
-    for (int i = 0; i < draft->tensor_count; i++) {
-        writer.mixes_types |= draft->tensors[i].tensor.dtype != dtype;
-        writer.has_layouts |= !is_contiguous(&draft->tensors[i]);
+void repro_write(const Repro *repro, const Shape *shapes, Detail detail, Text *out) {
+    Writer writer = {repro, shapes, detail, out};
+    Dtype dtype = repro->tensors[0].tensor.dtype;
+    for (int i = 0; i < repro->tensor_count; i++) {
+        writer.mixes_types |= repro->tensors[i].tensor.dtype != dtype;
+        writer.has_layouts |= !is_contiguous(&repro->tensors[i]);
     }
-    text_format(out, "op: %s\nimplementations: [", draft->op->name);
-    spell_text(out, draft->implementation->name);
+    text_format(out, "op: %s\nimplementations: [", repro->op->name);
+    spell_text(out, repro->implementation->name);
     text_format(out, "]\ndtype: %s\n%s", dtype_name(dtype),
-                draft->backward ? "direction: backward\n" : "");
-    if (draft->baseline) {
+                repro->backward ? "direction: backward\n" : "");
+    if (repro->baseline) {
         text_add(out, "baseline: ");
-        spell_text(out, draft->baseline);
+        spell_text(out, repro->baseline);
         text_add(out, "\n");
     }
     add_ports(&writer, "inputs", false);
-    add_formula(draft, out);
+    add_formula(repro, out);
     add_outputs(&writer);
-    add_attrs(out, "attrs", draft->attrs);
+    add_attrs(out, "attrs", repro->attrs);
     add_steps(&writer);
-    add_attrs(out, "options", draft->options);
-    text_add(out, draft->judging);
-    if (draft->timeout > 0)
-        text_format(out, "timeout: %g\n", draft->timeout);
+    add_attrs(out, "options", repro->options);
+    text_add(out, repro->judging);
+    if (repro->timeout > 0)
+        text_format(out, "timeout: %g\n", repro->timeout);
     // The data are written out, but an emulated GPU's order of threads still follows the seed.
-    if (draft->implementation->emulated)
-        text_format(out, "seed: %" PRIu64 "\n", draft->seed);
-    if (draft->expected || *draft->expecting)
-        text_format(out, "expect:\n%s", draft->expecting);
-    if (draft->expected)
-        add_expected_outputs(draft, out);
+    if (repro->implementation->emulated)
+        text_format(out, "seed: %" PRIu64 "\n", repro->seed);
+    if (repro->expected || *repro->expecting)
+        text_format(out, "expect:\n%s", repro->expecting);
+    if (repro->expected)
+        add_expected_outputs(repro, out);
 }

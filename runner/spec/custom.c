@@ -150,7 +150,7 @@ static const Tensor *find_host(Operands *operands, const Node *write) {
     int input = name                             ? operands_find_input(operands, name)
                 : node_is_word(write, "inplace") ? 0
                                                  : NOT_SHARED;
-    return input == NOT_SHARED ? NULL : &operands->drafts[input]->operand.tensor;
+    return input == NOT_SHARED ? NULL : &operands->items[input]->operand.tensor;
 }
 
 // False if only the baseline can tell its shape, and has yet to.

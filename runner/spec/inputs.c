@@ -5,37 +5,37 @@
 #include "spec/tensors.h"
 
 // The input that a tensor is the same as, or NOT_SHARED and an error.
-static int find_twin(Operands *operands, const Draft *draft) {
+static int find_twin(Operands *operands, const ParsedOperand *parsed) {
     Reader *reader = operands->reader;
-    const Node *name = node_get(draft->node, "same_as");
-    if (!tensor_refuse_keys(reader, draft->node, "shape dtype values file fill set layout sparse",
+    const Node *name = node_get(parsed->node, "same_as");
+    if (!tensor_refuse_keys(reader, parsed->node, "shape dtype values file fill set layout sparse",
                             "cannot go with \"same_as\""))
         return NOT_SHARED;
     int number = operands_find_input(operands, name);
     if (number == NOT_SHARED)
         return NOT_SHARED;
-    const Draft *twin = operands->drafts[number];
+    const ParsedOperand *twin = operands->items[number];
     if (node_get(twin->node, "same_as"))
         REJECT(reader->store, name, "\"same_as\" must name an input that has data of its own");
-    else if (twin->port->sparse || (draft->port && draft->port->sparse))
+    else if (twin->port->sparse || (parsed->port && parsed->port->sparse))
         REJECT(reader->store, name, "a sparse tensor cannot share a buffer");
     else
         return number;
     return NOT_SHARED;
 }
 
-static bool read_own_data(Reader *reader, const Node *node, bool has_shape, Draft *draft) {
-    Operand *operand = &draft->operand;
+static bool read_own_data(Reader *reader, const Node *node, bool has_shape, ParsedOperand *parsed) {
+    Operand *operand = &parsed->operand;
     Tensor *tensor = &operand->tensor;
     const Node *shape = node_get(node, "shape"), *sparse = node_find(node, "sparse");
     bool is_sparse = sparse && node_given(sparse + 1);
     if (!has_shape) {
         tensor->dtype =
-            tensor_dtype(node, operand->fixed_type ? draft->port->fixed : reader->dtype);
+            tensor_dtype(node, operand->fixed_type ? parsed->port->fixed : reader->dtype);
         if (shape && !tensor_read_shape(reader, shape, &tensor->shape))
             return false;
     }
-    if (is_sparse != (draft->port && draft->port->sparse)) {
+    if (is_sparse != (parsed->port && parsed->port->sparse)) {
         if (is_sparse)
             REJECT(reader->store, sparse, "%s cannot be sparse", tensor->name);
         else
@@ -44,42 +44,42 @@ static bool read_own_data(Reader *reader, const Node *node, bool has_shape, Draf
         return false;
     }
     return (is_sparse
-                ? tensor_read_sparse(reader, node, tensor, &draft->recipe)
-                : tensor_read_data(reader, node, has_shape || shape, tensor, &draft->recipe)) &&
+                ? tensor_read_sparse(reader, node, tensor, &parsed->recipe)
+                : tensor_read_data(reader, node, has_shape || shape, tensor, &parsed->recipe)) &&
            tensor_read_layout(reader, node_get(node, "layout"), &tensor->shape, &operand->layout);
 }
 
-static bool refuse_write(Reader *reader, const Draft *draft) {
-    return tensor_refuse_keys(reader, draft->node, "write", "is for outputs");
+static bool refuse_write(Reader *reader, const ParsedOperand *parsed) {
+    return tensor_refuse_keys(reader, parsed->node, "write", "is for outputs");
 }
 
-bool read_operand(Operands *operands, Draft *draft, bool has_shape) {
-    if (!refuse_write(operands->reader, draft))
+bool read_operand(Operands *operands, ParsedOperand *parsed, bool has_shape) {
+    if (!refuse_write(operands->reader, parsed))
         return false;
-    if (!node_get(draft->node, "same_as"))
-        return read_own_data(operands->reader, draft->node, has_shape, draft);
-    int twin = find_twin(operands, draft);
+    if (!node_get(parsed->node, "same_as"))
+        return read_own_data(operands->reader, parsed->node, has_shape, parsed);
+    int twin = find_twin(operands, parsed);
     if (twin != NOT_SHARED)
-        operands_share(operands, draft, twin);
+        operands_share(operands, parsed, twin);
     return twin != NOT_SHARED;
 }
 
 // A buffer belongs to the first input that uses it, even if a later one describes it.
 static void read_input(Operands *operands, int number) {
-    Draft *draft = operands->drafts[number];
-    if (!refuse_write(operands->reader, draft) || draft->operand.shares != NOT_SHARED)
+    ParsedOperand *parsed = operands->items[number];
+    if (!refuse_write(operands->reader, parsed) || parsed->operand.shares != NOT_SHARED)
         return;
-    if (!node_get(draft->node, "same_as")) {
-        read_own_data(operands->reader, draft->node, false, draft);
+    if (!node_get(parsed->node, "same_as")) {
+        read_own_data(operands->reader, parsed->node, false, parsed);
         return;
     }
-    int found = find_twin(operands, draft);
+    int found = find_twin(operands, parsed);
     if (found == NOT_SHARED)
         return;
-    Draft *twin = operands->drafts[found];
+    ParsedOperand *twin = operands->items[found];
     if (found < number || twin->operand.shares != NOT_SHARED)
-        operands_share(operands, draft, found);
-    else if (read_own_data(operands->reader, twin->node, false, draft))
+        operands_share(operands, parsed, found);
+    else if (read_own_data(operands->reader, twin->node, false, parsed))
         operands_share(operands, twin, number);
 }
 
@@ -112,18 +112,18 @@ void read_inputs(Operands *operands) {
     for (int i = 0; i < operands->count; i++)
         read_input(operands, i);
     for (int i = 0; i < operands->count && store_errors(reader->store) == errors; i++)
-        operands_check_dtype(operands, operands->drafts[i]);
+        operands_check_dtype(operands, operands->items[i]);
 }
 
 static void read_step_operand(Operands *operands, const Node *node, const PortDecl *port,
                               int slot) {
     Reader *reader = operands->reader;
-    Draft *draft = operands_add(operands, ROLE_STEP, slot, NULL, node,
-                                arena_format(reader->arena, "post[%d].b", slot));
-    const Tensor *b = &draft->operand.tensor;
+    ParsedOperand *parsed = operands_add(operands, ROLE_STEP, slot, NULL, node,
+                                         arena_format(reader->arena, "post[%d].b", slot));
+    const Tensor *b = &parsed->operand.tensor;
     const Shape *target = &operands->results[0].shape;
     Shape both;
-    if (!read_operand(operands, draft, false))
+    if (!read_operand(operands, parsed, false))
         return;
     if (!(port->dtypes & b->dtype & ~DTYPES_COMPLEX))
         REJECT(reader->store, node, "%s cannot be %s", b->name, dtype_name(b->dtype));

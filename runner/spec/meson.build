@@ -9,6 +9,7 @@ spec_sources = files(
   'fills.c',
   'filter.c',
   'filter_index.c',
+  'filter_values.c',
   'formulas.c',
   'grammar.c',
   'inputs.c',
@@ -39,7 +40,6 @@ spec_sources = files(
   'tensors.c',
   'tree.c',
   'version.c',
-  'wishes.c',
 )
 spec_needs = [formula_dep, result_dep, pcre2, yaml]
 spec_dep = declare_dependency(

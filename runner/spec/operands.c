@@ -5,19 +5,19 @@
 #include "spec/formulas.h"
 #include "spec/names.h"
 
-Draft *operands_add(Operands *operands, Role role, int slot, const PortDecl *port, const Node *node,
-                    const char *name) {
+ParsedOperand *operands_add(Operands *operands, Role role, int slot, const PortDecl *port,
+                            const Node *node, const char *name) {
     Arena *arena = operands->reader->arena;
-    Draft *draft = ARENA_NEW(arena, Draft, 1);
-    draft->operand.tensor.name = name;
-    draft->operand.role = role;
-    draft->operand.slot = slot;
-    draft->operand.shares = NOT_SHARED;
-    draft->operand.fixed_type = port && port->fixed;
-    draft->port = port;
-    draft->node = node;
-    *ARENA_PUSH(arena, operands->drafts, operands->count) = draft;
-    return draft;
+    ParsedOperand *parsed = ARENA_NEW(arena, ParsedOperand, 1);
+    parsed->operand.tensor.name = name;
+    parsed->operand.role = role;
+    parsed->operand.slot = slot;
+    parsed->operand.shares = NOT_SHARED;
+    parsed->operand.fixed_type = port && port->fixed;
+    parsed->port = port;
+    parsed->node = node;
+    *ARENA_PUSH(arena, operands->items, operands->count) = parsed;
+    return parsed;
 }
 
 const char *operands_name(Operands *operands, const char *prefix, const PortDecl *port, int item) {
@@ -32,55 +32,55 @@ int operands_find_input(Operands *operands, const Node *name) {
     for (int i = (int)operands->by_name.count; i < operands->input_count; i++) {
         int *number = arena_copy(reader->arena, &i, sizeof i);
         *table_place_text(&operands->by_name, reader->arena,
-                          operands->drafts[i]->operand.tensor.name) = number;
+                          operands->items[i]->operand.tensor.name) = number;
     }
     const int *found = table_find_text(&operands->by_name, name->text);
     if (found)
         return *found;
     Suggestion suggestion = {.given = name->text};
     for (int i = 0; i < operands->input_count; i++)
-        suggest(&suggestion, operands->drafts[i]->operand.tensor.name);
+        suggest(&suggestion, operands->items[i]->operand.tensor.name);
     diagnostic_suggest(
         REJECT(reader->store, name, "the case has no input %s", node_quote(name).text),
         &suggestion);
     return NOT_SHARED;
 }
 
-void operands_share(Operands *operands, Draft *draft, int owner) {
-    const Operand *source = &operands->drafts[owner]->operand;
-    draft->operand.shares = source->shares == NOT_SHARED ? owner : source->shares;
-    draft->operand.tensor.dtype = source->tensor.dtype;
-    draft->operand.tensor.shape = source->tensor.shape;
-    draft->operand.layout = source->layout;
+void operands_share(Operands *operands, ParsedOperand *parsed, int owner) {
+    const Operand *source = &operands->items[owner]->operand;
+    parsed->operand.shares = source->shares == NOT_SHARED ? owner : source->shares;
+    parsed->operand.tensor.dtype = source->tensor.dtype;
+    parsed->operand.tensor.shape = source->tensor.shape;
+    parsed->operand.layout = source->layout;
 }
 
 // No reference turns complex inputs into real results, or the reverse.
-static void check_field(Operands *operands, const Draft *draft) {
+static void check_field(Operands *operands, const ParsedOperand *parsed) {
     Reader *reader = operands->reader;
-    const Tensor *tensor = &draft->operand.tensor, *first = &operands->drafts[0]->operand.tensor;
-    const Node *dtype = node_get(draft->node, "dtype");
-    if (dtype && draft->operand.role != ROLE_INPUT && !reader->test_case->invalid &&
-        draft->port->dtypes & DTYPES_COMPLEX &&
+    const Tensor *tensor = &parsed->operand.tensor, *first = &operands->items[0]->operand.tensor;
+    const Node *dtype = node_get(parsed->node, "dtype");
+    if (dtype && parsed->operand.role != ROLE_INPUT && !reader->test_case->invalid &&
+        parsed->port->dtypes & DTYPES_COMPLEX &&
         dtype_info(tensor->dtype)->parts != dtype_info(first->dtype)->parts)
         REJECT(reader->store, dtype, "%s is %s and %s is %s, but complex and real types do not mix",
                first->name, dtype_name(first->dtype), tensor->name, dtype_name(tensor->dtype));
 }
 
-void operands_check_dtype(Operands *operands, const Draft *draft) {
+void operands_check_dtype(Operands *operands, const ParsedOperand *parsed) {
     Reader *reader = operands->reader;
-    const Tensor *tensor = &draft->operand.tensor;
+    const Tensor *tensor = &parsed->operand.tensor;
     if (!operator_has_every_dy(reader->test_case->problem.op))
-        check_field(operands, draft);
-    if (reader->test_case->invalid || draft->port->dtypes & tensor->dtype)
+        check_field(operands, parsed);
+    if (reader->test_case->invalid || parsed->port->dtypes & tensor->dtype)
         return;
     Text why = {0};
     text_format(&why, "%s: %s cannot be %s; it takes", reader->test_case->problem.op->name,
                 tensor->name, dtype_name(tensor->dtype));
     for (int i = 0; i < dtype_count; i++)
-        if (draft->port->dtypes & dtype_table[i].dtype)
+        if (parsed->port->dtypes & dtype_table[i].dtype)
             text_format(&why, " %s", dtype_table[i].name);
     reader->test_case->invalid = text_finish(&why, reader->arena);
-    const Node *dtype = node_get(draft->node, "dtype");
+    const Node *dtype = node_get(parsed->node, "dtype");
     reader->culprit = dtype ? dtype : reader->keys[KEY_DTYPE];
 }
 
@@ -120,8 +120,8 @@ static void finish(Operands *operands) {
     test_case->recipes = ARENA_NEW(reader->arena, Recipe, operands->count);
     for (int i = 0; i < operands->count; i++) {
         Operand *operand = &test_case->operands[i];
-        *operand = operands->drafts[i]->operand;
-        test_case->recipes[i] = operands->drafts[i]->recipe;
+        *operand = operands->items[i]->operand;
+        test_case->recipes[i] = operands->items[i]->recipe;
         if (operand->role == ROLE_OUTPUT)
             write_add[operand->slot] = operand->write_add;
         if (operand->role == ROLE_STEP)
@@ -143,8 +143,8 @@ static void finish(Operands *operands) {
 static const Node *find_culprit(const Operands *operands, const char *name) {
     const Reader *reader = operands->reader;
     for (int i = 0; i < operands->input_count; i++)
-        if (strcmp(operands->drafts[i]->operand.tensor.name, name) == 0)
-            return operands->drafts[i]->node;
+        if (strcmp(operands->items[i]->operand.tensor.name, name) == 0)
+            return operands->items[i]->node;
     const Node *attr = node_get(reader->keys[KEY_ATTRS], name);
     const Node *port = node_get(reader->keys[KEY_INPUTS], name);
     return attr ? attr : port ? port : node_find(reader->keys[KEY_OUTPUTS], name);
@@ -176,7 +176,7 @@ static void infer_results(Operands *operands) {
     Tensor **in = ARENA_NEW(reader->arena, Tensor *, test_case->problem.in_count);
     Dtype dtype = reader->dtype;
     for (int i = operands->input_count - 1; i >= 0; i--) {
-        Operand *input = &operands->drafts[i]->operand;
+        Operand *input = &operands->items[i]->operand;
         in[input->slot] = &input->tensor;
         dtype = input->fixed_type ? dtype : input->tensor.dtype;
     }

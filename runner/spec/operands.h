@@ -3,18 +3,18 @@
 
 #include "spec/reader.h"
 
-typedef struct Draft {
+typedef struct ParsedOperand {
     Operand operand;
     Recipe recipe;
     const PortDecl *port; // NULL for a step's operand
     const Node *node;     // what the spec says of it, or NULL
-} Draft;
+} ParsedOperand;
 
 typedef struct Operands {
     Reader *reader;
-    Draft **drafts;
+    ParsedOperand **items;
     int count;
-    int input_count; // of the drafts
+    int input_count; // of those
     Table by_name;   // the inputs, from the first time that one is asked for
     bool accumulates;
 
@@ -23,8 +23,8 @@ typedef struct Operands {
     int result_count;
 } Operands;
 
-Draft *operands_add(Operands *operands, Role role, int slot, const PortDecl *port, const Node *node,
-                    const char *name);
+ParsedOperand *operands_add(Operands *operands, Role role, int slot, const PortDecl *port,
+                            const Node *node, const char *name);
 
 // The name of a port's tensor: "x", or "dx[1]" with the prefix "d".
 const char *operands_name(Operands *operands, const char *prefix, const PortDecl *port, int item);
@@ -32,17 +32,18 @@ const char *operands_name(Operands *operands, const char *prefix, const PortDecl
 // The number of the input that `name` names, or NOT_SHARED and an error.
 int operands_find_input(Operands *operands, const Node *name);
 
-// Makes `draft` use the buffer of operand `owner`, or of the one that this shares with.
-void operands_share(Operands *operands, Draft *draft, int owner);
+// Makes `parsed` use the buffer of operand `owner`, or of the one that this shares with.
+void operands_share(Operands *operands, ParsedOperand *parsed, int owner);
 
-// Marks the case as invalid, if it is not yet, and the draft's type is not one that its port takes.
-void operands_check_dtype(Operands *operands, const Draft *draft);
+// Marks the case as invalid, if it is not yet, and the operand's type is not one that its port
+// takes.
+void operands_check_dtype(Operands *operands, const ParsedOperand *parsed);
 
 // Reports the keys of `inputs` or `outputs` that name no port, or one of the other direction.
 void operands_check_names(Reader *reader, CaseKey key);
 
 // Reads a tensor that a kernel only reads. If `has_shape`, it has that already, and its type.
-bool read_operand(Operands *operands, Draft *draft, bool has_shape);
+bool read_operand(Operands *operands, ParsedOperand *parsed, bool has_shape);
 
 // The stages. Each reports its own errors.
 void read_inputs(Operands *operands);

@@ -23,8 +23,9 @@ static const Node *describe(Reader *reader, CaseKey key, const char *prefix, con
 
 // Checks a written shape against the inferred one. An invalid case has only the written one, and
 // without it this gives false: the tensor is empty, and nothing else that is said of it can fit.
-static bool settle_shape(Reader *reader, const Node *node, const Shape *inferred, Draft *draft) {
-    Tensor *tensor = &draft->operand.tensor;
+static bool settle_shape(Reader *reader, const Node *node, const Shape *inferred,
+                         ParsedOperand *parsed) {
+    Tensor *tensor = &parsed->operand.tensor;
     const Node *shape = node_get(node, "shape");
     bool is_valid = !reader->test_case->invalid;
     Shape written;
@@ -36,7 +37,7 @@ static bool settle_shape(Reader *reader, const Node *node, const Shape *inferred
             REJECT(reader->store, shape, "%s has the shape %s, not %s", tensor->name,
                    shape_text(inferred).text, shape_text(&written).text);
     }
-    draft->operand.layout = layout_contiguous(&tensor->shape);
+    parsed->operand.layout = layout_contiguous(&tensor->shape);
     return is_valid || shape;
 }
 
@@ -48,17 +49,18 @@ static void add_dy(Operands *operands, const PortDecl *port, int slot) {
     const Node *y = describe(reader, KEY_OUTPUTS, "", port, item, count);
     const Node *dy = describe(reader, KEY_INPUTS, "d", port, item, count);
     const Tensor *result = &operands->results[slot];
-    Draft *draft = operands_add(operands, ROLE_DY, slot, port, node_get(dy, "dtype") ? dy : y,
-                                operands_name(operands, "d", port, item));
-    Operand *operand = &draft->operand;
-    operand->tensor.dtype = tensor_dtype(draft->node, result->dtype);
-    operands_check_dtype(operands, draft);
-    draft->node = dy;
+    ParsedOperand *parsed =
+        operands_add(operands, ROLE_DY, slot, port, node_get(dy, "dtype") ? dy : y,
+                     operands_name(operands, "d", port, item));
+    Operand *operand = &parsed->operand;
+    operand->tensor.dtype = tensor_dtype(parsed->node, result->dtype);
+    operands_check_dtype(operands, parsed);
+    parsed->node = dy;
 
-    bool has_shape = settle_shape(reader, y, &result->shape, draft);
+    bool has_shape = settle_shape(reader, y, &result->shape, parsed);
     if (node_get(dy, "shape"))
-        has_shape = settle_shape(reader, dy, &result->shape, draft);
-    if (!has_shape || (dy && !read_operand(operands, draft, true)))
+        has_shape = settle_shape(reader, dy, &result->shape, parsed);
+    if (!has_shape || (dy && !read_operand(operands, parsed, true)))
         return;
     if (operand->shares == NOT_SHARED && !node_get(dy, "layout"))
         tensor_read_layout(reader, node_get(y, "layout"), &operand->tensor.shape, &operand->layout);
@@ -79,8 +81,9 @@ void read_dy(Operands *operands) {
 }
 
 // Why an output cannot take the memory of operand `owner`, or NULL.
-static const char *why_not_inplace(const Operands *operands, const Draft *draft, int owner) {
-    const Operand *output = &draft->operand, *source = &operands->drafts[owner]->operand;
+static const char *why_not_inplace(const Operands *operands, const ParsedOperand *parsed,
+                                   int owner) {
+    const Operand *output = &parsed->operand, *source = &operands->items[owner]->operand;
     const Shape *shape = &output->tensor.shape;
     int root = source->shares == NOT_SHARED ? owner : source->shares;
     if (source->tensor.sparse)
@@ -89,21 +92,22 @@ static const char *why_not_inplace(const Operands *operands, const Draft *draft,
         return "their shapes differ";
     if (output->tensor.dtype != source->tensor.dtype)
         return "their dtypes differ";
-    if (node_get(draft->node, "layout") && (output->layout.any != source->layout.any ||
-                                            !layout_equal(&output->layout, &source->layout, shape)))
+    if (node_get(parsed->node, "layout") &&
+        (output->layout.any != source->layout.any ||
+         !layout_equal(&output->layout, &source->layout, shape)))
         return "their layouts differ";
     if (layout_may_overlap(&source->layout, shape))
         return "its elements overlap";
     if (output->is_seeded)
         return "a step accumulates onto what the output held";
-    for (int i = operands->input_count; operands->drafts[i] != draft; i++)
-        if (operands->drafts[i]->operand.role == ROLE_OUTPUT &&
-            operands->drafts[i]->operand.shares == root)
+    for (int i = operands->input_count; operands->items[i] != parsed; i++)
+        if (operands->items[i]->operand.role == ROLE_OUTPUT &&
+            operands->items[i]->operand.shares == root)
             return "another output is there";
     return NULL;
 }
 
-static void write_inplace(Operands *operands, const Node *write, Draft *draft) {
+static void write_inplace(Operands *operands, const Node *write, ParsedOperand *parsed) {
     Reader *reader = operands->reader;
     const Node *name = node_get(write, "inplace");
     int owner = reader->test_case->problem.backward ? operands->input_count : 0;
@@ -111,12 +115,12 @@ static void write_inplace(Operands *operands, const Node *write, Draft *draft) {
         owner = operands_find_input(operands, name);
     if (owner == NOT_SHARED || reader->test_case->invalid)
         return;
-    const char *why = why_not_inplace(operands, draft, owner);
+    const char *why = why_not_inplace(operands, parsed, owner);
     if (why)
         REJECT(reader->store, write, "%s cannot be written in place of %s: %s",
-               draft->operand.tensor.name, operands->drafts[owner]->operand.tensor.name, why);
+               parsed->operand.tensor.name, operands->items[owner]->operand.tensor.name, why);
     else
-        operands_share(operands, draft, owner);
+        operands_share(operands, parsed, owner);
 }
 
 static bool is_inplace(const Node *write) {
@@ -124,14 +128,15 @@ static bool is_inplace(const Node *write) {
 }
 
 // Reads the rest of an output that has its default type and layout.
-static void read_output(Operands *operands, Draft *draft, const Node *write, bool has_shape) {
+static void read_output(Operands *operands, ParsedOperand *parsed, const Node *write,
+                        bool has_shape) {
     Reader *reader = operands->reader;
-    Operand *operand = &draft->operand;
-    const Node *node = draft->node, *layout = node_get(node, "layout");
+    Operand *operand = &parsed->operand;
+    const Node *node = parsed->node, *layout = node_get(node, "layout");
     Dtype natural = operand->tensor.dtype;
     operand->tensor.dtype = tensor_dtype(node, natural);
     operand->is_retyped = operand->tensor.dtype != natural;
-    operands_check_dtype(operands, draft);
+    operands_check_dtype(operands, parsed);
     operand->write_add = node_is_word(write, "add");
     if (operand->write_add && operand->tensor.dtype == OPSPEC_BOOL)
         REJECT(reader->store, write, "%s is bool, which cannot be added to", operand->tensor.name);
@@ -141,7 +146,7 @@ static void read_output(Operands *operands, Draft *draft, const Node *write, boo
         tensor_refuse_keys(reader, node, data_keys,
                            "on an output needs write: add; expected values go under \"expect\"");
     else if (has_shape)
-        tensor_read_data(reader, node, true, &operand->tensor, &draft->recipe);
+        tensor_read_data(reader, node, true, &operand->tensor, &parsed->recipe);
 
     if (has_shape && layout) {
         if (!tensor_read_layout(reader, layout, &operand->tensor.shape, &operand->layout))
@@ -150,7 +155,7 @@ static void read_output(Operands *operands, Draft *draft, const Node *write, boo
             REJECT(reader->store, layout, "the elements of an output cannot overlap");
     }
     if (is_inplace(write))
-        write_inplace(operands, write, draft);
+        write_inplace(operands, write, parsed);
 }
 
 static void read_results(Operands *operands) {
@@ -165,12 +170,12 @@ static void read_results(Operands *operands) {
             describe(reader, KEY_OUTPUTS, "", port, slot - first, problem->out_count - first);
         if (port->optional && !node && !node_get(expected, port->name))
             continue;
-        Draft *draft = operands_add(operands, ROLE_OUTPUT, slot, port, node,
-                                    operands_name(operands, "", port, slot - first));
-        draft->operand.tensor.dtype = operands->results[slot].dtype;
-        bool has_shape = settle_shape(reader, node, &operands->results[slot].shape, draft);
-        read_output(operands, draft, node_get(node, "write"), has_shape);
-        Dtype dtype = draft->operand.tensor.dtype;
+        ParsedOperand *parsed = operands_add(operands, ROLE_OUTPUT, slot, port, node,
+                                             operands_name(operands, "", port, slot - first));
+        parsed->operand.tensor.dtype = operands->results[slot].dtype;
+        bool has_shape = settle_shape(reader, node, &operands->results[slot].shape, parsed);
+        read_output(operands, parsed, node_get(node, "write"), has_shape);
+        Dtype dtype = parsed->operand.tensor.dtype;
         if (port->settled && !reader->test_case->invalid && dtype != operands->results[slot].dtype)
             REJECT(reader->store, node, "the attributes and inputs of %s make %s %s, not %s",
                    problem->op->name, port->name, dtype_name(operands->results[slot].dtype),
@@ -182,32 +187,33 @@ static void read_results(Operands *operands) {
 }
 
 // Only one gradient can take a buffer: that of the input named, or else the first.
-static const Node *inherited_write(const Node *y, const Draft *input, bool is_first) {
+static const Node *inherited_write(const Node *y, const ParsedOperand *input, bool is_first) {
     const Node *write = node_get(y, "write"), *name = node_get(write, "inplace");
     if (!is_inplace(write))
         return write;
     return (name ? node_is_word(name, input->operand.tensor.name) : is_first) ? write : NULL;
 }
 
-static void add_gradient(Operands *operands, const Draft *input, const Node *y, bool is_first) {
+static void add_gradient(Operands *operands, const ParsedOperand *input, const Node *y,
+                         bool is_first) {
     Reader *reader = operands->reader;
     const Problem *problem = &reader->test_case->problem;
     const Operand *source = &input->operand;
     int first = (int)(input->port - problem->op->inputs), item = source->slot - first;
     const Node *node =
         describe(reader, KEY_OUTPUTS, "d", input->port, item, problem->in_count - first);
-    Draft *draft = operands_add(operands, ROLE_OUTPUT, source->slot, input->port, node,
-                                operands_name(operands, "d", input->port, item));
-    Operand *gradient = &draft->operand;
+    ParsedOperand *parsed = operands_add(operands, ROLE_OUTPUT, source->slot, input->port, node,
+                                         operands_name(operands, "d", input->port, item));
+    Operand *gradient = &parsed->operand;
     gradient->tensor.dtype = source->tensor.dtype;
-    bool has_shape = settle_shape(reader, node, &source->tensor.shape, draft);
+    bool has_shape = settle_shape(reader, node, &source->tensor.shape, parsed);
     if (!reader->test_case->invalid && !layout_may_overlap(&source->layout, &source->tensor.shape))
         gradient->layout = source->layout;
 
     const Node *write = node_get(node, "write"), *fill = node_get(y, "fill");
-    read_output(operands, draft, write ? write : inherited_write(y, input, is_first), has_shape);
-    if (gradient->is_seeded && draft->recipe.kind == RECIPE_OPERATOR && fill)
-        tensor_read_fill(reader, fill, gradient->tensor.dtype, &draft->recipe);
+    read_output(operands, parsed, write ? write : inherited_write(y, input, is_first), has_shape);
+    if (gradient->is_seeded && parsed->recipe.kind == RECIPE_OPERATOR && fill)
+        tensor_read_fill(reader, fill, gradient->tensor.dtype, &parsed->recipe);
 }
 
 static bool is_wanted(const Reader *reader, const PortDecl *port) {
@@ -230,17 +236,17 @@ static void check_wanted(Operands *operands) {
         PortName found = port_named(reader->store, op, NAMES_INPUTS, name, NULL);
         bool lacks = found.is_backward;
         for (int j = 0; j < operands->input_count; j++)
-            lacks |= operands->drafts[j]->port == found.port &&
-                     !port_has_gradient(found.port, operands->drafts[j]->operand.tensor.dtype);
+            lacks |= operands->items[j]->port == found.port &&
+                     !port_has_gradient(found.port, operands->items[j]->operand.tensor.dtype);
         if (lacks)
             REJECT(reader->store, name, "%s has no gradient", name->text);
     }
 }
 
 // A built-in operator's reference and kernels give every gradient.
-static void add_unwanted(Operands *operands, const Draft *input) {
-    int item = input->operand.slot -
-               (int)(input->port - operands->reader->test_case->problem.op->inputs);
+static void add_unwanted(Operands *operands, const ParsedOperand *input) {
+    int item =
+        input->operand.slot - (int)(input->port - operands->reader->test_case->problem.op->inputs);
     Operand *gradient = &operands_add(operands, ROLE_OUTPUT, input->operand.slot, input->port, NULL,
                                       operands_name(operands, "d", input->port, item))
                              ->operand;
@@ -267,7 +273,7 @@ static void read_gradients(Operands *operands) {
     int wanted = 0;
     problem->out_count = problem->in_count;
     for (int i = 0; i < operands->input_count; i++) {
-        const Draft *input = operands->drafts[i];
+        const ParsedOperand *input = operands->items[i];
         if (!port_has_gradient(input->port, input->operand.tensor.dtype))
             continue;
         if (is_wanted(reader, input->port))
@@ -285,7 +291,8 @@ static void read_gradients(Operands *operands) {
 void read_outputs(Operands *operands) {
     Reader *reader = operands->reader;
     bool is_backward = reader->test_case->problem.backward;
-    if (!is_backward && reader->keys[KEY_GRADIENTS] && !serves_both_directions(reader, KEY_GRADIENTS))
+    if (!is_backward && reader->keys[KEY_GRADIENTS] &&
+        !serves_both_directions(reader, KEY_GRADIENTS))
         diagnostic_hint(
             REJECT(reader->store, reader->keys[KEY_GRADIENTS], "a forward case has no gradients"),
             "add direction: backward");

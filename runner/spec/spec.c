@@ -1,10 +1,10 @@
 #include "spec/spec.h"
 
+#include "spec/filter_values.h"
 #include "spec/number.h"
 #include "spec/paths.h"
 #include "spec/slips.h"
 #include "spec/tree.h"
-#include "spec/wishes.h"
 
 typedef struct SpecReader {
     Store *store;
@@ -22,7 +22,7 @@ static void add_case(SpecReader *reader, Document *document, const Node *node) {
     }
     Template *template = ARENA_NEW(&store->arena, Template, 1);
     template_read(document, node, template);
-    wishes_note(document, template);
+    filter_values_note(document, template);
     if (!template->name)
         return;
     void **place = table_place_text(&spec->by_name, &store->arena, template->name);
@@ -91,7 +91,7 @@ static void read_document(SpecReader *reader, const Node *top, const char *folde
     if (store_is_swamped(store))
         return;
     document_check_demands(&document);
-    wishes_report(&document);
+    filter_values_report(&document);
 }
 
 // Any other list is an axis's, and is passed over.

@@ -52,7 +52,7 @@ typedef struct Demand {
     bool is_aimed; // its rule is for some case, as far as `op` and `case` tell
 } Demand;
 
-typedef struct Wish Wish;
+typedef struct FilterValue FilterValue;
 
 // The names of one file's cases.
 typedef struct CaseNames {
@@ -74,10 +74,10 @@ typedef struct Document {
     int demand_count;
     Table demands_by_node;
 
-    Wish **wishes;
-    int wish_count;
-    Table wishes_by_node;
-    bool forgoes_wishes; // a case is broken, or they are too many
+    FilterValue **filter_values;
+    int filter_value_count;
+    Table filter_values_by_node;
+    bool skips_filter_values; // a case is broken, or they are too many
 } Document;
 
 void template_read(Document *document, const Node *node, Template *template);

@@ -5,5 +5,5 @@
 #include "spec/template.h"
 
 // For each case, once its axes have their labels.
-void wishes_note(Document *document, const Template *template);
-void wishes_report(const Document *document);
+void filter_values_note(Document *document, const Template *template);
+void filter_values_report(const Document *document);

@@ -1,4 +1,4 @@
-#include "shrink/draft.h"
+#include "shrink/repro.h"
 
 #include "shrink/spell.h"
 
@@ -65,8 +65,8 @@ static const char *baseline_name(const Case *test_case) {
     return test_case->baseline_kind == BASELINE_NONE ? "none" : NULL;
 }
 
-// A custom one is declared anew by each case, and lasts no longer. A draft needs only its name, its
-// outputs' and its formula.
+// A custom one is declared anew by each case, and lasts no longer. A reproducer needs only its
+// name, its outputs' and its formula.
 static const Operator *keep_operator(const Operator *op, Arena *arena) {
     if (!operator_is_custom(op))
         return op;
@@ -91,14 +91,14 @@ static const Operator *keep_operator(const Operator *op, Arena *arena) {
     return arena_copy(arena, &kept, sizeof kept);
 }
 
-Draft draft_of(const Case *test_case, const Implementation *implementation,
+Repro repro_of(const Case *test_case, const Implementation *implementation,
                const Settings *settings, uint64_t seed, Arena *arena) {
     const Problem *problem = &test_case->problem;
-    Draft draft = {.op = keep_operator(problem->op, arena),
+    Repro repro = {.op = keep_operator(problem->op, arena),
                    .backward = problem->backward,
                    .is_invalid = test_case->invalid != NULL,
                    .attrs = copy_attrs(problem->attrs, problem->op, arena),
-                   .tensors = ARENA_NEW(arena, DraftTensor, test_case->operand_count),
+                   .tensors = ARENA_NEW(arena, ReproTensor, test_case->operand_count),
                    .tensor_count = test_case->operand_count,
                    .steps = ARENA_NEW(arena, Step, problem->step_count),
                    .step_count = problem->step_count,
@@ -110,47 +110,47 @@ Draft draft_of(const Case *test_case, const Implementation *implementation,
                    .expecting = spell_expectation(&settings->expect, arena),
                    .expected = copy_expected(problem, &settings->expect, arena),
                    .seed = seed};
-    for (int i = 0; i < draft.tensor_count; i++) {
+    for (int i = 0; i < repro.tensor_count; i++) {
         const Operand *operand = &test_case->operands[i];
-        draft.tensors[i] =
-            (DraftTensor){copy_tensor(&operand->tensor, arena),
+        repro.tensors[i] =
+            (ReproTensor){copy_tensor(&operand->tensor, arena),
                           operand->role,
                           operand->slot,
                           spell_layout(&operand->layout, &operand->tensor.shape, arena),
                           operand->shares,
                           operand->write_add};
     }
-    for (int i = 0; i < draft.step_count; i++) {
+    for (int i = 0; i < repro.step_count; i++) {
         const Step *step = &problem->steps[i];
-        draft.steps[i] = (Step){step->op, copy_attrs(step->attrs, step->op, arena)};
+        repro.steps[i] = (Step){step->op, copy_attrs(step->attrs, step->op, arena)};
     }
-    return draft;
+    return repro;
 }
 
-Draft draft_copy(const Draft *draft, Arena *arena) {
-    Draft copy = *draft;
+Repro repro_copy(const Repro *repro, Arena *arena) {
+    Repro copy = *repro;
     copy.tensors =
-        arena_copy(arena, draft->tensors, (size_t)draft->tensor_count * sizeof(DraftTensor));
-    copy.steps = arena_copy(arena, draft->steps, (size_t)draft->step_count * sizeof(Step));
+        arena_copy(arena, repro->tensors, (size_t)repro->tensor_count * sizeof(ReproTensor));
+    copy.steps = arena_copy(arena, repro->steps, (size_t)repro->step_count * sizeof(Step));
     return copy;
 }
 
-bool draft_remove_tensor(Draft *draft, int index) {
-    for (int i = 0; i < draft->tensor_count; i++)
-        if (draft->tensors[i].shares == index)
+bool repro_remove_tensor(Repro *repro, int index) {
+    for (int i = 0; i < repro->tensor_count; i++)
+        if (repro->tensors[i].shares == index)
             return false;
-    draft->tensor_count--;
-    for (int i = index; i < draft->tensor_count; i++) {
-        draft->tensors[i] = draft->tensors[i + 1];
-        draft->tensors[i].shares -= draft->tensors[i].shares > index;
+    repro->tensor_count--;
+    for (int i = index; i < repro->tensor_count; i++) {
+        repro->tensors[i] = repro->tensors[i + 1];
+        repro->tensors[i].shares -= repro->tensors[i].shares > index;
     }
     return true;
 }
 
-int64_t draft_size(const Draft *draft) {
+int64_t repro_size(const Repro *repro) {
     int64_t size = 0;
-    for (int i = 0; i < draft->tensor_count; i++)
-        if (draft->tensors[i].tensor.data && draft->tensors[i].shares == NOT_SHARED)
-            size += tensor_count(&draft->tensors[i].tensor);
+    for (int i = 0; i < repro->tensor_count; i++)
+        if (repro->tensors[i].tensor.data && repro->tensors[i].shares == NOT_SHARED)
+            size += tensor_count(&repro->tensors[i].tensor);
     return size;
 }

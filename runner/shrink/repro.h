@@ -1,22 +1,22 @@
-// A case that stands alone and can be edited: no matrix, no rules, and its data at hand.
+// A reproducer: a case that stands alone and can be edited, with no matrix, no rules, and its data.
 #pragma once
 
 #include "spec/case.h"
 
-typedef struct DraftTensor {
+typedef struct ReproTensor {
     Tensor tensor; // has data if a kernel reads it
     Role role;
     int slot;
     const char *layout; // as a spec writes it
     int shares;         // as in Operand
     bool write_add;
-} DraftTensor;
+} ReproTensor;
 
-typedef struct Draft {
+typedef struct Repro {
     const Operator *op;
     bool backward, is_invalid;
     const Attr *attrs;
-    DraftTensor *tensors; // in the order of a case's operands
+    ReproTensor *tensors; // in the order of a case's operands
     int tensor_count;
     Step *steps; // without their `b`, which is among the tensors
     int step_count;
@@ -29,25 +29,25 @@ typedef struct Draft {
     const char *expecting;  // the entries of `expect` but for the outputs; may be empty
     const Tensor *expected; // NULL, or one an output slot, with data where there is an expectation
     uint64_t seed;
-} Draft;
+} Repro;
 
 // Whether a spec gives this tensor's shape, which is otherwise inferred.
-static inline bool draft_writes_shape(const Draft *draft, const DraftTensor *tensor) {
-    return tensor->role == ROLE_INPUT || tensor->role == ROLE_STEP || !draft->op->infer;
+static inline bool repro_writes_shape(const Repro *repro, const ReproTensor *tensor) {
+    return tensor->role == ROLE_INPUT || tensor->role == ROLE_STEP || !repro->op->infer;
 }
 
 // Copies all that it needs of a case whose inputs have their data.
-Draft draft_of(const Case *test_case, const Implementation *implementation,
+Repro repro_of(const Case *test_case, const Implementation *implementation,
                const Settings *settings, uint64_t seed, Arena *arena);
 
-// A draft whose tensors and steps can be edited without changing the original's.
-Draft draft_copy(const Draft *draft, Arena *arena);
+// A reproducer whose tensors and steps can be edited without changing the original's.
+Repro repro_copy(const Repro *repro, Arena *arena);
 
 // Takes out a tensor, and renumbers what refers to those after it. False if another shares it.
-bool draft_remove_tensor(Draft *draft, int index);
+bool repro_remove_tensor(Repro *repro, int index);
 
 // The elements that a kernel reads, in all.
-int64_t draft_size(const Draft *draft);
+int64_t repro_size(const Repro *repro);
 
 // Which end of each axis a smaller tensor keeps.
 typedef enum Crop { CROP_KEEP_FRONT, CROP_KEEP_BACK } Crop;

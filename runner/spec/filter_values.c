@@ -1,4 +1,4 @@
-#include "spec/wishes.h"
+#include "spec/filter_values.h"
 
 #include <strings.h>
 
@@ -7,22 +7,22 @@
 
 // A longer axis is searched by label alone, and gets the benefit of the doubt.
 enum { MOST_COMPARED = 1000 };
-enum { MOST_WISHES = 10 * 1000 };
+enum { MOST_VALUES = 10 * 1000 };
 
-struct Wish {
+struct FilterValue {
     const Node *key, *value;
     const Axis *axis; // the first that was asked, or NULL
     bool is_met;
 };
 
-static Wish *find_wish(Document *document, const Node *key, const Node *value) {
+static FilterValue *find_value(Document *document, const Node *key, const Node *value) {
     Arena *arena = &document->store->arena;
     // These addresses are what the copies of an entry have in common.
     const void *identity[] = {key->text, value->items};
-    void **place = table_place(&document->wishes_by_node, arena, identity, sizeof identity);
+    void **place = table_place(&document->filter_values_by_node, arena, identity, sizeof identity);
     if (!*place) {
-        *place = arena_copy(arena, &(Wish){key, value}, sizeof(Wish));
-        *ARENA_PUSH(arena, document->wishes, document->wish_count) = *place;
+        *place = arena_copy(arena, &(FilterValue){key, value}, sizeof(FilterValue));
+        *ARENA_PUSH(arena, document->filter_values, document->filter_value_count) = *place;
     }
     return *place;
 }
@@ -81,13 +81,13 @@ static void note_key(Document *document, const Template *template, const Node *k
     bool is_whole = node_is(wanted, NODE_LIST) && is_one_value(axis, wanted);
     for (int i = 0; i < (is_whole ? 1 : node_length(wanted)); i++) {
         const Node *value = is_whole ? wanted : node_item(wanted, i);
-        document->forgoes_wishes |= document->wish_count == MOST_WISHES;
-        if (document->forgoes_wishes)
+        document->skips_filter_values |= document->filter_value_count == MOST_VALUES;
+        if (document->skips_filter_values)
             return;
-        Wish *wish = find_wish(document, key, value);
-        wish->axis = wish->axis ? wish->axis : axis;
-        if (!wish->is_met)
-            wish->is_met =
+        FilterValue *sought = find_value(document, key, value);
+        sought->axis = sought->axis ? sought->axis : axis;
+        if (!sought->is_met)
+            sought->is_met =
                 axis ? axis_has(axis, value) : case_has(document->store, template, key, value);
     }
 }
@@ -101,33 +101,33 @@ static void note_list(Document *document, const Template *template, const Node *
     }
 }
 
-void wishes_note(Document *document, const Template *template) {
-    document->forgoes_wishes |= template->is_broken || !template->name;
-    if (document->forgoes_wishes)
+void filter_values_note(Document *document, const Template *template) {
+    document->skips_filter_values |= template->is_broken || !template->name;
+    if (document->skips_filter_values)
         return;
     note_list(document, template, template->keys[KEY_EXCLUDE], false);
     note_list(document, template, &document->rules.chosen, true);
     note_list(document, template, node_get(template->node, "rules"), true);
 }
 
-static void report(Store *store, const Wish *wish) {
-    const Node *value = wish->value;
-    const Axis *axis = wish->axis;
+static void report(Store *store, const FilterValue *sought) {
+    const Node *value = sought->value;
+    const Axis *axis = sought->axis;
     Diagnostic *warning = diagnose_warning(store->diagnostics, value->position,
                                            "%s is never %s, so this matches nothing",
-                                           node_quote(wish->key).text, node_quote(value).text);
+                                           node_quote(sought->key).text, node_quote(value).text);
     if (!warning || !node_text(value))
         return;
     Suggestion suggestion = {.given = value->text};
     for (int64_t i = 0; axis && !axis->is_range && i < MIN(axis->count, MOST_COMPARED); i++)
         suggest(&suggestion, axis->labels[i]);
-    if (!axis && node_is_word(wish->key, "impl"))
+    if (!axis && node_is_word(sought->key, "impl"))
         suggest_implementation(store, &suggestion);
     slip_explain(warning, value, &suggestion);
 }
 
-void wishes_report(const Document *document) {
-    for (int i = 0; !document->forgoes_wishes && i < document->wish_count; i++)
-        if (!document->wishes[i]->is_met)
-            report(document->store, document->wishes[i]);
+void filter_values_report(const Document *document) {
+    for (int i = 0; !document->skips_filter_values && i < document->filter_value_count; i++)
+        if (!document->filter_values[i]->is_met)
+            report(document->store, document->filter_values[i]);
 }
