@@ -102,7 +102,7 @@ registry.set('FAMILIES', 'X(' + ') X('.join(operator_folders + ['formulas']) + '
 registry.set('BACKENDS', 'X(' + ') X('.join(backend_folders) + ')')
 declaration_sources += configure_file(input: 'registry.c.in', output: 'registry.c', configuration: registry)
 
-# Linked whole, since the runner's libraries refer to the registry and not the other way round.
+# Linked whole, since nothing refers to it: it registers itself with the runner.
 ops_dep = declare_dependency(
   link_whole: static_library('ops', declaration_sources, dependencies: formula_dep),
   dependencies: formula_dep,

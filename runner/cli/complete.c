@@ -33,8 +33,9 @@ static void offer_implementations(Completion *completion) {
     const char *comma = strrchr(completion->word + completion->kept, ',');
     if (comma)
         completion->kept = (int)(comma + 1 - completion->word);
-    for (const Implementation *const *builtin = builtin_implementations; *builtin; builtin++)
-        offer(completion, (*builtin)->name, (*builtin)->summary);
+    ImplList builtins = impl_list_builtin(&completion->arena);
+    for (int i = 0; i < builtins.count; i++)
+        offer(completion, builtins.items[i]->name, builtins.items[i]->summary);
     for (int i = 0; i < completion->plugins.count; i++) {
         const char *file = basename(completion->plugins.items[i]), *dot = strrchr(file, '.');
         if (dot)

@@ -22,9 +22,10 @@ int command_new(Session *session) {
     // With no kernel that every build has, the reference keeps the spec runnable as it is.
     if (!implementation_has(impl_list_find(&session->known_impls, "cpu"), op)) {
         fputs("implementations: [reference", stdout);
-        for (const Implementation *const *each = builtin_implementations; *each; each++)
-            if (!(*each)->on_request && implementation_has(*each, op))
-                printf(", %s", (*each)->name);
+        ImplList builtins = impl_list_builtin(&session->arena);
+        for (int i = 0; i < builtins.count; i++)
+            if (!builtins.items[i]->on_request && implementation_has(builtins.items[i], op))
+                printf(", %s", builtins.items[i]->name);
         puts("]");
     }
     puts("matrix:\n  dtype: [f32, f16, f64]\ndtype: $dtype");

@@ -59,9 +59,11 @@ static void print_attrs(const AttrDecl *attrs) {
 // The built-in ones that have it, besides the reference.
 static Strings backends_of(const Operator *op, Arena *arena) {
     Strings names = {0};
-    for (const Implementation *const *each = builtin_implementations; *each; each++)
-        if (!implementation_is_reference(*each) && implementation_has(*each, op))
-            strings_add(&names, arena, (*each)->name);
+    ImplList builtins = impl_list_builtin(arena);
+    for (int i = 0; i < builtins.count; i++)
+        if (!implementation_is_reference(builtins.items[i]) &&
+            implementation_has(builtins.items[i], op))
+            strings_add(&names, arena, builtins.items[i]->name);
     return names;
 }
 

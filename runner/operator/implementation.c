@@ -12,9 +12,15 @@ const OptionDecl gpu_options[] = {
     {{0}},
 };
 
+static const Implementation *const *builtins;
+
+void implementations_register(const Implementation *const *list) {
+    builtins = list;
+}
+
 ImplList impl_list_builtin(Arena *arena) {
     ImplList list = {0};
-    for (const Implementation *const *builtin = builtin_implementations; *builtin; builtin++)
+    for (const Implementation *const *builtin = builtins; *builtin; builtin++)
         *ARENA_PUSH(arena, list.items, list.count) = *builtin;
     return list;
 }

@@ -46,8 +46,8 @@ typedef struct Implementation {
     bool is_opaque; // what it needs to load is missing, so it may have any operator and option
 } Implementation;
 
-// Generated from the list in ops/meson.build; the reference is first, and NULL last.
-extern const Implementation *const builtin_implementations[];
+// For ops/registry.c, before main() starts. The reference is first, and NULL last.
+void implementations_register(const Implementation *const *list);
 
 // The options that every implementation knows, and every one on a GPU; each ends with {0}.
 extern const OptionDecl common_options[], gpu_options[];

@@ -11,8 +11,14 @@ bool infer_invalid(Inference *call, const char *culprit, const char *format, ...
     return false;
 }
 
+static const Family *const *families;
+
+void operators_register(const Family *const *list) {
+    families = list;
+}
+
 const Operator *operator_at(int index) {
-    for (const Family *const *family = operator_families; *family; family++) {
+    for (const Family *const *family = families; *family; family++) {
         if (index < (*family)->count)
             return &(*family)->operators[index];
         index -= (*family)->count;
@@ -21,7 +27,7 @@ const Operator *operator_at(int index) {
 }
 
 const Operator *operator_find(const char *name) {
-    for (const Family *const *family = operator_families; *family; family++)
+    for (const Family *const *family = families; *family; family++)
         for (int i = 0; i < (*family)->count; i++)
             if (strcmp((*family)->operators[i].name, name) == 0)
                 return &(*family)->operators[i];

@@ -130,8 +130,8 @@ typedef struct Family {
     int count;
 } Family;
 
-// Generated from the list in ops/meson.build; ends with NULL.
-extern const Family *const operator_families[];
+// For ops/registry.c, before main() starts. The list ends with NULL.
+void operators_register(const Family *const *list);
 
 // Operator number `index`, or NULL past the last.
 const Operator *operator_at(int index);
