@@ -101,6 +101,9 @@ static void gradient(Reference *reference, const Row *row, const void *context) 
             sum_set_unknown(&weighted);
     }
     Estimate mean = sum_estimate(reference, &weighted, 0);
+    // In attention, that mean is usually taken from the stored output of the next step.
+    for (int64_t i = 0; model->is_step && i < row->length; i++)
+        mean.below = greater(mean.below, 2 * model->narrow * finite_magnitude(dy[i]));
     double rounding = 3 * model->unit + model->declared.intermediates;
     for (int64_t i = 0; i < row->length; i++) {
         double gap = dy[i] - mean.value, size = fabs(dy[i]) + fabs(mean.value);

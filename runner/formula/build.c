@@ -36,7 +36,8 @@ int build_constant(Builder *builder, const double *numbers, int64_t count, Shape
                    Dtype dtype) {
     int number = build_value(builder, &(Tensor){"a number", dtype, shape}, ORIGIN_CONSTANT);
     Value *value = &builder->program->values[number];
-    value->numbers = arena_copy(builder->arena, numbers, (size_t)count * sizeof *numbers);
+    value->numbers =
+        count ? arena_copy(builder->arena, numbers, (size_t)count * sizeof *numbers) : NULL;
     value->number_count = count;
     return number;
 }
@@ -62,7 +63,8 @@ static Tensor **name_inputs(Builder *builder, const Operator *op, const int *in,
     for (int slot = 0; slot < count; slot++, port += !port->variadic) {
         if (in[slot] == NO_VALUE)
             continue;
-        Tensor *tensor = arena_copy(builder->arena, build_tensor(builder, in[slot]), sizeof *tensor);
+        Tensor *tensor =
+            arena_copy(builder->arena, build_tensor(builder, in[slot]), sizeof *tensor);
         tensor->name = port->name;
         tensors[slot] = tensor;
         if (!(port->dtypes & tensor->dtype) || port->sparse != (tensor->sparse != NULL)) {
@@ -143,8 +145,8 @@ static bool is_needed(const Value *value) {
 static bool ends_in_rounding(const Program *program, const Instruction *instruction, Dtype dtype) {
     bool ends = instruction->op->moves_data && !instruction->backward;
     for (int i = 0; ends && i < instruction->out_count; i++) {
-        const Value *result = instruction->out[i] == NO_VALUE ? NULL
-                                                              : &program->values[instruction->out[i]];
+        const Value *result =
+            instruction->out[i] == NO_VALUE ? NULL : &program->values[instruction->out[i]];
         ends = !result || (result->tensor.dtype == dtype &&
                            (!result->may_be_stored || instruction->op->outputs[0].settled));
     }

@@ -60,8 +60,8 @@ static bool reject_token(Parser *parser, const char *wanted) {
     if (token.kind == TOKEN_END)
         return build_reject(&parser->builder, place_of(parser, token),
                             "the line ends where %s should follow", wanted);
-    return build_reject(&parser->builder, place_of(parser, token), "%s should stand here, not %.40s",
-                        wanted, token.text);
+    return build_reject(&parser->builder, place_of(parser, token),
+                        "%s should stand here, not %.40s", wanted, token.text);
 }
 
 static bool defines(const FormulaLine *line, const char *name, Arena *arena) {
@@ -76,17 +76,17 @@ static bool check_defined(Parser *parser, const Term *term) {
         return true;
     for (int line = parser->line; parser->lines[line].names; line++)
         if (defines(&parser->lines[line], term->text, builder->arena))
-            return build_reject(builder, term->place,
-                                line == parser->line
-                                    ? "%s is defined by itself, in a circle"
-                                    : "%s is defined further down: a line can only use earlier ones",
-                                term->text);
+            return build_reject(
+                builder, term->place,
+                line == parser->line
+                    ? "%s is defined by itself, in a circle"
+                    : "%s is defined further down: a line can only use earlier ones",
+                term->text);
     Suggestion suggestion = {.given = term->text};
     for (int i = 0; i < parser->known.count; i++)
         suggest(&suggestion, parser->known.items[i]);
-    return build_reject(builder, term->place,
-                        "%.40s is no input, attribute or earlier line%s%s%s", term->text,
-                        suggestion.best[0] ? "; did you mean " : "", suggestion.best,
+    return build_reject(builder, term->place, "%.40s is no input, attribute or earlier line%s%s%s",
+                        term->text, suggestion.best[0] ? "; did you mean " : "", suggestion.best,
                         suggestion.best[0] ? "?" : "");
 }
 
@@ -158,7 +158,22 @@ static bool parse_list(Parser *parser, Term *list) {
     return true;
 }
 
+static bool parse_arange(Parser *parser, Term *result) {
+    Term count;
+    if (!parse_expression(parser, &count) || !(take(parser, ")") || reject_token(parser, ")")))
+        return false;
+    Shape shape = {1, {count.integer}};
+    if (!count.is_whole || count.integer < 0 || !shape_is_valid(&shape))
+        return build_reject(&parser->builder, count.place,
+                            "arange takes a size, such as x.shape[0]");
+    *result =
+        (Term){TERM_TENSOR, .value = build_constant(&parser->builder, NULL, 0, shape, OPSPEC_I64)};
+    return true;
+}
+
 static bool parse_call(Parser *parser, Token name, Term *result) {
+    if (strcasecmp(name.text, "arange") == 0)
+        return parse_arange(parser, result);
     Suggestion suggestion = {.given = name.text};
     const Operator *op = NULL;
     for (int i = 0; !op && operator_at(i); i++) {
@@ -247,7 +262,8 @@ static bool parse_postfix(Parser *parser, Term *term) {
         bool is_index = is_read && take(parser, "[");
         if (!is_index && !(is_read && take(parser, ".")))
             return is_read;
-        is_read = check_defined(parser, term) && (is_index ? parse_index : parse_field)(parser, term);
+        is_read =
+            check_defined(parser, term) && (is_index ? parse_index : parse_field)(parser, term);
     }
 }
 

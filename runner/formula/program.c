@@ -41,7 +41,10 @@ static void load_constant(Run *run, int number) {
     Tensor *tensor = hold(run, number, true);
     int parts = dtype_info(tensor->dtype)->parts;
     for (int64_t i = 0; i < tensor_scalars(tensor); i++)
-        tensor_set(tensor, i, i % parts ? 0 : value->numbers[i / parts % value->number_count]);
+        tensor_set(tensor, i,
+                   !value->number_count ? (double)i
+                   : i % parts          ? 0
+                                        : value->numbers[i / parts % value->number_count]);
     if (run->machine->adjust_constant)
         run->machine->adjust_constant(run->machine, value, tensor);
 }

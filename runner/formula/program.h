@@ -11,7 +11,7 @@ typedef struct Value {
     Tensor tensor; // with no data, and the type that it would have if each step ran by itself
     Origin origin;
     int slot;              // of an input or dy
-    const double *numbers; // of a constant, repeated to fill it
+    const double *numbers; // of a constant, repeated to fill it. With none, it counts from 0
     int64_t number_count;
     int output;   // the slot of the problem's output that it is, or NO_OUTPUT
     int last_use; // the last instruction that reads it, or -1

@@ -11,6 +11,7 @@ typedef struct Interpreter {
     const EvaluatorRun *evaluation;
     uint64_t key;
     bool is_random;
+    int64_t *terms; // for each value, the length of the sum that a kernel may still be adding up
 } Interpreter;
 
 // Where one result of a step goes, and what happens to it on the way.
@@ -32,40 +33,55 @@ typedef struct Writer {
     const Target *targets;
     int run;
     double flush, largest;
+    double inside_sum; // the relative error of a step that a kernel has moved into an earlier sum
 } Writer;
 
-static inline uint64_t mixed(uint64_t bits) {
-    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
-    return bits ^ bits >> 31;
+// In 32 bits, which vectors can multiply.
+static inline uint32_t mixed(uint64_t wide) {
+    uint32_t bits = (uint32_t)wide;
+    bits = (bits ^ bits >> 16) * 0x21F0AAAD;
+    bits = (bits ^ bits >> 15) * 0x735A2D97;
+    return bits ^ bits >> 15;
 }
 
 // From 0.75 to 1.25 with either sign, so that two errors of one size seldom cancel.
-static inline double error_factor(uint64_t bits) {
-    double size = double_from_bits(double_bits(1) | bits >> 13) - 0.25;
-    return bits & 1 ? -size : size;
+static inline double error_factor(uint32_t bits) {
+    double spread = (int32_t)bits * 0x1p-32;
+    return spread + copysign(0.75, spread);
 }
 
 // A third of the error is common to a row, as that of a mean or a sum is: in odd runs as a factor,
 // and in even ones as an offset.
-VECTORIZED static void add_arithmetic(const Writer *writer, const Target *target, const Tile *tile,
-                                      double *restrict values) {
-    const double flush = writer->flush;
-    const bool is_factor = writer->run % 2;
-    for (int64_t start = 0, end; start < tile->count; start = end) {
+VECTORIZED static void draw_factors(const Target *target, const Tile *tile, bool is_odd,
+                                    double *restrict factors) {
+    const uint32_t key = (uint32_t)(target->key + (uint64_t)tile->first);
+    const double *values = tile->value;
+    for (int start = 0, end; start < tile->count; start = end) {
         int64_t row = (tile->first + start) / target->row;
         double common = mixed(~target->key + (uint64_t)row) & 1 ? 1.0 / 3 : -1.0 / 3;
-        end = MIN(tile->count, (row + 1) * target->row - tile->first);
-        for (int64_t i = start; i < end; i++) {
-            double value = values[i];
-            double factor = error_factor(mixed(target->key + (uint64_t)(tile->first + i))) +
-                            (is_factor & (value < 0) ? -common : common);
-            double bound = (factor < 0 ? tile->below[i] : tile->above[i]) - flush;
-            double moved = is_finite(value) ? value + factor * (bound > 0 ? bound : 0) : value;
-            moved = is_factor & (fabs(moved) < flush) ? 0 : moved;
-            // Where anything is right, this run says otherwise than the exact one.
-            values[i] = bound != bound ? (is_finite(value) ? NAN : 0) : moved;
-        }
+        double if_negative = is_odd ? -common : common;
+        end = (int)MIN(tile->count, (row + 1) * target->row - tile->first);
+        for (int i = start; i < end; i++)
+            factors[i] =
+                error_factor(mixed(key + (uint32_t)i)) + (values[i] < 0 ? if_negative : common);
+    }
+}
+
+VECTORIZED static void add_arithmetic(const Writer *writer, const Target *target, const Tile *tile,
+                                      double *restrict values) {
+    const double flush = writer->flush, inside_sum = writer->inside_sum;
+    const double flushed = writer->run % 2 ? flush : 0, *below = tile->below, *above = tile->above;
+    double factors[TILE_SIZE];
+    draw_factors(target, tile, writer->run % 2, factors);
+    for (int64_t i = 0, count = tile->count; i < count; i++) {
+        double value = values[i], down = below[i], up = above[i];
+        double bound = (factors[i] < 0 ? down : up) - flush;
+        double moved = value + factors[i] * (bound + inside_sum * fabs(value));
+        moved = (bound > 0) & is_finite(value) ? moved : value;
+        moved = fabs(moved) < flushed ? 0 : moved;
+        // Where anything is right, this run says otherwise than the exact one.
+        double other = is_finite(value) ? NAN : 0;
+        values[i] = bound != bound ? other : moved;
     }
 }
 
@@ -74,23 +90,36 @@ VECTORIZED static void overflow(double *values, int64_t count, double largest) {
         values[i] = fabs(values[i]) > largest ? values[i] * INFINITY : values[i];
 }
 
+// Real rounding makes near values equal, which errors at random never do. The first run rounds as
+// an unfused kernel would, and every fourth after it to steps that lie elsewhere.
+static bool rounds_to_steps(int run) {
+    return run % 4 == 1;
+}
+
 // The error depends on the value alone, since equal values round alike.
 VECTORIZED static void add_storing(const Writer *writer, const Target *target, const Tile *tile,
                                    double *restrict values) {
     const DtypeInfo *info = dtype_info(target->stored);
     const double roundoff = dtype_roundoff(target->stored), addend = target->addend;
     const double underflow = dtype_spacing(target->stored, 0) / 2;
-    const double smallest = ldexp(1, info->min_exponent), exact = 2 * writer->flush;
+    const double smallest = ldexp(1, info->min_exponent);
     const uint64_t lost_bits = ((uint64_t)1 << (DBL_MANT_DIG - info->precision)) - 1;
-    const double *below = target->stores_exact ? NULL : tile->below;
-    for (int64_t i = 0; i < tile->count; i++) {
-        double value = tile->value[i], size = fabs(value);
-        bool fits = !(double_bits(value) & lost_bits) & (size >= smallest) & (addend == 0);
-        // What a step only picks or moves has had its rounding.
-        bool is_picked = below && below[i] <= exact;
+    const uint64_t key = target->key, shift = writer->run == 1 ? 0 : key & lost_bits;
+    const double lowest_step = rounds_to_steps(writer->run) ? smallest : INFINITY;
+    // What a step only picks or moves has had its rounding.
+    const double picked = target->stores_exact ? -INFINITY : 2 * writer->flush;
+    const double *exact = tile->value, *below = target->stores_exact ? exact : tile->below;
+    const double lowest_fit = addend == 0 ? smallest : INFINITY;
+    for (int64_t i = 0, count = tile->count; i < count; i++) {
+        double value = exact[i], size = fabs(value), moved = values[i];
         double error = roundoff * (size + addend) + lesser(underflow, size);
-        double factor = error_factor(mixed(target->key ^ double_bits(value) >> 36));
-        values[i] += fits | is_picked | !is_finite(value) ? 0 : factor * error;
+        double at_random = moved + error * error_factor(mixed(key ^ double_bits(value) >> 36));
+        double on_step =
+            double_from_bits(((double_bits(moved) + shift + lost_bits / 2) & ~lost_bits) - shift);
+        double stored = fabs(moved) >= lowest_step ? on_step : at_random;
+        bool fits =
+            (double_from_bits(double_bits(value) & ~lost_bits) == value) & (size >= lowest_fit);
+        values[i] = fits | (below[i] <= picked) | !is_finite(value + moved) ? moved : stored;
     }
     overflow(values, tile->count, info->highest * (1 + roundoff));
 }
@@ -220,6 +249,29 @@ static void describe_inputs(const Interpreter *interpreter, const Program *progr
             step->in[0], fill_random_bits(~interpreter->key, (uint64_t)instruction->in[0]), arena);
 }
 
+static int64_t terms_before(const Interpreter *interpreter, const Instruction *instruction) {
+    int64_t terms = 0;
+    for (int i = 0; i < instruction->in_count + instruction->dy_count; i++) {
+        int value = i < instruction->in_count ? instruction->in[i]
+                                              : instruction->dy[i - instruction->in_count];
+        terms = MAX(terms, value == NO_VALUE ? 0 : interpreter->terms[value]);
+    }
+    return terms;
+}
+
+// A sum stays open while it is only moved, scaled or added to.
+static void note_terms(const Interpreter *interpreter, const Instruction *instruction,
+                       int64_t longest_sum) {
+    const Operator *op = instruction->op;
+    bool stays_open = op->moves_data || (op->map && instruction->in_count == 2);
+    int64_t terms = op->adds_products ? longest_sum
+                    : stays_open      ? terms_before(interpreter, instruction)
+                                      : 0;
+    for (int slot = 0; slot < instruction->out_count; slot++)
+        if (instruction->out[slot] != NO_VALUE)
+            interpreter->terms[instruction->out[slot]] = terms;
+}
+
 static const char *run_reference(Machine *machine, const Program *program, int number,
                                  const Problem *given, Tensor *outputs) {
     const Interpreter *interpreter = (const Interpreter *)machine;
@@ -240,23 +292,30 @@ static const char *run_reference(Machine *machine, const Program *program, int n
     }
     const char *why = arena_string(evaluation->arena, problem_data_fault(&step, &arena));
     Model model = model_for(&step, &(Precision){.algorithm = ALGORITHM_ONE_PASS});
+    double terms = (double)terms_before(interpreter, instruction);
     Writer writer = {{write_tile, branch_writer, join_writer},
                      targets,
                      evaluation->run,
                      model.flush,
-                     model.largest};
+                     model.largest,
+                     model.sum_unit * (interpreter->is_random ? sqrt(terms) : terms / 4)};
     if (!why &&
         !reference_run(&step, evaluation->precision, evaluation->deadline, &arena, &writer.sink))
         why = evaluation_timed_out;
+    note_terms(interpreter, instruction, writer.sink.longest_sum);
     arena_free(&arena);
     return why;
 }
 
 const char *program_evaluate(const Program *program, const Problem *problem, uint64_t seed,
                              const EvaluatorRun *evaluation, Tensor *outputs) {
+    Arena arena = {0};
     Interpreter interpreter = {{dtype_widened, adjust_constant, run_reference},
                                evaluation,
                                fill_random_bits(seed, (uint64_t)evaluation->run),
-                               problem_has_random_floats(problem)};
-    return program_run(program, problem, &interpreter.machine, outputs);
+                               problem_has_random_floats(problem),
+                               ARENA_NEW(&arena, int64_t, program->value_count)};
+    const char *why = program_run(program, problem, &interpreter.machine, outputs);
+    arena_free(&arena);
+    return why;
 }

@@ -1,13 +1,17 @@
 #include "judge/measure.h"
 
+#include "operator/arrays.h"
 #include "operator/evaluator.h"
 #include "operator/reference.h"
 
 // An allowance only grows with each run, so a check that passes early would pass after all of them.
-enum { MOST_RUNS = 64 };
+// Of a billion elements, a few have been unlucky in the usual number of runs, and none in the most.
+enum { FEWEST_RUNS = 12, USUAL_RUNS = 64, MOST_RUNS = 512 };
 
 // Before so many runs, allowances are too rough to say how the reference's own errors lean.
 enum { RUNS_BEFORE_LEANS = 8 };
+
+enum { RUNS_BEFORE_LIFTS = 4, UNSTABLE = 4 };
 
 // For a kernel whose steps differ a little from those written.
 static const double headroom = 1.25;
@@ -18,7 +22,8 @@ static const double least_lean_limit = 0.04;
 typedef struct Measurement {
     Arena arena;
     Precision precision;
-    int runs; // with errors, so far
+    int runs;            // with errors, so far
+    bool is_out_of_time; // a check that is far off then fails with no further runs
     Tensor *exact, *moved;
     double **allowed; // for each output, one a scalar; NaN where anything is right
     double *leans;    // for each output, the most that a run has leant
@@ -129,6 +134,19 @@ static void take_run(Measurement *measurement, int output, const Tensor *like) {
     measurement->leans[output] = greater(measurement->leans[output], fabs(lean_mean(&lean)));
 }
 
+// If rounding can make a result far larger than any exact one, the steps do not stay right on these
+// data, and no number of runs would show all that they can give. Only wild results then fail.
+static void spare_if_unstable(Measurement *measurement, int output) {
+    const Tensor *exact = &measurement->exact[output];
+    double *allowed = measurement->allowed[output], peak = 0, widest = 0;
+    for (int64_t i = 0; i < tensor_scalars(exact); i++) {
+        peak = greater(peak, finite_magnitude(tensor_get(exact, i)));
+        widest = greater(widest, finite_magnitude(allowed[i]));
+    }
+    for (int64_t i = 0; peak > 0 && widest > UNSTABLE * peak && i < tensor_scalars(exact); i++)
+        allowed[i] += UNSTABLE * widest;
+}
+
 static const char *run_once_more(const Problem *problem, double deadline) {
     Measurement *measurement = problem->evaluator->measurement;
     if (!measurement->moved)
@@ -138,23 +156,38 @@ static const char *run_once_more(const Problem *problem, double deadline) {
     if (why)
         return why;
     measurement->runs++;
-    for (int output = 0; output < problem->out_count; output++)
-        if (problem->out[output])
-            take_run(measurement, output, problem->out[output]);
+    for (int output = 0; output < problem->out_count; output++) {
+        if (!problem->out[output])
+            continue;
+        take_run(measurement, output, problem->out[output]);
+        if (measurement->runs == USUAL_RUNS && problem->further &&
+            !dtype_is_whole(problem->out[output]->dtype))
+            spare_if_unstable(measurement, output);
+    }
     return NULL;
 }
 
 typedef struct Comparing {
     const Measurement *measurement;
     Check *parts;
+    double lift; // above 1 to lift allowances toward their neighbours', by up to this factor
 } Comparing;
+
+VECTORIZED static void lift_allowances(const double *allowed, int64_t count, double lift,
+                                       double *restrict lifted) {
+    for (int64_t i = 0; i < count; i++)
+        lifted[i] = finite_magnitude(allowed[i]);
+    double mean = array_sum(lifted, count) / (double)count;
+    for (int64_t i = 0; i < count; i++)
+        lifted[i] = allowed[i] < mean ? lesser(lift * allowed[i], mean) : allowed[i];
+}
 
 static void compare_part(Part part, void *context) {
     const Comparing *comparing = context;
     Check *check = &comparing->parts[part.number];
     const Tensor *exact = &comparing->measurement->exact[check->output];
     bool is_wide = exact->dtype & (OPSPEC_I64 | OPSPEC_U64);
-    double values[TILE_SIZE];
+    double values[TILE_SIZE], lifted[TILE_SIZE];
     for (int64_t first = part.first; first < part.end; first += TILE_SIZE) {
         const double *allowed = comparing->measurement->allowed[check->output] + first;
         Tile tile = {check->output,
@@ -164,24 +197,54 @@ static void compare_part(Part part, void *context) {
                      allowed,
                      allowed,
                      is_wide ? (const int64_t *)exact->data + first : NULL};
+        if (comparing->lift > 1) {
+            lift_allowances(allowed, tile.count, comparing->lift, lifted);
+            tile.below = tile.above = lifted;
+        }
         dtype_load(exact->dtype, exact->data, first, tile.count, values);
         check_tile(check, &tile);
     }
 }
 
-// Gives whether more runs could change its verdict.
-static bool compare(const Measurement *measurement, Check *check, Arena *arena) {
+static void compare_with(const Measurement *measurement, double lift, Check *check, Arena *arena) {
     *check = check_afresh(check);
     check->lean_limit = least_lean_limit + headroom * measurement->leans[check->output];
     Loop loop = tensor_loop(check->actual);
     int count = parallel_part_count(loop);
-    Comparing comparing = {measurement, ARENA_NEW(arena, Check, count)};
+    Comparing comparing = {measurement, ARENA_NEW(arena, Check, count), lift};
     for (int i = 0; i < count; i++)
         comparing.parts[i] = *check;
     parallel_for(loop, compare_part, &comparing);
     for (int i = 0; i < count; i++)
         check_join(check, &comparing.parts[i]);
-    return check->tolerance.kind == TOLERANCE_AUTO && !check_passed(check);
+}
+
+// After a few runs, chance has left some elements with far less than their allowance will be. If no
+// more are wrong than that explains, their neighbours stand in, which saves most runs.
+static void compare(const Measurement *measurement, Check *check, Arena *arena) {
+    compare_with(measurement, 1, check, arena);
+    if (measurement->runs < RUNS_BEFORE_LIFTS || !check->wrong || check->evidence ||
+        check->wrong > tensor_scalars(check->actual) / 50)
+        return;
+    Check lifted = *check;
+    compare_with(measurement, 2.0 * USUAL_RUNS / measurement->runs, &lifted, arena);
+    if (check_passed(&lifted))
+        *check = lifted;
+}
+
+static bool is_far_off(const Check *check, int runs) {
+    return runs >= FEWEST_RUNS && check->wrong && check_multiple(check) > 8;
+}
+
+static bool may_yet_pass(const Check *check, int runs) {
+    enum { FEW = 4, VERY_MANY = 1 << 16 };
+    if (check->tolerance.kind != TOLERANCE_AUTO || check_passed(check) || runs == MOST_RUNS)
+        return false;
+    if (runs < USUAL_RUNS)
+        return check->wrong < VERY_MANY || !is_far_off(check, runs);
+    bool is_near =
+        check_multiple(check) < 1.5 && check->wrong < tensor_scalars(check->actual) / 100;
+    return check->wrong && (check->wrong <= FEW || is_near);
 }
 
 static Judgement give_up(const char *why) {
@@ -192,20 +255,29 @@ static Judgement give_up(const char *why) {
 Judgement judge_by_measuring(const Problem *problem, const Precision *precision, Check *checks,
                              int check_count, double deadline, Arena *arena) {
     const char *why = start_measuring(problem, precision, deadline);
-    const Measurement *measurement = problem->evaluator->measurement;
-    // Each check keeps what it found when it first passed, so that none depends on another.
+    Measurement *measurement = problem->evaluator->measurement;
+    // Each check keeps what it found when it was settled, so that none depends on another.
     bool *is_settled = ARENA_NEW(arena, bool, check_count);
     while (!why) {
-        bool wants_more = false;
+        bool wants_more = false, are_far_off = true;
         for (int i = 0; i < check_count; i++) {
-            is_settled[i] = is_settled[i] || !compare(measurement, &checks[i], arena);
+            if (is_settled[i])
+                continue;
+            compare(measurement, &checks[i], arena);
+            is_settled[i] = !may_yet_pass(&checks[i], measurement->runs);
             wants_more |= !is_settled[i];
+            are_far_off &= is_settled[i] || is_far_off(&checks[i], measurement->runs);
         }
-        if (!wants_more || measurement->runs == MOST_RUNS)
+        if (!wants_more || (are_far_off && measurement->is_out_of_time))
             return (Judgement){JUDGEMENT_DONE};
-        int enough = MIN(measurement->runs + MAX(measurement->runs / 3, 1), MOST_RUNS);
+        int runs = measurement->runs;
+        int enough = MIN(runs + MAX(runs / 3, 1), runs < USUAL_RUNS ? USUAL_RUNS : MOST_RUNS);
         while (!why && measurement->runs < enough)
             why = run_once_more(problem, deadline);
+        if (why == evaluation_timed_out && !measurement->is_out_of_time) {
+            measurement->is_out_of_time = true;
+            why = NULL;
+        }
     }
     return give_up(why);
 }

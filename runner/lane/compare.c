@@ -45,6 +45,17 @@ static Tensor *make_expected(const JobState *job, ImplState *impl, int output, T
     return NULL;
 }
 
+// A bound lets each row lean a little, as by its rounded sum. Many rows of drawn data do not.
+static double lean_limit(const JobState *job, const ImplState *impl) {
+    enum { FEWEST_ROWS = 32 };
+    const Problem *problem = &job->test_case->problem;
+    bool is_tested = problem->op->row_kinds && !problem->backward && !problem->step_count &&
+                     precision_equal(&impl->settings.precision, &(Precision){0}) &&
+                     operand_domain(job->test_case, 0).is_drawn &&
+                     problem->op->row_kinds(problem).rows >= FEWEST_ROWS;
+    return is_tested ? 0.25 : 0;
+}
+
 // `written` gathers the spec's values, a tensor an output.
 static Comparisons plan_output(const JobState *job, ImplState *impl, int output, Tensor *written,
                                CheckList *list) {
@@ -60,6 +71,7 @@ static Comparisons plan_output(const JobState *job, ImplState *impl, int output,
                    .all_actual = impl->run.outputs,
                    .tolerance = impl->settings.tolerances[output],
                    .spares_doubts = job->data.further != NULL,
+                   .lean_limit = job->test_case->invalid ? 0 : lean_limit(job, impl),
                    .signed_zero = problem->op->moves_data && !problem->step_count &&
                                   !problem->write_add[output]};
     bool has_baseline = job->test_case->baseline_kind != BASELINE_NONE && !has_check_function(job);

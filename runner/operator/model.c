@@ -123,6 +123,13 @@ static double exact_magnitude(const Problem *problem, const Model *model) {
     return underflows ? 0 : greater(step / model->sum_unit / gain - added, 0);
 }
 
+// A fused kernel may fold constants, and multiply out (a - b) * c, so it rounds in more places.
+static void allow_fusing(Model *model, const Operator *op) {
+    model->is_step = true;
+    model->unit *= 2;
+    model->rounds_operands = op->map && op->map->flags & MAP_ADDS;
+}
+
 Model model_for(const Problem *problem, const Precision *precision) {
     Dtype inputs =
         dtypes_of(problem->in, problem->in_count) | dtypes_of(problem->dy, problem->dy_count);
@@ -135,18 +142,20 @@ Model model_for(const Problem *problem, const Precision *precision) {
     Model model = is_wide ? (Model){.unit = 0x1p-52, .flush = 0x1p-1020, .largest = DBL_MAX}
                           : (Model){.unit = 0x1p-24, .flush = 0x1p-124, .largest = FLT_MAX};
     model.declared = *precision;
-    model.is_step = problem->stands_for;
+    if (problem->stands_for)
+        allow_fusing(&model, problem->op);
     allow_narrow(&model, inputs);
     allow_sums(&model);
-    if (sums_can_be_exact(problem, precision))
+    if (!model.is_step && sums_can_be_exact(problem, precision))
         model.exact_sums = exact_magnitude(problem, &model);
     return model;
 }
 
 double model_operand_error(const Model *model, Dtype dtype) {
     const DtypeInfo *info = dtype_info(dtype);
-    bool fits = info->precision ? model->is_step || dtype_roundoff(dtype) >= model->unit / 2
-                                : info->highest * model->unit <= 1;
+    bool fits = !info->precision ? info->highest * model->unit <= 1
+                : model->is_step ? !model->rounds_operands
+                                 : dtype_roundoff(dtype) >= model->unit / 2;
     return greater(fits ? 0 : model->unit, 2 * model->declared.operands);
 }
 

@@ -22,6 +22,7 @@ typedef struct Model {
 
     // Its bounds are to be sizes of errors in a formula, which the judge adds its own margin to.
     bool is_step;
+    bool rounds_operands; // of a step, whatever their type
 } Model;
 
 // Data can make sums exact if they are all multiples of this, or of a greater power of two.

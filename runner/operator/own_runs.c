@@ -4,6 +4,7 @@
 
 #include "operator/estimate.h"
 #include "operator/tile.h"
+#include "tensor/fill.h"
 
 // An element of an input, and where it lies.
 typedef struct Place {
@@ -91,10 +92,16 @@ static double large(double x, const Place *place) {
     return 40 * x;
 }
 
-// As far out as leaves the type a few bits for the deviations; and so low that exp() gives 0.
+// As far out as leaves the type a few bits for the deviations.
 static double offset(double x, const Place *place) {
     int precision = dtype_info(place->tensor->dtype)->precision;
-    return !place->is_first ? x : x + (place->row % 2 ? -128 : ldexp(1, MIN(precision - 3, 10)));
+    return place->is_first ? x + ldexp(1, MIN(precision - 3, 10)) : x;
+}
+
+// Past the range of f16 in the other types, and below the numbers that stand in for minus infinity.
+static double huge(double x, const Place *place) {
+    double unit = place->tensor->dtype == OPSPEC_F16 ? 2048 : 8192;
+    return !place->is_first ? x : (place->row % 2 ? unit : -unit) * (24 + x);
 }
 
 static double positive(double x, const Place *place) {
@@ -118,6 +125,36 @@ static bool has_default_float(const Problem *problem, const Domain *domains) {
     return first_float(problem, domains) >= 0;
 }
 
+static bool is_mask(const Problem *problem, const Domain *domains, int slot) {
+    const Tensor *input = problem->in[slot];
+    return domains[slot].is_default && input->dtype == OPSPEC_BOOL && tensor_count(input) > 1;
+}
+
+static bool has_mask(const Problem *problem, const Domain *domains) {
+    for (int slot = 0; slot < problem->in_count; slot++)
+        if (is_mask(problem, domains, slot))
+            return true;
+    return false;
+}
+
+// As padding gives: each row changes once, along the last axis that is longer than 1.
+static void make_stretches(const Problem *problem, const Domain *domains, uint64_t key) {
+    for (int slot = 0; slot < problem->in_count; slot++) {
+        Tensor *mask = problem->in[slot];
+        if (!is_mask(problem, domains, slot))
+            continue;
+        int axis = mask->shape.rank - 1;
+        while (mask->shape.sizes[axis] == 1)
+            axis--;
+        int64_t length = mask->shape.sizes[axis];
+        for (int64_t i = 0; i < tensor_count(mask); i++) {
+            int64_t row = i / length;
+            uint64_t cut = fill_random_bits(key, (uint64_t)row) % (uint64_t)(length / 2);
+            tensor_set(mask, i, (i % length >= length - 1 - (int64_t)cut) != row % 2);
+        }
+    }
+}
+
 #define REWORK(change, stays_random)                                                               \
     static void make_##change(const Problem *problem, const Domain *domains, uint64_t key) {       \
         (void)key;                                                                                 \
@@ -129,6 +166,7 @@ REWORK(tiny, false)
 REWORK(large_data, true)
 REWORK(large, true)
 REWORK(offset, dtype_info(problem->in[first_float(problem, domains)]->dtype)->size >= 4)
+REWORK(huge, false)
 REWORK(positive, true)
 REWORK(tied, false)
 REWORK(heavy_last, true)
@@ -143,8 +181,13 @@ const FurtherRun own_runs[] = {
     RUN(large_data, "large values in the first input and those like it"),
     RUN(large, "large values"),
     RUN(offset, "rows far from zero"),
+    RUN(huge, "huge values in the first input"),
     RUN(positive, "positive values"),
     RUN(tied, "ties and rows of zeros"),
     RUN(heavy_last, "heavy last elements"),
+    {.data = "long stretches in masks",
+     .needs_auto = true,
+     .suits = has_mask,
+     .rework = make_stretches},
     {0},
 };

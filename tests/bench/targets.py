@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 
 from measure import Peak
-from workloads import LARGE
+from workloads import LARGE, OWN
 
 
 @dataclass
@@ -60,6 +60,13 @@ def time_ratio(slow: str, quick: str) -> Callable[[Figures], float]:
     return lambda figures: seconds(figures, slow) / seconds(figures, quick)
 
 
+def beside_reference(measured: str, twice: str) -> Target:
+    ratio = time_ratio(measured, twice)
+    return Target(
+        f"{measured}: the time of its f64 reference", 8, "x", False, lambda f: 2 * ratio(f)
+    )
+
+
 def largest_process(figures: Figures) -> float:
     return figures["million", "opspec"].peak.largest
 
@@ -73,6 +80,7 @@ def targets() -> Iterator[Target]:
     yield from (memory_beside_benchdnn(large.name) for large in LARGE)
     yield within("gemm-4096", "the default time limit", 60)
     yield within("attention", "the default time limit", 60)
+    yield from (beside_reference(measured.name, twice.name) for measured, twice in OWN)
     yield within("seeds", "10,000 of each of 4 cases", 10)
     yield Target("million: the time of 100k", 11, "x", False, time_ratio("million", "100k"))
     yield Target("million: the largest process", 100, " MiB", False, largest_process)

@@ -1,7 +1,7 @@
 """Each workload, as opspec and as its peers are asked for it."""
 
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -64,6 +64,23 @@ LARGE = [
     large("relu", "eltwise", "--dir=FWD_I --alg=relu --alpha=0 --beta=0", "67108864"),
 ]
 
+
+def own(name: str, case: str, dtype: str) -> list[Workload]:
+    """A formula that judges a kernel, and that formula alone, computed twice."""
+    target = f"run own.yaml::{case}[dtype={dtype},judge={{}}]@{{}} --plugin own.c --optional own"
+    return [
+        Workload(name, target.format("measured", "own")),
+        Workload(f"{name}-2", target.format("twice", "reference")),
+    ]
+
+
+OWN = [
+    own("norm32", "add-norm", "f32"),
+    own("norm16", "add-norm", "bf16"),
+    own("cap32", "capped-softmax", "f32"),
+    own("cap16", "capped-softmax", "bf16"),
+]
+
 WORKLOADS = [
     # benchdnn gets no problem at all: its start is the mark.
     Workload("tiny", "run scale.yaml::tiny", 1, [Batch("eltwise", "", [])], "tiny", rounds=5),
@@ -74,6 +91,7 @@ WORKLOADS = [
     *LARGE,
     large("gemm-4096", "matmul", MATMUL, "4096x4096:4096x4096", is_long=True),
     large("attention", is_long=True),
+    *chain(*OWN),
     Workload("seeds", "run scale.yaml::three-versions-agree --seeds 10000", 4),
     many("100k", "hundred-thousand", 10**5),
     many("million", "million", 10**6),

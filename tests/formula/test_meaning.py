@@ -33,6 +33,7 @@ FORMULAS = {
     "top_k(x * b, k=n)[0]": lambda x, w, b: (x * b).topk(2).values,
     "gather(w, arg_max(x, axis=1, keepdims=false))": lambda x, w, b: w[x.argmax(1)],
     "x * cum_sum(expand(1, shape=[4]), axis=0)": lambda x, w, b: x * torch.arange(1, 5),
+    "w * (arange(4) <= reshape(arange(4), shape=[4, 1]))": lambda x, w, b: w.tril(),
     "x": lambda x, w, b: x * 1,
 }
 

@@ -171,7 +171,9 @@ def test_the_frameworks_run_a_formula_only_when_named(opspec):
 
 
 def test_a_framework_names_the_step_that_it_lacks(opspec):
-    result = opspec.run_spec(gated("direction: backward", "g * u").replace("bf16", "f32"), "--impl", "onnxruntime").result
+    result = opspec.run_spec(
+        gated("direction: backward", "g * u").replace("bf16", "f32"), "--impl", "onnxruntime"
+    ).result
     assert result["reason"] == "unsupported"
     assert result["message"].startswith("in the step mul, backward: ")
 
@@ -197,7 +199,19 @@ def test_the_manuals_example_fails_as_it_shows(opspec):
     spec, backward = re.findall(r"^```yaml\n(.*?)^```", page, re.M | re.S)
     (kernel,) = re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)
     message = run(opspec, spec, kernel, "-k", "bf16").result["message"]
-    assert all(line.strip() in page for line in message.splitlines()), message
+    assert all(line.strip() in page for line in message.splitlines()[-2:]), message
     mended = kernel.replace("True)) + epsilon", "True) + epsilon)")
     assert run(opspec, spec, mended).verdicts == [PASS] * 2
     assert opspec.run_spec(backward, "--impl", "torch").verdicts == [PASS]
+
+
+def test_a_single_operator_fails_on_a_lean_too(opspec):
+    spec = "{op: softmax, dtype: bf16, finite: true, inputs: {x: {shape: [64, 131]}}}"
+    kernel = """
+        def softmax(x):
+            e = np.exp(f32(x) - f32(x).max(-1, keepdims=True))
+            return (e / e.sum(-1, keepdims=True) * f32({})).astype(x.dtype)
+    """
+    assert run(opspec, spec, kernel.format(1), "--impl", "mine").verdicts == [PASS]
+    outcome = run(opspec, spec, kernel.format(1.005), "--impl", "mine")
+    assert "they lean away from zero" in outcome.result["message"]

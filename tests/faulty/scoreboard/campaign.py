@@ -1,5 +1,5 @@
-"""Looks for false alarms: the shipped suites on the libraries, and the scoreboard's right kernels,
-seed after seed. See docs/scoreboard.md."""
+"""Looks for false alarms: the shipped suites on the libraries and the scoreboard's right kernels,
+or else the fused operators on the frameworks, seed after seed. See docs/scoreboard.md."""
 
 import argparse
 import json
@@ -9,9 +9,10 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from contextlib import suppress
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
+import fused_cases
 import score
 
 ROOT = score.HERE.parents[2]
@@ -19,17 +20,56 @@ LIBRARIES = "onednn,torch,onnxruntime"
 RIGHT_KERNELS = "right kernels"
 CASES = {"all": [], "small": ["--exclude", "::networks"], "quick": ["--tag", "quick"]}
 
+FRAMEWORKS = ("torch_eager", "torch_compiled", "onnx_graph")
 
-def run_suites(libraries, seed, cases):
+# Starting the frameworks takes as long as many seeds do.
+OWN_SEEDS = 20
+
+
+def run(*arguments):
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch) / "report.json"
-        command = [score.BINARY, "run", "specs", "--impl", libraries, "--require", libraries]
-        command += ["--seed", str(seed), "-q", "--json", report, *CASES[cases]]
+        command = [score.BINARY, "run", *arguments, "-q", "--json", report]
         environment = {"OPSPEC_PYTHON": sys.executable, **os.environ}
-        done = subprocess.run(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE)
+        done = subprocess.run(command, cwd=ROOT, env=environment, text=True, stdout=subprocess.PIPE)
         if done.returncode not in (0, 1):
-            sys.exit(f"opspec could not run the suites: {done.stdout.decode()}")
+            sys.exit(f"opspec could not run the cases: {done.stdout}")
         return json.loads(report.read_text())["results"]
+
+
+def run_suites(libraries, seed, cases):
+    flags = ["--impl", libraries, "--require", libraries, "--seed", str(seed)]
+    return run("specs", *flags, *CASES[cases])
+
+
+def own_cases(seeds):
+    """Each fused operator's first case, as a formula, and on every fourth seed by its baseline."""
+    for operator, backward, by_baseline in product(
+        fused_cases.operators().values(), (False, True), (False, True)
+    ):
+        if backward and not operator.gradients:
+            continue
+        keys = {"backward": backward, "by_baseline": by_baseline}
+        yield fused_cases.describe(operator, operator.cases[0], **keys) | {
+            "name": operator.name + "-backward" * backward + "-baseline" * by_baseline,
+            "implementations": [*FRAMEWORKS, *["torch", "onnxruntime"] * (not by_baseline)],
+            "matrix": {"dtype": ["f32", "f16", "bf16"], "seed": seeds[:: 4 if by_baseline else 1]},
+            "dtype": "$dtype",
+            "seed": "$seed",
+            "timeout": 600,  # for torch.compile
+        }
+
+
+def run_own_operators(first_seed):
+    spec = ROOT / "build" / f"campaign-{first_seed}.yaml"
+    seeds = list(range(first_seed, first_seed + OWN_SEEDS))
+    spec.write_text("\n---\n".join(map(json.dumps, own_cases(seeds))))
+    plugins = [*(score.HERE / f"{name}.py" for name in FRAMEWORKS), fused_cases.BASELINE]
+    results = run(spec, *(word for plugin in plugins for word in ("--plugin", plugin)))
+    return [
+        result | {"impl": f"{result['impl']}, by {'baseline' if result['baseline'] else 'formula'}"}
+        for result in results
+    ]
 
 
 def run_right_kernels(seed):
@@ -37,6 +77,13 @@ def run_right_kernels(seed):
         scored = score.run(batch, [seed], choose=lambda all: [k for k in all if not k.is_wrong])
         for _, results in scored:
             yield from (result | {"impl": RIGHT_KERNELS} for result in results)
+
+
+def results_of(seed, options):
+    if options.cases == "own":
+        return run_own_operators(seed)
+    results = run_suites(options.impl, seed, options.cases)
+    return results if options.cases == "quick" else [*results, *run_right_kernels(seed)]
 
 
 class Tally:
@@ -71,14 +118,12 @@ def main():
     parser.add_argument("--seed", type=int, default=2000, help="the first (default 2000)")
     parser.add_argument("--passes", type=int, default=10**6, help="how many (default a million)")
     parser.add_argument("--impl", default=LIBRARIES, help=f"which libraries (default {LIBRARIES})")
-    parser.add_argument("--cases", choices=CASES, default="small", help="which (default small)")
+    parser.add_argument("--cases", choices=[*CASES, "own"], default="small", help="default small")
     options = parser.parse_args()
     tally = Tally()
     with suppress(KeyboardInterrupt):
-        for seed in count(options.seed):
-            results = run_suites(options.impl, seed, options.cases)
-            results += [] if options.cases == "quick" else run_right_kernels(seed)
-            for result in results:
+        for seed in count(options.seed, OWN_SEEDS if options.cases == "own" else 1):
+            for result in results_of(seed, options):
                 tally.add(result)
             passes = tally.total("pass")
             print(f"seed {seed}: {passes:,} pass, {tally.total('fail')} fail", flush=True)
