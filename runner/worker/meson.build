@@ -11,7 +11,7 @@ worker_sources = files(
   'support.c',
   'worker.c',
 )
-hosted_worker_sources = worker_sources + files('call_json.c', 'hosted.c')
+hosted_worker_sources = worker_sources + files('call_json.c', 'hosted.c', 'noise.c')
 worker_needs = [wire_dep, libdl, libm, dependency('threads')]
 worker_dep = declare_dependency(
   link_with: static_library('worker', worker_sources, 'library.c', dependencies: worker_needs),

@@ -65,8 +65,9 @@ static void skip_data(Worker *worker) {
             payload_skip(worker->channel, tensor_bytes(&worker->request.operands[i].tensor));
 }
 
+// A measured baseline allocates much, and its host poisons what the script itself leaves empty.
 static int call_poisoned(Worker *worker, int (*step)(opspec_call *call)) {
-    heap_poison(worker->poisons_heap);
+    heap_poison(worker->poisons_heap && worker->request.signature.duty != DUTY_MEASURE);
     int status = step(&worker->binding.call);
     heap_poison(false);
     return status;

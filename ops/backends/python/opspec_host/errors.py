@@ -85,7 +85,7 @@ HOST_FOLDER = os.path.dirname(os.path.realpath(__file__))
 
 def _is_shown(frame: FrameType) -> bool:
     path = frame.f_code.co_filename
-    return not path.startswith("<") and os.path.dirname(os.path.realpath(path)) != HOST_FOLDER
+    return not path.startswith("<") and not os.path.realpath(path).startswith(HOST_FOLDER + os.sep)
 
 
 def format_frames(error: BaseException, plugin: str) -> str:

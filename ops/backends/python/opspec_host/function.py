@@ -38,6 +38,10 @@ class Parameters(NamedTuple):
 
 EXTRAS = frozenset({"out", "outputs", "write", "options", "post", "precision", "report"})
 
+_PRECISION_KEYS = ("accumulate", "operands", "intermediates")
+
+View = Callable[[Tensor], Any]  # gives the array that a function gets for a tensor
+
 
 class Function:
     def __init__(self, name: str, function: Callable[..., Any], arrays: Arrays) -> None:
@@ -61,25 +65,48 @@ class Function:
         )
 
     def run(self, call: Call, report: dict[str, object]) -> None:
-        named = self.parameters.named
-        arguments = self.by_name(call.inputs + call.dy, call.list_names) | self.attributes(call)
-        extras = (named & EXTRAS).difference(arguments)
-        self.check_parameters(call, arguments, extras)
-        self.check_needs(call, extras)
-        for name in extras:
-            arguments[name] = report if name == "report" else getattr(self, f"give_{name}")(call)
+        arguments, extras = self.arguments(call, report, self.arrays.view)
         result = self.function(**arguments)
         if call.duty == Duty.TIMED:
             report.setdefault("timed", functools.partial(self.function, **arguments))
         if not call.is_invalid:
             store_results(result, call, extras, self.arrays)
 
+    def arguments(
+        self, call: Call, report: dict[str, object], view: View
+    ) -> tuple[dict[str, Any], frozenset[str]]:
+        """Also gives which of them are EXTRAS."""
+        arguments = _by_name(call.inputs, call.list_names, view) | self.attributes(call)
+        arguments |= self.gradients(call, view)
+        extras = (self.parameters.named & EXTRAS).difference(arguments)
+        self.check_parameters(call, arguments, extras)
+        self.check_needs(call, extras)
+        makers: dict[str, Callable[[], object]] = {
+            "report": lambda: report,
+            "options": lambda: call.options,
+            "precision": lambda: dict(zip(_PRECISION_KEYS, call.precision, strict=True)),
+            "post": lambda: _steps(call, view),
+            "outputs": lambda: self.outputs(call),
+            "out": lambda: _for_each_output(call, view),
+            "write": lambda: _for_each_output(call, call.write_of),
+        }
+        return arguments | {name: makers[name]() for name in extras}, extras
+
+    def gradients(self, call: Call, view: View) -> dict[str, Any]:
+        """The gradient of a lone output may be called `dy`, whatever that output's name."""
+        gradients, named = _by_name(call.dy, [], view), self.parameters.named
+        is_taken = "dy" in call.input_names or "dy" in call.attrs or named & gradients.keys()
+        if len(gradients) == 1 and "dy" in named and not is_taken:
+            return {"dy": gradients.popitem()[1]}
+        return gradients
+
     def check(self, call: Call) -> None:
         """Runs it as a NAME_check."""
         if call.post:
             raise Refusal(Status.UNSUPPORTED, "it knows nothing of fused steps")
-        inputs = self.by_name(call.inputs + call.dy, call.list_names)
-        verdict = self.function(inputs, self.by_name(call.outputs, []), **self.attributes(call))
+        inputs = _by_name(call.inputs + call.dy, call.list_names, self.arrays.view)
+        outputs = _by_name(call.outputs, [], self.arrays.view)
+        verdict = self.function(inputs, outputs, **self.attributes(call))
         if verdict is None:
             return
         # Whoever writes `return np.allclose(...)` means it, but `return False, "why"` is true.
@@ -91,22 +118,6 @@ class Function:
 
     def lacks(self, name: str, why: str) -> Refusal:
         return Refusal(Status.UNSUPPORTED, f'{why}, and {self.name} does not name "{name}"')
-
-    def array(self, tensor: Tensor) -> Any:
-        if not tensor.sparse:
-            return self.arrays.view(tensor)
-        layout, is_sorted, *parts = tensor.sparse
-        rows, columns, values = (self.arrays.view(Tensor(*part)) for part in parts)
-        return Sparse(layout, tuple(tensor.shape), rows, columns, values, is_sorted)
-
-    def by_name(self, tensors: list[Tensor | None], list_names: list[str]) -> dict[str, Any]:
-        arrays: dict[str, Any] = {name: [] for name in list_names}
-        for tensor in filter(None, tensors):
-            if tensor.name.endswith("]"):
-                arrays.setdefault(tensor.port, []).append(self.array(tensor))
-            else:
-                arrays[tensor.name] = self.array(tensor)
-        return arrays
 
     def attributes(self, call: Call) -> dict[str, Any]:
         attrs = dict.fromkeys(call.attr_names) | call.attrs
@@ -123,7 +134,8 @@ class Function:
         unmet = sorted(required.difference(arguments, extras))
         for name in unmet:
             if name not in call.input_names:
-                known = [*call.input_names, *["dy"] * bool(call.dy), *call.attr_names, *call.attrs]
+                gradients = [tensor.port for tensor in call.dy if tensor]
+                known = [*call.input_names, *gradients, *call.attr_names, *call.attrs]
                 message = f'{self.name} names "{name}", but there are only '
                 raise Refusal(Status.MISUSE, message + ", ".join(dict.fromkeys(known)))
         if unmet:
@@ -139,36 +151,47 @@ class Function:
         if "out" not in extras and any(op == "accumulate" for op, _, _ in call.post):
             raise self.lacks("out", "a step accumulates onto the output")
         for output in filter(None, call.outputs):
-            is_added_for_it = call.duty == Duty.BASELINE and not extras & {"out", "write"}
+            is_added_for_it = call.duty == Duty.BASELINE and not extras & {
+                "out",
+                "write",
+            }
             if output.write_add and not is_added_for_it and not extras >= {"out", "write"}:
                 missing = "write" if "out" in extras else "out"
                 raise self.lacks(missing, f"{output.name} is to be added to")
             if output.name in call.optional_outputs and extras & {"out", "outputs"} == {"out"}:
                 raise self.lacks("outputs", f"the case wants {output.name}")
 
-    def give_options(self, call: Call) -> dict[str, Any]:
-        return call.options
-
-    def give_precision(self, call: Call) -> dict[str, float]:
-        return dict(zip(("accumulate", "operands", "intermediates"), call.precision, strict=True))
-
-    def give_post(self, call: Call) -> list[dict[str, Any]]:
+    def outputs(self, call: Call) -> list[Output | None]:
+        own = call.rounding.outputs
         return [
-            {"op": op, "attrs": attrs, "b": self.array(Tensor(*b)) if b else None}
-            for op, attrs, b in call.post
-        ]
-
-    def give_outputs(self, call: Call) -> list[Output | None]:
-        return [
-            Output(y.name, tuple(y.shape), self.arrays.dtype(y.dtype)) if y else None
+            y and Output(y.name, tuple(y.shape), self.arrays.dtype(own.get(y.name, y.dtype)))
             for y in call.outputs
         ]
 
-    def give_out(self, call: Call) -> Any:
-        return _for_each_output(call, self.arrays.view)
 
-    def give_write(self, call: Call) -> Any:
-        return _for_each_output(call, call.write_of)
+def _array(tensor: Tensor, view: View) -> Any:
+    if not tensor.sparse:
+        return view(tensor)
+    layout, is_sorted, *parts = tensor.sparse
+    rows, columns, values = (view(Tensor(*part)._replace(name=tensor.name)) for part in parts)
+    return Sparse(layout, tuple(tensor.shape), rows, columns, values, is_sorted)
+
+
+def _by_name(tensors: list[Tensor | None], list_names: list[str], view: View) -> dict[str, Any]:
+    arrays: dict[str, Any] = {name: [] for name in list_names}
+    for tensor in filter(None, tensors):
+        if tensor.name.endswith("]"):
+            arrays.setdefault(tensor.port, []).append(_array(tensor, view))
+        else:
+            arrays[tensor.name] = _array(tensor, view)
+    return arrays
+
+
+def _steps(call: Call, view: View) -> list[dict[str, Any]]:
+    return [
+        {"op": op, "attrs": attrs, "b": _array(Tensor(*b), view) if b else None}
+        for op, attrs, b in call.post
+    ]
 
 
 def _for_each_output(call: Call, make: Callable[[Tensor], Any]) -> Any:

@@ -8,6 +8,7 @@ import sys
 from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
+from . import baseline
 from .arrays import Arrays, NumpyArrays
 from .call import Call, Duty
 from .errors import Refusal, Status
@@ -126,10 +127,22 @@ class Plugin:
             self.module.start(options)
 
     def run(self, call: Call, report: dict[str, object]) -> None:
-        if call.function not in self.functions:
-            raise Refusal(Status.UNSUPPORTED, f"there is no function {call.function}")
-        function = self.functions[call.function]
-        if call.duty == Duty.CHECK:
+        function = self.functions.get(call.function)
+        if not function:
+            baseline.differentiate(self.forward_of(call), call)
+        elif call.duty == Duty.CHECK:
             function.check(call)
+        elif call.duty == Duty.MEASURE:
+            baseline.measure(function, call)
         else:
             function.run(call, report)
+
+    def forward_of(self, call: Call) -> Function:
+        """The worker lets only a baseline lack its backward function."""
+        if isinstance(self.arrays, NumpyArrays):
+            why = f"there is no function {call.function}, and only PyTorch can derive one"
+            raise Refusal(Status.UNSUPPORTED, why)
+        return self.functions[call.function.removesuffix("_backward")]
+
+    def shapes(self, call: Call) -> list[tuple[str, tuple[int, ...]]]:
+        return baseline.shapes(self.functions[call.function], call)

@@ -51,8 +51,10 @@ class Worker:
         self.path = os.path.abspath(os.fsdecode(path))
         try:
             from .allocator import poison_new_arrays
-            from .plugin import Plugin  # both need NumPy, which may be what is missing
+            from .measure.noise import use_library
+            from .plugin import Plugin  # all need NumPy, which may be what is missing
 
+            use_library(self.library)
             poison_new_arrays(self.library)
             self.plugin = Plugin(self.path)
         except ModuleNotFoundError as error:
@@ -89,7 +91,10 @@ class Worker:
         report: dict[str, object] = {}
         call = Call.parse(_parse(text))
         try:
-            self.plugin.run(call, report)
+            if call.duty == Duty.SHAPES:
+                self.add_results(call)
+            else:
+                self.plugin.run(call, report)
         except Exception as error:
             status = self.refuse(error)
             is_verdict = call.duty == Duty.CHECK and isinstance(error, AssertionError)
@@ -99,6 +104,14 @@ class Worker:
             if "kernel" in report:
                 self.say("kernel", str(report["kernel"]))
         return Status.OK
+
+    def add_results(self, call: Call) -> None:
+        add = self.library.opspec_host_add_result
+        add.restype = ctypes.c_bool
+        for dtype, shape in self.plugin.shapes(call):
+            if not add(dtype.encode(), len(shape), (ctypes.c_int64 * len(shape))(*shape)):
+                why = f"{call.function} returned more tensors or axes than a case can have"
+                raise Refusal(Status.MISUSE, why)
 
     def repeat(self, count: int) -> Status:
         timed = self.timed

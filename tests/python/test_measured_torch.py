@@ -1,0 +1,230 @@
+"""The allowances that runs with rounding errors give a PyTorch baseline."""
+
+import math
+
+import pytest
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+from measuring import Baseline, Untrackable, wide
+
+F32, F16, BF16 = torch.float32, torch.float16, torch.bfloat16
+
+
+def normal(*shape, dtype=F32, seed=0):
+    return torch.randn(shape, generator=torch.Generator().manual_seed(seed)).to(dtype)
+
+
+def scan(x, w):
+    out, state = torch.empty_like(x), torch.zeros(x.shape[1], dtype=x.dtype)
+    for i in range(len(x)):
+        out[i] = state = state * w.sigmoid() + x[i]
+    out[:, ::2] *= 2
+    out[torch.tensor([1, 3])] = w
+    return out
+
+
+def module(x, w):
+    norm = nn.LayerNorm(x.shape[-1], dtype=x.dtype)
+    return torch.func.functional_call(norm, {"weight": w}, x)
+
+
+def rotated(x, w):
+    angles = torch.outer(torch.arange(8.0), 100 ** (-torch.arange(16) / 16)).double()
+    pairs = torch.view_as_complex(x.double().reshape(8, 16, 2))
+    turned = pairs * torch.polar(torch.ones_like(angles), angles)
+    return torch.view_as_real(turned).flatten(1).to(x.dtype) * w
+
+
+def convolved(x, w):
+    y = F.conv2d(x.view(1, 4, 8, 8), w.view(2, 4, 2, 2), w[:2])
+    return F.max_pool2d(F.group_norm(y, 1, w[2:4], w[4:6]).relu(), 2)
+
+
+def attended(x, w):
+    q, v = x.view(1, 2, 8, 16), (x * w).view(1, 2, 8, 16)
+    return F.scaled_dot_product_attention(q, q.flip(2), v, is_causal=True)
+
+
+FUNCTIONS = {
+    "scan": scan,
+    "module": module,
+    "attended": attended,
+    "convolved": convolved,
+    "linear": lambda x, w: F.gelu(F.linear(x, x * w, w[:8])),
+    "softmax": lambda x, w: F.softmax(x * w, -1),
+    "loss": lambda x, w: F.cross_entropy(x + w, torch.arange(8)),
+    "batch": lambda x, w: F.batch_norm(x, None, None, w, w, training=True),
+    "spread": lambda x, w: x.std(0) * w + x.logsumexp(0),
+    "scatter": lambda x, w: w.repeat(3, 1).index_add(0, torch.arange(8) % 3, x),
+    "running": lambda x, w: (x * w).cumsum(1),
+}
+
+
+@pytest.mark.parametrize("is_backward", [False, True])
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_eager_f32_passes_within_a_narrow_allowance(name, is_backward):
+    function, x, w = FUNCTIONS[name], normal(8, 32), normal(32, seed=1)
+    dy = normal(*function(x, w).shape, seed=2) if is_backward else None
+    baseline = Baseline(function, x, w, dy=dy)
+    assert baseline.accepts(baseline.eager())
+    assert baseline.width() < 1e-4
+    in_f64 = Baseline(function, x.double(), w.double(), dy=dy if dy is None else dy.double())
+    for exact, expected in zip(baseline.run(0), in_f64.eager(), strict=True):
+        assert exact == pytest.approx(wide(expected), rel=1e-11, abs=1e-13)
+
+
+@pytest.mark.parametrize("function", [scan, attended, rotated, FUNCTIONS["linear"]])
+@pytest.mark.parametrize("dtype", [F16, BF16])
+def test_eager_and_fused_narrow_kernels_pass(function, dtype):
+    x, w = normal(8, 32, dtype=dtype), normal(32, dtype=dtype, seed=1)
+    baseline = Baseline(function, x, w)
+    assert baseline.accepts(baseline.eager())
+    assert baseline.accepts(function(x.float(), w.float()).to(dtype))
+    assert baseline.dtypes == [dtype]
+    assert baseline.width() < 8 * torch.finfo(dtype).eps
+
+
+def test_casts_only_mark_where_a_kernel_may_round():
+    x = normal(500, dtype=BF16)
+    stepwise, fused = x.exp() * x, (x.float().exp() * x).to(BF16)
+    narrow = Baseline(lambda x: x.float().exp().to(x.dtype) * x, x)
+    assert narrow.run(0)[0] == pytest.approx(wide(x.double().exp() * x), rel=1e-14)
+    assert narrow.accepts(stepwise) and narrow.accepts(fused)
+    for strict in (
+        Baseline(lambda x: (x.float().exp() * x).to(x.dtype), x),
+        Baseline(lambda x: x.exp() * x, x, intermediates="f32"),
+    ):
+        assert strict.accepts(fused) and not strict.accepts(stepwise)
+
+
+def test_declared_intermediates_narrow_the_steps_but_not_the_inputs():
+    x = normal(500)
+    baseline = Baseline(lambda x: x.exp() * 3, x, intermediates="bf16")
+    assert baseline.accepts(x.exp().to(BF16).float() * 3)
+    assert not baseline.accepts((x * 8).to(BF16).float().exp() ** 0.125 * 3.1)
+    assert Baseline(lambda x: x.flip(0), x, intermediates="bf16").width() < 1e-30
+
+
+def test_widening_to_f64_demands_f64_only_of_a_case_in_f64():
+    x = normal(500)
+    assert Baseline(lambda x: x.double().exp().float(), x).accepts(x.exp())
+    assert not Baseline(torch.exp, x.double()).accepts(x.exp().double())
+
+
+def test_the_last_rounding_and_moves_add_nothing():
+    x = normal(8, 32, dtype=BF16)
+    assert Baseline(lambda x: torch.cat([x.exp().T, x.T]).relu(), x).width() < 1e-5
+
+
+def test_runs_differ_from_each_other_and_not_from_themselves():
+    counted = nn.BatchNorm1d(32)
+
+    def function(x):
+        return counted(x) + counted.running_mean + torch.rand(32)
+
+    first, second = (Baseline(function, normal(8, 32)) for _ in range(2))
+    assert (first.run(3)[0] == second.run(3)[0]).all()
+    assert (first.run(3)[0] != first.run(2)[0]).any()
+    assert first.width() < 1e-5
+
+
+def test_whole_numbers_stay_exact():
+    def function(x):
+        codes = (x.round() + 3).to(torch.int8)
+        return codes, (x > 0).float().sum().long(), (torch.arange(9) / 3).floor()
+
+    assert Baseline(function, normal(500)).width() < 1e-30
+
+
+def test_near_a_tie_both_choices_pass():
+    x, w = torch.tensor([1.5, 2.5, 2.6]) * 0.1, torch.tensor(0.1)
+    baseline = Baseline(lambda x, w: (x / w).round().int(), x, w)
+    assert baseline.accepts(torch.tensor([1, 2, 3])) and baseline.accepts(torch.tensor([2, 3, 3]))
+    assert not baseline.accepts(torch.tensor([2, 2, 2]))
+
+
+@pytest.mark.parametrize("chosen", [0, 255])
+def test_the_first_or_last_of_many_computed_ties_may_be_chosen(chosen):
+    def function(x):
+        return torch.zeros_like(x).scatter(1, x.softmax(1).topk(1).indices, 1.0)
+
+    x = torch.zeros(4, 256)
+    assert Baseline(function, x).accepts(F.one_hot(torch.full((4,), chosen), 256).float())
+
+
+@pytest.mark.parametrize(
+    ("function", "right", "wrong"),
+    [
+        (torch.relu, [0, 1, 1], [1, 1, 1]),
+        (lambda x: x.clamp(max=0), [1, 0, 0], [1, 1, 1]),
+        (lambda x: x.clamp(max=0).amax(0, keepdim=True), [0, 1, 0], [1, 0, 0]),
+    ],
+)
+def test_any_subgradient_passes(function, right, wrong):
+    x = torch.tensor([-1.0, 0, 2])
+    baseline = Baseline(function, x, dy=torch.ones_like(function(x)))
+    assert baseline.accepts(torch.tensor(right).float())
+    assert not baseline.accepts(torch.tensor(wrong).float())
+
+
+def test_a_sum_of_equal_terms_may_lean():
+    x = torch.full((4096,), 0.1)
+    in_order = torch.tensor(x.numpy().cumsum()[-1])
+    assert Baseline(torch.sum, x, is_random=False).accepts(in_order)
+
+
+def test_anything_passes_where_a_step_may_overflow():
+    x = torch.tensor([300.0, 3], dtype=F16)
+    baseline = Baseline(lambda x: x * x / x, x)
+    assert baseline.accepts(torch.tensor([math.inf, 3], dtype=F16))
+    assert not baseline.accepts(torch.tensor([300, math.inf], dtype=F16))
+
+
+def test_a_few_numbers_may_pass_through_python():
+    def function(x):
+        return x / math.sqrt(x.square().sum().item())
+
+    baseline = Baseline(function, normal(500))
+    assert baseline.accepts(baseline.eager()) and baseline.width() < 1e-5
+
+
+def test_out_and_inference_mode():
+    @torch.inference_mode()
+    def function(x):
+        out = torch.empty(0, dtype=x.dtype)
+        torch.mul(F.softmax(x, -1), 3, out=out)
+        return out.t_()
+
+    baseline = Baseline(function, normal(8, 32))
+    assert baseline.accepts(baseline.eager()) and 0 < baseline.width() < 1e-5
+
+
+def written_from_outside(x):
+    y = torch.zeros_like(x)
+    torch._C.TensorBase.numpy(y)[:] = 1
+    return y + x
+
+
+def swallowing(x):
+    try:
+        return x.lgamma()
+    except Exception:
+        return x
+
+
+@pytest.mark.parametrize(
+    ("function", "words"),
+    [
+        (torch.linalg.inv, "linalg_inv"),
+        (swallowing, "lgamma"),
+        (lambda x: torch.from_numpy(x.numpy()), "Tensor.numpy"),
+        (lambda x: torch.tensor(x.tolist()), "Python numbers"),
+        (lambda x: F.dropout(x), "draws at random"),
+        (written_from_outside, "outside PyTorch"),
+    ],
+)
+def test_what_cannot_be_followed_is_refused(function, words):
+    with pytest.raises(Untrackable, match=f"{words}.*write a tolerance"):
+        Baseline(function, normal(9, 9)).allowances(1)

@@ -1,0 +1,139 @@
+"""A custom operator whose Python baseline gives its shapes, tolerance and gradients."""
+
+import re
+
+import pytest
+
+from harness import ROOT
+
+PASS, MISMATCH, BASELINE = ("pass", None), ("fail", "mismatch"), ("error", "baseline")
+SPEC = """
+    op: custom.scale
+    baseline: base
+    inputs: {x: {shape: [4, 9]}, w: {shape: [9]}}
+"""
+
+
+def run(opspec, spec, mine, base):
+    mine, base = opspec.write("mine.py", mine), opspec.write("base.py", base)
+    return opspec.run_spec(spec, "--plugin", mine, "--plugin", base, "-j", "1")
+
+
+def test_the_manuals_example(opspec):
+    manual = (ROOT / "docs/plugins.md").read_text().partition("### As a baseline")[2]
+    for text, name in re.findall(r"```\w+\n(# (\S+)\n.*?)```", manual, re.DOTALL)[:3]:
+        opspec.write(name, text)
+    outcome = opspec.run("scan.yaml", "--plugin", "mine.py", "--plugin", "plain.py", "-j", "1")
+    assert outcome.verdicts == [PASS, MISMATCH]
+
+
+def test_shapes_and_types_come_from_the_baseline(opspec):
+    source = """
+        def scale(x, w):
+            y = x * w
+            return y.T, y.sum(), x.argmax(1)
+    """
+    spec = SPEC + "    outputs: {y: {}, total: {}, best: {}}"
+    assert run(opspec, spec, source, source).verdicts == [PASS]
+    assert run(opspec, spec, source.replace("y.T", "y"), source).verdicts == [MISMATCH]
+
+
+def test_outputs_in_place_or_added_to(opspec):
+    spec = SPEC + "    matrix: {write: [add, {inplace: x}]}\n    outputs: {y: {write: $write}}"
+    mine = """
+        def scale(x, w, out, write):
+            out[...] = x * w + (out if write == "add" else 0)
+    """
+    base = """
+        def scale(x, w):
+            x *= w
+            return x
+    """
+    assert run(opspec, spec, mine, base).verdicts == [PASS, PASS]
+    assert run(opspec, spec, mine.replace('"add"', '""'), base).verdicts == [MISMATCH, PASS]
+
+
+def test_a_step_with_no_rule_needs_a_tolerance(opspec):
+    source = "import numpy as np\ndef scale(x, w): return np.sinc(x) * w"
+    outcome = run(opspec, SPEC, source, source)
+    assert outcome.verdicts == [BASELINE]
+    assert re.search(r"numpy.sinc.*write a tolerance.*\n  base.py:2", outcome.result["message"])
+    assert run(opspec, SPEC + "    tolerance: {l2: 1e-5}", source, source).verdicts == [PASS]
+
+
+def test_autograd_gives_the_gradients(opspec):
+    spec = """
+        op: custom.scale
+        baseline: base
+        direction: backward
+        inputs: {x: {shape: [4, 9]}, w: {shape: [9]}}
+        outputs: {y: {}, best: {}, total: {}}
+        options: {share: 1}
+        cases:
+          - {}
+          - gradients: [w]
+          - tolerance: {l2: 1e-6}
+          - options: {share: 0.999}
+    """
+    mine = """
+        OPTIONS = ("share",)
+        def scale_backward(x, w, dy, dtotal, options):
+            both = dy + dtotal[:, None] * options["share"]
+            return both * w, (both * x).sum(0)
+    """
+    base = """
+        ARRAYS = "torch"
+        OPTIONS = ("share",)
+        def scale(x, w):
+            x *= w
+            return x, x.argmax(1), x.sum(1)
+    """
+    assert run(opspec, spec, mine, base).verdicts == [PASS, PASS, PASS, MISMATCH]
+
+
+def test_numpy_has_no_autograd(opspec):
+    mine = "def scale_backward(x, w, dy): return dy * w, (dy * x).sum(0)"
+    outcome = run(opspec, SPEC + "    direction: backward", mine, "def scale(x, w): return x * w")
+    assert "no function scale_backward" in outcome.result["message"]
+
+
+BACKWARD = """
+    op: custom.pick
+    direction: backward
+    gradients: [w]
+    inputs: {x: {shape: [4]}, ids: {dtype: i64, values: [3, 2, 1, 0]}, w: {shape: [4]}}
+    formula:
+      product: gather(x, ids) * w
+"""
+
+
+@pytest.mark.parametrize(
+    ("result", "verdict"),
+    [
+        ("dw", PASS),
+        ("dx, dw", PASS),
+        ("None, dw", PASS),
+        ("dx, None, dw", PASS),
+        ("None, None, dw, None", PASS),
+        ("{'dx': dx, 'dw': dw}", PASS),
+        ("{'w': dw, 'other': None}", PASS),
+        ("dw, dx", MISMATCH),
+        ("dw, None", MISMATCH),
+        ("{'dx': dw}", MISMATCH),
+    ],
+)
+def test_a_kernel_may_give_more_gradients_than_are_wanted(opspec, result, verdict):
+    source = f"""
+        def pick_backward(x, ids, w, dy):
+            dx, dw = (dy * w)[ids], dy * x[ids]
+            return {result}
+    """
+    assert opspec.run_spec(BACKWARD, "--plugin", opspec.write("mine.py", source)).verdicts == [
+        verdict
+    ]
+
+
+def test_a_wrong_name_for_dy_is_told_the_right_one(opspec):
+    plugin = opspec.write("mine.py", "def pick_backward(x, ids, w, grad): return grad")
+    message = opspec.run_spec(BACKWARD, "--plugin", plugin).result["message"]
+    assert 'names "grad", but there are only x, ids, w, dproduct' in message
