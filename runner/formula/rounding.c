@@ -50,16 +50,17 @@ static inline double error_factor(uint32_t bits) {
     return spread + copysign(0.75, spread);
 }
 
-// A third of the error is common to a row, as that of a mean or a sum is: in odd runs as a factor,
-// and in even ones as an offset.
-VECTORIZED static void draw_factors(const Target *target, const Tile *tile, bool is_odd,
+// A third of the error is common to a row, as that of a mean or a sum is, or in half of the runs to
+// all rows. In odd runs it is a factor, and in even ones an offset.
+VECTORIZED static void draw_factors(const Target *target, const Tile *tile, int run,
                                     double *restrict factors) {
     const uint32_t key = (uint32_t)(target->key + (uint64_t)tile->first);
     const double *values = tile->value;
     for (int start = 0, end; start < tile->count; start = end) {
         int64_t row = (tile->first + start) / target->row;
-        double common = mixed(~target->key + (uint64_t)row) & 1 ? 1.0 / 3 : -1.0 / 3;
-        double if_negative = is_odd ? -common : common;
+        double common =
+            mixed(~target->key + (uint64_t)(run & 4 ? 0 : row)) & 1 ? 1.0 / 3 : -1.0 / 3;
+        double if_negative = run % 2 ? -common : common;
         end = (int)MIN(tile->count, (row + 1) * target->row - tile->first);
         for (int i = start; i < end; i++)
             factors[i] =
@@ -72,7 +73,7 @@ VECTORIZED static void add_arithmetic(const Writer *writer, const Target *target
     const double flush = writer->flush, inside_sum = writer->inside_sum;
     const double flushed = writer->run % 2 ? flush : 0, *below = tile->below, *above = tile->above;
     double factors[TILE_SIZE];
-    draw_factors(target, tile, writer->run % 2, factors);
+    draw_factors(target, tile, writer->run, factors);
     for (int64_t i = 0, count = tile->count; i < count; i++) {
         double value = values[i], down = below[i], up = above[i];
         double bound = (factors[i] < 0 ? down : up) - flush;
@@ -85,9 +86,12 @@ VECTORIZED static void add_arithmetic(const Writer *writer, const Target *target
     }
 }
 
-VECTORIZED static void overflow(double *values, int64_t count, double largest) {
+// Some conversions saturate, and so do a quarter of the runs.
+VECTORIZED static void overflow(double *values, int64_t count, double largest, int run) {
+    const double beyond = run % 4 == 2 ? largest : INFINITY;
     for (int64_t i = 0; i < count; i++)
-        values[i] = fabs(values[i]) > largest ? values[i] * INFINITY : values[i];
+        values[i] = (fabs(values[i]) > largest) & is_finite(values[i]) ? copysign(beyond, values[i])
+                                                                       : values[i];
 }
 
 // Real rounding makes near values equal, which errors at random never do. The first run rounds as
@@ -121,7 +125,7 @@ VECTORIZED static void add_storing(const Writer *writer, const Target *target, c
             (double_from_bits(double_bits(value) & ~lost_bits) == value) & (size >= lowest_fit);
         values[i] = fits | (below[i] <= picked) | !is_finite(value + moved) ? moved : stored;
     }
-    overflow(values, tile->count, info->highest * (1 + roundoff));
+    overflow(values, tile->count, info->highest, writer->run);
 }
 
 static void write_values(Tensor *to, const Tile *tile, const double *values) {
@@ -140,7 +144,7 @@ static void write_tile(Sink *sink, const Tile *tile) {
     memcpy(values, tile->value, (size_t)tile->count * sizeof *values);
     if (writer->run && tile->below) {
         add_arithmetic(writer, target, tile, values);
-        overflow(values, tile->count, writer->largest);
+        overflow(values, tile->count, writer->largest, writer->run);
     }
     for (int64_t i = 0; writer->run % 2 && tile->allows_nan && i < tile->count; i++)
         values[i] = NAN;

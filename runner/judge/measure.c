@@ -22,8 +22,9 @@ static const double least_lean_limit = 0.04;
 typedef struct Measurement {
     Arena arena;
     Precision precision;
-    int runs;            // with errors, so far
-    bool is_out_of_time; // a check that is far off then fails with no further runs
+    int runs;             // with errors, so far
+    bool is_out_of_time;  // a check that is far off then fails with no further runs
+    bool has_varied_data; // else a step's values may be so alike that its rounding leans
     Tensor *exact, *moved;
     double **allowed; // for each output, one a scalar; NaN where anything is right
     double *leans;    // for each output, the most that a run has leant
@@ -92,7 +93,9 @@ static const char *start_measuring(const Problem *problem, const Precision *prec
     if (measurement->allowed && precision_equal(&measurement->precision, precision))
         return NULL;
     free_measurement(measurement);
-    *measurement = (Measurement){.precision = *precision};
+    *measurement =
+        (Measurement){.precision = *precision,
+                      .has_varied_data = !problem->further && problem_has_random_floats(problem)};
     Arena *arena = &measurement->arena;
     measurement->exact = evaluation_room(problem, arena);
     const char *why = evaluate(problem, measurement, 0, deadline, measurement->exact);
@@ -119,7 +122,8 @@ VECTORIZED static void widen(const double *exact, const double *moved, int64_t c
 
 static void take_run(Measurement *measurement, int output, const Tensor *like) {
     const Tensor *exact = &measurement->exact[output], *moved = &measurement->moved[output];
-    bool leans = measurement->runs > RUNS_BEFORE_LEANS && dtype_is_narrow(like->dtype);
+    bool leans = measurement->has_varied_data && measurement->runs > RUNS_BEFORE_LEANS &&
+                 dtype_is_narrow(like->dtype);
     double values[TILE_SIZE], others[TILE_SIZE];
     Lean lean = {0};
     for (int64_t first = 0; first < tensor_scalars(exact); first += TILE_SIZE) {
@@ -208,7 +212,9 @@ static void compare_part(Part part, void *context) {
 
 static void compare_with(const Measurement *measurement, double lift, Check *check, Arena *arena) {
     *check = check_afresh(check);
-    check->lean_limit = least_lean_limit + headroom * measurement->leans[check->output];
+    check->lean_limit = measurement->has_varied_data
+                            ? least_lean_limit + headroom * measurement->leans[check->output]
+                            : 0;
     Loop loop = tensor_loop(check->actual);
     int count = parallel_part_count(loop);
     Comparing comparing = {measurement, ARENA_NEW(arena, Check, count), lift};

@@ -22,6 +22,11 @@ CASES = {"all": [], "small": ["--exclude", "::networks"], "quick": ["--tag", "qu
 
 FRAMEWORKS = ("torch_eager", "torch_compiled", "onnx_graph")
 
+ONE_PASS_NORM = {
+    "when": {"impl": ["onnxruntime", "onnx_graph"]},
+    "xfail": {"reason": "Its layer_norm takes the variance in one pass", "strict": False},
+}
+
 # Starting the frameworks takes as long as many seeds do.
 OWN_SEEDS = 20
 
@@ -57,6 +62,7 @@ def own_cases(seeds):
             "dtype": "$dtype",
             "seed": "$seed",
             "timeout": 600,  # for torch.compile
+            "rules": [ONE_PASS_NORM] * (operator.name == "norm_linear"),
         }
 
 
