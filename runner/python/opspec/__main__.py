@@ -1,0 +1,24 @@
+"""The `opspec` command: runs the executable, with this interpreter for Python plug-ins."""
+
+import os
+import signal
+import sys
+
+from opspec._binary import binary
+
+
+def main() -> None:
+    if not os.environ.get("OPSPEC_PYTHON"):
+        os.environ["OPSPEC_PYTHON"] = sys.executable
+    # Python ignores these, and the executable would inherit that.
+    for number in signal.SIGPIPE, signal.SIGXFSZ:
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        os.execv(binary(), ["opspec", *sys.argv[1:]])
+    except OSError as error:
+        print(f"opspec: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()
