@@ -8,10 +8,8 @@ rules:
   - when: {impl: onnxruntime, dtype: f16}
     precision: {accumulate: f16, intermediates: f16}
   # It adds up dk and dv tile by tile in their own type.
-  - when: {impl: torch, direction: backward, dtype: f16}
-    precision: {intermediates: f16}
-  - when: {impl: torch, direction: backward, dtype: bf16}
-    precision: {intermediates: bf16}
+  - when: {impl: torch, direction: backward, dtype: [f16, bf16]}
+    precision: {intermediates: own}
 cases:
   # Equal scores, so each query takes the mean of the values that it sees.
   - name: known-answers

@@ -7,10 +7,8 @@ attrs: {training_mode: $training}
 inputs: {scale: &each {shape: [$channels]}, bias: *each, mean: *each, var: *each}
 rules:
   # It rounds the batch's statistics to the parameters' type before it uses them.
-  - when: {impl: torch, training: true, dtype: f16}
-    precision: {intermediates: f16}
-  - when: {impl: torch, training: true, dtype: bf16}
-    precision: {intermediates: bf16}
+  - when: {impl: torch, training: true, dtype: [f16, bf16]}
+    precision: {intermediates: own}
 cases:
   - name: known-answers
     tags: [quick]

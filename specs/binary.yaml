@@ -43,10 +43,8 @@ cases:
     dtype: $dtype
     inputs: {a: {shape: [7, 149]}, b: {shape: $b}}
     rules: # autograd stores the terms of a broadcast input's gradient
-      - when: {impl: [torch, torch-cuda], dtype: f16, direction: backward}
-        precision: {intermediates: f16}
-      - when: {impl: [torch, torch-cuda], dtype: bf16, direction: backward}
-        precision: {intermediates: bf16}
+      - when: {impl: [torch, torch-cuda], dtype: [f16, bf16], direction: backward}
+        precision: {intermediates: own}
 
   - name: integers
     matrix:
@@ -202,10 +200,8 @@ cases:
     inputs: {x: {shape: [2, 19, 3, 5], layout: $layout}, slope: {shape: $slope}}
     outputs: {y: {layout: $layout}}
     rules:
-      - when: {impl: [torch, torch-cuda], dtype: f16, direction: backward}
-        precision: {intermediates: f16}
-      - when: {impl: [torch, torch-cuda], dtype: bf16, direction: backward}
-        precision: {intermediates: bf16}
+      - when: {impl: [torch, torch-cuda], dtype: [f16, bf16], direction: backward}
+        precision: {intermediates: own}
 
   - name: prelu-empty
     inputs: {x: {shape: [0, 3, 2]}, slope: {shape: [3, 1]}}

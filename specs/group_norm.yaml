@@ -7,10 +7,8 @@ rules:
   - when: {impl: onnxruntime, op: group_norm}
     precision: {algorithm: one_pass}
   # It rounds the statistics, and each sample's gradients, to the parameters' type.
-  - when: {impl: torch, op: instance_norm, dtype: f16}
-    precision: {intermediates: f16}
-  - when: {impl: torch, op: instance_norm, dtype: bf16}
-    precision: {intermediates: bf16}
+  - when: {impl: torch, op: instance_norm, dtype: [f16, bf16]}
+    precision: {intermediates: own}
   - when: {impl: torch, layout: channels_last}
     precision: {algorithm: one_pass}
 cases:

@@ -12,10 +12,8 @@ rules:
       reason: The gradient of rms_norm has the wrong terms
       strict: false
   # It adds up dscale and dbias row by row in the type of x.
-  - when: {impl: torch, op: layer_norm, direction: backward, dtype: f16}
-    precision: {intermediates: f16}
-  - when: {impl: torch, op: layer_norm, direction: backward, dtype: bf16}
-    precision: {intermediates: bf16}
+  - when: {impl: torch, op: layer_norm, direction: backward, dtype: [f16, bf16]}
+    precision: {intermediates: own}
 cases:
   - name: known-answers
     tags: [quick]
@@ -57,10 +55,8 @@ cases:
     dtype: $dtype
     inputs: {x: {shape: [$rows, $n]}, scale: {shape: [$n]}, bias: {shape: [$n]}}
     rules:
-      - when: {impl: torch, direction: backward, rows: 17, dtype: f16}
-        precision: {accumulate: f16, intermediates: f16}
-      - when: {impl: torch, direction: backward, rows: 17, dtype: bf16}
-        precision: {accumulate: bf16, intermediates: bf16}
+      - when: {impl: torch, direction: backward, rows: 17, dtype: [f16, bf16]}
+        precision: {accumulate: own, intermediates: own}
 
   - name: row-counts
     matrix:

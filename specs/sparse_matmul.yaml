@@ -39,8 +39,7 @@ cases:
     attrs: {adjoint_a: $a.adjoint, adjoint_b: $b.adjoint}
     rules:
       # PyTorch rounds to the tensors' type after each term.
-      - {when: {impl: torch, dtype: f16}, precision: {accumulate: f16}}
-      - {when: {impl: torch, dtype: bf16}, precision: {accumulate: bf16}}
+      - {when: {impl: torch, dtype: [f16, bf16]}, precision: {accumulate: own}}
 
   - name: entries
     matrix:

@@ -11,10 +11,13 @@
 typedef struct Blend {
     int64_t columns, count;
     double *value, *magnitude, *squares, *error;
+    // The sums of e * x and of its square, for the weights' errors e; or NULL.
+    double *lean, *scatter;
 } Blend;
 
 typedef struct QueryRow {
     Estimate lse;
+    double shared;   // the relative error that all its weights have in common
     int64_t seen;    // keys that are not masked
     bool is_unknown; // correct kernels differ on all of it
 } QueryRow;
@@ -37,6 +40,9 @@ typedef struct Block {
     // Each is [rows, keys]. A masked key has the weight -0. The slope of the cap is kept going
     // backward, if there is one.
     double *weights, *weight_errors, *slopes, *slope_errors;
+    // Going forward under a coarse model, the errors that come from the scores are kept here, and
+    // `weight_errors` holds only what a small weight may lose. Otherwise it is NULL.
+    double *gains;
     Product products;
     double *spare_row; // for the length of one function
 } Block;
@@ -93,8 +99,13 @@ void blend_add(Reference *reference, Blend *blend, Matrix weights, const double 
 // `roundings` says how often each weight may have been rounded to the narrow type.
 Estimate blend_estimate(Reference *reference, const Blend *blend, int64_t index, double roundings);
 
-// What a weight may lose in the narrow type, beyond its roundoff.
+// Errors that are each within a bound, and that random factors multiply, add up to no more than so
+// many times the norm of those products. One rounding alone would need 4; a bound here has several.
+#define BLEND_NORMS 2.0
+
+// What a weight may lose in the narrow type, beyond its roundoff. It may be a weight's only error,
+// and so counts twice where BLEND_NORMS applies.
 static inline double blend_underflow(const Model *model, double weight, double scale) {
-    double step = model->underflow * scale;
-    return fabs(weight) * model->narrow < step ? lesser(fabs(weight), step) : 0;
+    double lost = lesser(fabs(weight), model->underflow * scale);
+    return fabs(weight) < model->smallest * scale ? (model_is_coarse(model) ? 2 : 1) * lost : 0;
 }

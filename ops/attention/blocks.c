@@ -21,6 +21,8 @@ Block block_begin(const Block *planned, Reference *reference) {
         block->slopes = REFERENCE_SCRATCH(reference, double, size);
         block->slope_errors = REFERENCE_SCRATCH(reference, double, size);
     }
+    if (!reference->problem->backward && model_is_coarse(&reference->model))
+        block->gains = REFERENCE_SCRATCH(reference, double, size);
     block->products = product_new(reference, block->most_rows, block->keys, 0);
     block->spare_row = REFERENCE_SCRATCH(reference, double, block->keys);
     return own;
@@ -148,7 +150,7 @@ double attention_scratch(const Problem *problem, int threads) {
         (double)(v.tokens + attention_heads(problem->in, problem->attrs, IN_PAST_KEY).tokens);
     double cache = keys * (double)(q.size + v.size);
     double scores = MIN(keys * (double)MIN(q.tokens, BLOCK_ROWS), MAX(keys, BLOCK_ELEMENTS));
-    double doubles = problem->backward ? 5 * cache + 12 * scores : cache + 5 * scores;
+    double doubles = problem->backward ? 7 * cache + 12 * scores : cache + 6 * scores;
     double mask = problem->backward ? sizeof(Sum) * scratch_scalars(problem->out + IN_MASK, 1) : 0;
     double blocks = (double)q.batch * (double)q.heads * (double)q.tokens;
     return sizeof(double) * doubles * MIN(threads, blocks) + mask;

@@ -42,6 +42,24 @@ static bool is_default(const Problem *problem, const Domain *domains, int slot) 
     return !problem->backward && domains[slot].is_default && tensor_count(problem->in[slot]) > 0;
 }
 
+static bool suits_newest_key(const Problem *problem, const Domain *domains) {
+    return problem->in[IN_NONPAD] && domains[IN_Q].is_default && domains[IN_K].is_default &&
+           tensor_count(problem->in[IN_K]) > 0;
+}
+
+// The default data favour the key in the last slot, which a shorter sample does not use.
+static void favour_newest_key(const Problem *problem, const Domain *domains, uint64_t key) {
+    (void)domains, (void)key;
+    Tensor *k = problem->in[IN_K];
+    Heads of = attention_heads(problem->in, problem->attrs, IN_K);
+    for (int64_t sample = 0; sample < of.batch; sample++) {
+        int64_t used = attention_used_slots(problem->in[IN_NONPAD], sample, of.tokens);
+        for (int64_t head = 0; used > 0 && head < of.heads; head++)
+            tensor_set(k, heads_offset(&of, sample, head, used - 1),
+                       tensor_get(k, heads_offset(&of, sample, head, of.tokens - 1)));
+    }
+}
+
 static bool suits_false_rows(const Problem *problem, const Domain *domains) {
     return is_default(problem, domains, IN_MASK) && problem->in[IN_MASK]->dtype == OPSPEC_BOOL;
 }
@@ -75,6 +93,8 @@ static void empty_last_cache(const Problem *problem, const Domain *domains, uint
 const FurtherRun attention_runs[] = {
     {"unused_slots", "NaN in the slots past nonpad_kv_seqlen", .is_special = true,
      .suits = suits_unused_slots, .rework = rework_unused_slots},
+    {"newest_key", "queries that favour the last key within nonpad_kv_seqlen",
+     .suits = suits_newest_key, .rework = favour_newest_key},
     {NO_KEYS, .suits = suits_false_rows, .rework = hide_all_keys},
     {NO_KEYS, .is_special = true, .suits = suits_infinite_rows, .rework = hide_all_keys},
     {NO_KEYS, .suits = suits_empty_cache, .rework = empty_last_cache},

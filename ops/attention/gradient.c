@@ -36,13 +36,19 @@ VECTORIZED static void find_ds(const Block *block, const Backward *backward, int
     const double *p = block->weights, *p_error = block->weight_errors;
     double *ds = backward->ds, *error = backward->ds_errors;
     Sum weighted = {0};
+    double lean = 0, scatter = 0;
     block_product_bounds(block, &backward->dp, row, error + first);
     for (int64_t i = first; i < end; i++) {
         ds[i] = backward->dp.value[i];
         error[i] = error[i] < 0 ? INFINITY : error[i];
         sum_add_product(&weighted, p[i], ds[i]);
-        weighted.below += p_error[i] * fabs(ds[i]) + (p[i] + p_error[i]) * error[i];
+        double term_error = p_error[i] * fabs(ds[i]) + (p[i] + p_error[i]) * error[i];
+        weighted.below += term_error;
+        lean += p_error[i] * ds[i];
+        scatter += term_error * term_error;
     }
+    if (model_is_coarse(model) && reference->is_random)
+        weighted.below = lesser(fabs(lean) + BLEND_NORMS * sqrt(scatter), weighted.below);
     weighted.count = block->about[row].seen;
     double mean = weighted.value, mean_error = sum_estimate(reference, &weighted, 0).below +
                                                stored_mean_error(block, backward, row);

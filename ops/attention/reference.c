@@ -23,9 +23,35 @@ static bool is_surely_nan(const Block *block, int64_t row, int64_t column) {
     return false;
 }
 
+// An error in a score moves the denominator too, so it draws y toward that key's value or away from
+// it. Gives the most that all of a row's can do to each element of y. It needs twice that room.
+VECTORIZED static void add_up_gains(const Block *block, int64_t row, const double *y,
+                                    double *restrict bounds) {
+    const Matrix *values = &block->cache[1];
+    const double *gains = block->gains + row * block->keys;
+    int64_t columns = values->columns;
+    double *restrict squares = bounds + columns;
+    memset(bounds, 0, 2 * (size_t)columns * sizeof *bounds);
+    for (int64_t j = 0; j < block->keys; j++) {
+        for (int64_t i = 0; gains[j] != 0 && i < columns; i++) {
+            double pull = gains[j] * fabs(values->data[j * columns + i] - y[i]);
+            bounds[i] += pull;
+            squares[i] += pull * pull;
+        }
+    }
+    for (int64_t i = 0; block->reference->is_random && i < columns; i++)
+        bounds[i] = lesser(BLEND_NORMS * sqrt(squares[i]), bounds[i]);
+}
+
+typedef struct Forward {
+    Blend y;
+    double *from_scores; // the room of add_up_gains()
+} Forward;
+
 static void emit_block(const Block *block, void *context) {
     Reference *reference = block->reference;
-    Blend *y = context;
+    Forward *forward = context;
+    Blend *y = &forward->y;
     blend_clear(y, block->rows);
     blend_add(reference, y, matrix_dense(block->weights, block->rows, block->keys),
               block->weight_errors, block->cache[1]);
@@ -34,10 +60,15 @@ static void emit_block(const Block *block, void *context) {
         int64_t first =
             heads_offset(&block->y, block->sample, block->head, block->first_query + row);
         y->count = about->seen;
+        if (block->gains)
+            add_up_gains(block, row, y->value + row * y->columns, forward->from_scores);
         for (int64_t i = 0; i < y->columns && !about->seen; i++)
             reference_put_zero_or_nan(reference, OUT_Y, first + i);
         for (int64_t i = 0; i < y->columns && about->seen; i++) {
             Estimate estimate = blend_estimate(reference, y, row * y->columns + i, 1);
+            if (block->gains)
+                estimate = estimate_widen(estimate, forward->from_scores[i] +
+                                                        about->shared * fabs(estimate.value));
             if (about->is_unknown || (!is_finite(estimate.value) && !is_surely_nan(block, row, i)))
                 estimate = within(estimate.value, UNKNOWN);
             reference_put(reference, OUT_Y, first + i, estimate);
@@ -49,9 +80,10 @@ static void emit_block(const Block *block, void *context) {
 
 static void forward_blocks(Reference *reference, Part blocks, const void *context) {
     Block block = block_begin(context, reference);
-    Blend y = blend_new(reference, block.most_rows, block.y.size);
-    blocks_run(&block, &(BlockRule){emit_present, .take = emit_block, .context = &y}, blocks.first,
-               blocks.end);
+    Forward forward = {blend_new(reference, block.most_rows, block.y.size),
+                       REFERENCE_SCRATCH(reference, double, 2 * block.y.size)};
+    blocks_run(&block, &(BlockRule){emit_present, .take = emit_block, .context = &forward},
+               blocks.first, blocks.end);
 }
 
 void attention_forward(Reference *reference) {

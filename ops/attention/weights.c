@@ -95,14 +95,15 @@ static const double *load_mask(const Block *block, int64_t row) {
 
 VECTORIZED static void mask_scores(const Block *block, const Scores *scores) {
     const Model *model = &block->reference->model;
-    const double rounding = 3 * model->unit + model->declared.intermediates;
+    const double rounding = 3 * model->unit, stage = 2 * model->declared.intermediates;
     const double *added = load_mask(block, scores->row);
     double *restrict values = scores->value, *restrict errors = scores->error;
     int64_t end = horizon(block, scores->row), unknown = 0, masked = 0, nans = 0;
     for (int64_t j = 0; j < scores->keys; j++) {
         double score = values[j] + ((j < end) | !(added[j] < INFINITY) ? added[j] : -INFINITY);
         bool is_masked = (j >= end) | (added[j] == -INFINITY);
-        double more = rounding * (fabs(score) + (added[j] != 0 ? fabs(values[j]) : 0));
+        double more = rounding * fabs(score) +
+                      (added[j] != 0 ? rounding * fabs(values[j]) + stage * fabs(score) : 0);
         double error = errors[j] + (is_finite(score) ? more : 0);
         // Kernels mask by adding or by choosing, which differ on NaN and infinity.
         error = is_masked & (score != -INFINITY) ? UNKNOWN : error;
@@ -125,9 +126,7 @@ VECTORIZED static void exponentiate(const Block *block, const Scores *scores, do
     array_exp(values, peak, scores->keys, model_is_f64(&model), weights);
     int64_t large = 0;
     for (int64_t j = 0; j < scores->keys; j++) {
-        double z = values[j] - peak;
-        double error =
-            errors[j] + exp_error(z, model.unit) + model.declared.intermediates * (1 + fabs(z));
+        double error = errors[j] + stored_exp_error(&model, values[j] - peak);
         errors[j] = values[j] == -INFINITY ? 0 : error;
         large += !(errors[j] < 1);
     }
@@ -141,6 +140,28 @@ VECTORIZED static void exponentiate(const Block *block, const Scores *scores, do
         errors[j] = values[j] == -INFINITY ? 0 : gain;
         values[j] = values[j] == -INFINITY ? -0.0 : weights[j];
     }
+}
+
+// What a small weight may lose in a sum, or when it is stored.
+static inline double small_weight_error(const Model *model, double p) {
+    return (p < 2 * model->sum_unit ? p : 0) + blend_underflow(model, p, 1) + model->flush;
+}
+
+// However the scores are off, the denominator shrinks by no more than a factor of `1 + inherited`.
+static void keep_gains(const Block *block, const Scores *scores, double total, double inherited) {
+    const Model *model = &block->reference->model;
+    double *gains = block->gains + scores->row * scores->keys;
+    double lost = model_underflow_of(model, model->declared.table);
+    for (int64_t j = 0; j < scores->keys; j++)
+        gains[j] =
+            (scores->error[j] + lesser(2 * lost, fabs(scores->value[j]))) / total * (1 + inherited);
+}
+
+static void leave_gains_out(const Block *block, const Scores *scores) {
+    for (int64_t j = 0; j < scores->keys; j++)
+        scores->error[j] = signbit(scores->value[j])
+                               ? 0
+                               : small_weight_error(&block->reference->model, scores->value[j]);
 }
 
 VECTORIZED static void normalise(const Block *block, const Scores *scores) {
@@ -161,8 +182,10 @@ VECTORIZED static void normalise(const Block *block, const Scores *scores) {
     double log_total = log(total.value), lse = peak + log_total;
     double shared =
         adding + model->unit * (4 * fabs(peak) + 4 * log_total + 8) + model->declared.intermediates;
+    if (block->gains)
+        keep_gains(block, scores, total.value, inherited);
     bool is_vague = inherited > 0.5;
-    double room = 1 / (1 - inherited), negligible = 2 * model->sum_unit;
+    double room = 1 / (1 - inherited);
     // Going forward, an error in one score moves the denominator with it.
     double cancelled = reference->problem->backward ? 0 : 2;
     double *restrict values = scores->value, *restrict errors = scores->error;
@@ -170,12 +193,13 @@ VECTORIZED static void normalise(const Block *block, const Scores *scores) {
         bool is_masked = double_bits(values[j]) == double_bits(-0.0);
         double p = values[j] / total.value, gain = errors[j] / total.value;
         double error = (gain * (1 - cancelled * p) + p * inherited) * room + p * shared +
-                       (p < negligible ? p : 0) + blend_underflow(model, p, 1) + model->flush;
+                       small_weight_error(model, p);
         error = is_vague ? 1 : error;
         values[j] = is_masked ? -0.0 : p;
         errors[j] = is_masked ? 0 : error;
     }
     QueryRow *about = scores->about;
+    about->shared = shared;
     about->is_unknown |= about->seen == 0 || fabs(peak) > model->largest / 2 ||
                          (is_vague && reference->problem->backward);
     double lse_error = inherited * room + shared + 128 * model->unit + model->narrow;
@@ -200,5 +224,7 @@ void block_weigh(Block *block) {
         offer(block, &scores, SCORES_MASKED);
         normalise(block, &scores);
         offer(block, &scores, SCORES_NORMALISED);
+        if (block->gains)
+            leave_gains_out(block, &scores);
     }
 }

@@ -35,7 +35,7 @@ BINARY(div, MAP_INTEGERS | MAP_DIVIDES,
        (.summary = "a / b, with broadcasting; integers round toward zero",
         .expose = expose_quotient, TAKES(DTYPES_REAL)),
        y = a / b;
-       error = 4 * u * fabs(y);
+       error = (4 * u + setting->stage) * fabs(y);
        da = quotient_slope(setting, 1 / b);
        db = unless(isinf(b), staged(setting, -y / b, (2 * error + kept_error(setting, y)) / fabs(b)));
        whole = whole_quotient(setting, n, m);)

@@ -50,6 +50,7 @@ void cum_sum_reference(Reference *reference) {
     int axis = axis_from_front(attrs_int(reference->attrs, "axis"), terms->shape.rank);
     Scan scan = {row_grid(&terms->shape, axis, axis + 1), attrs_int(reference->attrs, "exclusive"),
                  attrs_int(reference->attrs, "reverse") != backward};
+    model_store_sums(&reference->model);
     Dtype type = reference_integer_type(reference);
     if (type)
         scan_integers(reference, &scan, type);

@@ -32,7 +32,8 @@ static Matrix load_factor(Reference *reference, int slot) {
 static void add_scaled(const Model *model, Sum *sum, Sum part, double factor) {
     if (factor != 1) {
         part.count += SCALING_ROUNDINGS;
-        part.below = part.above = model->flush;
+        part.below = part.above =
+            model->flush + 2 * model->declared.intermediates * finite_magnitude(part.value);
         if (part.magnitude > model->sum_largest || (factor == 0 && !is_finite(part.value)))
             sum_set_unknown(&part);
     }
@@ -115,7 +116,8 @@ void gemm_forward(Reference *reference) {
 
 static void addend_gradient(Reference *reference, const double *dy) {
     double beta = attrs_real(reference->attrs, "beta"), value[TILE_SIZE], bound[TILE_SIZE];
-    double error = beta == 1 ? 0 : SCALING_ROUNDINGS * reference->model.unit;
+    const Model *model = &reference->model;
+    double error = beta == 1 ? 0 : SCALING_ROUNDINGS * model->unit + model->declared.intermediates;
     int64_t total = tensor_count(reference->dy[0]);
     Gradient gradient = gradient_begin(reference, C);
     for (int64_t first = 0; first < total; first += TILE_SIZE) {

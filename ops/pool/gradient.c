@@ -43,7 +43,7 @@ static void run_backward(Reference *reference, SplitWork *work) {
 
 static void spread_mean(const Pool *pool, double dy, Sum *plane) {
     double share = dy / pool->divisor;
-    Estimate term = within(share, MEAN_ROUNDINGS * pool->model->unit * fabs(share));
+    Estimate term = within(share, mean_rounding(pool->model) * fabs(share));
     for (int64_t i = 0; i < pool->count; i++)
         sum_add_estimate(&plane[pool->members[i]], term);
 }

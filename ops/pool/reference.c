@@ -19,7 +19,7 @@ static void put_mean(Reference *reference, const Pool *pool, int64_t scalar) {
         sum_add(&sum, pool->values[pool->members[i]]);
     Estimate mean = estimate_scale(sum_estimate(reference, &sum, 0), 1 / pool->divisor);
     mean.value = sum.value / pool->divisor;
-    mean = estimate_widen(mean, MEAN_ROUNDINGS * pool->model->unit * fabs(mean.value));
+    mean = estimate_widen(mean, mean_rounding(pool->model) * fabs(mean.value));
     if (pool->divisor == 0 || sum.magnitude > pool->model->sum_largest)
         mean = within(mean.value, UNKNOWN);
     reference_put(reference, 0, scalar, mean);

@@ -25,6 +25,9 @@ static bool is_set(const Attr *attrs, const char *flag) {
 void pool_split(Reference *reference, SplitWork *work) {
     const Tensor *x = reference->in[0], *y = problem_result(reference->problem);
     int64_t planes = shape_product(&x->shape, 0, FIRST_SPATIAL_AXIS);
+    // Step by step, a window is added up one tap at a time. A whole plane is one reduction.
+    if (opspec_find(reference->attrs, "kernel_shape"))
+        model_store_sums(&reference->model);
     reference_split(reference, planes, MAX(tensor_count(x), tensor_count(y)) / planes, work, NULL);
 }
 

@@ -4,8 +4,10 @@
 #include "operator/split.h"
 #include "ops/pool/pool.h"
 
-// Of a mean: the divisor's reciprocal, and the product with it.
-enum { MEAN_ROUNDINGS = 2 };
+// The relative error of a mean: the divisor's reciprocal, and the product with it.
+static inline double mean_rounding(const Model *model) {
+    return 2 * (model->unit + model->declared.intermediates);
+}
 
 // The taps of one window along one axis that lie on the input.
 typedef struct Reach {

@@ -25,10 +25,11 @@ VECTORIZED static Denominator exponentiate(const Reference *reference, const Row
     double operand_error = model_operand_error(&model, reference->in[0]->dtype);
     for (int64_t i = 0; i < row->length; i++)
         errors[i] =
-            exp_error(x[i] - peak, model.unit) + (exps[i] > 0 ? operand_error * fabs(x[i]) : 0);
+            stored_exp_error(&model, x[i] - peak) + (exps[i] > 0 ? operand_error * fabs(x[i]) : 0);
     Sum total = sum_of_sizes(exps, row->length);
     double inherited = array_dot(exps, errors, row->length);
     double adding = sum_rounding_of_sizes(&model, &total, exps, reference->in[0]->is_random);
+    adding += (double)row->length * model_underflow_of(&model, model.declared.table);
     return (Denominator){peak, total.value, (inherited + adding) / total.value};
 }
 
@@ -38,9 +39,10 @@ VECTORIZED static void probabilities(Reference *reference, const Row *row, const
     Denominator total = exponentiate(reference, row);
     double *p = row->value, *bound = row->bound;
     double shared = total.error + 2 * model.unit + 2 * model.narrow;
+    double underflow = model.underflow + model_underflow_of(&model, model.declared.table);
     for (int64_t i = 0; i < row->length; i++) {
         p[i] /= total.value;
-        bound[i] = p[i] * (bound[i] + shared) + model.underflow;
+        bound[i] = p[i] * (bound[i] + shared) + underflow;
     }
 }
 

@@ -41,6 +41,7 @@ static void add_part(Reference *reference, Part elements, const void *inputs) {
 
 void sum_forward(Reference *reference) {
     int count = reference->problem->in_count;
+    model_store_sums(&reference->model);
     Broadcast *inputs = REFERENCE_SCRATCH(reference, Broadcast, count);
     for (int slot = 0; slot < count; slot++)
         inputs[slot] = broadcast_to(reference->in[slot], &reference->out[0]->shape);

@@ -5,21 +5,23 @@
 
 // The gate of gelu, and its slope.
 typedef struct Gate {
-    double value, slope;
+    double value, slope, slope_error;
 } Gate;
 
-static inline Gate gelu_gate(double x, bool by_tanh) {
+static inline Gate gelu_gate(const MapSetting *setting, double x, bool by_tanh) {
     const double root = M_2_SQRTPI * M_SQRT1_2, cubic = 0.044715; // root is sqrt(2 / pi)
     if (!by_tanh)
         return (Gate){normal_share(x), root / 2 * exp(-x * x / 2)};
     double z = 2 * root * x * (1 + cubic * x * x);
-    return (Gate){logistic(z),
-                  gated(2 * root * (1 + 3 * cubic * x * x), logistic(z) * logistic(-z))};
+    double steepness = 2 * root * (1 + 3 * cubic * x * x), open = logistic(z), shut = logistic(-z);
+    return (Gate){open, gated(steepness, open * shut),
+                  gated(steepness / 2, saturation_error(setting, 2 * lesser(open, shut)))};
 }
 
 // Of alpha * x + beta, which a kernel may factor in another way.
 static inline double line_error(const MapSetting *setting, double x, double alpha, double beta) {
-    return is_finite(x) ? 4 * setting->unit * (fabs(alpha * x) + fabs(beta)) : 0;
+    double rounding = 4 * setting->unit + 3 * setting->stage;
+    return is_finite(x) ? rounding * (fabs(alpha * x) + fabs(beta)) : 0;
 }
 
 // The same once it is limited to [0, 1]: far outside, nothing is left of it.

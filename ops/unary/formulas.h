@@ -27,14 +27,31 @@ static inline double exponential_error(const MapSetting *setting, double argumen
     return y == 0 ? 0 : (8 + 4 * fabs(argument)) * setting->unit * fabs(y);
 }
 
+// Of storing `count` declared intermediates, each of which the result is in proportion to.
+static inline double stage_error(const MapSetting *setting, double count, double y) {
+    return count * (setting->stage * finite_magnitude(y) + setting->stage_underflow);
+}
+
 // An activation may be a difference of terms of the size `scale`.
 static inline double activation_error(const MapSetting *setting, double y, double scale) {
     return 8 * setting->unit * fabs(y) + 16 * setting->unit * scale;
 }
 
+// The same for one that takes a few steps, which may each be stored.
+static inline double stepwise_error(const MapSetting *setting, double y, double scale) {
+    return activation_error(setting, y, scale) + setting->stage * scale +
+           stage_error(setting, 2, y);
+}
+
+// Of the slope of a gate that is `rest` away from 0 or 1, if a kernel takes it from the gate's
+// value, as in 1 - tanh^2. Far out, the gate must have reached its limit.
+static inline double saturation_error(const MapSetting *setting, double rest) {
+    return lesser(8 * setting->unit + 2 * setting->stage, 64 * rest);
+}
+
 // Of x times a gate from 0 to 1. At an infinite x a closed gate gives 0 or NaN.
 static inline double gated_error(const MapSetting *setting, double x, double y) {
-    return !is_finite(x) && y == 0 ? UNKNOWN : activation_error(setting, y, fabs(x));
+    return !is_finite(x) && y == 0 ? UNKNOWN : stepwise_error(setting, y, fabs(x));
 }
 
 static inline double gated(double x, double gate) {
@@ -54,12 +71,14 @@ static inline Estimate staged(const MapSetting *setting, double slope, double er
 }
 
 static inline Estimate activation_slope(const MapSetting *setting, double slope, double error) {
-    return staged(setting, slope, error + 32 * setting->unit * (1 + fabs(slope)));
+    double rounding = 32 * setting->unit + 2 * setting->stage;
+    return staged(setting, slope, error + rounding * (1 + fabs(slope)));
 }
 
 // A slope that a kernel need not form, since it can divide dy instead.
 static inline Estimate quotient_slope(const MapSetting *setting, double slope) {
-    return within(slope, 4 * setting->unit * fabs(slope) + setting->flush);
+    return within(slope, 4 * setting->unit * fabs(slope) + stage_error(setting, 1, slope) +
+                             setting->flush);
 }
 
 static inline Estimate unless(bool is_unknown, Estimate slope) {
@@ -77,7 +96,7 @@ static inline Estimate kinked(double past, double reach, Estimate left, Estimate
 
 // An attribute as a kernel holds it.
 static inline Estimate rounded(const MapSetting *setting, double value) {
-    return within(value, setting->unit * fabs(value));
+    return within(value, (setting->unit + setting->stage) * fabs(value));
 }
 
 static inline bool integer_less(const MapSetting *setting, int64_t a, int64_t b) {

@@ -53,14 +53,14 @@ UNARY(sqrt, 0,
        .expose = expose_radicand, TAKES(DTYPES_REAL)),
       y = sqrt(x);
       error = 4 * u * y;
-      dx = within(0.5 / y, (8 * u + U * (1 + U)) * 0.5 / fabs(y));)
+      dx = within(0.5 / y, (8 * u + U * (1 + U) + 2 * setting->stage) * 0.5 / fabs(y));)
 
 // A kernel may take the root and then its reciprocal. The slope is often a stored y, cubed.
 UNARY(rsqrt, 0,
       (.summary = "1 / sqrt(x)",
        .expose = expose_positive, TAKES(DTYPES_REAL)),
       y = 1 / sqrt(x);
-      error = 8 * u * fabs(y);
+      error = 8 * u * fabs(y) + stage_error(setting, 1, y);
       double cube = y * y * y, carried = 1.5 * y * y * (error + kept_error(setting, y));
       dx = unless(y < 0, staged(setting, -cube / 2, carried + kept_error(setting, cube)));)
 
@@ -98,14 +98,14 @@ UNARY(tanh, 0,
       (.summary = "The hyperbolic tangent", .may_lose_nan = true,
        .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = tanh(x);
-      error = activation_error(setting, y, 1);
+      error = stepwise_error(setting, y, 1) + setting->stage; // as 2 * sigmoid(2x) - 1
       dx = activation_slope(setting, 1 - y * y, 2 * fabs(y) * kept_error(setting, y));)
 
 UNARY(sigmoid, 0,
       (.summary = "1 / (1 + exp(-x))", .may_lose_nan = true,
        .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = logistic(x);
-      error = activation_error(setting, y, 1);
+      error = stepwise_error(setting, y, 1);
       dx = activation_slope(setting, y * (1 - y), fabs(1 - 2 * y) * kept_error(setting, y));)
 
 UNARY(leaky_relu, 0,
@@ -113,7 +113,7 @@ UNARY(leaky_relu, 0,
        ATTRS({"alpha", ATTR_REAL, "The slope below zero", "0.01"}),
        .expose = expose_signs, TAKES(DTYPES_REAL)),
       y = x < 0 ? gated(x, attr[0]) : x;
-      error = x == -INFINITY && y == 0 ? UNKNOWN : x < 0 ? 2 * u * fabs(y) : 0;
+      error = x == -INFINITY && y == 0 ? UNKNOWN : x < 0 ? (2 * u + setting->stage) * fabs(y) : 0;
       dx = kinked(x, 0, rounded(setting, attr[0]), exactly(1));)
 
 UNARY(elu, 0,
@@ -122,7 +122,7 @@ UNARY(elu, 0,
        .expose = expose_tails, TAKES(DTYPES_REAL)),
       double size = fabs(attr[0]), slope = attr[0] * exp(lesser(x, 0));
       y = x < 0 ? attr[0] * expm1(x) : x;
-      error = x < 0 ? activation_error(setting, y, size) : 0;
+      error = x < 0 ? stepwise_error(setting, y, size) : 0;
       dx = kinked(x, 0, activation_slope(setting, slope, 16 * u * size + kept_error(setting, y)),
                   exactly(1));)
 
@@ -131,16 +131,17 @@ UNARY(gelu, 0,
        ATTRS({"approximate", ATTR_TEXT, "Whether that share comes from erf or from tanh", "none",
               .choices = "none tanh"}),
        .expose = expose_tails, TAKES(DTYPES_REAL)),
-      Gate gate = gelu_gate(x, attr[0] != 0);
+      Gate gate = gelu_gate(setting, x, attr[0] != 0);
       y = gated(x, gate.value);
       error = gated_error(setting, x, y);
-      dx = unless(isinf(x), activation_slope(setting, gate.value + gated(x, gate.slope), 0));)
+      dx = unless(isinf(x), activation_slope(setting, gate.value + gated(x, gate.slope),
+                                             gated(fabs(x), gate.slope_error)));)
 
 UNARY(softplus, 0,
       (.summary = "log(1 + exp(x))", .may_lose_nan = true,
        .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = soft_plus(x);
-      error = activation_error(setting, y, greater(1, finite_magnitude(x)));
+      error = stepwise_error(setting, y, greater(1, finite_magnitude(x)));
       dx = activation_slope(setting, logistic(x), 0);)
 
 UNARY(hard_sigmoid, 0,
@@ -157,7 +158,8 @@ UNARY(hard_swish, 0,
        .expose = expose_tails, TAKES(DTYPES_REAL)),
       y = gated(x, limited(x / 6 + 0.5, 0, 1));
       error = x == -INFINITY ? UNKNOWN
-                             : 3 * u * fabs(y) + fabs(x) * ramp_error(setting, x, 1. / 6, 0.5);
+                             : 3 * u * fabs(y) + stage_error(setting, 2, y) +
+                                   fabs(x) * ramp_error(setting, x, 1. / 6, 0.5);
       dx = unless(isinf(x), ramp_slope(setting, x, 1. / 6, 0.5,
                                        activation_slope(setting, x / 3 + 0.5, 0), 1));)
 
@@ -167,7 +169,8 @@ UNARY(mish, 0,
       double gate = tanh(soft_plus(x)), slope = gate + gated(x, (1 - gate * gate) * logistic(x));
       y = gated(x, gate);
       error = gated_error(setting, x, y);
-      dx = unless(isinf(x), activation_slope(setting, slope, 0));)
+      double saturation = gated(2 * greater(x, 0), saturation_error(setting, 1 - gate));
+      dx = unless(isinf(x), activation_slope(setting, slope, saturation));)
 
 UNARY(swish, 0,
       (.summary = "x * sigmoid(alpha * x), also called SiLU", .may_lose_nan = true,
@@ -176,8 +179,9 @@ UNARY(swish, 0,
       double z = attr[0] * x, gate = logistic(z);
       y = gated(x, gate);
       error = gated_error(setting, x, y);
+      double saturation = gated(fabs(z), saturation_error(setting, lesser(gate, 1 - gate)) / 2);
       dx = unless(fabs(z) > setting->largest,
-                  activation_slope(setting, gate + gated(z, gate * logistic(-z)), 0));)
+                  activation_slope(setting, gate + gated(z, gate * logistic(-z)), saturation));)
 
 UNARY(round, MAP_EXACT | MAP_INTEGERS | MAP_NO_GRADIENT,
       (.summary = "The nearest integer; halves go to the even one", .may_lose_nan = true,

@@ -6,6 +6,7 @@
 #include "base/pages.h"
 #include "judge/allowance.h"
 #include "judge/evidence.h"
+#include "judge/subnormals.h"
 #include "operator/review.h"
 #include "tensor/bits.h"
 #include "tensor/poison.h"
@@ -69,6 +70,14 @@ static bool is_past_the_type(Dtype dtype, const Sample *sample) {
            (dtype_info(dtype)->lowest > 0 && sample->expected < 0);
 }
 
+static bool is_right_if_flushed(const Check *check, const Sample *sample) {
+    if (check->suspects && !check->suspects[sample->scalar])
+        return true;
+    double width = sample->expected < 0 ? sample->above : sample->below;
+    return check->flushes && sample->actual == 0 &&
+           fabs(sample->expected) - width < subnormals_limit(check->actual->dtype);
+}
+
 // The multiple of its tolerance that a scalar needs: at most 1 if it is right.
 static double find_multiple(const Check *check, const Tile *tile, bool rounds,
                             const Sample *sample) {
@@ -78,7 +87,8 @@ static double find_multiple(const Check *check, const Tile *tile, bool rounds,
         return INFINITY;
     if (isnan(sample->below) || isnan(sample->above) || (rounds && is_past_the_type(dtype, sample)))
         return 0;
-    if (sample->error != 0 && is_right_choice(check, tile, sample))
+    if (is_right_if_flushed(check, sample) ||
+        (sample->error != 0 && is_right_choice(check, tile, sample)))
         return 0;
     if (isnan(actual) && tile->allows_nan && check->standard != STANDARD_EXPECTED)
         return 0;
@@ -109,6 +119,8 @@ static void examine(Check *check, const Tile *tile, const Allowance *allowance,
         multiple = INFINITY;
     if (multiple > 1) {
         check->wrong++;
+        if (check->marks)
+            check->marks[sample->scalar] = true;
         if (check->evidence)
             check->evidence->is_wrong[sample->scalar] = true;
         check->unwritten += is_unwritten(check->actual, sample->scalar);
@@ -260,6 +272,8 @@ void check_tile(Check *check, const Tile *tile) {
     _Alignas(CACHE_LINE) double actual[TILE_SIZE], errors[TILE_SIZE];
     dtype_load(check->actual->dtype, check->actual->data, tile->first, tile->count, actual);
     tensor_prefetch(check->actual, tile->first + tile->count, tile->count);
+    if (check->marks)
+        memset(check->marks + tile->first, 0, (size_t)tile->count * sizeof *check->marks);
     bool examines = needs_examining(check, tile, &allowance, actual);
     if (examines || check->tolerance.kind == TOLERANCE_L2)
         take_errors(check, tile, &allowance, actual, errors);
@@ -275,6 +289,9 @@ void check_tile(Check *check, const Tile *tile) {
                  tile->count);
     if (check->evidence)
         keep_evidence(check->evidence, tile, &allowance);
+    if (check->bounds && tile->first < BOUNDS_KEPT)
+        memcpy(check->bounds + tile->first, allowance.above,
+               (size_t)MIN(tile->count, BOUNDS_KEPT - tile->first) * sizeof(double));
     narrow_overlap(&check->overlap, &allowance, tile->count);
     check->seen += tile->count;
 }

@@ -32,6 +32,9 @@ typedef struct Overlap {
 
 typedef struct Evidence Evidence;
 
+// Enough for statistics, in little memory.
+enum { BOUNDS_KEPT = 1 << 16 };
+
 typedef struct Check {
     int output;
     const Tensor *actual;
@@ -46,8 +49,14 @@ typedef struct Check {
     // Where correct kernels differ, any answer passes, as under `auto`. It is for data that the
     // spec did not ask for, and so chose no tolerance for.
     bool spares_doubts;
-    double lean_limit; // the mean error that is allowed, as a share of the allowances; 0 for any
+    double lean_limit;  // the mean error that is allowed, as a share of the allowances; 0 for any
     Evidence *evidence; // optional: gets every element
+    double *bounds;     // optional: gets `above` for the first BOUNDS_KEPT scalars
+
+    // For `subnormals: zero`. judge() sets them, for as long as it runs.
+    bool flushes;         // a subnormal result may be 0
+    bool *marks;          // optional: gets which scalars are wrong
+    const bool *suspects; // optional: only these scalars can be wrong
 
     // The findings, which start as 0.
     int64_t seen, wrong, unwritten; // scalars

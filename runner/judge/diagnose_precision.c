@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "judge/diagnosis.h"
+#include "operator/estimate.h"
 #include "operator/operator.h"
 
 typedef struct Candidate {
@@ -20,6 +21,16 @@ static const Candidate candidates[] = {
     {{.accumulate = 0x1p-8}, "accumulate: bf16"},
 };
 
+// These leave a mark of their own on the results of an element-wise operator.
+static const Candidate element_wise[] = {
+    {{.flushes_subnormals = true}, "subnormals: zero"},
+    {{.table = 0x1p-11}, "table: f16"},
+    {{.table = 0x1p-8}, "table: bf16"},
+};
+
+// Of wrong elements, to tell anything from.
+enum { ENOUGH = 8 };
+
 static double roundoff_of(const Precision *precision) {
     return MAX(precision->accumulate, MAX(precision->operands, precision->intermediates));
 }
@@ -27,7 +38,6 @@ static double roundoff_of(const Precision *precision) {
 // Rounding scatters small errors to both sides. A wrong formula is more often large or one-sided.
 // Gives the norm of the errors over that of the right values, or infinity if they do not look so.
 static double size_of_rounding(const Evidence *evidence) {
-    enum { ENOUGH = 8 };
     int64_t above = 0, below = 0;
     double error_squares = 0, squares = 0, products = 0;
     for (int64_t i = 0; i < evidence->count; i++) {
@@ -49,6 +59,10 @@ static double size_of_rounding(const Evidence *evidence) {
     return is_scattered ? sqrt(error_squares / squares) : INFINITY;
 }
 
+static int64_t row_length(const Tensor *tensor) {
+    return tensor->shape.rank ? tensor->shape.sizes[tensor->shape.rank - 1] : 1;
+}
+
 // The sums that a least-squares line through some points needs.
 typedef struct Line {
     double count, x, y, xx, xy, yy;
@@ -58,8 +72,7 @@ typedef struct Line {
 // variance. Over all rows together, such slopes cancel or drown.
 static bool has_sloping_rows(const Evidence *evidence) {
     enum { SHORTEST = 8 };
-    const Shape *shape = &evidence->check->actual->shape;
-    int64_t length = shape->rank ? shape->sizes[shape->rank - 1] : 1;
+    int64_t length = row_length(evidence->check->actual);
     double explained = 0, all = 0;
     for (int64_t first = 0; length >= SHORTEST && first < evidence->count; first += length) {
         Line line = {0};
@@ -95,13 +108,13 @@ static double share_off_by(const Evidence *evidence, double relative) {
 static bool suits(const Precision *precision, const Problem *problem, const Evidence *evidence,
                   double size) {
     Dtype dtype = evidence->check->actual->dtype;
-    bool is_narrow = dtype_roundoff(dtype) > dtype_roundoff(OPSPEC_F32);
     if (roundoff_of(precision) == 0)
         return true;
     // Narrow sums and operands touch most elements, where a leak or a lost term spoils a few.
-    if (is_narrow && precision->accumulate && share_off_by(evidence, roundoff_of(precision)) < 0.3)
+    if (dtype_is_narrow(dtype) && precision->accumulate &&
+        share_off_by(evidence, roundoff_of(precision)) < 0.3)
         return false;
-    if (is_narrow)
+    if (dtype_is_narrow(dtype))
         return precision->operands == 0 && roundoff_of(precision) == dtype_roundoff(dtype) &&
                !has_sloping_rows(evidence);
     if (precision->accumulate || (problem->op->map && !problem->step_count) ||
@@ -110,27 +123,133 @@ static bool suits(const Precision *precision, const Problem *problem, const Evid
     return dtype == OPSPEC_F32 && share_off_by(evidence, roundoff_of(precision) / 64) > 0.5;
 }
 
+// How far a scalar is off, beyond what storing it explains.
+static double excess_at(const Evidence *evidence, int64_t i) {
+    const Tensor *actual = evidence->check->actual;
+    double error = tensor_get(actual, i) - evidence->expected[i];
+    double half_step = dtype_spacing(actual->dtype, evidence->expected[i]) / 2;
+    return isfinite(error) ? copysign(fmax(fabs(error) - half_step, 0), error) : 0;
+}
+
+// That as a share of a key's bound; NaN where the key changes nothing.
+static double share_at(const Evidence *evidence, const double *bounds, int64_t i) {
+    return bounds[i] > evidence->above[i] ? excess_at(evidence, i) / bounds[i] : NAN;
+}
+
+// The root mean square of those shares. Rounding takes much the same in many elements, so it is
+// infinite if a few large errors lie among many small ones.
+static double typical_share(const Evidence *evidence, const double *bounds) {
+    double count = 0, second = 0, fourth = 0;
+    for (int64_t i = 0; i < evidence->count; i++) {
+        double share = share_at(evidence, bounds, i);
+        count += !isnan(share);
+        add_powers(share, &second, &fourth);
+    }
+    return second * second > 0.02 * fourth * count ? sqrt(second / count) : INFINITY;
+}
+
+// Rounding spares no row. A lost term does, wherever it has no weight. So this is whether a row is
+// nearly exact, although that share of its bounds would have moved many of its elements.
+static bool spares_a_row(const Evidence *evidence, const double *bounds, double share) {
+    const Tensor *actual = evidence->check->actual;
+    int64_t length = row_length(actual);
+    for (int64_t first = 0; dtype_is_narrow(actual->dtype) && first + length <= evidence->count;
+         first += length) {
+        double likely = 0, moved = 0;
+        for (int64_t i = first; i < first + length; i++) {
+            if (isnan(share_at(evidence, bounds, i)))
+                continue;
+            likely +=
+                fmin(share * bounds[i] / dtype_spacing(actual->dtype, evidence->expected[i]), 0.5);
+            moved += excess_at(evidence, i) != 0;
+        }
+        if (likely >= fmax(ENOUGH, 0.18 * (double)length) && ENOUGH * moved < likely)
+            return true;
+    }
+    return false;
+}
+
+// The error of a cheap formula is a smooth function of x, so the x of one range agree on its sign.
+static bool follows_argument(const Evidence *evidence, const double *bounds, const Tensor *x) {
+    enum { BINS = 32, BINS_A_UNIT = 2 };
+    double counts[BINS] = {0}, sums[BINS] = {0}, squares = 0, explained = 0;
+    for (int64_t i = 0; i < evidence->count; i++) {
+        double share = share_at(evidence, bounds, i);
+        double place = tensor_get(x, i) * BINS_A_UNIT + BINS / 2.0;
+        if (isnan(share + place))
+            continue;
+        int bin = (int)fmin(fmax(place, 0), BINS - 1);
+        counts[bin]++;
+        sums[bin] += share;
+        squares += share * share;
+    }
+    for (int bin = 0; bin < BINS; bin++)
+        explained += counts[bin] ? sums[bin] * sums[bin] / counts[bin] : 0;
+    return explained > (0.25 + BINS / (double)evidence->count) * squares;
+}
+
+static bool looks_like_rounding(const Evidence *evidence, const Problem *problem,
+                                const double *bounds) {
+    bool is_function = problem->op->map && problem->in_count == 1 && !problem->backward;
+    // A share above this only just fits, and would fail on other data.
+    double share = typical_share(evidence, bounds);
+    return share < 0.16 && !spares_a_row(evidence, bounds, share) &&
+           !(is_function && follows_argument(evidence, bounds, problem->in[0]));
+}
+
+static Precision with_more(const Precision *declared, const Precision *more) {
+    return (Precision){MAX(declared->accumulate, more->accumulate),
+                       MAX(declared->operands, more->operands),
+                       MAX(declared->intermediates, more->intermediates),
+                       more->algorithm ? more->algorithm : declared->algorithm,
+                       MAX(declared->table, more->table),
+                       declared->flushes_subnormals || more->flushes_subnormals};
+}
+
+static bool name_key(const Candidate *candidate, Text *line) {
+    text_format(line,
+                "less accurate than the default allows; if that is meant, precision: {%s} passes",
+                candidate->key);
+    return true;
+}
+
+// Whether the wrong elements of a wider output are all values of a table's type.
+static bool comes_from_table(const Evidence *evidence, double roundoff) {
+    Dtype type = roundoff == dtype_roundoff(OPSPEC_F16) ? OPSPEC_F16 : OPSPEC_BF16;
+    const Tensor *actual = evidence->check->actual;
+    for (int64_t i = 0; i < evidence->count; i++)
+        if (evidence->is_wrong[i] &&
+            dtype_round(type, tensor_get(actual, i)) != tensor_get(actual, i))
+            return false;
+    return dtype_roundoff(actual->dtype) < roundoff && evidence->check->wrong >= ENOUGH;
+}
+
 bool diagnose_precision(const Evidence *evidence, const Problem *problem, const Precision *declared,
                         double deadline, Arena *arena, Text *line) {
     const Check *check = evidence->check;
-    double size = size_of_rounding(evidence);
-    if (check->tolerance.kind != TOLERANCE_AUTO || !(size < 0.05))
+    if (check->tolerance.kind != TOLERANCE_AUTO)
         return false;
-    for (const Candidate *candidate = candidates; candidate < candidates + LENGTH(candidates);
-         candidate++) {
-        const Precision *more = &candidate->precision;
-        Precision both = {MAX(declared->accumulate, more->accumulate),
-                          MAX(declared->operands, more->operands),
-                          MAX(declared->intermediates, more->intermediates),
-                          more->algorithm ? more->algorithm : declared->algorithm};
+    for (size_t i = 0; problem->op->map && i < LENGTH(element_wise); i++) {
+        const Precision *more = &element_wise[i].precision;
+        Precision both = with_more(declared, more);
+        if ((more->table == 0 || comes_from_table(evidence, more->table)) &&
+            passes_with(problem, &both, check, deadline, arena, NULL))
+            return name_key(&element_wise[i], line);
+    }
+    // Errors as large as a term of the sum may well be one.
+    double size = size_of_rounding(evidence);
+    if (!(size < 0.05) || size * sqrt((double)evidence->longest_sum) > 0.5)
+        return false;
+    Evidence sample = *evidence;
+    sample.count = MIN(sample.count, BOUNDS_KEPT);
+    double *bounds = arena_bulk(arena, (size_t)sample.count * sizeof *bounds);
+    for (size_t i = 0; i < LENGTH(candidates); i++) {
+        const Precision *more = &candidates[i].precision;
+        Precision both = with_more(declared, more);
         if (suits(more, problem, evidence, size) &&
-            passes_with(problem, &both, check, deadline, arena)) {
-            text_format(
-                line,
-                "less accurate than the default allows; if that is meant, precision: {%s} passes",
-                candidate->key);
-            return true;
-        }
+            passes_with(problem, &both, check, deadline, arena, bounds) &&
+            (more->algorithm || looks_like_rounding(&sample, problem, bounds)))
+            return name_key(&candidates[i], line);
     }
     return false;
 }

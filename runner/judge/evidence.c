@@ -20,12 +20,16 @@ bool evidence_gather(const Problem *problem, const Precision *precision, const C
                            arena_bulk(arena, size),
                            ARENA_NEW(arena, bool, count)};
     check->evidence = evidence;
-    return judge(problem, precision, check, 1, deadline, arena).ending == JUDGEMENT_DONE;
+    Judgement judgement = judge(problem, precision, check, 1, deadline, arena);
+    evidence->longest_sum = judgement.longest_sum;
+    return judgement.ending == JUDGEMENT_DONE;
 }
 
 bool passes_with(const Problem *problem, const Precision *precision, const Check *failed,
-                 double deadline, Arena *arena) {
+                 double deadline, Arena *arena, double *bounds) {
     Check *check = afresh(failed, arena);
+    check->evidence = NULL;
+    check->bounds = bounds;
     return judge(problem, precision, check, 1, deadline, arena).ending == JUDGEMENT_DONE &&
            check_passed(check) && !check_is_weak(check);
 }

@@ -10,6 +10,7 @@ struct Evidence {
     int64_t count; // scalars in each array
     double *expected, *below, *above;
     bool *is_wrong;
+    int64_t longest_sum; // the most terms of any sum
 };
 
 // What evidence_gather() allocates for a scalar.
@@ -22,6 +23,7 @@ bool evidence_gather(const Problem *problem, const Precision *precision, const C
 // Draws where the wrong elements lie. Its `output` is NULL if no single element is wrong.
 ErrorMap evidence_map(const Evidence *evidence, Arena *arena);
 
-// Whether `failed` would pass under another precision.
+// Whether `failed` would pass under another precision. `bounds`, unless it is NULL, gets how far
+// above the right value each of the first BOUNDS_KEPT scalars could then be.
 bool passes_with(const Problem *problem, const Precision *precision, const Check *failed,
-                 double deadline, Arena *arena);
+                 double deadline, Arena *arena, double *bounds);

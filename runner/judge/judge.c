@@ -1,6 +1,7 @@
 #include "judge/judge.h"
 
 #include "judge/measure.h"
+#include "judge/subnormals.h"
 #include "operator/operator.h"
 
 typedef struct Panel {
@@ -110,8 +111,8 @@ static Judgement judge_choice(const Problem *problem, const Precision *precision
     return judgement;
 }
 
-Judgement judge(const Problem *problem, const Precision *precision, Check *checks, int check_count,
-                double deadline, Arena *arena) {
+static Judgement judge_all(const Problem *problem, const Precision *precision, Check *checks,
+                           int check_count, double deadline, Arena *arena) {
     if (problem->evaluator)
         return judge_by_measuring(problem, precision, checks, check_count, deadline, arena);
     if (!problem->op->follows_answers)
@@ -120,4 +121,43 @@ Judgement judge(const Problem *problem, const Precision *precision, Check *check
     for (int i = 0; i < check_count && judgement.ending == JUDGEMENT_DONE; i++)
         judgement = judge_choice(problem, precision, &checks[i], deadline, arena);
     return judgement;
+}
+
+// An element is wrong only if it is so whether the data's subnormals count or not.
+static Judgement judge_flushing(const Problem *problem, const Precision *precision, Check *checks,
+                                int check_count, double deadline, Arena *arena) {
+    Arena scratch = {0};
+    const Problem *flushed = subnormals_flushed(problem, &scratch);
+    Check *firsts = ARENA_NEW(&scratch, Check, check_count);
+    int first_count = 0;
+    for (Check *check = checks; check < checks + check_count; check++) {
+        check->flushes = check->tolerance.kind == TOLERANCE_AUTO;
+        if (!flushed || !check->flushes || check->standard != STANDARD_REFERENCE)
+            continue;
+        Check *first = &firsts[first_count++];
+        *first = check_afresh(check);
+        first->evidence = NULL;
+        first->bounds = NULL;
+        check->suspects = first->marks = ARENA_NEW(&scratch, bool, tensor_scalars(check->actual));
+    }
+    Judgement judgement = {JUDGEMENT_DONE};
+    if (first_count > 0) {
+        measurement_forget(problem);
+        judgement = judge_all(flushed, precision, firsts, first_count, deadline, &scratch);
+        measurement_forget(problem);
+    }
+    if (judgement.ending == JUDGEMENT_DONE)
+        judgement = judge_all(problem, precision, checks, check_count, deadline, arena);
+    for (Check *check = checks; check < checks + check_count; check++) {
+        check->flushes = false;
+        check->suspects = NULL;
+    }
+    arena_free(&scratch);
+    return judgement;
+}
+
+Judgement judge(const Problem *problem, const Precision *precision, Check *checks, int check_count,
+                double deadline, Arena *arena) {
+    return (precision->flushes_subnormals ? judge_flushing : judge_all)(
+        problem, precision, checks, check_count, deadline, arena);
 }

@@ -34,6 +34,11 @@ static void free_measurement(void *measurement) {
     arena_free(&((Measurement *)measurement)->arena);
 }
 
+void measurement_forget(const Problem *problem) {
+    if (problem->evaluator && problem->evaluator->measurement)
+        problem->evaluator->measurement->allowed = NULL;
+}
+
 // What an output holds when the kernel is done, if it was to add to it.
 static void add_old_contents(const Problem *problem, Tensor *outputs) {
     for (int output = 0; output < problem->out_count; output++)

@@ -11,6 +11,7 @@ judge_sources = files(
   'judge.c',
   'lean.c',
   'measure.c',
+  'subnormals.c',
   'truncation.c',
 )
 judge_needs = [operator_dep]

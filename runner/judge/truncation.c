@@ -16,7 +16,7 @@ static bool has_seen_enough(const Truncation *truncation) {
 void truncation_add(Truncation *truncation, Dtype dtype, const double *expected,
                     const double *actual, int64_t count) {
     const DtypeInfo *info = dtype_info(dtype);
-    double smallest = ldexp(1, info->min_exponent);
+    double smallest = dtype_smallest_normal(dtype);
     for (int64_t i = 0; i < count && !has_seen_enough(truncation); i++) {
         double size = fabs(expected[i]);
         if (!(size >= smallest && size < info->highest))

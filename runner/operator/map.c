@@ -25,7 +25,9 @@ Mapper mapper_for(const Reference *reference, const Operator *op, const Attr *at
                      {.unit = model->unit,
                       .narrow = model->narrow,
                       .flush = model->flush,
-                      .largest = model->largest}};
+                      .largest = model->largest,
+                      .stage = model->declared.intermediates,
+                      .stage_underflow = model->stage_underflow}};
     bool keeps_f16 = model->underflow > model->flush;
     mapper.setting.underflow = model->underflow + model->flush;
     mapper.setting.largest_kept = keeps_f16 ? dtype_info(OPSPEC_F16)->highest : model->largest;
@@ -34,6 +36,8 @@ Mapper mapper_for(const Reference *reference, const Operator *op, const Attr *at
     if (!(op->map->flags & MAP_EXACT)) {
         mapper.operand_error[0] = a ? model_operand_error(model, a->dtype) : 0;
         mapper.operand_error[1] = b ? model_operand_error(model, b->dtype) : 0;
+        mapper.table = b ? 0 : model->declared.table;
+        mapper.table_underflow = model_underflow_of(model, mapper.table);
     }
     return mapper;
 }
@@ -41,6 +45,8 @@ Mapper mapper_for(const Reference *reference, const Operator *op, const Attr *at
 void mapper_values(const Mapper *mapper, int64_t count, const double *a, const double *b, double *y,
                    double *error) {
     mapper->rule->values(&mapper->setting, count, a, b, y, error);
+    for (int64_t i = 0; mapper->table > 0 && i < count; i++)
+        error[i] += mapper->table * (fabs(y[i]) + error[i]) + mapper->table_underflow;
     for (int slot = 0; slot < 2; slot++) {
         if (mapper->operand_error[slot] == 0)
             continue;
@@ -85,10 +91,28 @@ static const double *load(const Operands *operands, int64_t first, int64_t count
     return b;
 }
 
+// A table is read at the nearest value of its type.
+static void allow_look_up(const Mapper *mapper, int64_t count, const double *x, const double *y,
+                          double *error) {
+    double index[TILE_SIZE], entry[TILE_SIZE], entry_error[TILE_SIZE];
+    Dtype type = mapper->table == dtype_roundoff(OPSPEC_F16) ? OPSPEC_F16 : OPSPEC_BF16;
+    for (int64_t i = 0; i < count; i++)
+        index[i] = dtype_round(type, x[i]);
+    mapper_values(mapper, count, index, index, entry, entry_error);
+    for (int64_t i = 0; i < count; i++) {
+        double reach = fabs(entry[i] - y[i]) + entry_error[i];
+        // Past the table's range a kernel has to compute, so the usual bound holds.
+        if (error[i] >= 0 && is_finite(reach) && is_finite(index[i]))
+            error[i] = greater(error[i], reach);
+    }
+}
+
 static void forward_reals(Reference *reference, const Operands *operands, Tile tile) {
     _Alignas(CACHE_LINE) double a[TILE_SIZE], b[TILE_SIZE], y[TILE_SIZE], error[TILE_SIZE];
     const double *second = load(operands, tile.first, tile.count, a, b);
     mapper_values(&operands->mapper, tile.count, a, second, y, error);
+    if (operands->mapper.table > 0)
+        allow_look_up(&operands->mapper, tile.count, a, y, error);
     tile.value = y;
     if (!(operands->mapper.rule->flags & MAP_EXACT))
         tile.below = tile.above = error;

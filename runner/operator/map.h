@@ -14,6 +14,7 @@ typedef struct MapSetting {
     double attr[MAP_MAX_ATTRS];
     double unit, narrow, flush, largest; // as in Model
     double underflow, largest_kept;      // of the narrow type, or else of the arithmetic
+    double stage, stage_underflow;       // of declared intermediates, else 0
     Dtype integer_type;                  // that `whole` wraps in; 0 unless it is wanted
     bool is_unsigned;                    // integer operands hold the bits of a u64
 } MapSetting;
@@ -97,14 +98,16 @@ static inline int64_t wrapping_add(int64_t a, int64_t b) {
 typedef struct Mapper {
     const MapRule *rule;
     MapSetting setting;
-    double operand_error[2]; // relative, for an operand that the arithmetic cannot hold
+    double operand_error[2];       // relative, for an operand that the arithmetic cannot hold
+    double table, table_underflow; // of the type of a table that may hold the function, else 0
 } Mapper;
 
 // Either operand may be NULL.
 Mapper mapper_for(const Reference *reference, const Operator *op, const Attr *attrs,
                   const Tensor *a, const Tensor *b);
 
-// The rule's values for at most a tile, with the operands' errors in `error`.
+// The rule's values for at most a tile. `error` includes those of the operands and of a table's
+// entry.
 void mapper_values(const Mapper *mapper, int64_t count, const double *a, const double *b, double *y,
                    double *error);
 

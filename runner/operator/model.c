@@ -16,6 +16,20 @@ static bool is_f16(double roundoff) {
     return roundoff == dtype_roundoff(OPSPEC_F16);
 }
 
+static double underflow_in(const Model *model, Dtype dtype) {
+    return model->declared.flushes_subnormals ? dtype_smallest_normal(dtype)
+                                              : dtype_spacing(dtype, 0) / 2;
+}
+
+double model_underflow_of(const Model *model, double roundoff) {
+    return is_f16(roundoff) ? underflow_in(model, OPSPEC_F16) : 0;
+}
+
+static void allow_range(Model *model, Dtype dtype) {
+    model->underflow = greater(model->underflow, underflow_in(model, dtype));
+    model->smallest = greater(model->smallest, dtype_smallest_normal(dtype));
+}
+
 static void allow_narrow(Model *model, Dtype inputs) {
     for (int i = 0; i < dtype_count; i++) {
         const DtypeInfo *info = &dtype_table[i];
@@ -24,20 +38,29 @@ static void allow_narrow(Model *model, Dtype inputs) {
         // Nothing computes in 8 bits: such inputs are widened to 16 at least.
         Dtype held = info->dtype & DTYPES_MINIFLOAT ? OPSPEC_BF16 : info->dtype;
         model->narrow = greater(model->narrow, dtype_roundoff(held));
-        model->underflow = greater(model->underflow, dtype_spacing(held, 0) / 2);
+        allow_range(model, held);
     }
+}
+
+static void allow_stages(Model *model) {
     model->narrow = greater(model->narrow, model->declared.intermediates);
-    if (is_f16(model->declared.intermediates))
-        model->underflow = greater(model->underflow, dtype_spacing(OPSPEC_F16, 0) / 2);
+    if (is_f16(model->declared.intermediates)) {
+        allow_range(model, OPSPEC_F16);
+        model->stage_underflow = underflow_in(model, OPSPEC_F16);
+    }
 }
 
 static void allow_sums(Model *model) {
     model->sum_unit = greater(model->unit, model->declared.accumulate);
     model->sum_largest = model->largest;
     if (is_f16(model->declared.accumulate)) {
-        model->sum_underflow = dtype_spacing(OPSPEC_F16, 0) / 2;
+        model->sum_underflow = underflow_in(model, OPSPEC_F16);
         model->sum_largest = dtype_info(OPSPEC_F16)->highest;
     }
+}
+
+void model_store_sums(Model *model) {
+    model->sum_unit = greater(model->sum_unit, model->declared.intermediates);
 }
 
 static bool has_factor(const Attr *attrs) {
@@ -145,6 +168,7 @@ Model model_for(const Problem *problem, const Precision *precision) {
     if (problem->stands_for)
         allow_fusing(&model, problem->op);
     allow_narrow(&model, inputs);
+    allow_stages(&model);
     allow_sums(&model);
     if (!model.is_step && sums_can_be_exact(problem, precision))
         model.exact_sums = exact_magnitude(problem, &model);
@@ -172,7 +196,8 @@ void model_compute_in(Model *model, const Attr *type) {
 
 bool precision_equal(const Precision *a, const Precision *b) {
     return a->accumulate == b->accumulate && a->operands == b->operands &&
-           a->intermediates == b->intermediates && a->algorithm == b->algorithm;
+           a->intermediates == b->intermediates && a->algorithm == b->algorithm &&
+           a->table == b->table && a->flushes_subnormals == b->flushes_subnormals;
 }
 
 Dtype precision_stage_type(const Precision *precision) {

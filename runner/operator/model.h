@@ -10,7 +10,11 @@ typedef struct Model {
     double largest; // the arithmetic overflows past this
 
     double narrow;    // U: the roundoff of f16 or bf16 inputs or declared intermediates, else 0
-    double underflow; // eta: half the smallest subnormal of that type
+    double underflow; // eta: the most that a value loses among that type's subnormals
+    double smallest;  // that type's smallest normal number
+
+    // What a declared intermediate may lose near zero. One that overflows is a fault.
+    double stage_underflow;
 
     // The same for sums, which a spec may declare to be narrower.
     double sum_unit, sum_underflow, sum_largest;
@@ -39,6 +43,20 @@ double model_operand_error(const Model *model, Dtype dtype);
 // For an attribute that names the type to compute in. It may be absent, and never narrows a bound.
 void model_compute_in(Model *model, const Attr *type);
 
+// For an operator whose stages are its partial sums, so that declared intermediates round those.
+void model_store_sums(Model *model);
+
+// The most that a value loses among the subnormals of a declared type, known by its roundoff.
+double model_underflow_of(const Model *model, double roundoff);
+
+// Whether anything is declared to be narrower than f32. Bounds for the worst case would then be so
+// wide as to hide faults.
+static inline bool model_is_coarse(const Model *model) {
+    const Precision *declared = &model->declared;
+    return greater(greater(model->sum_unit, declared->operands),
+                   greater(declared->intermediates, declared->table)) > 0x1p-24;
+}
+
 static inline bool model_is_f64(const Model *model) {
     return model->largest == DBL_MAX;
 }
@@ -46,4 +64,10 @@ static inline bool model_is_f64(const Model *model) {
 // The relative error of exp(z). Where the limit applies, exp(z) is 0 in every type.
 static inline double exp_error(double z, double unit) {
     return (6 + 5 * lesser(fabs(z), 1000)) * unit;
+}
+
+// That, and what it costs to store z and exp(z) in a declared type.
+static inline double stored_exp_error(const Model *model, double z) {
+    double stored = greater(model->declared.intermediates, model->declared.table);
+    return exp_error(z, model->unit) + stored * (1 + lesser(fabs(z), 1000));
 }

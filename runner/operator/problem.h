@@ -55,6 +55,8 @@ typedef struct Precision {
     double operands;
     double intermediates;
     Algorithm algorithm;
+    double table;            // that a function's argument and result are rounded to
+    bool flushes_subnormals; // of any type, in inputs too
 } Precision;
 
 bool precision_equal(const Precision *a, const Precision *b);

@@ -26,15 +26,18 @@ const Fused *steps_prepare(Reference *reference) {
     return steps;
 }
 
-// What a kernel may have made of the values by the time that a step computes with them.
-static void round_operands(const Model *model, bool step_is_exact, Draft *draft) {
-    double error = (step_is_exact ? 0 : model->unit) + model->declared.intermediates;
+// What a kernel may have made of the values by the time that a step computes with them. `table` is
+// the roundoff of the one that the step looks them up in, or 0.
+static void round_operands(const Model *model, bool step_is_exact, double table, Draft *draft) {
+    double error = (step_is_exact ? 0 : model->unit) + model->declared.intermediates + table;
+    double underflow = greater(model->stage_underflow, model_underflow_of(model, table));
     if (error == 0)
         return;
     draft_to_interval(draft);
     for (int64_t i = 0; i < draft->count; i++) {
         double size = finite_magnitude(draft->value[i]);
-        double more = size > model->largest ? NAN : error * size;
+        double reach = size + greater(draft->below[i], draft->above[i]);
+        double more = size > model->largest ? NAN : error * size + lesser(reach, underflow);
         draft->below[i] += more;
         draft->above[i] += more;
     }
@@ -56,12 +59,12 @@ static void accumulate(const Reference *reference, double scale, Draft *draft) {
     const Model *model = &reference->model;
     double old[TILE_SIZE];
     dtype_load(output->dtype, output->data, draft->first, draft->count, old);
-    round_operands(model, false, draft);
+    round_operands(model, false, 0, draft);
     allow_as_start(reference, old, scale, draft);
 
     // The scale is rounded, and so is its product.
-    double old_error =
-        (scale == 1 ? 0 : 2 * model->unit) + model_operand_error(model, output->dtype);
+    double old_error = (scale == 1 ? 0 : 2 * (model->unit + model->declared.intermediates)) +
+                       model_operand_error(model, output->dtype);
     for (int64_t i = 0; i < draft->count; i++) {
         double sum = draft->value[i] + scale * old[i];
         double error = model->unit * fabs(sum) + old_error * fabs(scale * old[i]);
@@ -187,7 +190,7 @@ static void map_reals(const Reference *reference, const Fused *step, Draft *draf
     if (b)
         broadcast_load(&step->b, draft->first, draft->count, operand);
     draft_to_reals(draft);
-    round_operands(&reference->model, flags & MAP_EXACT, draft);
+    round_operands(&reference->model, flags & MAP_EXACT, step->mapper.table, draft);
     mapper_values(&step->mapper, draft->count, draft->value, b ? b : draft->value, y, error);
     if (draft->kind != DRAFT_EXACT)
         carry_bounds(&step->mapper, b, y, draft);

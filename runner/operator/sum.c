@@ -24,6 +24,13 @@ typedef struct Totals {
     double value, magnitude, squares, count;
 } Totals;
 
+// A trait that follows from the model.
+enum { SUM_NARROW = SUM_CHOPPED << 1 };
+
+static bool is_narrow(const Model *model) {
+    return model->sum_unit > 0x1p-24;
+}
+
 static Totals totals_of(const Sum *sum) {
     return (Totals){sum->value, sum->magnitude, sum->squares, (double)sum->count};
 }
@@ -43,6 +50,20 @@ static inline double typical_adding(Totals sum, double unit, int traits) {
     return unit * ((3 + 1.5 * sqrt(sum.count)) * reach + bias) * (traits & SUM_CHOPPED ? 2 : 1);
 }
 
+// Of random terms in a type narrower than f32. There the bound for any order would hide a lost
+// term, so the order is taken not to depend on the values: partial sums then follow a random walk
+// from 0 to the result.
+static inline double walk_rounding(double unit, Totals sum) {
+    double norm = sqrt(sum.squares), size = is_finite(sum.value) ? fabs(sum.value) : sum.magnitude;
+    double scatter = unit * (sqrt(sum.count) * (2 * size + 4 * norm) + 4 * norm);
+
+    // Once the steps of a growing sum are as wide as the terms differ, its roundings lean one way.
+    double drift = greater(size - 3 * norm, 0), mean = drift / sum.count;
+    double spread = sqrt(greater(sum.squares - size * size / sum.count, 0) / sum.count);
+    double lean = lesser(unit * drift / spread, 1) * lesser(unit * drift / 2, mean) * sum.count;
+    return scatter + (drift > 0 ? lean : 0);
+}
+
 static inline double rounding_of(const Model *model, Totals sum, int traits) {
     double unit = model->sum_unit, partial = unit * largest_partial(sum);
     double adding = (sum.count * partial + unit * sum.magnitude) * (traits & SUM_CHOPPED ? 2 : 1);
@@ -53,16 +74,19 @@ static inline double rounding_of(const Model *model, Totals sum, int traits) {
     double terms = sum.magnitude;
     if (traits & SUM_RANDOM) {
         double norm = sqrt(sum.squares);
-        adding = lesser(8 * (sqrt(sum.count) * partial + unit * norm), adding);
+        double likely = traits & SUM_NARROW ? walk_rounding(unit, sum)
+                                            : 8 * (sqrt(sum.count) * partial + unit * norm);
+        adding = lesser(likely, adding);
         adding = model->is_step ? lesser(typical_adding(sum, unit, traits), adding) : adding;
         terms = lesser(fabs(sum.value) + 4 * norm, terms);
     }
-    double bound = adding + per_term * terms + sum.count * model->sum_underflow;
+    double bound = adding + per_term * terms + sum.count * model->sum_underflow +
+                   lesser(sum.count * model->stage_underflow, sum.magnitude);
     return sum.magnitude < model->exact_sums ? 0 : bound;
 }
 
 double sum_rounding(const Model *model, const Sum *sum, int traits) {
-    return rounding_of(model, totals_of(sum), traits);
+    return rounding_of(model, totals_of(sum), traits | (is_narrow(model) ? SUM_NARROW : 0));
 }
 
 double sum_rounding_of_sizes(const Model *model, const Sum *sum, const double *terms,
@@ -109,9 +133,14 @@ static inline bool round_run(Model model, SumRun run, int traits, double *restri
 VECTORIZED void sum_bounds(Reference *reference, SumRun run, int more_traits, double *bounds) {
     const Model *model = &reference->model;
     reference->longest_sum = MAX(reference->longest_sum, run.count);
-    bool may_overflow = reference->is_random
-                            ? round_run(*model, run, more_traits | SUM_RANDOM, bounds)
-                            : round_run(*model, run, more_traits & ~SUM_RANDOM, bounds);
+    int chopped = more_traits & SUM_CHOPPED;
+    bool may_overflow;
+    if (!reference->is_random)
+        may_overflow = round_run(*model, run, chopped, bounds);
+    else if (is_narrow(model))
+        may_overflow = round_run(*model, run, chopped | SUM_RANDOM | SUM_NARROW, bounds);
+    else
+        may_overflow = round_run(*model, run, chopped | SUM_RANDOM, bounds);
     for (int64_t i = 0; may_overflow && i < run.length; i++)
         if (order_decides_overflow(model, (Totals){run.value[i], run.magnitude[i]}, bounds[i]))
             bounds[i] = UNKNOWN;

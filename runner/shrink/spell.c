@@ -128,6 +128,8 @@ const char *spell_judging(const Problem *problem, const Settings *settings, Aren
     if (precision->algorithm != ALGORITHM_PLAIN)
         text_format(&entries, ", algorithm: %s",
                     precision->algorithm == ALGORITHM_WINOGRAD ? "winograd" : "one_pass");
+    spell_roundoff(&entries, "table", precision->table, "f16");
+    text_add(&entries, precision->flushes_subnormals ? ", subnormals: zero" : "");
     add_line(&out, "precision", &entries);
     text_add(&out, settings->is_finite ? "finite: true\n" : "");
     spell_gradients(problem, &out);

@@ -49,8 +49,9 @@ typedef struct Xfail {
 typedef struct Settings {
     const Tolerance *tolerances; // one for each of Problem.out
     Precision precision;
-    bool is_finite;      // the kernel is for finite data only
-    const Attr *options; // --set included, which overrides the spec
+    uint32_t precision_keys; // those that were written: see spec/precision.c
+    bool is_finite;          // the kernel is for finite data only
+    const Attr *options;     // --set included, which overrides the spec
     Expectation expect;
     double timeout;   // 0 if the spec gives none
     const char *skip; // or NULL

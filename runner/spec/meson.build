@@ -26,6 +26,7 @@ spec_sources = files(
   'regex.c',
   'rule_file.c',
   'rule_list.c',
+  'precision.c',
   'rules.c',
   'scalars.c',
   'settings.c',

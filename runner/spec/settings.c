@@ -6,6 +6,7 @@
 #include "spec/custom.h"
 #include "spec/names.h"
 #include "spec/number.h"
+#include "spec/precision.h"
 
 Slots output_slots(Reader *reader, const Node *key, const Key *others, bool serves_both) {
     const Problem *problem = &reader->test_case->problem;
@@ -70,20 +71,6 @@ static const Tolerance *read_tolerances(Reader *reader, const Node *node, bool s
     return tolerances;
 }
 
-static double read_roundoff(const Node *precision, const char *key) {
-    const Node *format = node_get(precision, key);
-    if (!format)
-        return 0;
-    return node_is_word(format, "tf32") ? 0x1p-11 : dtype_roundoff(dtype_parse(format->text));
-}
-
-static Algorithm read_algorithm(const Node *precision) {
-    const Node *name = node_get(precision, "algorithm");
-    if (!name)
-        return ALGORITHM_PLAIN;
-    return node_is_word(name, "winograd") ? ALGORITHM_WINOGRAD : ALGORITHM_ONE_PASS;
-}
-
 static bool read_flag(const Node *node) {
     bool flag = false;
     return node && node_to_flag(node, &flag) && flag;
@@ -127,9 +114,7 @@ void setting_read(Reader *reader, CaseKey key, const Node *node, bool serves_bot
     if (key == KEY_TOLERANCE)
         settings->tolerances = read_tolerances(reader, node, serves_both);
     else if (key == KEY_PRECISION)
-        settings->precision =
-            (Precision){read_roundoff(node, "accumulate"), read_roundoff(node, "operands"),
-                        read_roundoff(node, "intermediates"), read_algorithm(node)};
+        precision_read(&reader->test_case->problem, node, settings);
     else if (key == KEY_FINITE)
         settings->is_finite = read_flag(node);
     else if (key == KEY_OPTIONS)
@@ -148,7 +133,7 @@ void setting_copy(CaseKey key, const Settings *from, Settings *to) {
     if (key == KEY_TOLERANCE)
         to->tolerances = from->tolerances;
     else if (key == KEY_PRECISION)
-        to->precision = from->precision;
+        precision_merge(from, to);
     else if (key == KEY_FINITE)
         to->is_finite = from->is_finite;
     else if (key == KEY_OPTIONS)

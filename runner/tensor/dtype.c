@@ -65,6 +65,11 @@ double dtype_roundoff(Dtype dtype) {
     return precision ? ldexp(1, -precision) : 0;
 }
 
+double dtype_smallest_normal(Dtype dtype) {
+    const DtypeInfo *info = dtype_info(dtype);
+    return info->precision ? ldexp(1, info->min_exponent) : 0;
+}
+
 double dtype_spacing(Dtype dtype, double value) {
     const DtypeInfo *info = dtype_info(dtype);
     if (!info->precision)

@@ -63,6 +63,9 @@ static inline bool dtype_is_narrow(Dtype dtype) {
     return dtype & (OPSPEC_F16 | OPSPEC_BF16 | DTYPES_MINIFLOAT);
 }
 
+// 0 for integers and bool.
+double dtype_smallest_normal(Dtype dtype);
+
 // The distance between neighbouring values at the magnitude of `value`; 1 for integers and bool.
 double dtype_spacing(Dtype dtype, double value);
 

@@ -4,10 +4,8 @@ matrix:
   op: [reduce_sum, reduce_mean, reduce_max, reduce_min, reduce_prod, reduce_l1, reduce_l2, reduce_log_sum_exp]
 rules:
   # PyTorch keeps partial products, and each stage of logsumexp, in the tensor's type.
-  - {when: {impl: &torch [torch, torch-cuda], op: reduce_prod, dtype: f16}, precision: {accumulate: f16}}
-  - {when: {impl: *torch, op: reduce_prod, dtype: bf16}, precision: {accumulate: bf16}}
-  - {when: {impl: *torch, op: reduce_log_sum_exp, dtype: f16}, precision: {intermediates: f16}}
-  - {when: {impl: *torch, op: reduce_log_sum_exp, dtype: bf16}, precision: {intermediates: bf16}}
+  - {when: {impl: &torch [torch, torch-cuda], op: reduce_prod, dtype: [f16, bf16]}, precision: {accumulate: own}}
+  - {when: {impl: *torch, op: reduce_log_sum_exp, dtype: [f16, bf16]}, precision: {intermediates: own}}
   - when: {impl: onnxruntime, version: "<1.27", op: reduce_log_sum_exp, dtype: [i64, i32]}
     xfail: {reason: It truncates each exponential to an integer, strict: false}
   - when: {impl: onnxruntime, version: "<1.27", op: &extremes [reduce_max, reduce_min], case: special-values}

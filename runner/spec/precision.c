@@ -1,0 +1,77 @@
+#include "spec/precision.h"
+
+typedef enum PrecisionKey {
+    ACCUMULATE,
+    OPERANDS,
+    INTERMEDIATES,
+    ALGORITHM,
+    TABLE,
+    SUBNORMALS,
+    PRECISION_KEYS,
+} PrecisionKey;
+
+static const char *const names[PRECISION_KEYS] = {"accumulate", "operands", "intermediates",
+                                                  "algorithm",  "table",    "subnormals"};
+
+static Dtype first_float(Tensor *const *tensors, int count) {
+    for (int i = 0; tensors && i < count; i++)
+        if (tensors[i] && tensors[i]->dtype & (DTYPES_FLOAT | DTYPES_COMPLEX))
+            return tensors[i]->dtype;
+    return 0;
+}
+
+// In f32 and f64 a case's own type is what `auto` assumes anyway, so it declares nothing.
+static double own_roundoff(const Problem *problem) {
+    Dtype dtype = first_float(problem->in, problem->in_count);
+    dtype = dtype ? dtype : first_float(problem->out, problem->out_count);
+    return dtype & (OPSPEC_F16 | OPSPEC_BF16) ? dtype_roundoff(dtype) : 0;
+}
+
+static double read_roundoff(const Problem *problem, const Node *format) {
+    if (!format)
+        return 0;
+    if (node_is_word(format, "own"))
+        return own_roundoff(problem);
+    return node_is_word(format, "tf32") ? 0x1p-11 : dtype_roundoff(dtype_parse(format->text));
+}
+
+static Algorithm read_algorithm(const Node *name) {
+    if (!name)
+        return ALGORITHM_PLAIN;
+    return node_is_word(name, "winograd") ? ALGORITHM_WINOGRAD : ALGORITHM_ONE_PASS;
+}
+
+void precision_read(const Problem *problem, const Node *node, Settings *settings) {
+    const Node *values[PRECISION_KEYS];
+    settings->precision_keys = 0;
+    for (PrecisionKey key = 0; key < PRECISION_KEYS; key++) {
+        values[key] = node_get(node, names[key]);
+        settings->precision_keys |= node_find(node, names[key]) ? 1u << key : 0;
+    }
+    settings->precision = (Precision){
+        .accumulate = read_roundoff(problem, values[ACCUMULATE]),
+        .operands = read_roundoff(problem, values[OPERANDS]),
+        .intermediates = read_roundoff(problem, values[INTERMEDIATES]),
+        .algorithm = read_algorithm(values[ALGORITHM]),
+        .table = read_roundoff(problem, values[TABLE]),
+        .flushes_subnormals = values[SUBNORMALS] != NULL,
+    };
+}
+
+void precision_merge(const Settings *rule, Settings *settings) {
+    uint32_t keys = rule->precision_keys ? rule->precision_keys : UINT32_MAX;
+    const Precision *from = &rule->precision;
+    Precision *to = &settings->precision;
+    if (keys & 1u << ACCUMULATE)
+        to->accumulate = from->accumulate;
+    if (keys & 1u << OPERANDS)
+        to->operands = from->operands;
+    if (keys & 1u << INTERMEDIATES)
+        to->intermediates = from->intermediates;
+    if (keys & 1u << ALGORITHM)
+        to->algorithm = from->algorithm;
+    if (keys & 1u << TABLE)
+        to->table = from->table;
+    if (keys & 1u << SUBNORMALS)
+        to->flushes_subnormals = from->flushes_subnormals;
+}
