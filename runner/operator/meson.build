@@ -3,7 +3,7 @@ operator_sources = files(
   'blas.c',
   'broadcast.c',
   'choice.c',
-  'draft.c',
+  'emitter.c',
   'evaluator.c',
   'further.c',
   'gemm.c',
@@ -13,7 +13,6 @@ operator_sources = files(
   'model.c',
   'move.c',
   'operator.c',
-  'outlet.c',
   'own_runs.c',
   'product.c',
   'reference.c',
@@ -27,6 +26,7 @@ operator_sources = files(
   'steps.c',
   'sum.c',
   'terms.c',
+  'tile_buffer.c',
   'window.c',
 )
 operator_needs = [tensor_dep, libdl]

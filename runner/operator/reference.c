@@ -1,7 +1,7 @@
 #include "operator/reference.h"
 
 #include "base/clock.h"
-#include "operator/outlet.h"
+#include "operator/emitter.h"
 
 bool reference_expired(Reference *reference, int64_t work) {
     reference->work += work + 1;
@@ -54,7 +54,7 @@ bool reference_run(const Problem *problem, const Precision *precision, double de
     Problem whole = *problem;
     whole.out = problem->all_out ? problem->all_out : problem->out;
     problem = &whole;
-    Outlet outlet;
+    Emitter emitter;
     Reference reference = {
         .problem = problem,
         .attrs = problem->attrs,
@@ -65,14 +65,14 @@ bool reference_run(const Problem *problem, const Precision *precision, double de
         .arena = arena,
         .is_random = all_random(problem->in, problem->in_count) &&
                      all_random(problem->dy, problem->dy_count),
-        .outlet = &outlet,
+        .emitter = &emitter,
         .deadline = deadline,
     };
-    outlet_open(&outlet, sink, steps_prepare(&reference));
+    emitter_open(&emitter, sink, steps_prepare(&reference));
     (problem->backward ? problem->op->backward : problem->op->forward)(&reference);
     if (reference.has_expired)
         return false;
-    outlet_flush(&reference);
+    emitter_flush(&reference);
     sink->longest_sum = reference.longest_sum;
     return true;
 }

@@ -6,7 +6,7 @@
 #include "operator/operator.h"
 #include "operator/tile.h"
 
-typedef struct Outlet Outlet;
+typedef struct Emitter Emitter;
 
 struct Reference {
     const Problem *problem;
@@ -22,7 +22,7 @@ struct Reference {
     // from an output's old contents, which are then rounded as often.
     int64_t longest_sum;
 
-    Outlet *outlet;
+    Emitter *emitter;
     double deadline;
     int64_t work; // since the last look at the clock
     bool has_expired;

@@ -1,6 +1,6 @@
 #include "operator/split.h"
 
-#include "operator/outlet.h"
+#include "operator/emitter.h"
 
 // What a part leaves behind.
 typedef struct Branch {
@@ -20,14 +20,14 @@ static void run_branch(Part part, void *context) {
     const Split *split = context;
     Branch *branch = &split->branches[part.number];
     Arena arena = {0};
-    Outlet outlet;
-    outlet_open(&outlet, branch->sink, split->whole->outlet->steps);
+    Emitter emitter;
+    emitter_open(&emitter, branch->sink, split->whole->emitter->steps);
     Reference reference = *split->whole;
     reference.arena = &arena;
-    reference.outlet = &outlet;
+    reference.emitter = &emitter;
     if (!reference_expired(&reference, WORK_BETWEEN_CLOCKS))
         split->work(&reference, part, split->context);
-    outlet_flush(&reference);
+    emitter_flush(&reference);
     branch->longest_sum = reference.longest_sum;
     branch->has_expired = reference.has_expired;
     arena_free(&arena);
@@ -36,13 +36,13 @@ static void run_branch(Part part, void *context) {
 void reference_split(Reference *reference, int64_t count, int64_t cost, SplitWork *work,
                      const void *context) {
     Loop loop = split_loop(count, cost);
-    Sink *sink = reference->outlet->sink;
+    Sink *sink = reference->emitter->sink;
     int part_count = parallel_part_count(loop);
     if (part_count <= 1 || !sink->branch) {
         work(reference, (Part){.end = count}, context);
         return;
     }
-    outlet_flush(reference);
+    emitter_flush(reference);
     Split split = {reference, work, context, ARENA_NEW(reference->arena, Branch, part_count)};
     for (int i = 0; i < part_count; i++)
         split.branches[i].sink = sink->branch(sink, reference->arena);

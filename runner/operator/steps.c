@@ -28,49 +28,50 @@ const Fused *steps_prepare(Reference *reference) {
 
 // What a kernel may have made of the values by the time that a step computes with them. `table` is
 // the roundoff of the one that the step looks them up in, or 0.
-static void round_operands(const Model *model, bool step_is_exact, double table, Draft *draft) {
+static void round_operands(const Model *model, bool step_is_exact, double table,
+                           TileBuffer *buffer) {
     double error = (step_is_exact ? 0 : model->unit) + model->declared.intermediates + table;
     double underflow = greater(model->stage_underflow, model_underflow_of(model, table));
     if (error == 0)
         return;
-    draft_to_interval(draft);
-    for (int64_t i = 0; i < draft->count; i++) {
-        double size = finite_magnitude(draft->value[i]);
-        double reach = size + greater(draft->below[i], draft->above[i]);
+    tile_buffer_to_interval(buffer);
+    for (int64_t i = 0; i < buffer->count; i++) {
+        double size = finite_magnitude(buffer->value[i]);
+        double reach = size + greater(buffer->below[i], buffer->above[i]);
         double more = size > model->largest ? NAN : error * size + lesser(reach, underflow);
-        draft->below[i] += more;
-        draft->above[i] += more;
+        buffer->below[i] += more;
+        buffer->above[i] += more;
     }
 }
 
 // Adds what it costs if a kernel starts its sum from `scale` times `start`.
 static void allow_as_start(const Reference *reference, const double *start, double scale,
-                           Draft *draft) {
+                           TileBuffer *buffer) {
     double error = reference->model.sum_unit * (double)reference->longest_sum * fabs(scale);
-    for (int64_t i = 0; i < draft->count; i++) {
+    for (int64_t i = 0; i < buffer->count; i++) {
         double more = is_finite(start[i]) ? error * fabs(start[i]) : 0;
-        draft->below[i] += more;
-        draft->above[i] += more;
+        buffer->below[i] += more;
+        buffer->above[i] += more;
     }
 }
 
-static void accumulate(const Reference *reference, double scale, Draft *draft) {
-    const Tensor *output = reference->out[draft->output];
+static void accumulate(const Reference *reference, double scale, TileBuffer *buffer) {
+    const Tensor *output = reference->out[buffer->output];
     const Model *model = &reference->model;
     double old[TILE_SIZE];
-    dtype_load(output->dtype, output->data, draft->first, draft->count, old);
-    round_operands(model, false, 0, draft);
-    allow_as_start(reference, old, scale, draft);
+    dtype_load(output->dtype, output->data, buffer->first, buffer->count, old);
+    round_operands(model, false, 0, buffer);
+    allow_as_start(reference, old, scale, buffer);
 
     // The scale is rounded, and so is its product.
     double old_error = (scale == 1 ? 0 : 2 * (model->unit + model->declared.intermediates)) +
                        model_operand_error(model, output->dtype);
-    for (int64_t i = 0; i < draft->count; i++) {
-        double sum = draft->value[i] + scale * old[i];
+    for (int64_t i = 0; i < buffer->count; i++) {
+        double sum = buffer->value[i] + scale * old[i];
         double error = model->unit * fabs(sum) + old_error * fabs(scale * old[i]);
-        draft->value[i] = sum;
-        draft->below[i] += draft_bound(sum, error, model->flush);
-        draft->above[i] += draft_bound(sum, error, model->flush);
+        buffer->value[i] = sum;
+        buffer->below[i] += tile_bound(sum, error, model->flush);
+        buffer->above[i] += tile_bound(sum, error, model->flush);
     }
 }
 
@@ -83,149 +84,151 @@ static Dtype data_dtypes(const Problem *problem) {
     return dtypes;
 }
 
-// The type that further arithmetic on the draft wraps in, or 0 if that is real. A computed draft's
-// type takes account of all inputs, but a moved one has only that of the input that it came from.
-static Dtype integer_type_after(const Reference *reference, const Draft *draft) {
+// The type that further arithmetic on the buffer wraps in, or 0 if that is real. A computed
+// buffer's type takes account of all inputs, but a moved one has only that of the input that it
+// came from.
+static Dtype integer_type_after(const Reference *reference, const TileBuffer *buffer) {
     const Problem *problem = reference->problem;
-    if (draft->kind != DRAFT_INTEGER)
+    if (buffer->kind != TILE_INTEGER)
         return 0;
     Dtype moved = problem->op->moves_data ? data_dtypes(problem) : 0;
-    return integer_type_for(draft->type | moved | step_dtypes(problem) |
-                            problem->out[draft->output]->dtype);
+    return integer_type_for(buffer->type | moved | step_dtypes(problem) |
+                            problem->out[buffer->output]->dtype);
 }
 
-static void add_to_old(const Reference *reference, Draft *draft) {
-    const Tensor *output = reference->out[draft->output];
-    Dtype type = integer_type_after(reference, draft);
+static void add_to_old(const Reference *reference, TileBuffer *buffer) {
+    const Tensor *output = reference->out[buffer->output];
+    Dtype type = integer_type_after(reference, buffer);
     if (!type) {
-        accumulate(reference, 1, draft);
+        accumulate(reference, 1, buffer);
         return;
     }
     int64_t old[TILE_SIZE];
-    dtype_load_integers(output->dtype, output->data, draft->first, draft->count, old);
-    for (int64_t i = 0; i < draft->count; i++)
-        draft->integers[i] = wrapping_add(draft->integers[i], old[i]);
-    draft->type = type;
-    draft_wrap(draft);
+    dtype_load_integers(output->dtype, output->data, buffer->first, buffer->count, old);
+    for (int64_t i = 0; i < buffer->count; i++)
+        buffer->integers[i] = wrapping_add(buffer->integers[i], old[i]);
+    buffer->type = type;
+    tile_buffer_wrap(buffer);
 }
 
-static void map_integers(const Fused *step, Dtype type, Draft *draft) {
+static void map_integers(const Fused *step, Dtype type, TileBuffer *buffer) {
     int64_t b[TILE_SIZE];
     if (step->b.tensor)
-        broadcast_load_integers(&step->b, draft->first, draft->count, b);
-    draft->type = type;
+        broadcast_load_integers(&step->b, buffer->first, buffer->count, b);
+    buffer->type = type;
     MapSetting setting = step->mapper.setting;
     map_use_integers(&setting, type);
-    step->mapper.rule->integers(&setting, draft->count, draft->integers,
-                                step->b.tensor ? b : draft->integers, draft->integers);
-    draft_wrap(draft);
+    step->mapper.rule->integers(&setting, buffer->count, buffer->integers,
+                                step->b.tensor ? b : buffer->integers, buffer->integers);
+    tile_buffer_wrap(buffer);
 }
 
-// Widens the draft's bounds until they hold the step's results at `x`.
+// Widens the buffer's bounds until they hold the step's results at `x`.
 static void cover(const Mapper *mapper, const double *x, const double *b, const double *y,
-                  Draft *draft) {
+                  TileBuffer *buffer) {
     double other[TILE_SIZE], error[TILE_SIZE];
-    mapper->rule->values(&mapper->setting, draft->count, x, b ? b : x, other, error);
-    for (int64_t i = 0; i < draft->count; i++) {
+    mapper->rule->values(&mapper->setting, buffer->count, x, b ? b : x, other, error);
+    for (int64_t i = 0; i < buffer->count; i++) {
         bool is_same = other[i] == y[i] || (isnan(other[i]) && isnan(y[i]));
-        double change = is_same ? 0 : (other[i] - y[i]) * DRAFT_STRETCH;
-        bool is_known = is_finite(change) && !isnan(draft->below[i]);
-        draft->below[i] = is_known ? greater(draft->below[i], -change) : NAN;
-        draft->above[i] = is_known ? greater(draft->above[i], change) : NAN;
+        double change = is_same ? 0 : (other[i] - y[i]) * BOUND_STRETCH;
+        bool is_known = is_finite(change) && !isnan(buffer->below[i]);
+        buffer->below[i] = is_known ? greater(buffer->below[i], -change) : NAN;
+        buffer->above[i] = is_known ? greater(buffer->above[i], change) : NAN;
     }
 }
 
 // Where the slope changes its sign, the step's extreme lies between the ends of the interval.
 static void cover_turns(const Mapper *mapper, const double *low, const double *high,
-                        const double *b, Draft *draft) {
+                        const double *b, TileBuffer *buffer) {
     Estimate left[TILE_SIZE], right[TILE_SIZE];
-    mapper->rule->slopes(&mapper->setting, draft->count, low, b ? b : low, 0, left);
-    mapper->rule->slopes(&mapper->setting, draft->count, high, b ? b : high, 0, right);
-    for (int64_t i = 0; i < draft->count; i++) {
+    mapper->rule->slopes(&mapper->setting, buffer->count, low, b ? b : low, 0, left);
+    mapper->rule->slopes(&mapper->setting, buffer->count, high, b ? b : high, 0, right);
+    for (int64_t i = 0; i < buffer->count; i++) {
         if (left[i].value * right[i].value < 0) {
             double reach = greater(fabs(left[i].value), fabs(right[i].value)) * (high[i] - low[i]);
-            *(left[i].value < 0 ? &draft->below[i] : &draft->above[i]) += reach;
+            *(left[i].value < 0 ? &buffer->below[i] : &buffer->above[i]) += reach;
         }
     }
 }
 
 // Next to a drop, a sawtooth comes nearer to its extremes than the interval's ends do.
 static void cover_drops(const Mapper *mapper, const double *low, const double *high,
-                        const double *b, Draft *draft) {
+                        const double *b, TileBuffer *buffer) {
     double first[TILE_SIZE], last[TILE_SIZE], error[TILE_SIZE];
-    mapper->rule->values(&mapper->setting, draft->count, low, b, first, error);
-    mapper->rule->values(&mapper->setting, draft->count, high, b, last, error);
-    for (int64_t i = 0; i < draft->count; i++)
+    mapper->rule->values(&mapper->setting, buffer->count, low, b, first, error);
+    mapper->rule->values(&mapper->setting, buffer->count, high, b, last, error);
+    for (int64_t i = 0; i < buffer->count; i++)
         if ((high[i] - low[i]) - (last[i] - first[i]) > fabs(b[i]) / 2)
-            draft->below[i] = draft->above[i] = NAN;
+            buffer->below[i] = buffer->above[i] = NAN;
 }
 
 // Replaces the bounds of the step's operand by what they become around its result `y`.
-static void carry_bounds(const Mapper *mapper, const double *b, const double *y, Draft *draft) {
+static void carry_bounds(const Mapper *mapper, const double *b, const double *y,
+                         TileBuffer *buffer) {
     double low[TILE_SIZE], high[TILE_SIZE], nearest_zero[TILE_SIZE];
-    draft_to_interval(draft);
-    for (int64_t i = 0; i < draft->count; i++) {
-        low[i] = draft->value[i] - draft->below[i];
-        high[i] = draft->value[i] + draft->above[i];
+    tile_buffer_to_interval(buffer);
+    for (int64_t i = 0; i < buffer->count; i++) {
+        low[i] = buffer->value[i] - buffer->below[i];
+        high[i] = buffer->value[i] + buffer->above[i];
         nearest_zero[i] = lesser(greater(0, low[i]), high[i]); // where poles are
-        draft->below[i] = draft->above[i] = isnan(draft->below[i] + draft->above[i]) ? NAN : 0;
+        buffer->below[i] = buffer->above[i] = isnan(buffer->below[i] + buffer->above[i]) ? NAN : 0;
     }
-    cover(mapper, low, b, y, draft);
-    cover(mapper, high, b, y, draft);
-    cover(mapper, nearest_zero, b, y, draft);
-    cover_turns(mapper, low, high, b, draft);
+    cover(mapper, low, b, y, buffer);
+    cover(mapper, high, b, y, buffer);
+    cover(mapper, nearest_zero, b, y, buffer);
+    cover_turns(mapper, low, high, b, buffer);
     if (b && mapper->rule->flags & MAP_SAWTOOTH)
-        cover_drops(mapper, low, high, b, draft);
+        cover_drops(mapper, low, high, b, buffer);
     if (b && mapper->rule->flags & MAP_NO_GRADIENT) { // a comparison may change at `b` alone
-        for (int64_t i = 0; i < draft->count; i++)
+        for (int64_t i = 0; i < buffer->count; i++)
             low[i] = lesser(greater(b[i], low[i]), high[i]);
-        cover(mapper, low, b, y, draft);
+        cover(mapper, low, b, y, buffer);
     }
 }
 
-static void map_reals(const Reference *reference, const Fused *step, Draft *draft) {
+static void map_reals(const Reference *reference, const Fused *step, TileBuffer *buffer) {
     int flags = step->mapper.rule->flags;
     double operand[TILE_SIZE], y[TILE_SIZE], error[TILE_SIZE];
     const double *b = step->b.tensor ? operand : NULL;
     if (b)
-        broadcast_load(&step->b, draft->first, draft->count, operand);
-    draft_to_reals(draft);
-    round_operands(&reference->model, flags & MAP_EXACT, step->mapper.table, draft);
-    mapper_values(&step->mapper, draft->count, draft->value, b ? b : draft->value, y, error);
-    if (draft->kind != DRAFT_EXACT)
-        carry_bounds(&step->mapper, b, y, draft);
-    memcpy(draft->value, y, (size_t)draft->count * sizeof *y);
+        broadcast_load(&step->b, buffer->first, buffer->count, operand);
+    tile_buffer_to_reals(buffer);
+    round_operands(&reference->model, flags & MAP_EXACT, step->mapper.table, buffer);
+    mapper_values(&step->mapper, buffer->count, buffer->value, b ? b : buffer->value, y, error);
+    if (buffer->kind != TILE_EXACT)
+        carry_bounds(&step->mapper, b, y, buffer);
+    memcpy(buffer->value, y, (size_t)buffer->count * sizeof *y);
     if (flags & MAP_EXACT)
         return;
-    for (int64_t i = 0; i < draft->count; i++) {
-        draft->below[i] += draft_bound(y[i], error[i], reference->model.flush);
-        draft->above[i] += draft_bound(y[i], error[i], reference->model.flush);
+    for (int64_t i = 0; i < buffer->count; i++) {
+        buffer->below[i] += tile_bound(y[i], error[i], reference->model.flush);
+        buffer->above[i] += tile_bound(y[i], error[i], reference->model.flush);
     }
     if (b && flags & MAP_ADDS)
-        allow_as_start(reference, b, 1, draft);
+        allow_as_start(reference, b, 1, buffer);
 }
 
-static void apply_step(const Reference *reference, const Fused *step, Draft *draft) {
+static void apply_step(const Reference *reference, const Fused *step, TileBuffer *buffer) {
     const MapRule *rule = step->mapper.rule;
-    Dtype type = integer_type_after(reference, draft);
+    Dtype type = integer_type_after(reference, buffer);
     if (!rule)
-        accumulate(reference, step->scale, draft);
+        accumulate(reference, step->scale, buffer);
     else if (type && rule->flags & MAP_INTEGERS)
-        map_integers(step, type, draft);
+        map_integers(step, type, buffer);
     else
-        map_reals(reference, step, draft);
+        map_reals(reference, step, buffer);
 }
 
-void steps_apply(const Reference *reference, const Fused *steps, Draft *draft) {
+void steps_apply(const Reference *reference, const Fused *steps, TileBuffer *buffer) {
     const Problem *problem = reference->problem;
-    int step_count = draft->output == 0 ? problem->step_count : 0;
-    bool adds = problem->write_add[draft->output];
+    int step_count = buffer->output == 0 ? problem->step_count : 0;
+    bool adds = problem->write_add[buffer->output];
     for (int i = 0; i < step_count; i++)
-        apply_step(reference, &steps[i], draft);
+        apply_step(reference, &steps[i], buffer);
     if (adds)
-        add_to_old(reference, draft);
+        add_to_old(reference, buffer);
     if (step_count > 0 || adds) { // these judge answers as they were before
-        draft->accepts = NULL;
-        draft->review = NULL;
+        buffer->accepts = NULL;
+        buffer->review = NULL;
     }
 }

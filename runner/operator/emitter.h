@@ -3,11 +3,11 @@
 
 #include "operator/steps.h"
 
-struct Outlet {
+struct Emitter {
     Sink *sink;
     const Fused *steps;
-    Draft draft;
+    TileBuffer buffer;
 };
 
-void outlet_open(Outlet *outlet, Sink *sink, const Fused *steps);
-void outlet_flush(Reference *reference);
+void emitter_open(Emitter *emitter, Sink *sink, const Fused *steps);
+void emitter_flush(Reference *reference);
