@@ -1,4 +1,5 @@
 #include "operator/broadcast.h"
+#include "operator/reference.h"
 #include "ops/allclose/allclose.h"
 #include "ops/allclose/closeness.h"
 #include "tensor/fill.h"

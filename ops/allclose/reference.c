@@ -1,4 +1,5 @@
 #include "operator/broadcast.h"
+#include "operator/split.h"
 #include "ops/allclose/allclose.h"
 #include "ops/allclose/closeness.h"
 

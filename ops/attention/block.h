@@ -2,7 +2,7 @@
 // with the keys, and never with queries times keys.
 #pragma once
 
-#include "operator/broadcast.h"
+#include "operator/gradient.h"
 #include "operator/product.h"
 #include "operator/split.h"
 #include "ops/attention/attention.h"

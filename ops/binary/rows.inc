@@ -1,4 +1,4 @@
-// BINARY(name, flags of map.h, (fields of Operator), formula)
+// BINARY(name, flags of map_rule.h, (fields of Operator), formula)
 //
 // The formula reads `a` and `b`, the attributes as attr[0], attr[1], ..., and the unit roundoffs `u`
 // and `U` of docs/numerics.md. It sets `y`, the most that a correct kernel is off by as `error`, and

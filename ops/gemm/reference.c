@@ -1,4 +1,4 @@
-#include "operator/broadcast.h"
+#include "operator/gradient.h"
 #include "operator/product.h"
 #include "operator/scratch.h"
 #include "operator/split.h"

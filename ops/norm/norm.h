@@ -1,7 +1,7 @@
 // The five norms are one computation over different rows: y = (x - mean) * rstd * scale + bias.
 #pragma once
 
-#include "operator/broadcast.h"
+#include "operator/gradient.h"
 #include "operator/rows.h"
 
 enum { NORM_X, NORM_SCALE, NORM_BIAS, NORM_MEAN, NORM_VAR };

@@ -1,4 +1,4 @@
-#include "operator/broadcast.h"
+#include "operator/gradient.h"
 #include "operator/map.h"
 #include "ops/sum/sum.h"
 

@@ -1,4 +1,4 @@
-// UNARY(name, flags of map.h, (fields of Operator), formula)
+// UNARY(name, flags of map_rule.h, (fields of Operator), formula)
 //
 // The formula reads `x`, the attributes as attr[0], attr[1], ..., and the unit roundoffs `u` and `U`
 // of docs/numerics.md. It sets `y`, the most that a correct kernel is off by as `error`, and the

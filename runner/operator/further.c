@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "operator/map.h"
+#include "operator/map_rule.h"
 #include "tensor/fill.h"
 
 bool input_takes_nan(const Problem *problem, const Domain *domains, int slot) {

@@ -1,6 +1,6 @@
 #include "operator/model.h"
 
-#include "operator/map.h"
+#include "operator/map_rule.h"
 
 enum { DTYPES_WIDE = OPSPEC_F64 | OPSPEC_C128 };
 

@@ -1,7 +1,7 @@
 #include "operator/steps.h"
 
 #include "operator/broadcast.h"
-#include "operator/map.h"
+#include "operator/mapper.h"
 
 struct Fused {
     Mapper mapper; // without a rule for `accumulate`
