@@ -12,7 +12,7 @@ onednn_package=onednn=3.13
 
 # The libraries under test and the linters are held to a minor release, as verdicts depend on it.
 python_packages=(
-    pytorch-cpu=2.10 onnxruntime=1.24 onnx=1.21 numpy=2 ml_dtypes=0.5
+    pytorch-cpu=2.10 onnxruntime=1.24 onnx=1.21 numpy=2 ml_dtypes=0.5 cloudpickle=3
     pytest=9 pytest-xdist=3 jsonschema=4 junitparser=4 pyyaml=6 ruff=0.16 mypy=2.3
 )
 

@@ -190,7 +190,7 @@ static bool parse_call(Parser *parser, Token name, Term *result) {
     if (!parse_items(parser, op, ")", &arguments, &count))
         return false;
     parser->builder.place = place_from(parser, name.offset);
-    return build_call(&parser->builder, op, arguments, count, result);
+    return build_call(&parser->builder, op, count ? arguments : &(Argument){0}, count, result);
 }
 
 static Term term_named(Parser *parser, const char *name) {

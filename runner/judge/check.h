@@ -64,6 +64,7 @@ typedef struct Check {
     Overlap overlap;
     Truncation truncation;
     Lean lean;
+    bool is_zero; // of a measured output: the exact values are nothing beside their allowances
     long double error_squares, expected_squares; // for l2; f64 would overflow
 } Check;
 

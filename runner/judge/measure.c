@@ -2,6 +2,7 @@
 
 #include "operator/arrays.h"
 #include "operator/evaluator.h"
+#include "operator/operator.h"
 #include "operator/reference.h"
 
 // An allowance only grows with each run, so a check that passes early would pass after all of them.
@@ -98,9 +99,10 @@ static const char *start_measuring(const Problem *problem, const Precision *prec
     if (measurement->allowed && precision_equal(&measurement->precision, precision))
         return NULL;
     free_measurement(measurement);
-    *measurement =
-        (Measurement){.precision = *precision,
-                      .has_varied_data = !problem->further && problem_has_random_floats(problem)};
+    *measurement = (Measurement){
+        .precision = *precision,
+        .has_varied_data = (!problem->further || problem->further == problem->op->further_runs) &&
+                           problem_has_random_floats(problem)};
     Arena *arena = &measurement->arena;
     measurement->exact = evaluation_room(problem, arena);
     const char *why = evaluate(problem, measurement, 0, deadline, measurement->exact);
@@ -215,6 +217,14 @@ static void compare_part(Part part, void *context) {
     }
 }
 
+static bool is_zero(const Measurement *measurement, int output) {
+    const Tensor *exact = &measurement->exact[output];
+    for (int64_t i = 0; i < tensor_scalars(exact); i++)
+        if (!(fabs(tensor_get(exact, i)) <= 0x1p-20 * measurement->allowed[output][i]))
+            return false;
+    return tensor_scalars(exact) > 0;
+}
+
 static void compare_with(const Measurement *measurement, double lift, Check *check, Arena *arena) {
     *check = check_afresh(check);
     check->lean_limit = measurement->has_varied_data
@@ -228,6 +238,7 @@ static void compare_with(const Measurement *measurement, double lift, Check *che
     parallel_for(loop, compare_part, &comparing);
     for (int i = 0; i < count; i++)
         check_join(check, &comparing.parts[i]);
+    check->is_zero = is_zero(measurement, check->output);
 }
 
 // After a few runs, chance has left some elements with far less than their allowance will be. If no

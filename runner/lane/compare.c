@@ -135,7 +135,7 @@ static TrialVerdict verdict_on_comparisons(const JobState *job, const ImplState 
                                            const CheckList *list, const Comparisons *comparisons) {
     const Problem *problem = &job->test_case->problem;
     Text mistaken = {0}, wrong = {0};
-    bool may_be_rounded = false;
+    bool may_be_rounded = false, are_all_zero = problem->evaluator;
     TrialVerdict verdict = VERDICT_PASS;
     const Check *failed = NULL;
     double worst = NAN;
@@ -157,10 +157,19 @@ static TrialVerdict verdict_on_comparisons(const JobState *job, const ImplState 
         const char *weakness = problem->out[output] && !has_check_function(job)
                                    ? find_weakness(job, impl, list, planned)
                                    : NULL;
-        if (weakness)
+        // A fusion often has an output that is 0 on any data, such as the gradient of a bias
+        // before a norm. That is no weakness if it has others.
+        bool is_zero = planned->with_baseline != NO_CHECK &&
+                       list->checks[planned->with_baseline].is_zero &&
+                       planned->with_expected == NO_CHECK;
+        if (weakness && !is_zero)
             verdict =
                 make_verdict(job, REASON_WEAK, "%s: %s", problem->out[output]->name, weakness);
+        are_all_zero &= is_zero || !problem->out[output];
     }
+    if (are_all_zero)
+        verdict = make_verdict(job, REASON_WEAK,
+                               "the right results are all 0, so zeros would have passed too");
     if (wrong.length)
         verdict = make_verdict(job, REASON_MISMATCH, "%s", wrong.data);
     verdict.worst = worst;
@@ -176,7 +185,6 @@ static TrialVerdict verdict_on_comparisons(const JobState *job, const ImplState 
     return verdict;
 }
 
-// The spec did not ask for a further run's data, so a reference need not take them.
 static TrialVerdict verdict_without_reference(const JobState *job, const char *why) {
     if (job->data.further)
         return make_verdict(job, REASON_WEAK, "%s", why);

@@ -1,5 +1,7 @@
 #include "lane/inputs.h"
 
+#include <math.h>
+
 #include <xxhash.h>
 
 #include "tensor/pack.h"
@@ -81,7 +83,11 @@ static uint64_t seed_of_case(const Case *test_case, const DataSet *set) {
 
 static void settle(Case *test_case, int index, Arena *arena) {
     Operand *operand = &test_case->operands[index];
-    recipe_override(&test_case->recipes[index], &operand->tensor);
+    const Recipe *recipe = &test_case->recipes[index];
+    bool drops_signs = recipe->is_positive && test_case->problem.further;
+    for (int64_t i = 0; drops_signs && i < tensor_scalars(&operand->tensor); i++)
+        tensor_set(&operand->tensor, i, fabs(tensor_get(&operand->tensor, i)));
+    recipe_override(recipe, &operand->tensor);
     if (!operand->tensor.sparse)
         settle_overlap(&operand->tensor, &operand->layout, arena);
 }
@@ -91,6 +97,8 @@ static bool make_operand(Case *test_case, int index, const DataSet *set, uint64_
     Operand *operand = &test_case->operands[index];
     Tensor *tensor = &operand->tensor;
     const Recipe *recipe = &test_case->recipes[index];
+    if (recipe->is_example && set->further)
+        recipe = arena_copy(arena, &(Recipe){RECIPE_OPERATOR}, sizeof *recipe);
     const Operator *op = test_case->problem.op;
     bool is_default = recipe->kind == RECIPE_OPERATOR;
     uint64_t seed = is_default ? case_seed : set->seed, key = fill_key(case_seed, tensor->name);

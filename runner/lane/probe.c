@@ -64,7 +64,7 @@ Domain operand_domain(const Case *test_case, int index) {
     const Fill *fill = &recipe->fill;
     if (!operand_has_data(operand) || operand->shares != NOT_SHARED)
         return (Domain){0};
-    if (recipe->kind == RECIPE_OPERATOR)
+    if (recipe->kind == RECIPE_OPERATOR || recipe->is_example)
         return (Domain){true, true, -INFINITY, INFINITY};
     if (recipe->kind != RECIPE_FILL || !(operand->tensor.dtype & (DTYPES_FLOAT | DTYPES_COMPLEX)))
         return (Domain){0};

@@ -174,6 +174,7 @@ REWORK(heavy_last, true)
 #define RUN(change, what)                                                                          \
     { .data = (what), .needs_auto = true, .suits = has_default_float, .rework = make_##change }
 
+// The first is the mildest, and the judge tests it for a lean too.
 const FurtherRun own_runs[] = {
     RUN(moderate, "small weights"),
     RUN(small, "small values"),

@@ -9,7 +9,7 @@ typedef struct ReproTensor {
     int slot;
     const char *layout; // as a spec writes it
     int shares;         // as in Operand
-    bool write_add;
+    bool write_add, is_scratch;
 } ReproTensor;
 
 typedef struct Repro {

@@ -61,6 +61,8 @@ static void add_tensor(const Writer *writer, int index) {
         text_format(&keys, ", layout: %s", described->layout);
     if (described->write_add)
         text_add(&keys, ", write: add");
+    if (described->is_scratch)
+        text_add(&keys, ", scratch: true");
     if (tensor->sparse)
         add_sparse(writer, tensor->sparse, &keys);
     if (tensor->data && writer->detail == DETAIL_FULL) {

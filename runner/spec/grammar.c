@@ -73,6 +73,8 @@ static const Form write_mode = {
     .keys = KEYS({"inplace", &text, "The input whose memory it takes", true}),
 };
 
+static const Form vary = {"true, false or positive", .scalar = SCALAR_CHOICE, .choices = "true false positive"};
+
 static const Form tensor = {
     "a tensor, such as {shape: [2, 3]} or {values: [1, 2]}",
     "tensor",
@@ -82,6 +84,8 @@ static const Form tensor = {
         {"file", &text, "A .npy file, relative to the spec"},
         {"fill", &fill, "How to generate the elements"},
         {"set", FORM("a list of {at, value}", .item = &override), "Single elements, replaced last"},
+        {"vary", &vary, "The data are an example, which further runs replace"},
+        {"scratch", &flag, "The kernel may overwrite this input"},
         {"same_as", &text, "Another input, whose very buffer this one is"},
         {"layout", &layout, "Where the elements lie in memory"},
         {"sparse", &sparse, "Makes it a sparse matrix"},

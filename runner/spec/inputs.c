@@ -2,13 +2,14 @@
 #include "spec/operands.h"
 
 #include "spec/attributes.h"
+#include "spec/number.h"
 #include "spec/tensors.h"
 
 // The input that a tensor is the same as, or NOT_SHARED and an error.
 static int find_twin(Operands *operands, const ParsedOperand *parsed) {
     Reader *reader = operands->reader;
     const Node *name = node_get(parsed->node, "same_as");
-    if (!tensor_refuse_keys(reader, parsed->node, "shape dtype values file fill set layout sparse",
+    if (!tensor_refuse_keys(reader, parsed->node, "shape dtype values file fill set vary scratch layout sparse",
                             "cannot go with \"same_as\""))
         return NOT_SHARED;
     int number = operands_find_input(operands, name);
@@ -22,6 +23,17 @@ static int find_twin(Operands *operands, const ParsedOperand *parsed) {
     else
         return number;
     return NOT_SHARED;
+}
+
+static void read_vary(Reader *reader, const Node *node, ParsedOperand *parsed) {
+    const Node *vary = node_get(node, "vary");
+    if (!vary || node_is_word(vary, "false"))
+        return;
+    if (!operator_has_every_dy(reader->test_case->problem.op) || node_get(node, "sparse") ||
+        parsed->operand.role != ROLE_INPUT)
+        REJECT(reader->store, vary, "\"vary\" is for dense inputs of a formula or a custom operator");
+    parsed->recipe.is_example = true;
+    parsed->recipe.is_positive = node_is_word(vary, "positive");
 }
 
 static bool read_own_data(Reader *reader, const Node *node, bool has_shape, ParsedOperand *parsed) {
@@ -43,9 +55,13 @@ static bool read_own_data(Reader *reader, const Node *node, bool has_shape, Pars
                             "add sparse: {format: coo, density: 0.1}");
         return false;
     }
-    return (is_sparse
+    bool has_data = is_sparse
                 ? tensor_read_sparse(reader, node, tensor, &parsed->recipe)
-                : tensor_read_data(reader, node, has_shape || shape, tensor, &parsed->recipe)) &&
+                : tensor_read_data(reader, node, has_shape || shape, tensor, &parsed->recipe);
+    read_vary(reader, node, parsed);
+    if (node_get(node, "scratch"))
+        node_to_flag(node_get(node, "scratch"), &operand->is_scratch);
+    return has_data &&
            tensor_read_layout(reader, node_get(node, "layout"), &tensor->shape, &operand->layout);
 }
 

@@ -141,7 +141,7 @@ static void read_output(Operands *operands, ParsedOperand *parsed, const Node *w
     if (operand->write_add && operand->tensor.dtype == OPSPEC_BOOL)
         REJECT(reader->store, write, "%s is bool, which cannot be added to", operand->tensor.name);
     operand->is_seeded = operand->write_add || (operands->accumulates && operand->slot == 0);
-    tensor_refuse_keys(reader, node, "same_as sparse", "is for inputs");
+    tensor_refuse_keys(reader, node, "same_as sparse vary scratch", "is for inputs");
     if (!operand->is_seeded)
         tensor_refuse_keys(reader, node, data_keys,
                            "on an output needs write: add; expected values go under \"expect\"");

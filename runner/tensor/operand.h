@@ -19,6 +19,7 @@ typedef struct Operand {
     Role role;
     int slot;        // its index in call->in, call->dy or call->out, or that of its step
     int shares;      // the earlier operand whose buffer it uses (same_as, inplace), or NOT_SHARED
+    bool is_scratch; // an input that the kernel may overwrite
     bool write_add;  // an output that is added to
     bool is_seeded;  // an output whose old contents count: it is added to, or a step accumulates
     bool fixed_type; // indices and conditions, to which a kernel's `dtypes` do not apply

@@ -10,7 +10,7 @@ static void describe(const Operand *operand, opspec_tensor *view) {
 static Buffer *add_buffer(Binding *binding, const Operand *operand, Arena *arena) {
     Buffer *buffer = ARENA_NEW(arena, Buffer, 1);
     *buffer = (Buffer){.operand = *operand,
-                       .is_written = operand->role == ROLE_OUTPUT,
+                       .is_written = operand->role == ROLE_OUTPUT || operand->is_scratch,
                        .ends_at_guard = binding->request->ends_at_guard};
     describe(operand, &buffer->view);
     *ARENA_PUSH(arena, binding->buffers, binding->buffer_count) = buffer;

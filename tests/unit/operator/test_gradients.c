@@ -195,7 +195,8 @@ static Maker *maker_for(const Operator *op) {
 TEST(every_backward_is_the_derivative_of_its_forward) {
     for (int i = 0; operator_at(i); i++) {
         const Operator *op = operator_at(i);
-        for (uint64_t seed = 0; op->backward && seed < SEEDS; seed++) {
+        // A formula has only the gradients of its steps, and tests/formula checks how they chain.
+        for (uint64_t seed = 0; op->backward && !op->formula && seed < SEEDS; seed++) {
             Bench bench;
             bench_start(&bench, op, seed);
             maker_for(op)(&bench);

@@ -1,0 +1,225 @@
+"""`check` writes a spec and two plug-ins, and has the opspec executable run them."""
+
+import dataclasses
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from opspec import _plugin
+from opspec._binary import binary
+from opspec._errors import Failure as Failure
+from opspec._errors import NotChecked as NotChecked
+from opspec._examples import Examples, dtype_of, is_array, is_float, mark, to_numpy
+from opspec._pickling import packer
+
+T = TypeVar("T")
+
+Report = dict[str, Any]
+
+# Each is called after every check that got as far as a report.
+observers: list[Callable[[Report, Failure | None], None]] = []
+
+_COMMAND = ["run", "spec.yaml", "--plugin", "kernel.py", "--plugin", "ref.py"]
+
+
+def fixed(value: T) -> T:
+    """Marks an argument of `check` whose values have structure, such as a table of angles or
+    probabilities, so that every run keeps them. For a module, that is all its parameters."""
+    return cast(T, dataclasses.replace(mark(value), is_fixed=True))
+
+
+def scratch(value: T) -> T:
+    """Marks a tensor among the arguments of `check` that the kernel may overwrite."""
+    return cast(T, dataclasses.replace(mark(value), is_scratch=True))
+
+
+def check(
+    kernel: Callable[..., Any],
+    reference: Callable[..., Any],
+    /,
+    *args: Any,
+    backward: bool = False,
+    precision: Mapping[str, Any] | None = None,
+    tolerance: str | Mapping[str, Any] | None = None,
+    finite: bool = False,
+    seed: int = 0,
+    timeout: float | None = None,
+    **kwargs: Any,
+) -> None:
+    """Checks that `kernel(*args, **kwargs)` is `reference(*args, **kwargs)` but for rounding.
+
+    The reference is plain PyTorch or NumPy. How much rounding to allow is measured from it. The
+    tensors are examples: the first run uses them as they are, and further runs give the floats
+    data that expose faults. If both functions are modules, the kernel gets the reference's
+    parameters and buffers, by name. An input that the reference changes in place is a result too.
+
+    To pass an argument that has the name of one below, bind it with `functools.partial`.
+
+    Args:
+        backward: Also checks the gradients of the tensors that require them.
+        precision: Declares a kernel less or more exact than usual, as `{"operands": "tf32"}` does.
+        tolerance: Replaces the measured allowance, as `{"rtol": 1e-3}` does. Only the examples run.
+        finite: The kernel is meant for finite data only, so no run has NaN.
+        seed: Of the further runs' data.
+        timeout: Seconds for one call of the kernel. The default is 60.
+
+    Raises:
+        Failure: The kernel is wrong. It is an `AssertionError`.
+        NotChecked: Nothing could be checked.
+    """
+    __tracebackhide__ = True  # for pytest
+    sides = mark(kernel), mark(reference)
+    examples = Examples(*sides, args, kwargs)
+    files = tempfile.TemporaryDirectory(prefix="opspec-")
+    try:
+        options = {"precision": precision, "tolerance": tolerance, "timeout": timeout}
+        settings = {key: _plain(value) for key, value in options.items()} | {"finite": finite}
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        _write(
+            Path(files.name), sides[0].value, sides[1].value, examples, backward, settings, caller
+        )
+        report = _run(files.name, seed)
+    except BaseException:
+        files.cleanup()
+        raise
+    error = _verdict(report["results"])
+    failure = error if isinstance(error, Failure) else None
+    if failure:
+        failure._files = files
+    else:
+        files.cleanup()
+    for observer in observers:
+        observer(report, failure)
+    if error:
+        raise error
+
+
+def _plain(value: Any) -> Any:
+    """So that `torch.float16` can name a type."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    is_plain = value is None or isinstance(value, str | int | float)
+    return value if is_plain else str(value).removeprefix("torch.")
+
+
+def _try_reference(reference: Any, examples: Examples) -> tuple[list[Any], list[str]]:
+    """Runs it here, on copies. Gives its results, and the names of the inputs that it changes."""
+    copies = {name: example.copy() for name, example in examples.inputs.items()}
+    state = examples.reference_state
+    before = [getattr(module, table)[key] for module, table, key, _ in state]
+    try:
+        results = _plugin._call(reference, examples.arguments, state, copies)
+    finally:
+        for (module, table, key, _), tensor in zip(state, before, strict=True):
+            getattr(module, table)[key] = tensor
+    for result in results:
+        if not is_array(result) and not isinstance(result, np.generic):
+            raise NotChecked(f"the reference returned a {type(result).__name__}, not a tensor")
+    changed = [
+        name
+        for name, copy in copies.items()
+        if getattr(copy, "_version", 0)
+        or to_numpy(copy).tobytes() != to_numpy(examples.inputs[name].array).tobytes()
+    ]
+    return results, changed
+
+
+def _write(
+    folder: Path,
+    kernel: Any,
+    reference: Any,
+    examples: Examples,
+    backward: bool,
+    settings: dict[str, Any],
+    caller: str,
+) -> None:
+    if not examples.inputs:
+        raise NotChecked("none of the arguments is a tensor")
+    results, changed = _try_reference(reference, examples)
+    outputs = {}
+    for number, result in enumerate(results):
+        name = examples.new_name("result" if len(results) == 1 else f"result{number}")
+        outputs[name] = {"shape": list(result.shape), "dtype": dtype_of(result, name)}
+    if not outputs and not changed:
+        raise NotChecked("the reference returns no tensor, and changes none")
+
+    facts = {
+        "arrays": "torch" if examples.is_torch else "numpy",
+        "results": list(outputs),
+        "changed": changed,
+        "gradients": [name for name, example in examples.inputs.items() if example.requires_grad],
+        "jax": [name for name, x in examples.inputs.items() if _plugin._is_jax(x.array)],
+    }
+    inputs = {name: example.write(folder) for name, example in examples.inputs.items()}
+    in_place = {examples.new_name(f"{x}_after"): {"write": {"inplace": x}} for x in changed}
+    cases = [{"name": "forward", "inputs": inputs, "outputs": outputs | in_place}]
+    if backward:
+        cases.append(_backward_case(inputs, outputs, facts))
+    spec = {"op": "custom.kernel", "baseline": "ref", **settings, "cases": cases}
+    if examples.card:
+        spec["options"] = {"gpu": examples.card.index}
+    (folder / "spec.yaml").write_text(json.dumps(spec, indent=1))
+
+    pack = packer(caller)
+    for name, function, state in (
+        ("kernel", kernel, examples.kernel_state),
+        ("ref", reference, examples.reference_state),
+    ):
+        device = "gpu" if examples.card and name == "kernel" else "cpu"
+        side = facts | {"is_kernel": name == "kernel", "device": device}
+        (folder / f"{name}.pickle").write_bytes(pack(side, (function, examples.arguments, state)))
+        shutil.copyfile(_plugin.__file__, folder / f"{name}.py")
+
+
+def _backward_case(
+    inputs: dict[str, Any], outputs: dict[str, Any], facts: dict[str, Any]
+) -> dict[str, Any]:
+    """A kernel may overwrite the gradients that it is given, as many do to save memory."""
+    dy = {f"d{name}": {"scratch": True} for name, y in outputs.items() if is_float(y["dtype"])}
+    if not facts["gradients"] or not dy:
+        raise NotChecked(
+            "backward=True needs a PyTorch tensor that requires a gradient, and a float as a result"
+        )
+    changed = {name: inputs[name] | {"scratch": True} for name in facts["changed"]}
+    return {
+        "name": "backward",
+        "direction": "backward",
+        "gradients": facts["gradients"],
+        "inputs": inputs | changed | dy,
+        "outputs": outputs,
+    }
+
+
+def _run(folder: str, seed: int) -> Report:
+    spec_and_plugins = [os.path.join(folder, w) if "." in w else w for w in _COMMAND]
+    command = [str(binary()), *spec_and_plugins, "-j", "1", "--seed", str(seed), "--json", "-"]
+    environment = os.environ | {"OPSPEC_PYTHON": sys.executable}
+    done = subprocess.run(
+        command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=False
+    )
+    if done.returncode not in (0, 1, 3):
+        raise NotChecked(done.stderr.decode(errors="replace").strip())
+    return cast(Report, json.loads(done.stdout))
+
+
+def _verdict(results: list[dict[str, Any]]) -> Exception | None:
+    def describe(some: list[dict[str, Any]]) -> str:
+        text = "\n".join(f"{r['case']} ({r['reason']}): {r['message']}" for r in some)
+        return text.replace("write finite: true", "pass finite=True")
+
+    def blames_kernel(result: dict[str, Any]) -> bool:
+        is_kernels = result["message"] and result["message"].startswith("kernel ")
+        return bool(result["status"] == "fail" or (result["status"] == "error" and is_kernels))
+
+    if failed := [result for result in results if blames_kernel(result)]:
+        return Failure(describe(failed))
+    unchecked = [result for result in results if result["status"] != "pass" or result["reason"]]
+    return NotChecked(describe(unchecked)) if unchecked or not results else None

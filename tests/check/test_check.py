@@ -1,0 +1,244 @@
+"""`opspec.check` on functions, arrays and tensors as people have them."""
+
+import ctypes
+import functools
+import os
+import subprocess
+import time
+
+import ml_dtypes
+import numpy as np
+import pytest
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+from harness import BINARY
+from opspec import Failure, NotChecked, check, fixed, scratch
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def draw(*shape, dtype=np.float32):
+    return np.random.default_rng(shape).standard_normal(shape).astype(dtype)
+
+
+def rms_norm(x, weight, eps=1e-6):
+    return x * ((x * x).mean(-1, keepdim=True) + eps).rsqrt() * weight
+
+
+def fused_norm(x, weight, eps=1e-6):
+    return F.rms_norm(x.float(), weight.shape, weight.float(), eps).to(x.dtype)
+
+
+def test_a_failure_names_the_run_and_the_values_and_can_be_replayed(tmp_path):
+    x, weight = draw(8, 67, dtype=ml_dtypes.bfloat16), draw(67, dtype=ml_dtypes.bfloat16)
+
+    def reference(x, weight, eps):
+        wide = x.astype(np.float32)
+        return (wide / np.sqrt((wide**2).mean(-1, keepdims=True) + eps) * weight).astype(x.dtype)
+
+    def kernel(x, weight, eps, slip=1):
+        return reference(x, weight, eps * slip)
+
+    check(kernel, reference, x, weight, eps=1e-6)
+    with pytest.raises(Failure) as raised:
+        check(functools.partial(kernel, slip=10), reference, x, weight, eps=1e-6)
+    message = str(raised.value)
+    for part in "worst at [", "expected", "actual", "allowed", "scaled by row", "small values":
+        assert part in message
+
+    folder = raised.value.save(tmp_path / "saved")
+    command = [BINARY, "run", "spec.yaml", "--plugin", "kernel.py", "--plugin", "ref.py"]
+    replay = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert replay.returncode == 1
+    assert message.splitlines()[1].strip() in replay.stdout
+
+
+def test_the_first_run_has_the_examples_with_their_strides():
+    x = draw(6, 10)[::-1, 1::2]
+    x[2, 3] = 777
+
+    def kernel(given):
+        assert given.strides == (-40, 8)
+        return np.where(given == 777, 0, given * 2)
+
+    with pytest.raises(Failure, match=r"1 of 30 elements wrong, worst at \[2, 3\]"):
+        check(kernel, lambda x: x * 2, x)
+
+
+def test_integers_and_fixed_floats_stay():
+    table, index, signs = draw(9, 5), np.array([8, 0, 8]), np.float32([1, -1, 1, 1, -1])
+
+    def kernel(table, index, signs):
+        return np.where(signs < 0, -table[index], table[index])
+
+    def reference(table, index, signs):
+        return table[index] * signs
+
+    check(kernel, reference, table, index, fixed(signs))
+    with pytest.raises(Failure, match="found by a further run"):
+        check(kernel, reference, table, index, signs)
+
+
+def test_inputs_that_change():
+    def add_in_place(x, y):
+        x += y
+
+    def spoils(x, y):
+        x += y
+        y[0] = 1
+
+    x, y = draw(33), draw(1, 33)[0]
+    check(add_in_place, add_in_place, x, y)
+    check(spoils, add_in_place, x, scratch(y))
+    with pytest.raises(Failure, match="y: this input was changed"):
+        check(spoils, add_in_place, x, y)
+    with pytest.raises(Failure, match="x_after: 33 of 33 elements wrong"):
+        check(lambda x, y: None, add_in_place, x, y)
+    assert (x == draw(33)).all()
+
+
+@pytest.mark.parametrize(
+    ("kernel", "message"),
+    [
+        (lambda x: ctypes.string_at(0), "SIGSEGV"),
+        (lambda x: time.sleep(600), "no answer within 2 s"),
+        (lambda x: x[99], "IndexError"),
+        (lambda x: np.float64(x * 2), "returned float64, not float32"),
+        (lambda x: (x * 2, x), "returned 2 tensors, and the reference 1"),
+        (lambda x: x * 2 + np.empty_like(x) * 0, "wrong"),
+    ],
+)
+def test_what_else_fails(kernel, message):
+    with pytest.raises(Failure, match=message):
+        check(kernel, lambda x: x * 2, draw(5, 7), timeout=2 if "within" in message else None)
+
+
+def test_what_checks_nothing_is_no_pass_and_no_failure():
+    def centred_mean(x):
+        return (x - x.mean(-1, keepdims=True)).mean(-1)
+
+    x = draw(5, 5)
+    with pytest.raises(NotChecked, match="zeros would have passed"):
+        check(centred_mean, centred_mean, x)
+    with pytest.raises(NotChecked, match="linalg.inv"):
+        check(np.linalg.inv, lambda x: np.linalg.inv(x), x)
+    check(np.linalg.inv, lambda x: np.linalg.inv(x), x, tolerance={"l2": 1e-4})
+    with pytest.raises(NotChecked, match="requires a gradient"):
+        check(np.exp, np.exp, x, backward=True)
+    with pytest.raises(NotChecked, match="none of the arguments"):
+        check(lambda: x, lambda: x)
+
+
+def test_a_kernel_need_not_take_data_that_the_reference_refuses():
+    def root(x):
+        assert (x >= 0).all()
+        return np.sqrt(x)
+
+    check(root, root, abs(draw(4, 9)))
+
+
+def test_finite_and_precision():
+    x = draw(16, 40)
+    with pytest.raises(Failure, match="pass finite=True"):
+        check(lambda x: np.fmax(x, 0), lambda x: np.maximum(x, 0), x)
+    check(lambda x: np.fmax(x, 0), lambda x: np.maximum(x, 0), x, finite=True)
+
+    def narrow(x):
+        return np.float32((x * 3).astype(ml_dtypes.bfloat16)) + 1
+
+    with pytest.raises(Failure):
+        check(narrow, lambda x: x * 3 + 1, x)
+    check(narrow, lambda x: x * 3 + 1, x, precision={"intermediates": torch.bfloat16})
+
+
+def test_no_check_sees_what_an_earlier_one_left():
+    def second_time_right(x):
+        was_called = hasattr(os, "was_called")
+        os.was_called = True
+        return x * (2 if was_called else 3)
+
+    for _ in range(2):
+        with pytest.raises(Failure):
+            check(second_time_right, lambda x: x * 2, draw(9))
+
+
+def test_a_module_of_the_project_with_a_patch_and_a_library(tmp_path, monkeypatch):
+    (tmp_path / "project.py").write_text(
+        "import ctypes\nFACTOR = 2\nlibc = ctypes.CDLL(None)\n"
+        "def scale(x): return x * libc.abs(-FACTOR)"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    from project import libc, scale
+
+    check(lambda x: scale(x) * libc.abs(-1), lambda x: x * 2, draw(9))
+    monkeypatch.setattr("project.FACTOR", 3)
+    with pytest.raises(Failure, match="1.5 times"):
+        check(scale, lambda x: x * 2, draw(9))
+
+
+class Scale(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x, weight, rows):
+        context.save_for_backward(x, weight)
+        context.rows = rows
+        return x * weight
+
+    @staticmethod
+    def backward(context, dy):
+        x, weight = context.saved_tensors
+        return dy * weight, (dy * x)[: context.rows].sum(0), None
+
+
+def test_gradients():
+    x, weight = torch.randn(9, 20).requires_grad_(), torch.randn(20).requires_grad_()
+
+    def reference(x, weight, rows):
+        return x * weight
+
+    check(Scale.apply, reference, x, weight, 9, backward=True)
+    with pytest.raises(Failure, match=r"^backward \(mismatch\): dweight: 20 of 20"):
+        check(Scale.apply, reference, x, weight, 8, backward=True)
+    check(Scale.apply, reference, x, weight.detach(), 8, backward=True)
+
+
+class Block(nn.Module):
+    def __init__(self, eps=1e-5):
+        super().__init__()
+        self.linear, self.norm = nn.Linear(24, 16), nn.BatchNorm1d(16, eps)
+
+    def forward(self, x):
+        return {"y": F.gelu(self.norm(self.linear(x)))}
+
+
+class Folded(Block):
+    """It forgets the running mean, which is 0 in a new module."""
+
+    def forward(self, x):
+        factor = self.norm.weight * (self.norm.running_var + self.norm.eps).rsqrt()
+        return {"y": F.gelu(self.linear(x) * factor + self.norm.bias)}
+
+
+def test_modules_share_parameters_and_running_statistics():
+    x, reference = torch.randn(12, 24), Block()
+    check(Block(), reference, x, backward=True)
+    assert reference.norm.num_batches_tracked == 0
+    with pytest.raises(Failure, match="found by a further run"):
+        check(Folded().eval(), reference.eval(), x)
+    check(Folded().eval(), fixed(reference), x)
+    with pytest.raises(NotChecked, match="only one of the two has weight, bias, linear.weight"):
+        check(nn.Linear(24, 16), reference, x)
+
+
+def test_a_compiled_function_is_compiled_in_the_worker_too():
+    def doubling_backend(graph, inputs):
+        return lambda *inputs: [2 * y for y in graph(*inputs)]
+
+    x, weight = torch.randn(8, 40).bfloat16(), torch.randn(40).bfloat16()
+    check(torch.compile(fused_norm, backend="aot_eager"), rms_norm, x, weight)
+    with pytest.raises(Failure, match="2 times"):
+        check(torch.compile(fused_norm, backend=doubling_backend), rms_norm, x, weight)
