@@ -29,17 +29,45 @@ add_project_arguments(
 
 libm = cc.find_library('m')
 libdl = cc.find_library('dl', required: false)
-cjson = dependency('libcjson')
-pcre2 = dependency('libpcre2-8')
-utf8proc = dependency('libutf8proc')
-xxhash = dependency('libxxhash')
-yaml = dependency('yaml-0.1')
-cc.has_header('Random123/philox.h', required: true)
+
+# Everything that is missing is named at once, since someone who runs pip sees only this message.
+libraries = {}
+missing = find_program('pkg-config', 'pkgconf', required: false).found() ? [] : ['pkg-config']
+foreach name, package : {
+  'libcjson': 'libcjson-dev',
+  'libpcre2-8': 'libpcre2-dev',
+  'libutf8proc': 'libutf8proc-dev',
+  'libxxhash': 'libxxhash-dev',
+  'yaml-0.1': 'libyaml-dev',
+}
+  libraries += {name: dependency(name, required: false)}
+  missing += libraries[name].found() ? [] : package
+endforeach
+missing += cc.has_header('Random123/philox.h') ? [] : 'librandom123-dev'
+if missing.length() > 0
+  error(
+    'opspec cannot be built without some system packages. On Debian or Ubuntu, run\n\n'
+    + '    sudo apt install ' + ' '.join(missing) + '\n\n'
+    + 'Elsewhere, install their equivalents. A wheel of opspec needs none of them.',
+  )
+endif
+cjson = libraries['libcjson']
+pcre2 = libraries['libpcre2-8']
+utf8proc = libraries['libutf8proc']
+xxhash = libraries['libxxhash']
+yaml = libraries['yaml-0.1']
 
 includes = include_directories('.', 'runner', 'runner/include')
 
 # The program is installed here, and what it loads lies around it just as in the build folder.
-home = get_option('libdir') / 'opspec'
+if get_option('wheel')
+  python_package = import('python').find_installation().get_install_dir(pure: false) / 'opspec'
+  home = python_package / 'home'
+  headers_home = home / 'runner/include/opspec'
+else
+  home = get_option('libdir') / 'opspec'
+  headers_home = get_option('includedir') / 'opspec'
+endif
 backends_home = home / 'ops/backends'
 # A module looks for its vendor's library in the home's lib/ first.
 vendor_rpath = '$ORIGIN/../../../lib'
@@ -55,8 +83,11 @@ opspec = executable(
   dependencies: [lane_dep, shrink_dep, scheduler_dep, worker_dep, reports_dep, ops_dep],
   install: true,
   install_dir: home,
+  install_rpath: get_option('wheel') ? '$ORIGIN/openblas' : '',
 )
 
 subdir('tools/package')
 subdir('tools/schemas')
-subdir('tests')
+if not get_option('wheel')
+  subdir('tests')
+endif

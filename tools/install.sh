@@ -22,6 +22,15 @@ install_workflow_linters() {
         conda_create .deps/workflows actionlint=1 check-jsonschema=0
 }
 
+install_wheel_tools() {
+    [[ -x build-wheel/venv/bin/auditwheel ]] && return
+    local tools=('auditwheel==6.*' meson-python patchelf wheel)
+    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+    say "installing with pip into build-wheel/venv: ${tools[*]}"
+    python3 -m venv build-wheel/venv
+    build-wheel/venv/bin/python -m pip install -q "${tools[@]}" >&2
+}
+
 have() {
     command -v "$1" >/dev/null
 }

@@ -1,22 +1,22 @@
 # What is installed besides the binaries. Every link is relative, so that the tree can be moved.
 root = meson.project_source_root()
-data = get_option('datadir')
-manual = data / 'doc/opspec'
-headers = get_option('includedir') / 'opspec'
-# With a folder and a path after it, prints the way from the one to the other.
-way = ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to']
-prefix = get_option('prefix')
+data = get_option('wheel') ? home : get_option('datadir') / 'opspec'
+manual = get_option('wheel') ? home : get_option('datadir') / 'doc/opspec'
 
 # The folders that `opspec path` knows, and where each is installed.
 shipped = {
-  'specs': data / 'opspec/specs',
-  'schemas': data / 'opspec/schemas',
+  'specs': data / 'specs',
+  'schemas': data / 'schemas',
   'docs': manual / 'docs',
   'examples': manual / 'examples',
 }
+folders = shipped + {'ops/backends/python': backends_home / 'python/source'}
+if get_option('wheel')
+  folders += {'runner/python/opspec': python_package}
+endif
 
 install_data(root / 'README.md', root / 'CHANGELOG.md', install_dir: manual)
-foreach source, target : shipped + {'ops/backends/python': backends_home / 'python/source'}
+foreach source, target : folders
   caches = run_command('find', root / source, '-mindepth', '1', '-type', 'd', '-printf', '%P/__pycache__\n', check: true)
   install_subdir(
     root / source,
@@ -27,18 +27,31 @@ foreach source, target : shipped + {'ops/backends/python': backends_home / 'pyth
   )
 endforeach
 
+foreach name : shipped.keys()
+  place = name == 'schemas' ? meson.project_build_root() / 'tools/schemas' : root / name
+  run_command('ln', '-sfn', place, meson.project_build_root() / name, check: true)
+endforeach
+
+# A wheel holds no links, and nothing outside its package.
+if get_option('wheel')
+  subdir_done()
+endif
+
+share = get_option('datadir')
+prefix = get_option('prefix')
+# With a folder and a path after it, prints the way from the one to the other.
+way = ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to']
+
 links = {
   get_option('bindir') / 'opspec': home / 'opspec',
-  home / 'runner/include/opspec': headers,
+  home / 'runner/include/opspec': headers_home,
   # The manual's pages link to these.
-  manual / 'runner/include/opspec': headers,
+  manual / 'runner/include/opspec': headers_home,
   manual / 'schemas': shipped['schemas'],
   manual / 'specs': shipped['specs'],
 }
 foreach name, target : shipped
   links += {home / name: target}
-  place = name == 'schemas' ? meson.project_build_root() / 'tools/schemas' : root / name
-  run_command('ln', '-sfn', place, meson.project_build_root() / name, check: true)
 endforeach
 foreach link, target : links
   # Without the dot, meson would watch an installed program, and set the build up anew as it changes.
@@ -48,9 +61,9 @@ endforeach
 
 pkg_config = {'VERSION': meson.project_version()}
 foreach name, target : {'INCLUDE': get_option('includedir'), 'SPECS': shipped['specs'], 'SCHEMAS': shipped['schemas']}
-  pkg_config += {name: run_command(way, prefix / data / 'pkgconfig', prefix / target, check: true).stdout().strip()}
+  pkg_config += {name: run_command(way, prefix / share / 'pkgconfig', prefix / target, check: true).stdout().strip()}
 endforeach
-configure_file(input: 'opspec.pc.in', output: 'opspec.pc', configuration: pkg_config, install_dir: data / 'pkgconfig')
+configure_file(input: 'opspec.pc.in', output: 'opspec.pc', configuration: pkg_config, install_dir: share / 'pkgconfig')
 
 if meson.can_run_host_binaries()
   custom_target(
@@ -64,6 +77,6 @@ if meson.can_run_host_binaries()
   )
 endif
 
-install_data('completion.bash', rename: 'opspec', install_dir: data / 'bash-completion/completions')
-install_data('completion.zsh', rename: '_opspec', install_dir: data / 'zsh/site-functions')
-install_data('completion.fish', rename: 'opspec.fish', install_dir: data / 'fish/vendor_completions.d')
+install_data('completion.bash', rename: 'opspec', install_dir: share / 'bash-completion/completions')
+install_data('completion.zsh', rename: '_opspec', install_dir: share / 'zsh/site-functions')
+install_data('completion.fish', rename: 'opspec.fish', install_dir: share / 'fish/vendor_completions.d')

@@ -5,6 +5,12 @@ nvidia_libraries = {
   'cusparse': [['cusparse.h', 'CUSPARSE_SPMM_CSR_ALG3'], ['library.c']],
 }
 
+# From a module to NVIDIA's pip packages. Those for CUDA 13 share a folder, all but cuDNN's.
+pip_rpaths = []
+foreach folder : get_option('wheel') ? ['cu' + nvcc_version.split('.')[0]] + nvidia_libraries.keys() : []
+  pip_rpaths += '$ORIGIN/../../../../../nvidia' / folder / 'lib'
+endforeach
+
 # Each one's adapters without its module.c, so that tests can load them where there is no card.
 nvidia_adapters = {}
 
@@ -32,7 +38,7 @@ foreach name, entry : nvidia_libraries
     build_rpath: ':'.join(cuda_library_dirs),
     install: true,
     install_dir: backends_home / 'nvidia',
-    install_rpath: ':'.join([vendor_rpath] + cuda_library_dirs),
+    install_rpath: ':'.join([vendor_rpath] + cuda_library_dirs + pip_rpaths),
   )
   summary(name, true, bool_yn: true, section: 'Back ends')
 endforeach

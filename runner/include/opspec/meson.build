@@ -1,2 +1,2 @@
 # Plug-ins are compiled against this copy, which the program finds beside itself.
-configure_file(input: 'kernel.h', output: 'kernel.h', copy: true, install_dir: get_option('includedir') / 'opspec')
+configure_file(input: 'kernel.h', output: 'kernel.h', copy: true, install_dir: headers_home)

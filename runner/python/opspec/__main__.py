@@ -1,10 +1,17 @@
 """The `opspec` command: runs the executable, with this interpreter for Python plug-ins."""
 
 import os
+import shutil
 import signal
 import sys
 
 from opspec._binary import binary
+
+
+def name_of_command() -> str:
+    """What `rerun` commands in reports begin with."""
+    script = sys.argv[0]
+    return "opspec" if script in (__file__, shutil.which("opspec")) else script
 
 
 def main() -> None:
@@ -14,7 +21,7 @@ def main() -> None:
     for number in signal.SIGPIPE, signal.SIGXFSZ:
         signal.signal(number, signal.SIG_DFL)
     try:
-        os.execv(binary(), ["opspec", *sys.argv[1:]])
+        os.execv(binary(), [name_of_command(), *sys.argv[1:]])
     except OSError as error:
         print(f"opspec: {error}", file=sys.stderr)
         sys.exit(2)
