@@ -38,6 +38,7 @@ foreach name, package : {
   'libpcre2-8': 'libpcre2-dev',
   'libutf8proc': 'libutf8proc-dev',
   'libxxhash': 'libxxhash-dev',
+  'libzip': 'libzip-dev',
   'yaml-0.1': 'libyaml-dev',
 }
   libraries += {name: dependency(name, required: false)}
@@ -52,6 +53,7 @@ if missing.length() > 0
   )
 endif
 cjson = libraries['libcjson']
+libzip = libraries['libzip']
 pcre2 = libraries['libpcre2-8']
 utf8proc = libraries['libutf8proc']
 xxhash = libraries['libxxhash']

@@ -4,8 +4,8 @@
 # PACKAGE, or PACKAGE:COMMAND if that command will do from wherever it came.
 build_packages=(
     gcc:cc g++:c++ libc6-dev meson:meson ninja-build:ninja pkg-config:pkg-config
-    libyaml-dev libcjson-dev libpcre2-dev libutf8proc-dev libxxhash-dev librandom123-dev
-    libopenblas0-pthread
+    libyaml-dev libcjson-dev libpcre2-dev libutf8proc-dev libxxhash-dev
+    libzip-dev librandom123-dev libopenblas0-pthread
 )
 
 onednn_package=onednn=3.13
@@ -13,7 +13,7 @@ onednn_package=onednn=3.13
 # The libraries under test and the linters are held to a minor release, as verdicts depend on it.
 python_packages=(
     pytorch-cpu=2.10 onnxruntime=1.24 onnx=1.21 numpy=2 ml_dtypes=0.5 cloudpickle=3
-    pytest=9 pytest-xdist=3 jsonschema=4 junitparser=4 pyyaml=6 ruff=0.16 mypy=2.3
+    pytest=9 pytest-xdist=3 jsonschema=4 junitparser=4 pyyaml=6 safetensors=0.8 ruff=0.16 mypy=2.3
 )
 
 # For the pipelines in examples/ci.

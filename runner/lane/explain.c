@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "judge/diagnosis.h"
 #include "lane/job.h"
+#include "tensor/npy.h"
 
 typedef struct Dump {
     const char *folder;

@@ -65,7 +65,7 @@ static const Recipe *read_output(Reader *reader, const Node *node, const Tensor 
     Recipe *recipe = ARENA_NEW(reader->arena, Recipe, 1);
     Tensor tensor = *output;
     if (node->kind == NODE_MAP)
-        literals_open(reader, node_get(node, "file"), true, &tensor, recipe);
+        literals_open(reader, node, true, &tensor, recipe);
     else
         literals_read(reader, node, true, &tensor, recipe);
     return recipe;

@@ -81,7 +81,8 @@ static const Form tensor = {
     .keys = KEYS(
         {"shape", &integers, "Up to 8 sizes"}, {"dtype", &dtype, "The element type"},
         {"values", &values, "The elements: nested, or flat in row-major order"},
-        {"file", &text, "A .npy file, relative to the spec"},
+        {"file", &text, "A .npy, .npz or .safetensors file, relative to the spec"},
+        {"key", &text, "Which entry of the file; by default its only one, or the tensor's name"},
         {"fill", &fill, "How to generate the elements"},
         {"set", FORM("a list of {at, value}", .item = &override), "Single elements, replaced last"},
         {"vary", &vary, "The data are an example, which further runs replace"},
@@ -147,7 +148,9 @@ static const Form expected_output = {
     .scalar = SCALAR_ELEMENT,
     .item = &values,
     .is_checked = true,
-    .keys = KEYS({"file", &text, "A .npy file, relative to the spec", true}),
+    .keys = KEYS(
+        {"file", &text, "A .npy, .npz or .safetensors file, relative to the spec", true},
+        {"key", &text, "Which entry of the file; by default its only one, or the tensor's name"}),
 };
 
 static const Form expect = {

@@ -9,7 +9,8 @@
 static int find_twin(Operands *operands, const ParsedOperand *parsed) {
     Reader *reader = operands->reader;
     const Node *name = node_get(parsed->node, "same_as");
-    if (!tensor_refuse_keys(reader, parsed->node, "shape dtype values file fill set vary scratch layout sparse",
+    if (!tensor_refuse_keys(reader, parsed->node,
+                            "shape dtype values file key fill set vary scratch layout sparse",
                             "cannot go with \"same_as\""))
         return NOT_SHARED;
     int number = operands_find_input(operands, name);
@@ -31,7 +32,8 @@ static void read_vary(Reader *reader, const Node *node, ParsedOperand *parsed) {
         return;
     if (!operator_has_every_dy(reader->test_case->problem.op) || node_get(node, "sparse") ||
         parsed->operand.role != ROLE_INPUT)
-        REJECT(reader->store, vary, "\"vary\" is for dense inputs of a formula or a custom operator");
+        REJECT(reader->store, vary,
+               "\"vary\" is for dense inputs of a formula or a custom operator");
     parsed->recipe.is_example = true;
     parsed->recipe.is_positive = node_is_word(vary, "positive");
 }
@@ -55,9 +57,9 @@ static bool read_own_data(Reader *reader, const Node *node, bool has_shape, Pars
                             "add sparse: {format: coo, density: 0.1}");
         return false;
     }
-    bool has_data = is_sparse
-                ? tensor_read_sparse(reader, node, tensor, &parsed->recipe)
-                : tensor_read_data(reader, node, has_shape || shape, tensor, &parsed->recipe);
+    bool has_data =
+        is_sparse ? tensor_read_sparse(reader, node, tensor, &parsed->recipe)
+                  : tensor_read_data(reader, node, has_shape || shape, tensor, &parsed->recipe);
     read_vary(reader, node, parsed);
     if (node_get(node, "scratch"))
         node_to_flag(node_get(node, "scratch"), &operand->is_scratch);

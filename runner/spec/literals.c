@@ -5,9 +5,12 @@
 #include "spec/number.h"
 #include "spec/paths.h"
 #include "spec/slips.h"
+#include "tensor/array_file.h"
 
 // Shorter lists are converted again sooner than looked up.
 enum { WORTH_KEEPING = 16 };
+
+enum { MOST_KEYS_SHOWN = 12 };
 
 static bool integer_fits(const Number *number, Dtype dtype) {
     int bits = dtype == OPSPEC_BOOL ? 1 : dtype_bits(dtype);
@@ -156,27 +159,79 @@ bool literals_read(Reader *reader, const Node *values, bool has_shape, Tensor *t
     return fit_shape(reader->store, values, &literals.shape, has_shape, tensor);
 }
 
-static const NpyFile *open_file(Reader *reader, const Node *name) {
+// A file is opened once for all combinations, even if it is damaged.
+static ArrayFile *open_file(Reader *reader, const Node *name) {
     Store *store = reader->store;
     const char *key = arena_format(reader->arena, "%s/%s", reader->template->folder, name->text);
-    NpyFile *file = table_find_text(&store->npy_files, key);
+    ArrayFile *file = table_find_text(&store->array_files, key);
     const char *path = file ? NULL : path_permitted(store, reader->template->folder, name);
-    if (!path)
+    if (path)
+        *table_place_text(&store->array_files, &store->arena, key) = file =
+            array_file_open(path, &store->arena);
+    if (!file || !file->problem)
         return file;
-    file = ARENA_NEW(&store->arena, NpyFile, 1);
-    Text why = {0};
-    bool is_open = npy_open(path, file, &why);
-    if (is_open)
-        *table_place_text(&store->npy_files, &store->arena, key) = file;
-    else
-        REJECT(store, name, "cannot read %s: %s", node_quote(name).text, text_string(&why));
-    text_free(&why);
-    return is_open ? file : NULL;
+    REJECT(store, name, "cannot read %s: %s", node_quote(name).text, file->problem);
+    return NULL;
 }
 
-bool literals_open(Reader *reader, const Node *name, bool has_shape, Tensor *tensor,
+static size_t shared_start(const char *a, const char *b) {
+    size_t length = 0;
+    while (a[length] && a[length] == b[length])
+        length++;
+    return length;
+}
+
+// Of many keys, it shows those from the first that starts most like the one that was wanted.
+static void list_keys(Diagnostic *error, const ArrayFile *file, const char *wanted) {
+    if (!error)
+        return;
+    int first = 0;
+    for (int i = 1; i < file->count; i++)
+        if (shared_start(file->arrays[i]->key, wanted) >
+            shared_start(file->arrays[first]->key, wanted))
+            first = i;
+    int shown = MIN(file->count, MOST_KEYS_SHOWN);
+    first = MIN(first, file->count - shown);
+    Text keys = {0};
+    for (int i = first; i < first + shown; i++)
+        text_format(&keys, "%s\"%.200s\"", i > first ? ", " : "", file->arrays[i]->key);
+    if (shown < file->count)
+        text_format(&keys, " and %d more", file->count - shown);
+    diagnostic_hint(error, "it has %s", text_string(&keys));
+    text_free(&keys);
+}
+
+// Without a key, it is the only array, or the one that has the tensor's name.
+static const StoredArray *find_array(Reader *reader, const Node *name, const Node *key,
+                                     const char *tensor_name) {
+    Store *store = reader->store;
+    ArrayFile *file = open_file(reader, name);
+    if (!file)
+        return NULL;
+    const char *wanted = key ? key->text : file->count > 1 ? tensor_name : NULL;
+    const StoredArray *array = array_file_find(file, wanted);
+    if (array && !array->problem)
+        return array;
+    if (array)
+        REJECT(store, key ? key : name, "cannot read \"%.200s\" of %s: %s", array->key,
+               node_quote(name).text, array->problem);
+    else if (!key)
+        list_keys(REJECT(store, name, "%s has no entry \"%s\", so choose one with \"key\"",
+                         node_quote(name).text, tensor_name),
+                  file, tensor_name);
+    else if (file->arrays[0]->key)
+        list_keys(
+            REJECT(store, key, "%s has no entry %s", node_quote(name).text, node_quote(key).text),
+            file, key->text);
+    else
+        REJECT(store, key, "%s is a .npy file, whose one array has no key", node_quote(name).text);
+    return NULL;
+}
+
+bool literals_open(Reader *reader, const Node *map, bool has_shape, Tensor *tensor,
                    Recipe *recipe) {
-    const NpyFile *file = open_file(reader, name);
+    const Node *name = node_get(map, "file");
+    const StoredArray *file = find_array(reader, name, node_get(map, "key"), tensor->name);
     const DtypeInfo *info = dtype_info(tensor->dtype);
     if (!file)
         return false;

@@ -1,4 +1,4 @@
-// A tensor's elements as a spec gives them: written out, or in a .npy file.
+// A tensor's elements as a spec gives them: written out, or in a file.
 #pragma once
 
 #include "spec/reader.h"
@@ -7,8 +7,7 @@
 bool literal_store(Store *store, const Node *node, Dtype dtype, void *data, int64_t index);
 
 // Both make a recipe for `tensor`, whose dtype is set. If `has_shape`, the elements must have its
-// shape, or be flat and as many; else it takes theirs.
+// shape, or be flat and as many; else it takes theirs. `map` has `file`, and may have `key`.
 bool literals_read(Reader *reader, const Node *values, bool has_shape, Tensor *tensor,
                    Recipe *recipe);
-bool literals_open(Reader *reader, const Node *name, bool has_shape, Tensor *tensor,
-                   Recipe *recipe);
+bool literals_open(Reader *reader, const Node *map, bool has_shape, Tensor *tensor, Recipe *recipe);

@@ -4,7 +4,7 @@
 #include "spec/names.h"
 #include "spec/tensors.h"
 
-static const char data_keys[] = "values file fill set";
+static const char data_keys[] = "values file key fill set";
 
 // What `inputs` or `outputs` says of one of a port's `count` tensors. A map describes them all.
 static const Node *describe(Reader *reader, CaseKey key, const char *prefix, const PortDecl *port,
@@ -265,9 +265,10 @@ static void read_gradients(Operands *operands) {
     if (inplace)
         operands_find_input(operands, inplace);
     if (!serves_both_directions(reader, KEY_OUTPUTS))
-        tensor_refuse_keys(
-            reader, y, node_is_word(node_get(y, "write"), "add") ? "values file set" : data_keys,
-            "means nothing here going backward; dy's data go under \"inputs\"");
+        tensor_refuse_keys(reader, y,
+                           node_is_word(node_get(y, "write"), "add") ? "values file key set"
+                                                                     : data_keys,
+                           "means nothing here going backward; dy's data go under \"inputs\"");
 
     check_wanted(operands);
     int wanted = 0;

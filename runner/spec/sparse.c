@@ -67,7 +67,7 @@ static void place_entries(Arena *arena, Entry *entries, Tensor *tensor, Recipe *
 bool tensor_read_sparse(Reader *reader, const Node *node, Tensor *tensor, Recipe *recipe) {
     const Node *sparse = node_get(node, "sparse"), *indices = node_get(sparse, "indices");
     const Shape *shape = &tensor->shape;
-    if (!tensor_refuse_keys(reader, node, "set layout file", "cannot go with \"sparse\""))
+    if (!tensor_refuse_keys(reader, node, "set layout file key", "cannot go with \"sparse\""))
         return false;
     if (shape->rank != 2 || MAX(shape->sizes[0], shape->sizes[1]) > INT32_MAX) {
         REJECT(reader->store, node, "a sparse tensor needs a \"shape\" of two sizes below 2^31");

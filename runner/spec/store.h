@@ -15,10 +15,10 @@ typedef struct Store {
     struct Document *given_rules; // --rules, and what they ask of all cases; NULL if there are none
     const char *current_folder;   // with links resolved
 
-    Table axis_files, npy_files; // by the path as a spec has it, after the spec's folder
-    Table literals;              // long lists of values, by address and dtype
-    Table labels;                // of an axis's values, by their address
-    Table regexes;               // by pattern
+    Table axis_files, array_files; // by the path as a spec has it, after the spec's folder
+    Table literals;                // long lists of values, by address and dtype
+    Table labels;                  // of an axis's values, by their address
+    Table regexes;                 // by pattern
     Regex *last_regex;
 
     Strings operators; // every one that a spec names

@@ -105,13 +105,15 @@ bool tensor_read_data(Reader *reader, const Node *node, bool has_shape, Tensor *
                       Recipe *recipe) {
     const Node *values = node_get(node, "values"), *file = node_get(node, "file");
     const Node *fill = node_get(node, "fill"), *set = node_get(node, "set");
+    if (!file && !tensor_refuse_keys(reader, node, "key", "needs a \"file\""))
+        return false;
     bool is_fine = true;
     if (values) {
         is_fine = tensor_refuse_keys(reader, node, "file fill", "cannot go with \"values\"") &&
                   literals_read(reader, values, has_shape, tensor, recipe);
     } else if (file) {
         is_fine = tensor_refuse_keys(reader, node, "fill", "cannot go with \"file\"") &&
-                  literals_open(reader, file, has_shape, tensor, recipe);
+                  literals_open(reader, node, has_shape, tensor, recipe);
     } else if (!has_shape) {
         REJECT(reader->store, node, "%s needs a \"shape\", \"values\" or a \"file\"", tensor->name);
         return false;

@@ -4,16 +4,23 @@ tensor_sources = files(
   'fill.c',
   'layout.c',
   'layout_names.c',
-  'npy.c',
-  'npy_write.c',
   'pack.c',
   'philox.c',
   'poison.c',
-  'recipe.c',
   'shape.c',
 )
-tensor_needs = [base_dep]
+# What a worker does without.
+tensor_file_sources = files(
+  'array_file.c',
+  'npy.c',
+  'npy_write.c',
+  'npz.c',
+  'recipe.c',
+  'safetensors.c',
+  'stored_array.c',
+)
+tensor_needs = [base_dep, cjson, libzip]
 tensor_dep = declare_dependency(
-  link_with: static_library('tensor', tensor_sources, dependencies: tensor_needs),
+  link_with: static_library('tensor', tensor_sources, tensor_file_sources, dependencies: tensor_needs),
   dependencies: tensor_needs,
 )

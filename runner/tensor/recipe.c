@@ -87,7 +87,7 @@ bool recipe_make(const Recipe *recipe, uint64_t seed, Tensor *tensor, Arena *are
         return true;
     }
     if (recipe->kind == RECIPE_FILE)
-        return npy_read(recipe->file, tensor, why);
+        return stored_array_read(recipe->file, tensor, why);
     fill_tensor(recipe->kind == RECIPE_FILL ? &recipe->fill : &(Fill){FILL_STANDARD},
                 fill_key(seed, tensor->name), tensor);
     return true;

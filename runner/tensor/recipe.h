@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tensor/fill.h"
-#include "tensor/npy.h"
+#include "tensor/stored_array.h"
 
 typedef enum RecipeKind {
     RECIPE_OPERATOR, // left to the operator: a standard fill, which it may then rework
@@ -28,7 +28,7 @@ typedef struct Recipe {
     RecipeKind kind;
     Fill fill;
     const void *values; // all the elements, in the tensor's type
-    const NpyFile *file;
+    const StoredArray *file;
     Pattern pattern;
     bool is_example;  // further runs make the data as if they were left to the operator
     bool is_positive; // and then drop their signs

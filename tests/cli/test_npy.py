@@ -86,8 +86,8 @@ def test_a_value_that_does_not_fit_is_never_read_as_another(opspec, values):
     [
         (lambda data: data[:-1], "promises 48 bytes"),
         (lambda data: data[:20], "cut short"),
-        (lambda data: b"PK" + data[2:], "not a .npy file"),
-        (lambda data: b"PK\3\4" + data, "a zip archive, as .npz"),
+        (lambda data: b"PK" + data[2:], "not a .npy, .npz or .safetensors file"),
+        (lambda data: b"PK\3\4" + data, "zip archive is damaged"),
         (lambda data: b"version 1\noid sha256:0\n", "git lfs pull"),
         (lambda data: data.replace(b"<i8", b"<U2"), "not plain numbers"),
         (lambda data: data.replace(b"(2, 3)", b"(2,-3)"), "malformed"),

@@ -4,7 +4,7 @@ fuzz_targets = {
   'expression': [spec_dep, ops_dep],
   'formula': [formula_dep, ops_dep],
   'id': [plan_dep, ops_dep],
-  'npy': [tensor_dep],
+  'arrays': [tensor_dep],
   'report': [reports_dep],
   'reply': [wire_dep],
 }

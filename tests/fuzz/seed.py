@@ -3,6 +3,7 @@
 Usage: seed.py FOLDER SCHEMAS
 """
 
+import io
 import itertools
 import json
 import re
@@ -11,6 +12,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import safetensors.numpy
 import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -94,6 +96,17 @@ def arrays(scratch):
         yield scratch.read_bytes()
 
 
+def archives():
+    for dtype in "f4", "f2", "i8", "bool", "c8":
+        entries = {"x": np.arange(6).reshape(2, 3).astype(dtype), "y": np.zeros(40, "u1")}
+        saved = safetensors.numpy.save(entries, metadata={"format": "np"})
+        yield from (saved, saved.replace(b'"U8","shape":[40]', b'"F4","shape":[80]'))
+        for save in np.savez, np.savez_compressed:
+            file = io.BytesIO()
+            save(file, **entries)
+            yield file.getvalue()
+
+
 def reports():
     for path in sorted(ROOT.glob("tests/compat/**/*.json")):
         report = json.loads(path.read_text())
@@ -123,7 +136,7 @@ def main(folder, schemas):
         "expression": expressions(),
         "formula": formulas(),
         "id": ids(),
-        "npy": arrays(folder / "a.npy"),
+        "arrays": itertools.chain(arrays(folder / "a.npy"), archives()),
         "report": reports(),
         "reply": replies(),
     }

@@ -32,8 +32,8 @@ while read -r binary; do
 done < <(find "$home" -type f \( -name opspec -o -name '*.so' \))
 
 # The notices of the libraries that the wheel holds.
-for package in libcjson-dev libgfortran5 libopenblas0-pthread libpcre2-dev librandom123-dev \
-    libutf8proc-dev libxxhash-dev libyaml-dev; do
+for package in libbz2-1.0 libcjson-dev libgfortran5 libopenblas0-pthread libpcre2-dev \
+    librandom123-dev libutf8proc-dev libxxhash-dev libyaml-dev libzip-dev openssl; do
     install -D -m 644 "/usr/share/doc/$package/copyright" "$metadata/licenses/${package%-dev}"
 done
 
