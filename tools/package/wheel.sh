@@ -1,18 +1,19 @@
 #!/usr/bin/env bash
-# wheel.sh BUILD [MESON_OPTION...]: builds a manylinux wheel in BUILD/dist, and prints its path.
+# wheel.sh FOLDER [MESON_OPTION...]: builds a manylinux wheel from scratch, makes it all that
+# FOLDER/dist holds, and prints its path.
 # It needs a python on PATH that has meson-python, auditwheel and wheel.
 set -euo pipefail
 shopt -s nullglob
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
-build=$(realpath -m "$1")
+dist=$(realpath -m "$1")/dist
 shift
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-python -m pip wheel --verbose --no-deps --no-build-isolation "--config-settings=build-dir=$build" \
+python -m pip wheel --verbose --no-deps --no-build-isolation \
     "${@/#/--config-settings=setup-args=}" "$root" >&2
 python -m wheel unpack opspec-*.whl >&2
 tree=$(echo opspec-*/)
@@ -58,7 +59,7 @@ if [[ -d onednn ]]; then
     cp -r "$root/.deps/onednn/share/doc/dnnl" "$metadata/licenses/onednn"
 fi
 
-rm -rf "$build/dist"
-mkdir "$build/dist"
-python -m wheel pack "$tree" --dest-dir "$build/dist" >&2
-echo "$build"/dist/*.whl
+rm -rf "$dist"
+mkdir -p "$dist"
+python -m wheel pack "$tree" --dest-dir "$dist" >&2
+echo "$dist"/*.whl
