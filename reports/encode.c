@@ -140,6 +140,13 @@ static void put_outcome(Text *scratch, cJSON *record, const Result *result) {
     json_put(record, "emulated", cJSON_CreateBool(result->emulated));
     if (result->baseline)
         json_put(record, "baseline", string(scratch, result->baseline));
+    if (result->function) {
+        json_put(record, "function", string(scratch, result->function));
+        if (result->is_empty)
+            json_put(record, "empty", cJSON_CreateTrue());
+        if (result->is_constant)
+            json_put(record, "constant", cJSON_CreateTrue());
+    }
     json_put(record, "status", string(scratch, status_name(result->status)));
     json_put(record, "reason", string(scratch, reason_name(result->reason)));
     if (result->is_expected)
@@ -225,6 +232,8 @@ static cJSON *heading(Text *scratch, const Summary *summary) {
         json_put(object, "gaps", string(scratch, summary->gaps));
     if (summary->shard.count)
         json_put(object, "shard", shard(&summary->shard));
+    if (summary->merged_from.count)
+        json_put(object, "merged_from", strings(scratch, &summary->merged_from));
     json_put(object, "seed", seed(summary->seed));
     json_put(object, "required", strings(scratch, &summary->required));
     if (summary->plugins.count)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/stamp.h"
 #include "reports/groups.h"
 #include "reports/report.h"
 #include "reports/verdict.h"
@@ -19,6 +20,13 @@ enum {
     LONGEST_BLOCK = 2500,
 };
 enum { MOST_SECTIONS = 10 };
+
+// People add notes to a summary. This defines a link that nothing uses, and so is not shown.
+static const Stamp stamp = {"[//]: # (opspec may replace this file until it is edited: ", ")"};
+
+bool is_markdown_report(const Text *old) {
+    return stamp_holds(old, stamp);
+}
 
 typedef struct MarkdownReport {
     Report report;
@@ -224,6 +232,8 @@ static bool markdown_finish(Report *report, const Summary *summary, Text *why) {
     add_title(markdown, summary);
     add_table(markdown, summary);
     add_groups(markdown);
+    text_add(&markdown->page, "\n");
+    stamp_add(&markdown->page, stamp);
     output_write(markdown->output, &markdown->page);
     bool written = output_finish(markdown->output, why);
     groups_free(&markdown->groups);

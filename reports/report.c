@@ -30,7 +30,3 @@ bool is_junit_report(const Text *old) {
 bool is_html_report(const Text *old) {
     return has_marks(old, "<!doctype html>", "<title>opspec report</title>");
 }
-
-bool is_markdown_report(const Text *old) {
-    return has_marks(old, "## opspec: ", "\n\n```");
-}

@@ -35,7 +35,7 @@ enum { REPORT_START_SIZE = 1 << 16 };
 bool is_json_report(const Text *old);
 bool is_junit_report(const Text *old);
 bool is_html_report(const Text *old);
-bool is_markdown_report(const Text *old);
+bool is_markdown_report(const Text *old); // only as it was written
 
 typedef enum Verbosity {
     VERBOSITY_QUIET,   // the summary's last line alone

@@ -1,6 +1,7 @@
 #include "reports/verdict.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 Verdict verdict_without_failures(const Summary *summary) {
     if (!summary->complete)
@@ -54,6 +55,36 @@ static bool add_unmet(Text *text, const Summary *summary, const Strings *names, 
     return is_unmet;
 }
 
+static void add_function(Text *text, const char *plugin, const FunctionSummary *function) {
+    const char *why = function->weak ? function->weak : function->skipped;
+    text_format(text, "%s of %s was not checked (", function->name, plugin);
+    if (why)
+        text_format(text, "%s: %.*s)", function->weak ? "weak" : "skipped", (int)strcspn(why, "\n"),
+                    why);
+    else
+        text_add(text, "it passed only on empty tensors)");
+}
+
+// One operator that passes must not hide another that was never judged.
+static void add_unchecked_functions(Text *text, const Summary *summary) {
+    enum { MOST_NAMED = 3 };
+    int count = 0;
+    for (int i = 0; i < summary->impl_count; i++) {
+        const ImplSummary *impl = &summary->impls[i];
+        if (!strings_have(&summary->required_plugins, impl->name) &&
+            !strings_have(&summary->required, impl->name))
+            continue;
+        for (int j = 0; j < impl->function_count; j++) {
+            if (function_is_checked(impl->functions[j]) || count++ >= MOST_NAMED)
+                continue;
+            text_add(text, count > 1 ? "; " : "");
+            add_function(text, impl->name, impl->functions[j]);
+        }
+    }
+    if (count > MOST_NAMED)
+        text_format(text, "; nor were %d more", count - MOST_NAMED);
+}
+
 void verdict_add_caveats(Text *text, const Summary *summary) {
     if (!summary->complete) {
         text_add(text, summary->gaps ? summary->gaps : "the run stopped early");
@@ -67,4 +98,6 @@ void verdict_add_caveats(Text *text, const Summary *summary) {
         text_add(text, summary->lapse);
     else if (!counts_checked(&summary->counts))
         text_add(text, "nothing was checked");
+    else if (summary->shard.count <= 1)
+        add_unchecked_functions(text, summary);
 }

@@ -69,11 +69,16 @@ static ChangeGroup *find_group(Changes *changes, Change change, const ChangeGrou
     return *place;
 }
 
+static bool takes_away_a_pass(Change change) {
+    return change == CHANGE_GONE || change == CHANGE_SKIPPED || change == CHANGE_XFAIL ||
+           change == CHANGE_WEAK;
+}
+
 static void record(Changes *changes, ChangeGroup one) {
     Change change = classify(one.before, one.after);
     changes->of[change].count++;
     changes->lost +=
-        (change == CHANGE_GONE || change == CHANGE_SKIPPED) && one.before.status == STATUS_PASS;
+        one.before.is_present && one.before.status == STATUS_PASS && takes_away_a_pass(change);
     if (change == CHANGE_NONE)
         return;
     ChangeGroup *group = find_group(changes, change, &one);

@@ -43,7 +43,7 @@ typedef struct Changes {
         ChangeGroup **groups;
         int group_count;
     } of[CHANGE_NONE + 1];
-    int64_t lost;    // results that passed, and are now gone or skipped
+    int64_t lost;    // results that passed, and are now gone, skipped, xfail or weak
     Summary summary; // of the new report, which is complete only if it can stand for the old
     Strings awaited; // its plug-ins, and the implementations that the old one checked
 

@@ -7,6 +7,7 @@ base_sources = files(
   'parallel.c',
   'process.c',
   'self.c',
+  'stamp.c',
   'table.c',
   'text.c',
   'words.c',

@@ -182,8 +182,8 @@ Compiled compile_plugin(const char *source, Arena *arena) {
         arena,
         "set -- %s %s %s; command -v \"$1\" || echo; shift; printf '%%s\\n' \"$*\"; %s -w -E -dD",
         from_environment("CC", "cc"), from_environment("CFLAGS", ""), flags, compiler);
-    return find_or_build(
-        (Commands){describe, arena_format(arena, "%s -shared %s -lm -o", compiler, flags)}, arena);
+    const char *link = arena_format(arena, "%s -shared -Wl,-Bsymbolic %s -lm -o", compiler, flags);
+    return find_or_build((Commands){describe, link}, arena);
 }
 
 Compiled compile_plugin_with(const Implementation *builder, const char *source, Arena *arena) {

@@ -105,7 +105,8 @@ static ExitCode add_verdict(Terminal *terminal, const Changes *changes, bool all
     text_free(&caveats);
     if (lost)
         text_format(&terminal->text,
-                    "%" PRId64 " that passed %s gone or skipped, which needs --allow-missing; ",
+                    "%" PRId64
+                    " that passed %s gone, skipped, xfail or weak, which needs --allow-missing; ",
                     lost, lost == 1 ? "is" : "are");
     for (Change change = 0; change <= CHANGE_NONE; change++)
         if (changes->of[change].count || change == CHANGE_NONE)

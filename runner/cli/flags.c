@@ -192,7 +192,7 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
     X(budget, FLAGS_SHRINKING, "budget", 0, "SECONDS", read_seconds(&flags->budget, given),        \
       "stop searching after this long (default 60)")                                               \
     X(allow_missing, FLAGS_COMPARING, "allow-missing", 0, NULL, turn_on(&flags->allow_missing),    \
-      "do not fail if results that passed are gone or skipped")                                    \
+      "do not fail if results that passed are gone, skipped, xfail or weak")                       \
     X(help, FLAGS_EVERYWHERE, "help", 'h', NULL, turn_on(&flags->wants_help),                      \
       "print this help")
 // clang-format on

@@ -67,6 +67,7 @@ static LaneConfig read_config(Session *session) {
                         .max_memory = memory,
                         .bench = flags->bench,
                         .dump = flags->dump,
+                        .data_folders = plan_data_folders(session->plan),
                         .rerun_command = text_finish(&command, &session->arena),
                         .rerun_flags = text_finish(&carried, &session->arena)};
 }

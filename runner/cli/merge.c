@@ -29,6 +29,7 @@ static void waive_optional(Summary *summary, const Strings *optional) {
 static int merge_readers(Session *session, ReportReader **readers, int count) {
     Reporting reporting = {.session = session, .summary.required = session->flags.required};
     Summary *summary = &reporting.summary;
+    summary->merged_from = session->flags.request.targets;
     int64_t most_results = 0;
     for (int i = 0; i < count; i++)
         most_results += readers[i]->result_count;

@@ -8,6 +8,7 @@ cli_sources = files(
   'flags.c',
   'impls.c',
   'import.c',
+  'kernel_names.c',
   'lanes.c',
   'list.c',
   'machine.c',

@@ -7,6 +7,7 @@
 #include "base/self.h"
 #include "cli/cli.h"
 #include "cli/compile.h"
+#include "cli/kernel_names.h"
 #include "lane/workers.h"
 
 static const char backward_suffix[] = "_backward";
@@ -153,9 +154,18 @@ static void suggest_kernels(Session *session, const Implementation *plugin, cons
     const char *forward = operator_kernel_name(&(Operator){.name = op});
     const char *names[] = {forward,
                            arena_format(&session->arena, "%s%s", forward, backward_suffix)};
-    for (size_t i = 0; i < LENGTH(names); i++)
-        if (!strings_have(&plugin->kernels, names[i]))
-            suggest(suggestion, names[i]);
+    // A script's round_bf16 or cast_f32 is a helper.
+    bool takes_words = !plugin->is_script || !words_have("cast round", op);
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        if (strings_have(&plugin->kernels, names[i]))
+            continue;
+        suggest(suggestion, names[i]);
+        if (takes_words && is_decorated_name(suggestion->given, forward, i, &session->arena) &&
+            (!i || plan_may_go_backward(session->plan, op))) {
+            snprintf(suggestion->best, sizeof suggestion->best, "%s", names[i]);
+            suggestion->distance = 0;
+        }
+    }
 }
 
 // "_backward" is long enough to make a script's `softmax_forward` or `gemm_backward` look near to

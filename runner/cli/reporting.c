@@ -1,6 +1,7 @@
 #include "cli/reporting.h"
 
 #include "cli/outputs.h"
+#include "reports/stored/reader.h"
 
 typedef struct Format {
     const char *path; // NULL if it is not asked for
@@ -21,7 +22,8 @@ static int list_formats(Session *session, Format **asked) {
          {"--html", "an HTML report of opspec's", is_html_report, REPORT_START_SIZE}},
         {flags->markdown,
          markdown_report_open,
-         {"--markdown", "a Markdown report of opspec's", is_markdown_report, REPORT_START_SIZE}},
+         {"--markdown", "a Markdown report as opspec left it", is_markdown_report,
+          REPORT_START_SIZE}},
         {flags->junit,
          flags->junit_by_case ? junit_case_report_open : junit_report_open,
          {"--junit", "a JUnit report of opspec's", is_junit_report, REPORT_START_SIZE}},
@@ -48,13 +50,46 @@ static void keep(Reporting *reporting, Report *report) {
     *ARENA_PUSH(&reporting->session->arena, reporting->reports, reporting->report_count) = report;
 }
 
+static bool is_merged_from_any(const char *path, const Strings *inputs, Arena *arena) {
+    Diagnostics unheard = {0};
+    ReportReader *old = report_reader_open(path, &unheard);
+    Table names = {0};
+    for (int i = 0; old && i < old->heading.merged_from.count; i++)
+        *table_place_text(&names, arena, old->heading.merged_from.items[i]) = old;
+    bool is_found = false;
+    for (int i = 0; i < inputs->count && !is_found; i++) {
+        Text stored = {0};
+        text_add_visible(&stored, inputs->items[i], strlen(inputs->items[i]));
+        is_found = table_find_text(&names, text_finish(&stored, arena));
+    }
+    report_reader_close(old);
+    diagnostics_free(&unheard);
+    return is_found;
+}
+
+// In `merge --json jobs/*.json`, the shell makes a job's report the output.
+static void spare_unmerged(Session *session, const Format *format, const Strings *inputs) {
+    Text old = {0};
+    output_read_old(format->output, 1, &old);
+    if (old.length && !is_merged_from_any(format->path, inputs, &session->arena))
+        diagnostic_hint(diagnose(&session->diagnostics, COMMAND_LINE,
+                                 "--json would replace %s, which is not an earlier merge of any of "
+                                 "these reports",
+                                 format->path),
+                        "to merge it too, put the output's name after --json; else remove it");
+    text_free(&old);
+}
+
 bool reporting_open_files(Reporting *reporting) {
     Session *session = reporting->session;
     Format *formats;
     int count = list_formats(session, &formats);
+    const Strings *inputs = &reporting->summary.merged_from;
     reporting->console = stdout;
     for (Format *format = formats; format < formats + count; format++) {
         format->output = session_open_output(session, &format->kind, format->path);
+        if (format->output && format->open == json_report_open && inputs->count)
+            spare_unmerged(session, format, inputs);
         if (strcmp(format->path, "-") == 0)
             reporting->console = stderr;
     }

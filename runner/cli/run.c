@@ -5,6 +5,7 @@
 #include "cli/machine.h"
 #include "cli/reporting.h"
 #include "cli/required.h"
+#include "result/id.h"
 #include "scheduler/scheduler.h"
 
 enum { LANES_A_GPU_JOB = 4 };
@@ -14,6 +15,7 @@ typedef struct Run {
     Lane lane; // each lane works on its own copy
     Reporting reporting;
     bool has_files;    // reports that outlive the console
+    bool picks_cases;  // by name, so that it may well be only empty ones that are meant
     Strings unstarted; // the implementations that were unavailable for some case
 } Run;
 
@@ -23,17 +25,43 @@ static bool writes_expectation(const Case *test_case, const ImplFacts *facts) {
     return expect.outputs || (expect.repeats > 1 && test_case->baseline_kind == BASELINE_NONE);
 }
 
+static bool have_elements(Tensor *const *tensors, int count) {
+    for (int i = 0; i < count; i++)
+        if (tensors[i] && tensor_scalars(tensors[i]))
+            return true;
+    return false;
+}
+
+static bool is_empty(const Case *test_case) {
+    const Problem *problem = &test_case->problem;
+    return !test_case->unfinished &&
+           (!have_elements(problem->out, problem->out_count) ||
+            (problem->in_count && !have_elements(problem->in, problem->in_count)));
+}
+
+static const char *function_to_check(const Case *test_case, const ImplFacts *facts, Arena *arena) {
+    if (!facts->implementation->plugin)
+        return NULL;
+    const char *name = arena_format(arena, "%s%s", operator_kernel_name(test_case->problem.op),
+                                    test_case->problem.backward ? "_backward" : "");
+    Settings settings = case_settings(test_case, facts);
+    bool asks_for_values = !settings.skip && !settings.expect.error;
+    return asks_for_values && strings_have(&facts->implementation->kernels, name) ? name : NULL;
+}
+
 // Adds what the summary needs to tell whether each result checked anything.
-static Results with_standards(const Job *job, Result *results) {
+static Results with_standards(const Run *run, const Job *job, Result *results, Arena *arena) {
     const Case *test_case = &job->test_case;
     for (int i = 0; i < job->impl_count; i++) {
         Result *result = &results[i];
         if (test_case->baseline_kind == BASELINE_IMPLEMENTATION)
             result->baseline = test_case->baseline->name;
+        ImplFacts facts = {job->impls[i], result->version, result->isa};
         result->is_expected =
-            result->reason == REASON_WEAK &&
-            writes_expectation(test_case,
-                               &(ImplFacts){job->impls[i], result->version, result->isa});
+            result->reason == REASON_WEAK && writes_expectation(test_case, &facts);
+        result->is_empty = is_empty(test_case);
+        if (!result->is_empty || !run->picks_cases)
+            result->function = function_to_check(test_case, &facts, arena);
     }
     return (Results){results, job->impl_count};
 }
@@ -43,7 +71,7 @@ static Results run_job(void *context, int64_t number, Arena *arena) {
     Job *job = ARENA_NEW(arena, Job, 1);
     if (!plan_job(run->session->plan, number, arena, job))
         return (Results){0};
-    return with_standards(job, lane_run(&run->lane, job, arena));
+    return with_standards(run, job, lane_run(&run->lane, job, arena), arena);
 }
 
 static Results lose_job(void *context, int64_t number, const char *why, Arena *arena) {
@@ -152,6 +180,13 @@ static Shard shard_of_run(const Session *session) {
     return shard;
 }
 
+static bool picks_cases(const Flags *flags) {
+    for (int i = 0; i < flags->request.targets.count; i++)
+        if (id_separator(flags->request.targets.items[i]))
+            return true;
+    return flags->failed || flags->request.keywords.count;
+}
+
 int command_run(Session *session) {
     const Flags *flags = &session->flags;
     double start = clock_now();
@@ -166,6 +201,7 @@ int command_run(Session *session) {
 
     Run *run = ARENA_NEW(&session->arena, Run, 1);
     run->session = run->reporting.session = session;
+    run->picks_cases = picks_cases(flags);
     run->reporting.summary = (Summary){.seed = flags->seed,
                                        .shard = shard_of_run(session),
                                        .required = flags->required,

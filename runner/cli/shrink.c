@@ -1,10 +1,8 @@
-#include <inttypes.h>
 #include <unistd.h>
-
-#include <xxhash.h>
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "base/stamp.h"
 #include "cli/lanes.h"
 #include "cli/outputs.h"
 #include "shrink/attempt.h"
@@ -12,9 +10,7 @@
 
 enum { DEFAULT_BUDGET = 60 };
 
-// The last line of a shrunk spec's file. It holds a hash of the rest, so that a spec which someone
-// has edited since counts as theirs.
-#define STAMP "# `opspec shrink -o` may replace this file until it is edited (%016" PRIx64 ")\n"
+static const Stamp stamp = {"# `opspec shrink -o` may replace this file until it is edited (", ")"};
 
 typedef struct Search {
     Shrinker shrinker;
@@ -66,13 +62,7 @@ static void add_description(const Shrinker *shrinker, Arena *arena, Text *spec) 
 }
 
 static bool is_unedited(const Text *old) {
-    const char *end = memrchr(old->data, '\n', old->length - 1);
-    size_t length = end ? (size_t)(end + 1 - old->data) : 0;
-    Text stamp = {0};
-    text_format(&stamp, STAMP, XXH3_64bits(old->data, length));
-    bool matches = strcmp(text_string(old) + length, stamp.data) == 0;
-    text_free(&stamp);
-    return matches;
+    return stamp_holds(old, stamp);
 }
 
 static const OutputKind shrunk_spec = {"-o", "a spec as `opspec shrink` left it", is_unedited,
@@ -84,7 +74,7 @@ static const char *output_path(const Session *session) {
 
 static bool save(Session *session, Search *search, Text *spec) {
     if (strcmp(output_path(session), "-") != 0)
-        text_format(spec, STAMP, XXH3_64bits(spec->data, spec->length));
+        stamp_add(spec, stamp);
     output_write(search->output, spec);
     Text why = {0};
     bool is_written = output_finish(search->output, &why);

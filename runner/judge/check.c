@@ -351,6 +351,12 @@ bool check_passed(const Check *check) {
     return check_multiple(check) <= 1;
 }
 
+bool check_is_constant(const Check *check) {
+    const Overlap *overlap = &check->overlap;
+    return overlap->has_begun && !overlap->is_empty && overlap->is_constant &&
+           (check->seen > 1 || overlap->first == 0 || overlap->first == 1);
+}
+
 bool check_is_weak(const Check *check) {
     if (check->tolerance.kind == TOLERANCE_L2)
         return check->tolerance.limit >= 1 && check->expected_squares > 0;

@@ -94,5 +94,8 @@ double check_multiple(const Check *check);
 // Whether zeros or a constant would have passed in place of an output that is neither.
 bool check_is_weak(const Check *check);
 
+// Whether the right output is one value all over. A lone element counts only if it is 0 or 1.
+bool check_is_constant(const Check *check);
+
 // The error's norm over the standard's.
 double check_relative_norm(const Check *check);

@@ -131,6 +131,18 @@ static const char *find_weakness(const JobState *job, const ImplState *impl, con
     return "its values were compared with nothing but themselves";
 }
 
+static bool are_all_constant(const Problem *problem, const CheckList *list,
+                             const Comparisons *comparisons) {
+    for (int output = 0; output < problem->out_count; output++) {
+        const Comparisons *planned = &comparisons[output];
+        int index =
+            planned->with_baseline != NO_CHECK ? planned->with_baseline : planned->with_expected;
+        if (problem->out[output] && (index == NO_CHECK || !check_is_constant(&list->checks[index])))
+            return false;
+    }
+    return true;
+}
+
 static TrialVerdict verdict_on_comparisons(const JobState *job, const ImplState *impl,
                                            const CheckList *list, const Comparisons *comparisons) {
     const Problem *problem = &job->test_case->problem;
@@ -174,6 +186,7 @@ static TrialVerdict verdict_on_comparisons(const JobState *job, const ImplState 
         verdict = make_verdict(job, REASON_MISMATCH, "%s", wrong.data);
     verdict.worst = worst;
     verdict.failed = failed;
+    verdict.is_constant = are_all_constant(problem, list, comparisons);
     if (may_be_rounded)
         text_add(&mistaken, "\nif they were rounded for printing, put decimals: N under expect");
     if (mistaken.length)

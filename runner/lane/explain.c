@@ -1,9 +1,13 @@
 // What a failure gets beyond its verdict: a diagnosis, a picture, and with --dump its tensors, as
 // files that NumPy loads.
 #include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <xxhash.h>
@@ -93,15 +97,49 @@ static void save_evidence(Dump *dump, const Evidence *evidence) {
     save(dump, &wide, ".wrong");
 }
 
+static bool is_later(struct timespec a, struct timespec b) {
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+// A dump ends by touching its folder, so a tensor that is newer has been written to since.
+static bool has_edited_tensor(const char *path) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    struct stat whole, file;
+    bool is_edited = fstat(dirfd(folder), &whole) != 0;
+    for (const struct dirent *each; !is_edited && (each = readdir(folder));)
+        is_edited = strstr(each->d_name, ".npy") &&
+                    fstatat(dirfd(folder), each->d_name, &file, 0) == 0 &&
+                    is_later(file.st_mtim, whole.st_mtim);
+    closedir(folder);
+    return is_edited;
+}
+
+// An earlier dump is the user's once a spec reads from it, or they have changed it.
+static bool is_taken(const LaneConfig *config, const char *folder) {
+    char real[PATH_MAX];
+    return realpath(folder, real) &&
+           (table_find_text(config->data_folders, real) || has_edited_tensor(real));
+}
+
+static const char *choose_folder(const LaneConfig *config, const Result *result, Arena *arena) {
+    const char *label = arena_format(arena, "%s %s", result->impl, result->variant);
+    const char *first =
+        arena_format(arena, "%s/%s-%016" PRIx64, config->dump, plain_name(label, arena),
+                     XXH3_64bits(result->id, strlen(result->id)));
+    const char *folder = first;
+    for (int number = 2; is_taken(config, folder); number++)
+        folder = arena_format(arena, "%s-%d", first, number);
+    return folder;
+}
+
 // Writes the inputs, the outputs if there are any, and what `evidence` holds if it is not NULL,
-// into a folder of the result's own under `parent`. Appends a line on where they are, or why not.
-static void dump_failure(const char *parent, const Result *result, const Case *test_case,
+// into a folder of the result's own. Appends a line on where they are, or why not.
+static void dump_failure(const LaneConfig *config, const Result *result, const Case *test_case,
                          const Tensor *outputs, const Evidence *evidence, Arena *arena,
                          Text *line) {
-    const char *label = arena_format(arena, "%s %s", result->impl, result->variant);
-    Dump dump = {arena_format(arena, "%s/%s-%016" PRIx64, parent, plain_name(label, arena),
-                              XXH3_64bits(result->id, strlen(result->id))),
-                 arena};
+    Dump dump = {choose_folder(config, result, arena), arena};
     if (!make_folders(dump.folder))
         dump.error = errno;
     for (int i = 0; i < test_case->operand_count; i++) {
@@ -113,6 +151,7 @@ static void dump_failure(const char *parent, const Result *result, const Case *t
     }
     if (evidence)
         save_evidence(&dump, evidence);
+    utimensat(AT_FDCWD, dump.folder, NULL, 0);
     if (dump.error)
         text_format(line, "cannot write its tensors to %s: %s", dump.folder, strerror(dump.error));
     else
@@ -156,7 +195,7 @@ static void explain(JobState *job, ImplState *impl, Arena *arena) {
     if (finder)
         verdict_add_line(job, verdict, finder);
     if (job->lane->config.dump) {
-        dump_failure(job->lane->config.dump, impl->result, job->test_case, impl->run.outputs,
+        dump_failure(&job->lane->config, impl->result, job->test_case, impl->run.outputs,
                      has_evidence ? &evidence : NULL, arena, &line);
         verdict_add_line(job, verdict, text_finish(&line, arena));
     }

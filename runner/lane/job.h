@@ -14,6 +14,7 @@ typedef struct TrialVerdict {
     double worst;
     const Check *failed; // the first that did, or NULL; lasts as long as the trial's data
     bool is_mistake;     // in the kernel's code, such as an undefined name. No xfail covers it
+    bool is_constant;    // the right outputs are
 } TrialVerdict;
 
 #define VERDICT_PASS ((TrialVerdict){.worst = NAN})

@@ -28,11 +28,12 @@ typedef struct LaneConfig {
     uint64_t seed;
     const Table *seeds; // optional: from a result's id to the uint64_t that replaces `seed` for it
     int64_t seed_count;
-    double timeout;    // what --timeout caps a spec's at, or 0
-    double max_memory; // bytes for all cases at once
-    int cores;         // of the machine
-    bool bench;        // time the kernels that pass
-    const char *dump;  // the folder for failures' tensors, or NULL
+    double timeout;            // what --timeout caps a spec's at, or 0
+    double max_memory;         // bytes for all cases at once
+    int cores;                 // of the machine
+    bool bench;                // time the kernels that pass
+    const char *dump;          // the folder for failures' tensors, or NULL
+    const Table *data_folders; // from plan_data_folders(): no dump goes into these
 
     // The words of a `rerun` before and after the result's id, quoted for a shell.
     const char *rerun_command, *rerun_flags;

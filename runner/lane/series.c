@@ -104,6 +104,8 @@ static void take_verdict(JobState *job, ImplState *impl, bool is_first) {
     if (passed) {
         bool is_special = job->data.further && job->data.further->is_special;
         if (is_first || (!verdict->reason && !is_special)) {
+            result->is_constant =
+                verdict->is_constant && (result->is_constant || result->reason || is_first);
             result->reason = verdict->reason;
             result->message = verdict->message;
         }

@@ -201,8 +201,26 @@ const Strings *plan_files(const Plan *plan) {
     return &plan->files;
 }
 
+const Table *plan_data_folders(const Plan *plan) {
+    return &plan->store.data_folders;
+}
+
 const Strings *plan_operators(const Plan *plan) {
     return &plan->store.operators;
+}
+
+static bool may_be(const Node *setting, const char *word) {
+    return setting &&
+           (setting->has_reference || (node_text(setting) && strcasecmp(setting->text, word) == 0));
+}
+
+bool plan_may_go_backward(const Plan *plan, const char *op) {
+    for (int i = 0; i < plan->segment_count; i++) {
+        const Template *template = plan->segments[i].template;
+        if (may_be(template->keys[KEY_OP], op) && may_be(template->keys[KEY_DIRECTION], "backward"))
+            return true;
+    }
+    return false;
 }
 
 int64_t plan_size(const Plan *plan) {

@@ -47,8 +47,14 @@ void plan_free(Plan *plan);
 // The spec files that it has read, "-" among them.
 const Strings *plan_files(const Plan *plan);
 
+// Its keys are the folders from which a checked plan reads tensors, with links resolved.
+const Table *plan_data_folders(const Plan *plan);
+
 // The operators that the specs name, whether or not their cases are selected.
 const Strings *plan_operators(const Plan *plan);
+
+// False if no case of that operator can have `direction: backward`.
+bool plan_may_go_backward(const Plan *plan, const char *op);
 
 // Walks every job to find the remaining errors, an id that names nothing among them, and gives
 // the number of results. Only a plan without errors may be asked for its jobs.

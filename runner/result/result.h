@@ -85,6 +85,12 @@ typedef struct Result {
     bool emulated;
     const char *baseline; // the implementation that it is compared with; NULL for the reference
 
+    // The plug-in's function that this result is to check, such as "relu_backward". NULL if the
+    // plug-in lacks it, or the spec asks for no values: it skips the case, or expects a refusal.
+    const char *function;
+    bool is_empty;    // its outputs have no elements, or its inputs have none
+    bool is_constant; // the right outputs were one constant, as those of a softmax over one element
+
     Status status;
     Reason reason;
     bool is_expected;      // a weak pass met an expectation that the spec writes

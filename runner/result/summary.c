@@ -43,6 +43,32 @@ static void add_to_baseline(Summary *summary, const Result *result) {
         result->has_output_hash && result->status != STATUS_SKIP && !is_inconclusive(result);
 }
 
+static void add_to_function(ImplSummary *impl, const Result *result, Arena *arena) {
+    void **place = table_place_text(&impl->functions_by_name, arena, result->function);
+    if (!*place) {
+        FunctionSummary first = {arena_string(arena, result->function)};
+        *place = arena_copy(arena, &first, sizeof first);
+        *ARENA_PUSH(arena, impl->functions, impl->function_count) = *place;
+    }
+    FunctionSummary *function = *place;
+    const char *why = result->message ? result->message : "";
+    bool is_pass = result->status == STATUS_PASS;
+    if (result->status == STATUS_SKIP)
+        keep_first(&function->skipped, why, arena);
+    else if (is_pass && result->is_empty)
+        return;
+    else if (is_inconclusive(result))
+        keep_first(&function->weak, why, arena);
+    else if (is_pass && result->is_constant && !result->is_expected)
+        function->has_constant_check = true;
+    else
+        function->has_varied_check = true;
+}
+
+bool function_is_checked(const FunctionSummary *function) {
+    return function->has_varied_check || (function->has_constant_check && !function->weak);
+}
+
 void summary_add(Summary *summary, const Result *result) {
     Arena *arena = &summary->arena;
     ImplSummary *impl = summary_find(summary, result->impl);
@@ -64,6 +90,8 @@ void summary_add(Summary *summary, const Result *result) {
         keep_first(&impl->weak, result->message, arena);
     if (result->baseline)
         add_to_baseline(summary, result);
+    if (result->function)
+        add_to_function(impl, result, arena);
     counts_add(&summary->counts, result);
     counts_add(&impl->counts, result);
 }

@@ -1,6 +1,7 @@
 // What a run's results add up to.
 #pragma once
 
+#include "base/table.h"
 #include "result/result.h"
 #include "result/shard.h"
 
@@ -9,6 +10,13 @@ typedef struct Counts {
     int64_t by_reason[REASON_COUNT]; // xfails aside
     int64_t inconclusive;            // weak passes, but for those that a spec expects
 } Counts;
+
+// The results that were to check one function of a plug-in.
+typedef struct FunctionSummary {
+    const char *name;
+    bool has_varied_check, has_constant_check;
+    const char *weak, *skipped; // the message of the first such result, or NULL
+} FunctionSummary;
 
 typedef struct ImplSummary {
     const char *name;
@@ -19,6 +27,9 @@ typedef struct ImplSummary {
     const char *too_large;   // likewise
     const char *weak;        // likewise, of an inconclusive pass
     Counts counts;
+    FunctionSummary **functions; // in order of first result
+    int function_count;
+    Table functions_by_name;
 } ImplSummary;
 
 // The results that have one implementation as their baseline.
@@ -44,8 +55,9 @@ typedef struct Summary {
     Shard shard;
     const Environment *environment; // NULL for this machine
     double seconds;
-    Strings required; // --require
-    Strings plugins;  // those under test, and not baselines
+    Strings merged_from; // the reports that `merge` read, as it was given them
+    Strings required;    // --require
+    Strings plugins;     // those under test, and not baselines
     // Baselines too. One of several shards need not check them, but the merge of all must.
     Strings required_plugins;
     const char *lapse; // or NULL: a required plug-in that could be started only at times
@@ -75,3 +87,6 @@ bool summary_checked_on(const Summary *summary, const char *name);
 
 // How many results were too large to run, with it as their implementation or baseline.
 int64_t summary_too_large_for(const Summary *summary, const char *name);
+
+// A pass whose right output is a constant does not make up for weak ones, which a constant passes.
+bool function_is_checked(const FunctionSummary *function);

@@ -82,12 +82,21 @@ static void check_wanted(Store *store, const Axis *axis, const Node *wanted) {
             reject_ambiguous(store, node_item(wanted, i));
 }
 
+// A condition that was left blank would drop out, and the rest would match more than was meant.
+static void refuse_blank(Store *store, const Node *key) {
+    if (key && key[1].kind == NODE_NULL && !key[1].text[0])
+        diagnostic_hint(REJECT(store, key, "%s has no value", node_quote(key).text),
+                        "give it one, or remove the key");
+}
+
 // False if the case lacks an axis, so that the filter can never hold.
 static bool add_tests(Document *document, const Template *template, const Node *map, bool is_rule,
                       Filter *filter) {
     bool is_complete = true;
     for (int i = 0; i < node_entries(map); i++) {
         const Node *key = node_key(map, i);
+        if (!is_rule)
+            refuse_blank(document->store, key);
         if (is_rule && key_find(when_keys, key->text))
             continue;
         const Axis *axis = matrix_find(&template->matrix, key->text, strlen(key->text));
@@ -171,6 +180,10 @@ static void mark_aimed(Document *document, const Node *node) {
 static bool read_conditions(Document *document, const Outline *outline, const Node *node,
                             Template *template, RuleTemplate *rule) {
     const Node *when = node_get(node, "when"), *where = node_get(node, "where");
+    refuse_blank(document->store, node_find(node, "when"));
+    refuse_blank(document->store, node_find(node, "where"));
+    for (int i = 0; i < node_entries(when); i++)
+        refuse_blank(document->store, node_key(when, i));
     rule->when = when ? read_when(document->store, when) : NULL;
     bool applies = add_tests(document, template, rule->when, true, &rule->filter);
     Compiled compiled = where ? compile_condition(document->store, template, where) : (Compiled){0};

@@ -165,9 +165,11 @@ static ArrayFile *open_file(Reader *reader, const Node *name) {
     const char *key = arena_format(reader->arena, "%s/%s", reader->template->folder, name->text);
     ArrayFile *file = table_find_text(&store->array_files, key);
     const char *path = file ? NULL : path_permitted(store, reader->template->folder, name);
-    if (path)
-        *table_place_text(&store->array_files, &store->arena, key) = file =
-            array_file_open(path, &store->arena);
+    if (path) {
+        file = array_file_open(path, &store->arena);
+        *table_place_text(&store->array_files, &store->arena, key) = file;
+        *table_place_text(&store->data_folders, &store->arena, path_folder(store, path)) = file;
+    }
     if (!file || !file->problem)
         return file;
     REJECT(store, name, "cannot read %s: %s", node_quote(name).text, file->problem);

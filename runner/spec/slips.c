@@ -106,6 +106,34 @@ const char *slip_in_item(const Node *item, const Node *before) {
     return is_adjacent && !is_padded ? decimal_point : NULL;
 }
 
+// The columns from one item's end to the next one's start, or 0 if a line ends between them.
+static int gap_before(const Node *item) {
+    Position before = item[-1].position;
+    return before.line == item->position.line ? item->position.column - before.column - before.width
+                                              : 0;
+}
+
+static bool may_be_one_number(const Node *before, const Node *item) {
+    if (!may_lead_digits(before) || !node_text(item) || item->is_quoted)
+        return false;
+    const char *lead = before->text + strspn(before->text, "+-");
+    return lead[0] != '0' && strlen(lead) <= 3 && strspn(item->text, "0123456789") == 3 &&
+           (!item->text[3] || item->text[3] == '.');
+}
+
+const Node *slip_in_spacing(const Node *list) {
+    const Node *first = NULL;
+    bool has_spaces = false;
+    for (const Node *item = list->items + 1; item < list->items + list->count; item++) {
+        int gap = gap_before(item);
+        if (gap == 1 && !may_be_one_number(item - 1, item))
+            return NULL;
+        first = gap == 1 && !first ? item : first;
+        has_spaces |= gap > 1;
+    }
+    return has_spaces ? first : NULL;
+}
+
 const char *slip_in_node(const Node *node) {
     const char *text = node_text(node);
     if (!text)

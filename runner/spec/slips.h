@@ -12,6 +12,10 @@ const char *slip_in_node(const Node *node);
 // For an item of a list that may be the rest of the number before it, as in [1,000].
 const char *slip_in_item(const Node *item, const Node *before);
 
+// In [512, 16,384], commas with a space part the items, and those without may all mark thousands.
+// Gives the item after the first of those, or NULL if the list is not like that.
+const Node *slip_in_spacing(const Node *list);
+
 // Whether a scalar, where text and numbers both fit, would be text against all appearances.
 bool slip_is_ambiguous(const Node *node);
 

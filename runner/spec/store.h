@@ -16,6 +16,7 @@ typedef struct Store {
     const char *current_folder;   // with links resolved
 
     Table axis_files, array_files; // by the path as a spec has it, after the spec's folder
+    Table data_folders;            // that hold those array files, with links resolved
     Table literals;                // long lists of values, by address and dtype
     Table labels;                  // of an axis's values, by their address
     Table regexes;                 // by pattern

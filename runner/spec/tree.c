@@ -243,8 +243,11 @@ static void finish_map(Builder *builder, Node *map, const Node *children, size_t
 }
 
 static void check_items(Store *store, const Node *list) {
+    const Node *unspaced = slip_in_spacing(list);
     for (const Node *item = list->items + 1; item < list->items + list->count; item++) {
         const char *slip = slip_in_item(item, item - 1);
+        if (!slip && item == unspaced)
+            slip = "write a number without separators, as in 1000, or a space after every comma";
         if (!slip)
             continue;
         diagnostic_hint(REJECT(store, item, "the comma makes %s and %s two items",

@@ -11,6 +11,7 @@ void code_result(Codec codec, Result *result) {
     };
     for (size_t i = 0; i < LENGTH(strings); i++)
         code_string(codec, strings[i]);
+    code_string(codec, &result->function);
     code_string(codec, &result->timing.withheld);
     code_strings(codec, &result->tags);
     code_string(codec, &result->excerpt);

@@ -2,14 +2,15 @@
 #include <link.h>
 
 #include "worker/exports.h"
+#include "worker/rebind.h"
 
 const bool exports_pack_halves = true;
 
 void *exports_open(const char *path, Arena *arena, Greeting *greeting) {
+    int earlier = loaded_count();
     void *module = dlopen(path, RTLD_NOW);
-    if (!module)
-        greeting->message = arena_string(arena, dlerror());
-    return module;
+    greeting->message = module ? rebind(module, earlier, arena) : arena_string(arena, dlerror());
+    return greeting->message ? NULL : module;
 }
 
 const void *exports_find(void *module, const char *symbol) {

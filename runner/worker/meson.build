@@ -12,9 +12,10 @@ worker_sources = files(
   'worker.c',
 )
 hosted_worker_sources = worker_sources + files('call_json.c', 'hosted.c', 'noise.c')
+library_sources = files('library.c', 'rebind.c')
 worker_needs = [wire_dep, libdl, libm, dependency('threads')]
 worker_dep = declare_dependency(
-  link_with: static_library('worker', worker_sources, 'library.c', dependencies: worker_needs),
+  link_with: static_library('worker', worker_sources, library_sources, dependencies: worker_needs),
   dependencies: worker_needs,
 )
 

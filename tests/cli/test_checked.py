@@ -192,3 +192,62 @@ def test_a_file_that_the_flags_leave_out_is_named_if_the_command_names_it(opspec
     assert opspec("run", *files, "--shard", "1/2").stderr == ""
     (opspec.folder / "bare").mkdir()
     assert "no results from bare" in opspec("run", "specs", "bare").stderr
+
+
+SOFTMAX = "{op: softmax, matrix: {n: %s}, inputs: {x: {shape: [2, $n], fill: {normal: [0, 1]}}}%s}"
+LOOSE = ", tolerance: {atol: 0.1}"
+UNIFORM = "def softmax(x): return x * 0 + 1 / max(x.shape[-1], 1)\n"
+LATER = "def softmax(x):\n    if x.size: raise NotImplementedError('later')\n    return x\n"
+
+
+@pytest.mark.parametrize(
+    ("sizes", "keys", "source", "why"),
+    [
+        ([5], "", LATER, "skipped: later"),
+        ([0, 5], "", LATER, "skipped: later"),
+        ([0], "", UNIFORM, "it passed only on empty tensors"),
+        ([900], LOOSE, UNIFORM, "weak: y: zeros or a constant"),
+        ([1, 900], LOOSE, UNIFORM, "weak: y: zeros or a constant"),
+        ([1], LOOSE, UNIFORM, None),
+        ([5], ", skip: later", LATER, None),
+        ([5], ", direction: backward", LATER, None),
+        (
+            [2, 900],
+            LOOSE,
+            "from numpy import exp\ndef softmax(x): return exp(x) / exp(x).sum(1)[:, None]",
+            None,
+        ),
+    ],
+)
+def test_one_operator_does_not_vouch_for_another(opspec, sizes, keys, source, why):
+    flags = *plugin(opspec, RIGHT + source), "--impl", "mine"
+    outcome = opspec.run_spec(f"{RELU}\n---\n{SOFTMAX % (sizes, keys)}", *flags)
+    for each in outcome, opspec("merge", "report.json"):
+        assert each.code == (3 if why else 0), each.output
+        assert not why or f"softmax of mine was not checked ({why}" in last_line(each)
+    assert opspec("merge", "report.json", "--optional", "mine").code == 0
+
+
+def test_each_direction_needs_a_check_and_shards_leave_that_to_the_merge(opspec):
+    both = RELU[:-1] + ", matrix: {d: [forward, backward]}, direction: $d}"
+    source = RIGHT + "def relu_backward(x, dy): raise NotImplementedError\n"
+    flags = opspec.write("spec.yaml", both), *plugin(opspec, source)
+    names = run_shards(opspec, "part", 2, *flags)
+    assert [opspec("diff", name, name).code for name in names] == [0, 0]
+    outcome = merge(opspec, *names)
+    assert outcome.code == 3 and "relu_backward of mine was not checked" in last_line(outcome)
+
+
+def test_empty_cases_may_be_picked_by_name(opspec):
+    flags = opspec.write("spec.yaml", SOFTMAX % ([0, 5], "")), *plugin(opspec, LATER)
+    assert opspec("run", *flags, "-k", "n=0").code == 0
+    assert opspec("run", "spec.yaml::softmax[n=0]@mine", *flags[1:]).code == 0
+    assert opspec("run", *flags, "-k", "softmax").code == 3
+
+
+def test_a_vectorized_function_is_a_kernel_if_it_is_the_users_own(opspec):
+    source = "import math, numpy as np\nerf = np.vectorize(math.erf)\n"
+    source += "@np.vectorize\ndef relu(x): return x\n"
+    spec = f"{RELU}\n---\n{RELU.replace('relu', 'erf')}"
+    outcome = opspec.run_spec(spec, *plugin(opspec, source), "--impl", "mine")
+    assert outcome.verdicts == [("fail", "mismatch"), ("skip", "unsupported")]

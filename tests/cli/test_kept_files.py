@@ -1,8 +1,10 @@
 """No report and no -o takes the place of a user's file, and `-` is standard output."""
 
 import json
+import os
 import xml.etree.ElementTree as ElementTree
 
+import numpy as np
 import pytest
 
 from harness import ROOT
@@ -114,3 +116,40 @@ def test_a_dash_is_standard_output_and_nothing_else_goes_there(opspec, command):
     assert not (opspec.folder / "-").exists()
     for second in "-", "/dev/stdout":
         assert "the same file" in assert_refused(opspec, *command, "--json", "-", "--html", second)
+
+
+def test_merge_replaces_only_an_earlier_merge_of_its_inputs(opspec):
+    spec = opspec.write("spec.yaml", SPEC)
+    for name in "a.json", "b.json", "c.json":
+        opspec("run", spec, "--json", name)
+    assert "not an earlier merge" in assert_refused(opspec, "merge", "--json", "a.json", "b.json")
+    for inputs in ["a.json", "b.json"], ["a.json", "b.json"], ["b.json"]:
+        assert opspec("merge", "--json", "all.json", *inputs).code == 0
+    assert_refused(opspec, "merge", "--json", "all.json", "c.json")
+
+
+def test_a_summary_with_notes_is_the_users(opspec):
+    command = "run", opspec.write("spec.yaml", SPEC), "--markdown", "notes.md"
+    opspec(*command)
+    written = (opspec.folder / "notes.md").read_text()
+    for edited in written + "Looks fine.\n", written.replace("\n", "\nLooks fine.\n", 1):
+        opspec.write("notes.md", edited)
+        assert_refused(opspec, *command)
+
+
+@pytest.mark.parametrize("is_read", [True, False], ids=["read", "edited"])
+def test_a_dump_spares_tensors_that_are_the_users(opspec, is_read):
+    flags = "--plugin", opspec.write("zeros.c", ZEROS), "--dump", "dumps"
+    for _ in range(2):
+        opspec.run_spec(SPEC, *flags)
+    (tensor,) = opspec.folder.glob("dumps/*/x.npy")
+    np.save(tensor, np.array([0.1, 0.3]))
+    kept, spec = tensor.read_bytes(), SPEC
+    if is_read:
+        tensor.parent.touch()
+        spec = SPEC.replace("shape: [2, 3]", f"dtype: f32, file: '{tensor}'")
+    else:  # file times are coarse
+        os.utime(tensor, (tensor.parent.stat().st_mtime + 1,) * 2)
+    message = opspec.run_spec(spec, *flags).results[1]["message"]
+    assert tensor.read_bytes() == kept
+    assert message.endswith(f"{tensor.parent.name}-2")

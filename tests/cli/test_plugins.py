@@ -137,3 +137,15 @@ def test_the_last_line_names_a_plugin_that_checked_nothing(opspec, keys, last_li
     assert outcome.code == (3 if UNCHECKED in last_line else 0)
     assert outcome.stdout.splitlines()[-1].startswith(last_line)
     assert reason in outcome.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [("softmax_f32", "softmax"), ("softmax_bwd_avx2", "softmax_backward"), ("softmax_top", None)],
+)
+def test_an_operators_name_with_a_suffix_is_refused(opspec, name, meant):
+    plugin = opspec.write("mine.c", RELU + f"OPSPEC_KERNEL({name}) {{ return 0; }}")
+    other = SPEC.replace("relu", "softmax, matrix: {d: [forward, backward]}, direction: $d")
+    outcome = opspec("check", opspec.write("s.yaml", f"{SPEC}\n---\n{other}"), "--plugin", plugin)
+    assert outcome.code == (2 if meant else 0)
+    assert not meant or f'did you mean "{meant}"?' in outcome.stderr

@@ -57,6 +57,11 @@ def test_a_denial_is_no_reason(opspec, key, word):
         (RELU + "inputs: {x: {values: [12,000.5]}}", "000.5", NO_SEPARATORS),
         (RELU + "inputs: {x: {values: [0,05]}}", "05", "decimal point"),
         (RELU + X + "seed: $n\nmatrix: {n: [7, 65,000]}", "000", NO_SEPARATORS),
+        (RELU + X + "seed: $n\nmatrix: {n: [512, 16,384, 32,768]}", "384", "after every comma"),
+        (RELU + "inputs: {x: {values: [-1,250.5, 3]}}", "250.5", NO_SEPARATORS),
+        (RELU + X + "rules: [{when: {impl: }, skip: slow}]", "impl", "has no value"),
+        (RELU + X + "rules:\n- when: {op: relu}\n  where:\n  skip: slow", "where", "has no value"),
+        (RELU + X + "seed: $n\nmatrix: {n: [1, 2]}\nexclude: [{n: }]", "n: }", "has no value"),
         (RELU + X + "skip: $s\nmatrix: {s: [true, false]}\nexclude: [{s: no}]", "no", "false"),
     ],
 )
@@ -69,6 +74,7 @@ def test_an_ambiguous_spelling(opspec, spec, culprit, fix):
     [
         ("{when: {op: relu}, xfail: no}", "no", "write false"),
         ("{when: {n: [1,000]}, skip: slow}", "000", NO_SEPARATORS),
+        ("{when: {dtype: }, skip: slow}", "dtype", "has no value"),
         ("{when: {n: 1_000}, skip: slow}", "1_000", NO_SEPARATORS),
     ],
 )
@@ -88,6 +94,9 @@ def test_the_same_in_a_file_of_rules(opspec, rule, culprit, fix):
         ("skip: no kernel yet", "skip"),
         ("seed: 007", "pass"),
         ("seed: $n\nmatrix: {n: [1,0,100]}", "pass"),
+        ("seed: $n\nmatrix: {n: [1,3,224, 225]}", "pass"),
+        ("seed: $n\nmatrix: {n: [64,128,\n  256,512]}", "pass"),
+        ("rules: [{when: {impl: []}, skip: slow}]", "pass"),
         ("tags: [001,002, no, off]", "pass"),
     ],
 )

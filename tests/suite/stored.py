@@ -86,7 +86,8 @@ def without_times(value):
     if isinstance(value, list):
         return [without_times(item) for item in value]
     if isinstance(value, dict):
-        return {key: without_times(item) for key, item in value.items() if key != "seconds"}
+        dropped = "seconds", "merged_from"
+        return {key: without_times(item) for key, item in value.items() if key not in dropped}
     return value
 
 

@@ -52,13 +52,15 @@ def test_each_kind_of_change(opspec, before, after, words, code):
     assert outcome.code == code and ("a.yaml::c@cpu" in outcome.stdout) == bool(words)
 
 
-@pytest.mark.parametrize("after", [None, SKIP, {"reason": "unavailable"}])
+@pytest.mark.parametrize(
+    "after", [None, SKIP, {"reason": "unavailable"}, XFAIL, {"reason": "weak"}]
+)
 @pytest.mark.parametrize(("before", "code"), [({}, 1), (FAIL, 0), (XFAIL, 0), (SKIP, 0)])
 def test_a_pass_must_not_go_missing(opspec, before, after, code):
     old = [result("same"), result("c", **before)]
     outcome = diff(opspec, old, old[:1] + ([] if after is None else [result("c", **after)]))
     assert outcome.code == code
-    assert last_line(outcome).startswith("FAILED: 1 that passed is gone or skipped") == bool(code)
+    assert last_line(outcome).startswith("FAILED: 1 that passed is gone, skipped") == bool(code)
 
 
 def test_what_is_shown(opspec):

@@ -31,5 +31,5 @@ if (($# == 1)); then
     read -a files <<<"${rule#*:}"
     cat -- "${files[@]}"
 else
-    "${compiler[@]}" -shared -o "$2" "$1" "${linking[@]}"
+    "${compiler[@]}" -shared -Xlinker -Bsymbolic -o "$2" "$1" "${linking[@]}"
 fi

@@ -27,5 +27,5 @@ if (($# == 1)); then
     translate "$1"
 else
     translate "$1" | "${compiler[@]}" -x c++-cpp-output - -x none -shared -o "$2" "${linking[@]}" \
-        -L "$here" -lemulator -Xlinker -rpath -Xlinker "$here"
+        -Xlinker -Bsymbolic -L "$here" -lemulator -Xlinker -rpath -Xlinker "$here"
 fi

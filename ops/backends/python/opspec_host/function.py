@@ -5,6 +5,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .arrays import Arrays
 from .call import Call, Duty, Tensor
 from .errors import Refusal, Status
@@ -43,6 +45,11 @@ _PRECISION_KEYS = ("accumulate", "operands", "intermediates")
 View = Callable[[Tensor], Any]  # gives the array that a function gets for a tensor
 
 
+def unvectorized(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`np.vectorize` hides the module and the parameters of what it wraps."""
+    return function.pyfunc if isinstance(function, np.vectorize) else function
+
+
 class Function:
     def __init__(self, name: str, function: Callable[..., Any], arrays: Arrays) -> None:
         self.name = name
@@ -52,7 +59,7 @@ class Function:
     @functools.cached_property
     def parameters(self) -> Parameters:
         try:
-            every = inspect.signature(self.function).parameters.values()
+            every = inspect.signature(unvectorized(self.function)).parameters.values()
         except (TypeError, ValueError) as error:
             raise Refusal(Status.MISUSE, f"{error}; wrap it in a function of your own") from None
         if any(p.kind == p.POSITIONAL_ONLY for p in every):

@@ -12,7 +12,7 @@ from . import baseline
 from .arrays import Arrays, NumpyArrays
 from .call import Call, Duty
 from .errors import Refusal, Status
-from .function import Function
+from .function import Function, unvectorized
 
 if TYPE_CHECKING:
     from .torch_device import DeviceArrays
@@ -74,6 +74,7 @@ def _is_function(name: str, value: object) -> bool:
     """`from numpy import exp` or `from math import *` puts no kernel under test."""
     if name.startswith("_") or not callable(value):
         return False
+    value = unvectorized(value)
     owner = getattr(value, "__module__", None) or type(value).__module__
     is_borrowed = inspect.isbuiltin(value) or str(owner).partition(".")[0] == "numpy"
     return not is_borrowed and not inspect.isclass(value)
