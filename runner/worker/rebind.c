@@ -44,6 +44,7 @@ static uintptr_t page_of(uintptr_t address) {
 }
 
 static int note_object(struct dl_phdr_info *info, size_t size, void *context) {
+    (void)size;
     Process *process = context;
     Object object = {info->dlpi_name, info->dlpi_addr, {UINTPTR_MAX, 0}};
     for (int i = 0; i < info->dlpi_phnum; i++) {

@@ -1,6 +1,7 @@
 """The reader of JSON reports, seen through `opspec merge` with one report."""
 
 import json
+import re
 
 import pytest
 
@@ -63,20 +64,24 @@ def keys_described(schema):
     return set(schema.get("properties", {})).union(*map(keys_described, parts))
 
 
+def without_inputs(merged):
+    return re.sub(rb'"merged_from":\[.*?\],', b"", merged, count=1)
+
+
 def test_all_that_is_written_is_read_back(opspec):
     """A new key fails this until the run below gives it, and the reader takes it."""
     plugin = opspec.write("tailless.c", TAILLESS)
     flags = ["--plugin", plugin, "--impl", "reference,tailless", "--require", "tailless", "--bench"]
     flags += ["--seed", 2**64 - 1, "--junit", "run.xml"]
     run = opspec.run_spec(EVERYTHING, *flags)
-    of_shards = {"shard", "index", "count", "plan", "gaps"}
+    of_shards = {"shard", "index", "count", "plan", "gaps", "merged_from"}
     # test_checked.py merges reports whose verdict hangs on each of these.
-    of_coverage = {"baseline", "expected", "lapse"}
+    of_coverage = {"baseline", "expected", "lapse", "empty", "constant"}
     assert keys_described(SCHEMA) - keys_within(run.report) == of_shards | of_coverage
     merged = merge(opspec, "report.json", "--junit", "merged.xml")
     assert merged.code == run.code == 1
     text = {path.name: path.read_bytes() for path in opspec.folder.glob("*.*")}
-    assert text["merged.json"] == text["report.json"]
+    assert without_inputs(text["merged.json"]) == text["report.json"]
     # A time that was rounded once more may end in another digit.
     assert [line.split(b"time=")[0] for line in text["merged.xml"].splitlines()] == [
         line.split(b"time=")[0] for line in text["run.xml"].splitlines()
@@ -86,7 +91,7 @@ def test_all_that_is_written_is_read_back(opspec):
 def test_a_report_of_the_first_release_opens_whole(opspec):
     outcome = merge(opspec, RELEASED)
     assert outcome.code == 1
-    assert outcome.report == json.loads(RELEASED.read_bytes())
+    assert outcome.report == json.loads(RELEASED.read_bytes()) | {"merged_from": [str(RELEASED)]}
     assert set(outcome.report["summary"].values()).isdisjoint({0})
 
 
@@ -113,11 +118,11 @@ def with_more_keys(report):
 )
 def test_a_reformatted_report_reads_the_same(opspec, respell):
     merge(opspec, RELEASED)
-    clean = (opspec.folder / "merged.json").read_bytes()
+    clean = without_inputs((opspec.folder / "merged.json").read_bytes())
     text = respell(json.loads(RELEASED.read_bytes()))
     for arguments, stdin in ([opspec.write("edited.json", text.encode())], ""), (["-"], text):
         merge(opspec, *arguments, stdin=stdin)
-        assert (opspec.folder / "merged.json").read_bytes() == clean
+        assert without_inputs((opspec.folder / "merged.json").read_bytes()) == clean
 
 
 def test_a_pipe_longer_than_any_buffer(opspec):
