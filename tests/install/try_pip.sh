@@ -21,7 +21,6 @@ ln -s "$work/venv/bin/opspec" bin/
 PATH=$work/bin:$PATH
 home=$(opspec path home)
 [[ $home == "$work"/venv/* && $(opspec path) != *missing* ]]
-venv/bin/python -c 'import opspec'
 [[ -f $home/../py.typed ]]
 
 steps=(specs python c)
@@ -39,6 +38,20 @@ def relu(x):
 END
 venv/bin/python -m opspec run relu.yaml --plugin where.py --impl where -q
 [[ $(OPSPEC_PYTHON=/no/python opspec impls) == *"/no/python cannot be run"* ]]
+
+cat >test_check.py <<'END'
+import numpy as np
+import opspec
+import pytest
+
+def test_a_right_kernel_passes_and_a_wrong_one_fails():
+    x = np.linspace(-3, 3, 67, dtype=np.float32)
+    opspec.check(lambda x: x + x, lambda x: 2 * x, x)
+    with pytest.raises(opspec.Failure):
+        opspec.check(lambda x: 2.01 * x, lambda x: 2 * x, x)
+END
+venv/bin/python -m pip install -q pytest
+venv/bin/python -m pytest -q test_check.py
 
 [[ $1 == *.whl ]] || exit 0
 
