@@ -47,6 +47,6 @@ OPSPEC_KERNEL(relu, .dtypes = OPSPEC_F32, .options = "flaw words") {
     const float *in = x->data;
     float *out = call->out[0]->data;
     for (int64_t i = 0; i < x->count; i++)
-        out[i] = spoil(flaw, x, i, in[i] > 0 ? in[i] : 0);
+        out[i] = spoil(flaw, x, i, in[i] < 0 ? 0 : in[i]);
     return OPSPEC_OK;
 }
