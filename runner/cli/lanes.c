@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "cli/machine.h"
+#include "lane/fork_server.h"
 
 // What --max-memory is by default, of what there is.
 static const double memory_share = 0.8;
@@ -16,8 +17,10 @@ static volatile sig_atomic_t caught, told_group;
 static void note_interruption(int number) {
     int error = errno;
     caught = number;
-    if (told_group > 0)
+    if (told_group > 0) {
         kill(-told_group, number);
+        fork_server_interrupt();
+    }
     errno = error;
 }
 
@@ -78,17 +81,25 @@ static void keep_freed_memory(void) {
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
 }
 
+int64_t threads_of_a_lane(int lane_count) {
+    return MAX(1, machine_cores() / lane_count);
+}
+
+// Threads that spin while their worker waits would starve every other lane. But waking threads
+// that sleep takes longer than a small kernel does.
+void set_wait_policy(const Flags *flags) {
+    if (!flags->bench)
+        setenv("OMP_WAIT_POLICY", "passive", false);
+}
+
 bool configure_lane(Session *session, int lane_count, Lane *lane) {
     const Flags *flags = &session->flags;
     lane->config = read_config(session);
     int cores = lane->config.cores = machine_cores();
-    lane->workers.threads = MAX(1, cores / lane_count);
+    lane->workers.threads = threads_of_a_lane(lane_count);
     parallel_share_cores(cores);
     keep_freed_memory();
-    // Threads that spin while their worker waits would starve every other lane. But waking threads
-    // that sleep takes longer than a small kernel does.
-    if (!flags->bench)
-        setenv("OMP_WAIT_POLICY", "passive", false);
+    set_wait_policy(flags);
     if (flags->dump && !make_folders(flags->dump))
         diagnose(&session->diagnostics, COMMAND_LINE, "cannot make %s: %s", flags->dump,
                  strerror(errno));

@@ -6,6 +6,7 @@
 #include "cli/cli.h"
 #include "cli/complete.h"
 #include "cli/man_page.h"
+#include "lane/fork_server.h"
 #include "worker/worker.h"
 
 enum { ANY_NUMBER = 1 << 30, SPEC_FLAGS = FLAGS_PLUGIN | FLAGS_SELECTING };
@@ -135,10 +136,12 @@ int main(int argc, char **argv) {
         puts("opspec " OPSPEC_VERSION);
         return finish_output(EXIT_PASSED);
     }
-    // These three are not for people: shells, the build and lanes call them.
+    // These are not for people: shells, the build, the Python package and lanes call them.
     if (strcmp(argv[1], "complete") == 0)
         return complete_main(argc - 2, argv + 2);
     if (strcmp(argv[1], "man-page") == 0)
         return man_page_main();
+    if (strcmp(argv[1], "fork-server") == 0)
+        fork_server_main();
     return strcmp(argv[1], "worker") == 0 ? worker_main() : run_session(argc, argv);
 }

@@ -1,6 +1,7 @@
 // Turns each --plugin into an implementation. A worker loads it to say what it holds, so that not
 // even its constructors run in this process.
 #include <errno.h>
+#include <limits.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -8,7 +9,10 @@
 #include "cli/cli.h"
 #include "cli/compile.h"
 #include "cli/kernel_names.h"
-#include "lane/workers.h"
+#include "cli/lanes.h"
+
+// Each may hold a context on a GPU.
+enum { MOST_AT_ONCE = 8 };
 
 static const char backward_suffix[] = "_backward";
 
@@ -65,10 +69,7 @@ static bool lacks_library(const Greeting *greeting) {
            strstr(greeting->message, "cannot open shared object file");
 }
 
-static void read_contents(Session *session, Implementation *plugin) {
-    WorkerProcess worker = {.implementation = plugin};
-    worker_start(&worker, NULL);
-    const Greeting *greeting = &worker.greeting;
+static void read_contents(Session *session, Implementation *plugin, const Greeting *greeting) {
     if (greeting->on_device)
         plugin->device = DEVICE_GPU;
     plugin->emulated = greeting->emulated;
@@ -87,10 +88,9 @@ static void read_contents(Session *session, Implementation *plugin) {
     for (int i = 0; i < greeting->options.count; i++)
         strings_add(&plugin->plugin_options, &session->arena,
                     arena_string(&session->arena, greeting->options.items[i]));
-    worker_free(&worker);
 }
 
-static void load_plugin(Session *session, const char *path) {
+static Implementation *find_plugin(Session *session, const char *path) {
     Arena *arena = &session->arena;
     const char *file = basename(path), *dot = strrchr(file, '.');
     const char *extension = dot && dot > file ? dot : file + strlen(file);
@@ -101,12 +101,12 @@ static void load_plugin(Session *session, const char *path) {
                                .plugin = path};
     const Implementation *namesake = impl_list_find(&session->known_impls, plugin->name);
     if (namesake && namesake->plugin && strcmp(namesake->plugin, path) == 0)
-        return;
+        return NULL;
     if (namesake || strcasecmp(plugin->name, "none") == 0) {
         refuse(session, plugin,
                arena_format(arena, "it is named after its file, and the name %s is taken",
                             plugin->name));
-        return;
+        return NULL;
     }
     Compiled found = find_library(session, path, extension);
     plugin->module = found.library;
@@ -117,15 +117,41 @@ static void load_plugin(Session *session, const char *path) {
         plugin->module = self_relative(arena, arena_format(arena, "not-compiled/%s", file));
     } else if (!found.library) {
         refuse(session, plugin, found.why);
-        return;
+        return NULL;
     }
-    read_contents(session, plugin);
     *ARENA_PUSH(arena, session->known_impls.items, session->known_impls.count) = plugin;
+    return plugin;
+}
+
+// With the options that the lanes will most likely give, so that a Python worker there can inherit
+// the imports that are made now.
+static void read_side_by_side(Session *session, Implementation **plugins, int count) {
+    Arena *arena = &session->arena;
+    const Flags *flags = &session->flags;
+    int64_t threads = threads_of_a_lane(flags->bench ? 1 : flags->lanes ? flags->lanes : INT_MAX);
+    set_wait_policy(flags);
+    WorkerProcess *workers = ARENA_NEW(arena, WorkerProcess, count);
+    for (int i = 0; i < count; i++)
+        workers[i].implementation = plugins[i];
+    worker_start_each(workers, count,
+                      attrs_with(arena, NULL, attr_of_ints(arena, "threads", &threads, 1, false)));
+    for (int i = 0; i < count; i++) {
+        read_contents(session, plugins[i], &workers[i].greeting);
+        worker_free(&workers[i]);
+    }
 }
 
 bool session_load_plugins(Session *session) {
-    for (int i = 0; i < session->flags.plugins.count; i++)
-        load_plugin(session, session->flags.plugins.items[i]);
+    const Strings *paths = &session->flags.plugins;
+    Implementation *plugins[MOST_AT_ONCE];
+    for (int i = 0, count = 0; i < paths->count; i++) {
+        plugins[count] = find_plugin(session, paths->items[i]);
+        count += plugins[count] != NULL;
+        if (count == MOST_AT_ONCE || (count && i == paths->count - 1)) {
+            read_side_by_side(session, plugins, count);
+            count = 0;
+        }
+    }
     return !session->diagnostics.raised;
 }
 

@@ -5,6 +5,7 @@
 #include "cli/machine.h"
 #include "cli/reporting.h"
 #include "cli/required.h"
+#include "lane/fork_server.h"
 #include "result/id.h"
 #include "scheduler/scheduler.h"
 
@@ -131,6 +132,15 @@ static int default_lanes(const Session *session, int cores, int gpu_jobs) {
     return cores > most && needs_a_card(session) ? most : cores;
 }
 
+static bool uses_python(const Session *session) {
+    for (int i = 0; i < session->known_impls.count; i++) {
+        const Implementation *implementation = session->known_impls.items[i];
+        if (implementation->is_script && plan_uses(session->plan, implementation))
+            return true;
+    }
+    return false;
+}
+
 static void run_jobs(Run *run, int64_t result_count) {
     Session *session = run->session;
     int cores = machine_cores(), gpu_jobs = MAX(1, session->flags.gpu_jobs);
@@ -142,6 +152,8 @@ static void run_jobs(Run *run, int64_t result_count) {
     int lane_count = (int)MAX(1, MIN(asked, MIN(job_count, result_count)));
     if (!configure_lane(session, lane_count, &run->lane))
         return;
+    if (uses_python(session))
+        fork_server_share();
     reporting_open_console(&run->reporting, result_count);
 
     SchedulerWork work = {job_count, lane_count,  run,         run_job,

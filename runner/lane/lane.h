@@ -16,7 +16,8 @@
 //       bench.c            after a pass: what --bench measured
 //
 // job.h has the state that these share. Below them, workers.c keeps the worker processes and talks
-// to them, spawn.c starts one, and locks.c shares the memory and the GPU out among the lanes.
+// to them, spawn.c starts one, fork_server.c has a Python one forked, and locks.c shares the memory
+// and the GPU out among the lanes.
 #pragma once
 
 #include "lane/locks.h"

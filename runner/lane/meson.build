@@ -1,10 +1,11 @@
 lane_sources = files(
   'admit.c',
   'baseline.c',
-    'bench.c',
+  'bench.c',
   'call.c',
   'compare.c',
   'explain.c',
+  'fork_server.c',
   'inputs.c',
   'lane.c',
   'locks.c',
@@ -12,7 +13,7 @@ lane_sources = files(
   'series.c',
   'spawn.c',
   'stepwise.c',
-    'trial.c',
+  'trial.c',
   'workers.c',
 )
 lane_needs = [judge_dep, plan_dep, wire_dep]

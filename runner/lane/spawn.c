@@ -9,6 +9,7 @@
 
 #include "base/process.h"
 #include "base/self.h"
+#include "lane/fork_server.h"
 
 // A sanitizer has an allocator of its own.
 #ifdef __SANITIZE_ADDRESS__
@@ -33,7 +34,7 @@ bool poisons_heap(const Implementation *implementation) {
     return watches_heap(implementation) && !getenv("MALLOC_PERTURB_");
 }
 
-static void set_up_heap(const Implementation *implementation) {
+void set_up_heap(const Implementation *implementation) {
     if (poisons_heap(implementation)) {
         add_to_variable("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0"); // it skips the poison
         add_to_variable("ASAN_OPTIONS", "malloc_fill_byte=255:max_malloc_fill_size=1073741824");
@@ -50,22 +51,6 @@ static void set_up_heap(const Implementation *implementation) {
     // guilty case and not a later one.
     add_to_variable("LD_PRELOAD", "libc_malloc_debug.so.0");
     setenv("MALLOC_CHECK_", "3", true);
-}
-
-// A script's worker is the user's own interpreter, which loads the rest of it as a library.
-static void exec_interpreter(void) {
-    const char *python = getenv("OPSPEC_PYTHON");
-    python = python && *python ? python : "python3";
-    Arena arena = {0};
-    execlp(python, python, "-u", self_relative(&arena, "ops/backends/python/source/host.py"),
-           self_relative(&arena, "ops/backends/python/worker.so"), (char *)NULL);
-    fprintf(stderr, "%s cannot be run (%s); set OPSPEC_PYTHON to a Python interpreter\n", python,
-            strerror(errno));
-}
-
-static void exec_self(void) {
-    execl("/proc/self/exe", "opspec", "worker", (char *)NULL);
-    perror("cannot start a worker");
 }
 
 static _Noreturn void become_worker(const Implementation *implementation, int socket, int output,
@@ -90,14 +75,19 @@ static _Noreturn void become_worker(const Implementation *implementation, int so
         setenv("OMP_NUM_THREADS", text_string(&count), true);
     }
     set_up_heap(implementation);
-    if (implementation->is_script)
-        exec_interpreter();
-    else
-        exec_self();
+    execl("/proc/self/exe", "opspec", "worker", (char *)NULL);
+    perror("cannot start a worker");
     _exit(WORKER_CANNOT_START);
 }
 
-bool spawn_worker(WorkerProcess *worker, const Attr *options) {
+static bool fork_and_exec(WorkerProcess *worker, int socket, int output) {
+    worker->process = fork_child();
+    if (worker->process == 0)
+        become_worker(worker->implementation, socket, output, worker->setup.options);
+    return worker->process > 0;
+}
+
+bool spawn_worker(WorkerProcess *worker) {
     int sockets[2], output[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
         return false;
@@ -106,16 +96,16 @@ bool spawn_worker(WorkerProcess *worker, const Attr *options) {
         close(sockets[1]);
         return false;
     }
-    worker->process = fork_child();
-    if (worker->process == 0)
-        become_worker(worker->implementation, sockets[1], output[1], options);
+    bool is_spawned = worker->implementation->is_script
+                          ? fork_server_ask(worker, sockets[1], output[1])
+                          : fork_and_exec(worker, sockets[1], output[1]);
     int error = errno;
     close(sockets[1]);
     close(output[1]);
     worker->channel = channel_open(sockets[0], output[0]);
     worker->served = 0;
     errno = error;
-    return worker->process > 0;
+    return is_spawned;
 }
 
 typedef struct Resource {

@@ -3,8 +3,12 @@
 
 #include "lane/workers.h"
 
-// Sets the worker's process and channel. False, with errno, if the system refuses.
-bool spawn_worker(WorkerProcess *worker, const Attr *options);
+// Starts the worker that its `setup` describes, and sets its channel. False, with errno, if the
+// system refuses.
+bool spawn_worker(WorkerProcess *worker);
+
+// Sets the variables that make the next exec check and poison its heap.
+void set_up_heap(const Implementation *implementation);
 
 // Whether its worker is to fill memory from malloc with a pattern.
 bool poisons_heap(const Implementation *implementation);

@@ -1,6 +1,7 @@
 #include "lane/workers.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "base/self.h"
+#include "lane/fork_server.h"
 #include "lane/spawn.h"
 #include "wire/payload.h"
 
@@ -17,6 +19,8 @@ enum { CHEAP_SECONDS = 3 };
 
 // A worker that is already on its way out keeps the status that it has.
 static int end_process(WorkerProcess *worker) {
+    if (worker->fork.control)
+        return fork_server_end(worker);
     pid_t process = worker->process;
     worker->process = 0;
     if (process <= 0)
@@ -35,6 +39,7 @@ void worker_stop(WorkerProcess *worker) {
 void worker_free(WorkerProcess *worker) {
     worker_stop(worker);
     arena_free(&worker->arena);
+    text_free(&worker->fork.steps);
     text_free(&worker->last_case);
     text_free(&worker->case_before);
 }
@@ -79,16 +84,29 @@ static const char *explain_loss(WorkerProcess *worker, int status, double timeou
     return text_finish(&why, arena);
 }
 
-static void greet(WorkerProcess *worker, const Setup *setup) {
+static void launch(WorkerProcess *worker) {
+    worker->must_restart = false;
+    if (!spawn_worker(worker)) {
+        worker->greeting = (Greeting){WORKER_STARVED, strerror(errno)};
+        worker_stop(worker);
+        return;
+    }
+    worker->channel->deadline = clock_now() + START_SECONDS;
+    code_setup(sender(worker->channel), &worker->setup);
+    channel_flush(worker->channel);
+}
+
+static void take_greeting(WorkerProcess *worker) {
     Channel *channel = worker->channel;
     Arena *arena = &worker->arena;
-    channel->deadline = clock_now() + START_SECONDS;
-    code_setup(sender(channel), &(Setup){setup->module, setup->options, setup->poisons_heap});
-    channel_flush(channel);
     code_greeting(receiver(channel, arena), &worker->greeting);
+    if (channel_is_open(channel) && worker->fork.control)
+        fork_server_identify(worker);
     if (channel_is_open(channel))
         return;
     int status = end_process(worker);
+    if (worker->must_restart)
+        return;
     const char *fate = explain_loss(worker, status, START_SECONDS, arena);
     const char *printed = take_output(channel, arena);
     if (worker->implementation->is_script && WIFEXITED(status) &&
@@ -110,24 +128,25 @@ static const char *advise_on_library(const char *message, Arena *arena) {
                         message, self_relative(arena, "lib"));
 }
 
-void worker_start(WorkerProcess *worker, const Attr *options) {
+static void begin_start(WorkerProcess *worker, const Attr *options) {
     const Implementation *implementation = worker->implementation;
     Arena *arena = &worker->arena;
     arena_reset(arena);
-    Setup setup = {implementation->module, options, poisons_heap(implementation)};
+    const char *module = implementation->module;
     if (!implementation->plugin)
-        setup.module = self_relative(arena, arena_format(arena, "ops/backends/%s", setup.module));
-
-    double start = clock_now();
+        module = self_relative(arena, arena_format(arena, "ops/backends/%s", module));
+    worker->setup = (Setup){module, options, poisons_heap(implementation)};
     worker->greeting = (Greeting){.readiness = WORKER_UNAVAILABLE};
-    if (!implementation->plugin && access(setup.module, F_OK) != 0)
+    if (!implementation->plugin && access(module, F_OK) != 0)
         worker->greeting.message =
             arena_format(arena, "it is not in this build: %s", implementation->how_to_get);
-    else if (spawn_worker(worker, options))
-        greet(worker, &setup);
     else
-        worker->greeting = (Greeting){WORKER_STARVED, strerror(errno)};
-    worker->start_seconds += clock_now() - start;
+        launch(worker);
+}
+
+static void finish_start(WorkerProcess *worker) {
+    const Implementation *implementation = worker->implementation;
+    Arena *arena = &worker->arena;
     if (worker->greeting.readiness == WORKER_READY)
         return;
     if (!worker->greeting.message)
@@ -143,6 +162,59 @@ void worker_start(WorkerProcess *worker, const Attr *options) {
         !implementation->is_script)
         worker->greeting.message = advise_on_library(worker->greeting.message, arena);
     worker_stop(worker);
+}
+
+static bool is_starting(const WorkerProcess *worker) {
+    return worker->channel && worker->greeting.readiness != WORKER_READY;
+}
+
+// The first that has greeted, died or run out of time, or NULL if none is starting.
+static WorkerProcess *await_any(WorkerProcess *workers, int count, struct pollfd (*watched)[2]) {
+    enum { TICK_MS = 1000 };
+    for (;;) {
+        bool has_any = false;
+        for (int i = 0; i < count; i++) {
+            const Channel *channel = is_starting(&workers[i]) ? workers[i].channel : NULL;
+            watched[i][0] = (struct pollfd){channel ? channel->socket : -1, POLLIN};
+            watched[i][1] = (struct pollfd){channel ? channel->output_pipe : -1, POLLIN};
+            has_any |= channel != NULL;
+        }
+        if (!has_any)
+            return NULL;
+        poll(*watched, 2 * (nfds_t)count, TICK_MS);
+        for (int i = 0; i < count; i++) {
+            if (watched[i][1].revents)
+                channel_drain_output(workers[i].channel);
+            if (watched[i][0].revents ||
+                (is_starting(&workers[i]) && workers[i].channel->deadline < clock_now()))
+                return &workers[i];
+        }
+    }
+}
+
+void worker_start_each(WorkerProcess *workers, int count, const Attr *options) {
+    for (int i = 0; i < count; i++) {
+        begin_start(&workers[i], options);
+        if (!workers[i].channel)
+            finish_start(&workers[i]);
+    }
+    Arena arena = {0};
+    void *watched = ARENA_NEW(&arena, struct pollfd, 2 * count);
+    for (WorkerProcess *worker; (worker = await_any(workers, count, watched));) {
+        take_greeting(worker);
+        if (worker->must_restart) {
+            worker_stop(worker);
+            begin_start(worker, options);
+            if (worker->channel)
+                continue;
+        }
+        finish_start(worker);
+    }
+    arena_free(&arena);
+}
+
+void worker_start(WorkerProcess *worker, const Attr *options) {
+    worker_start_each(worker, 1, options);
 }
 
 static void send_request(Channel *channel, const Request *request) {
@@ -298,8 +370,12 @@ WorkerProcess *workers_get(Workers *workers, const Implementation *implementatio
     text_free(&key);
     slot->last_used = ++workers->uses;
     WorkerProcess *worker = &slot->worker;
-    if (!worker->channel && worker->greeting.readiness == WORKER_READY)
-        worker_start(worker, process_wide);
+    if (worker->channel || worker->greeting.readiness != WORKER_READY)
+        return worker;
+    bool is_first = !worker->setup.module; // which may wait for a server's imports
+    double start = clock_now();
+    worker_start(worker, process_wide);
+    worker->start_seconds += is_first ? 0 : clock_now() - start;
     return worker;
 }
 

@@ -6,22 +6,36 @@
 #include "operator/implementation.h"
 #include "wire/messages.h"
 
+// What only a Python worker has: see fork_server.h.
+typedef struct Fork {
+    Channel *control; // NULL unless it was asked for
+    Text steps;       // the imports that it is to inherit, in the server's own spelling
+    pid_t own_server; // if one was started for this request
+    bool was_dropped; // by a server that another request had started
+} Fork;
+
 // Starts as {.implementation = ...}.
 typedef struct WorkerProcess {
     const Implementation *implementation;
+    Setup setup; // of its last start
     Greeting greeting;
     Arena arena;
 
     pid_t process;
+    Fork fork;
+    bool must_restart;    // it ended as it loaded, through no fault of its own
     Channel *channel;     // NULL unless it is running
     int64_t served;       // requests since it started
-    double start_seconds; // spent on all of its starts
+    double start_seconds; // spent on all of its starts but the first
     Text last_case, case_before;
 } WorkerProcess;
 
 // Starts the worker and takes its greeting. Unless that says it is ready, no process is left.
 // `options` are the process-wide ones.
 void worker_start(WorkerProcess *worker, const Attr *options);
+
+// Likewise for several, side by side.
+void worker_start_each(WorkerProcess *workers, int count, const Attr *options);
 
 // Kills the worker, if it runs, and keeps its greeting.
 void worker_stop(WorkerProcess *worker);

@@ -11,8 +11,9 @@ from pathlib import Path
 from statistics import median
 
 from commands import CORES, Setups, benchdnn_setups, opspec_setups, pytest_setups
-from measure import BenchError
+from measure import BenchError, Peak
 from targets import Figure, Figures, targets
+from warm import WARM, import_seconds
 from workloads import WORKLOADS, Workload
 
 PEERS = ["benchdnn", "pytest"]
@@ -64,6 +65,14 @@ def measure(workload: Workload, bench: Bench) -> dict[str, Figure]:
         return measure_in_turns(programs, bench.runs, workload.rounds)
 
 
+def measure_warm(name: str, runs: int) -> dict[str, Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        turns = [(WARM[name](Path(folder)), import_seconds(Path(folder))) for _ in range(runs)]
+    ours, peer = (Figure(median(times), Peak()) for times in zip(*turns, strict=True))
+    print(f"{name:10}{ours.seconds:9.3f}    importing PyTorch takes {peer.seconds:.3f}", flush=True)
+    return {"opspec": ours, "import": peer}
+
+
 def print_row(cells: list[str]) -> None:
     print((cells[0].ljust(10) + "".join(cell.rjust(9) for cell in cells[1:])).rstrip(), flush=True)
 
@@ -90,14 +99,18 @@ def print_targets(figures: Figures) -> None:
             print(f"{target.what:44}{wanted:>18}{f'{value:.2f}{target.unit}':>14}  {verdict}")
 
 
-def run(workloads: list[Workload], bench: Bench) -> None:
+def run(names: list[str], bench: Bench) -> None:
     print(f"Median seconds of {bench.runs} runs on {CORES} cores; peak memory of all processes.")
     print_row(["workload", "opspec", "MiB", *(c for peer in PEERS for c in (peer, "MiB", "ratio"))])
     figures: Figures = {}
-    for workload in workloads:
-        found = measure(workload, bench)
-        print_figures(workload, found)
-        figures |= {(workload.name, program): figure for program, figure in found.items()}
+    for name in names:
+        if name in WARM:
+            found = measure_warm(name, bench.runs)
+        else:
+            workload = next(each for each in WORKLOADS if each.name == name)
+            found = measure(workload, bench)
+            print_figures(workload, found)
+        figures |= {(name, program): figure for program, figure in found.items()}
     print_targets(figures)
 
 
@@ -112,7 +125,7 @@ def find_benchdnn() -> str | None:
 
 
 def main() -> None:
-    known = {workload.name: workload for workload in WORKLOADS}
+    known = [*(workload.name for workload in WORKLOADS), *WARM]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("workloads", nargs="*", help=f"of {', '.join(known)}; default: all")
     parser.add_argument("--runs", type=int, default=5, help="timed runs of each; default: 5")
@@ -124,7 +137,7 @@ def main() -> None:
         parser.error("--runs must be 1 or more")
     try:
         bench = Bench(options.runs, find_benchdnn(), not options.no_pytest)
-        run([known[name] for name in options.workloads or known], bench)
+        run(options.workloads or known, bench)
     except BenchError as error:
         sys.exit(f"bench: {error}")
 

@@ -67,6 +67,13 @@ def beside_reference(measured: str, twice: str) -> Target:
     )
 
 
+def beside_import(name: str) -> Target:
+    def ratio(figures: Figures) -> float:
+        return figures[name, "import"].seconds / seconds(figures, name)
+
+    return Target(f"{name}: the speed of importing PyTorch", 20, "x", True, ratio)
+
+
 def largest_process(figures: Figures) -> float:
     return figures["million", "opspec"].peak.largest
 
@@ -81,6 +88,7 @@ def targets() -> Iterator[Target]:
     yield within("gemm-4096", "the default time limit", 60)
     yield within("attention", "the default time limit", 60)
     yield from (beside_reference(measured.name, twice.name) for measured, twice in OWN)
+    yield from map(beside_import, ("worker", "check"))
     yield within("seeds", "10,000 of each of 4 cases", 10)
     yield Target("million: the time of 100k", 11, "x", False, time_ratio("million", "100k"))
     yield Target("million: the largest process", 100, " MiB", False, largest_process)

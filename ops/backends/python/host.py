@@ -1,4 +1,7 @@
-"""Turns this interpreter into one of opspec's workers. Lanes run it as: host.py WORKER_LIBRARY."""
+"""Turns this interpreter into the server that Python workers are forked from.
+
+runner/lane/fork_server.c runs it as: host.py WORKER_LIBRARY.
+"""
 
 import os
 import sys
@@ -11,7 +14,18 @@ if __name__ == "__main__":
         sys.exit(CANNOT_START)
 
     sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))  # despite PYTHONSAFEPATH
-    from opspec_host.worker import serve
+    import ctypes
 
+    from opspec_host import worker
+
+    known = set(sys.modules)
+    from opspec_host.server import fork_workers
+
+    # A plug-in may have a select.py or a signal.py of its own beside it.
+    for name in set(sys.modules) - known:
+        if not name.startswith(("opspec_host.", "_")):
+            del sys.modules[name]
+
+    library = ctypes.CDLL(sys.argv.pop())
     # Nothing is left to save, and a plug-in's threads must not hold the process.
-    os._exit(serve(sys.argv.pop()))
+    os._exit(worker.serve(library, fork_workers()))

@@ -19,6 +19,7 @@ from opspec._errors import Failure as Failure
 from opspec._errors import NotChecked as NotChecked
 from opspec._examples import Examples, dtype_of, is_array, is_float, mark, to_numpy
 from opspec._pickling import packer
+from opspec._server import environment
 
 T = TypeVar("T")
 
@@ -201,9 +202,8 @@ def _backward_case(
 def _run(folder: str, seed: int) -> Report:
     spec_and_plugins = [os.path.join(folder, w) if "." in w else w for w in _COMMAND]
     command = [str(binary()), *spec_and_plugins, "-j", "1", "--seed", str(seed), "--json", "-"]
-    environment = os.environ | {"OPSPEC_PYTHON": sys.executable}
     done = subprocess.run(
-        command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=False
+        command, env=environment(), stdin=subprocess.DEVNULL, capture_output=True, check=False
     )
     if done.returncode not in (0, 1, 3):
         raise NotChecked(done.stderr.decode(errors="replace").strip())

@@ -91,6 +91,7 @@ def _choice(module: ModuleType, name: str, *choices: str) -> str:
 def _arrays(module: ModuleType) -> Arrays:
     if _choice(module, "ARRAYS", "numpy", "torch") == "numpy":
         return NumpyArrays()
+    importlib.import_module("torch")  # claims an inherited one, where the next line would not
     from .torch_arrays import TorchArrays
 
     return TorchArrays()

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 from .call import Call, Duty
@@ -38,8 +39,8 @@ def _parse(text: bytes) -> Any:
 class Worker:
     plugin: "Plugin"
 
-    def __init__(self, library: ctypes.CDLL) -> None:
-        self.library = library
+    def __init__(self, library: ctypes.CDLL, loading: AbstractContextManager[None]) -> None:
+        self.library, self.loading = library, loading
         self.path = ""
         self.timed: Any = None  # what `repeat` calls
 
@@ -56,7 +57,8 @@ class Worker:
 
             use_library(self.library)
             poison_new_arrays(self.library)
-            self.plugin = Plugin(self.path)
+            with self.loading:
+                self.plugin = Plugin(self.path)
         except ModuleNotFoundError as error:
             self.say("message", _missing(error))
             return Status.UNSUPPORTED
@@ -147,10 +149,9 @@ def _missing(error: ModuleNotFoundError) -> str:
     return f"{sys.executable} {lack}; install it there, or set OPSPEC_PYTHON"
 
 
-def serve(library_path: str) -> int:
+def serve(library: ctypes.CDLL, loading: AbstractContextManager[None]) -> int:
     """Serves the lane until that hangs up, and gives the exit status."""
-    library = ctypes.CDLL(library_path)
-    worker = Worker(library)
+    worker = Worker(library, loading)
     callbacks = [
         _callback(step, ctypes.c_char_p) for step in (worker.load, worker.start, worker.run)
     ]
