@@ -83,7 +83,7 @@ void allclose_expose(const Problem *problem, int slot, uint64_t key) {
     Closeness closeness = closeness_of(problem->attrs);
     fill_close(&closeness, a, b);
     static const int by_seed[] = {LAST_APART, ONE_APART, ALL_CLOSE, ALL_CLOSE};
-    bool is_own_run = problem->further && problem->further != &nan_run;
+    bool is_own_run = problem->further && !is_shared_run(problem->further);
     ptrdiff_t run = is_own_run ? problem->further - allclose_runs
                                : by_seed[fill_random_bits(key, 0) % LENGTH(by_seed)];
     int64_t index = (int64_t)(fill_random_bits(key, 1) % (uint64_t)total);

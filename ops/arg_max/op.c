@@ -31,8 +31,8 @@ static const PortDecl outputs[] = {{"y", "The indices", OPSPEC_I64 | OPSPEC_I32,
         .summary = "The index of the " extreme " element along one axis; NaN is " extreme,         \
         .inputs = inputs, .outputs = outputs, .attrs = attrs,                                      \
         .example = "inputs:\n  x: {shape: [8, 131]}\nattrs: {axis: 1}\n", .infer = infer,          \
-        .may_lose_nan = true, .expose = arg_max_expose, .row_kinds = arg_max_row_kinds,            \
-        .forward = arg_max_forward,                                                                \
+        .may_lose_nan = true, .may_seek_least = true, .expose = arg_max_expose,                    \
+        .row_kinds = arg_max_row_kinds, .forward = arg_max_forward,                                \
     }
 
 static const Operator searches[] = {SEARCH(arg_max, "greatest"), SEARCH(arg_min, "least")};

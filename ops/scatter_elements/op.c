@@ -51,6 +51,7 @@ static const Operator scatter_elements = {
     .example = "inputs:\n  x: {shape: [8, 17]}\n  indices: {shape: [8, 5]}\n  updates: {shape: [8, "
                "5]}\nattrs: {axis: 1}\n",
     .moves_data = true,
+    .may_seek_least = true,
     .infer = infer,
     .expose = scatter_elements_expose,
     .further_runs = scatter_elements_runs,

@@ -40,6 +40,7 @@ static const Operator top_k = {
     .attrs = attrs,
     .example = "inputs:\n  x: {shape: [8, 131]}\nattrs: {k: 5}\n",
     .may_lose_nan = true,
+    .may_seek_least = true,
     .follows_answers = true,
     .infer = infer,
     .expose = top_k_expose,

@@ -76,6 +76,8 @@ Request make_request(const JobState *job, const ImplState *impl, const Call *cal
         .invalid = call->invalid,
         .order = XXH3_64bits_withSeed(&repeat, sizeof repeat, job->data.seed),
         .idle_cores = parallel_idle_cores(),
+        .poison = impl->poison,
+        .checks_threads = impl->implementation->plugin != NULL,
         .attrs = problem->attrs,
         .options = impl->settings.options,
         .precision = {declared->accumulate, declared->operands, declared->intermediates},

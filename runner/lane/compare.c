@@ -1,5 +1,7 @@
 // Judges a trial's outputs: against the reference or a baseline, against the spec's expected
 // values, or by the baseline's check function.
+#include <float.h>
+
 #include "base/clock.h"
 #include "judge/judge.h"
 #include "lane/call.h"
@@ -56,6 +58,14 @@ static double lean_limit(const JobState *job, const ImplState *impl) {
     return is_tested ? 0.25 : 0;
 }
 
+// A written tolerance is a distance from the baseline. Without that, only NaN and infinity count.
+static Tolerance tolerance_of(const JobState *job, const ImplState *impl, int output) {
+    Tolerance asked = impl->settings.tolerances[output];
+    bool is_void = job->lacks_baseline && asked.kind != TOLERANCE_AUTO &&
+                   job->test_case->problem.out[output]->dtype & DTYPES_FLOAT;
+    return is_void ? (Tolerance){TOLERANCE_CLOSE, .atol = DBL_MAX} : asked;
+}
+
 // `written` gathers the spec's values, a tensor an output.
 static Comparisons plan_output(const JobState *job, ImplState *impl, int output, Tensor *written,
                                CheckList *list) {
@@ -69,7 +79,7 @@ static Comparisons plan_output(const JobState *job, ImplState *impl, int output,
                    .actual = &impl->run.outputs[output],
                    .actual_name = impl->implementation->name,
                    .all_actual = impl->run.outputs,
-                   .tolerance = impl->settings.tolerances[output],
+                   .tolerance = tolerance_of(job, impl, output),
                    .spares_doubts = job->data.further != NULL,
                    .lean_limit = job->test_case->invalid ? 0 : lean_limit(job, impl),
                    .signed_zero = problem->op->moves_data && !problem->step_count &&

@@ -194,6 +194,13 @@ static void explain(JobState *job, ImplState *impl, Arena *arena) {
     const char *finder = data_set_describe(&job->data, arena);
     if (finder)
         verdict_add_line(job, verdict, finder);
+    if (impl->poison != POISON_NAN)
+        verdict_add_line(
+            job, verdict,
+            arena_format(
+                arena,
+                "in that call, unset memory and that around the tensors held huge %s numbers",
+                impl->poison == POISON_HIGHEST ? "positive" : "negative"));
     if (job->lane->config.dump) {
         dump_failure(&job->lane->config, impl->result, job->test_case, impl->run.outputs,
                      has_evidence ? &evidence : NULL, arena, &line);

@@ -30,12 +30,10 @@ static bool move_to_next_rows(DataSet *set, const Case *test_case) {
     return cycle.rows > 0 && set->first_row < cycle.kinds;
 }
 
-// The operator's own, and last the one that all operators share.
+// The operator's own, and last those that all operators share.
 static const FurtherRun *run_after(const Operator *op, const FurtherRun *run) {
-    if (run == &nan_run)
-        return NULL;
     const FurtherRun *next = run ? run + 1 : op->further_runs;
-    return next && next->data ? next : &nan_run;
+    return next && next->data ? next : is_shared_run(run) ? NULL : nan_runs;
 }
 
 static bool move_to_next_run(DataSet *set, const Case *test_case, Arena *arena) {
@@ -60,7 +58,24 @@ bool data_set_next(DataSet *set, const Case *test_case, int64_t longest_sum, Are
     return set->probe;
 }
 
+bool data_set_is_fresh(const DataSet *set, const Case *test_case) {
+    if (!set->probe && (!set->further || set->further->is_special))
+        return false;
+    for (int i = 0; i < test_case->operand_count; i++) {
+        const Recipe *recipe = &test_case->recipes[i];
+        bool is_written_draw = recipe->kind == RECIPE_FILL && recipe->fill.kind != FILL_RAMP &&
+                               recipe->fill.kind != FILL_CYCLE;
+        if (is_written_draw &&
+            !(set->probe && probe_fit(set->probe, test_case, i, &(ProbeValues){0})))
+            return false;
+    }
+    return true;
+}
+
 const char *data_set_describe(const DataSet *set, Arena *arena) {
+    if (set->is_again)
+        return set->redraw ? "found by calling it again, with any random data drawn anew"
+                           : "found by calling it again on the same data";
     if (set->probe)
         return arena_format(arena, "found by an exact probe: %s", set->probe->data);
     if (set->further)
@@ -70,10 +85,14 @@ const char *data_set_describe(const DataSet *set, Arena *arena) {
     return set->first_row ? "found by a further run with other kinds of row" : NULL;
 }
 
+static uint64_t seed_of_fills(const DataSet *set) {
+    return set->redraw ? fill_random_bits(set->seed, (uint64_t)set->redraw) : set->seed;
+}
+
 // The seed of all data that the spec does not write. No two cases share it, so what a kernel has
 // kept from one cannot be the right answer for another.
 static uint64_t seed_of_case(const Case *test_case, const DataSet *set) {
-    uint64_t seed = fill_key(set->seed, set->variant);
+    uint64_t seed = fill_key(seed_of_fills(set), set->variant);
     for (int i = 0; i < test_case->operand_count; i++) {
         const Shape *shape = &test_case->operands[i].tensor.shape;
         seed = XXH3_64bits_withSeed(shape->sizes, (size_t)shape->rank * sizeof(int64_t), seed);
@@ -101,7 +120,8 @@ static bool make_operand(Case *test_case, int index, const DataSet *set, uint64_
         recipe = arena_copy(arena, &(Recipe){RECIPE_OPERATOR}, sizeof *recipe);
     const Operator *op = test_case->problem.op;
     bool is_default = recipe->kind == RECIPE_OPERATOR;
-    uint64_t seed = is_default ? case_seed : set->seed, key = fill_key(case_seed, tensor->name);
+    uint64_t seed = is_default ? case_seed : seed_of_fills(set),
+             key = fill_key(case_seed, tensor->name);
     ProbeValues values;
     if (set->probe && probe_fit(set->probe, test_case, index, &values)) {
         recipe_make_room(recipe, seed, tensor, arena);

@@ -10,6 +10,8 @@ typedef struct DataSet {
     int64_t first_row;   // above 0 where rows get the kinds of data that they have not had yet
     const FurtherRun *further;
     const Probe *probe;
+    bool is_again; // the case's own data once more, for a plug-in's second call
+    int redraw;    // above 0 where all that is random in those is drawn anew
 } DataSet;
 
 static inline bool data_set_is_own(const DataSet *set) {
@@ -19,6 +21,9 @@ static inline bool data_set_is_own(const DataSet *set) {
 // Moves on to the seed's next data set that suits the case. False if there is none.
 // `longest_sum` is the most terms that the reference has added up so far.
 bool data_set_next(DataSet *set, const Case *test_case, int64_t longest_sum, Arena *arena);
+
+// Whether all that is random differs from the case's own data, and all is meant to be finite.
+bool data_set_is_fresh(const DataSet *set, const Case *test_case);
 
 // For a failure's message: what found it, or NULL for the case's own data.
 const char *data_set_describe(const DataSet *set, Arena *arena);

@@ -24,12 +24,15 @@ typedef struct ImplState {
     const Implementation *implementation;
     Settings settings; // the case's, after the rules
     Result *result;
-    bool is_decided;     // it takes part in no further trial
-    const char *not_run; // says which further run a known fault has kept it from, or is NULL
+    bool is_decided;        // it takes part in no further trial
+    const char *not_run;    // says which further run it has missed and why, or is NULL
+    PoisonKind last_poison; // of those in order, the last that it has passed with
 
     // Of the current trial.
+    PoisonKind poison;
     KernelRun run;
     TrialVerdict verdict;
+    bool is_excused; // the verdict counts for nothing
 } ImplState;
 
 typedef struct JobState {
@@ -46,7 +49,8 @@ typedef struct JobState {
 
     // Of the current trial.
     DataSet data;
-    bool is_timed; // it is that of --bench
+    bool is_timed;       // it is that of --bench
+    bool lacks_baseline; // that has a known fault on these data, so the reference stands in
     Arena *trial_arena;
 } JobState;
 

@@ -5,7 +5,7 @@
 //
 //   lane.c              lane_run(): starts the results, and gives them their status at the end
 //     admit.c           1. applies the rules, and decides who runs and how much memory that takes
-//     series.c          2. picks the trials: seeds, further runs, exact probes, the timed one
+//     series.c          2. picks the trials: seeds, further runs, probes, second calls, timing
 //       trial.c            one trial, in three steps:
 //         inputs.c         a. fills the inputs; probe.c has the data of exact probes
 //         call.c           b. asks a worker to run the kernel

@@ -1,5 +1,6 @@
 // The series of trials that decides a job: for each seed the case's own data, its further runs and
-// its exact probes, and last the timed trial. The first trial that does not pass gives the result.
+// its exact probes; a plug-in's second call; and last the timed trial. The first trial that does
+// not pass gives the result.
 #include "base/hash.h"
 #include "lane/call.h"
 #include "operator/model.h"
@@ -74,6 +75,29 @@ static bool has_passed(const ImplState *impl) {
     return reason_status(impl->verdict.reason) == STATUS_PASS;
 }
 
+// The spec did not ask for these data, so a case that has passed on its own cannot become a skip on
+// them. False if the trial is to count for nothing.
+static bool settle_refusal(const JobState *job, ImplState *impl) {
+    const DataSet *data = &job->data;
+    Reason reason = impl->verdict.reason;
+    if (data->redraw)
+        return reason != REASON_UNSUPPORTED && reason != REASON_BASELINE &&
+               reason != REASON_BAD_EXPECTATION;
+    if (reason != REASON_UNSUPPORTED || (data_set_is_own(data) && !data->is_again))
+        return true;
+    bool is_plugins = impl->implementation->plugin && impl->run.reply.status == OPSPEC_UNSUPPORTED;
+    if (is_plugins && (data->is_again || (data->further && data->further->is_special))) {
+        impl->verdict = make_verdict(job, REASON_UNEXPECTED_ERROR,
+                                     "it took the case at first, and then declined it: %s",
+                                     impl->verdict.message);
+        return true;
+    }
+    impl->not_run = arena_format(job->arena, "not run with %s, which was declined: %s",
+                                 data->further ? data->further->data : "all further data",
+                                 impl->verdict.message);
+    return false;
+}
+
 // Runs a trial. A result describes its first one, or else the one that did not pass.
 static void run_and_record(JobState *job, ImplState **impls, int count, bool is_first) {
     bool has_inputs = run_trial(job, impls, count);
@@ -81,7 +105,8 @@ static void run_and_record(JobState *job, ImplState **impls, int count, bool is_
     int described_count = 0;
     for (int i = 0; i < count; i++) {
         ImplState *impl = impls[i];
-        if (!is_first && has_passed(impl))
+        impl->is_excused = !settle_refusal(job, impl);
+        if (impl->is_excused || (!is_first && has_passed(impl)))
             continue;
         impl->result->seed = job->data.seed;
         impl->result->kernel = arena_string(job->arena, impl->run.reply.kernel);
@@ -99,6 +124,8 @@ static bool is_kernels_failure(Reason reason) {
 static void take_verdict(JobState *job, ImplState *impl, bool is_first) {
     Result *result = impl->result;
     const TrialVerdict *verdict = &impl->verdict;
+    if (impl->is_excused)
+        return;
     bool passed = has_passed(impl);
     result->worst = passed ? fmax(result->worst, verdict->worst) : verdict->worst;
     if (passed) {
@@ -127,42 +154,46 @@ static bool has_only_auto(const Settings *settings, const Problem *problem) {
     return true;
 }
 
-// Whether a known fault, of the library or the baseline, keeps it from the further run.
-static bool has_known_fault(const JobState *job, ImplState *impl) {
-    const Implementation *sides[] = {impl->implementation,
-                                     job->baseline ? job->baseline->implementation : NULL};
+static const char *known_fault(const JobState *job, const ImplState *impl) {
     const FurtherRun *further = job->data.further;
     const Problem *problem = &job->test_case->problem;
-    for (size_t i = 0; i < LENGTH(sides) && sides[i]; i++) {
-        const char *fault = runs_stepwise(sides[i], problem)
-                                ? stepwise_known_fault(sides[i], problem, further, job->trial_arena)
-                                : implementation_known_fault(sides[i], problem, further);
-        if (fault) {
-            impl->not_run = arena_format(job->arena, "not run with %s: %s is known to %s",
-                                         further->data, sides[i]->name, fault);
-            return true;
-        }
-    }
-    return false;
+    if (!further || !impl)
+        return NULL;
+    return runs_stepwise(impl->implementation, problem)
+               ? stepwise_known_fault(impl->implementation, problem, further, job->trial_arena)
+               : implementation_known_fault(impl->implementation, problem, further);
+}
+
+// The finite poison that a plug-in has yet to pass with, or else POISON_NAN.
+static PoisonKind poison_due(const JobState *job, const ImplState *impl) {
+    PoisonKind last = job->test_case->problem.op->may_seek_least ? POISON_LOWEST : POISON_HIGHEST;
+    return impl->implementation->plugin && impl->last_poison < last ? impl->last_poison + 1
+                                                                    : POISON_NAN;
 }
 
 static bool takes_part(const JobState *job, ImplState *impl) {
     const Problem *problem = &job->test_case->problem;
     const Settings *settings = &impl->settings;
     const FurtherRun *further = job->data.further;
-    if (impl->is_decided || data_set_is_own(&job->data))
-        return !impl->is_decided;
-    // What a spec expects, it expects of the case's own data alone.
-    if (settings->expect.outputs || settings->expect.error)
+    if (impl->is_decided || (job->data.is_again && poison_due(job, impl) == POISON_NAN))
         return false;
-    if (!problem->op->forward && !job->is_measured)
+    // What a spec expects, it expects of the case's own data alone.
+    bool expects = settings->expect.outputs || settings->expect.error;
+    if (data_set_is_own(&job->data))
+        return !(expects && job->data.redraw);
+    if (expects || (!problem->op->forward && !job->is_measured))
         return false;
     if (job->data.probe)
         return has_only_auto(settings, problem) && sums_can_be_exact(problem, &settings->precision);
     if (further && ((further->is_special && settings->is_finite) ||
-                    (further->needs_auto && !has_only_auto(settings, problem))))
+                    (further->needs_auto && !has_only_auto(settings, problem)) ||
+                    (further->is_for_plugins && !impl->implementation->plugin)))
         return false;
-    return !further || !has_known_fault(job, impl);
+    const char *fault = known_fault(job, impl);
+    if (fault)
+        impl->not_run = arena_format(job->arena, "not run with %s: %s is known to %s",
+                                     further->data, impl->implementation->name, fault);
+    return !fault;
 }
 
 // Runs one trial on those that are still open to it. False if there are none.
@@ -174,10 +205,35 @@ static bool try_data_set(JobState *job, ImplState *impls, int count, ImplState *
             open[open_count++] = impl;
     if (!open_count)
         return false;
+    // A further run that can serve as a plug-in's second call saves one.
+    bool is_second_call = job->data.is_again || data_set_is_fresh(&job->data, job->test_case);
+    for (int i = 0; is_second_call && i < open_count; i++)
+        open[i]->poison = poison_due(job, open[i]);
+    ImplState *baseline = job->baseline;
+    job->lacks_baseline = known_fault(job, baseline) != NULL;
+    job->baseline = job->lacks_baseline ? NULL : baseline;
+
     run_and_record(job, open, open_count, is_first);
-    for (int i = 0; i < open_count; i++)
-        take_verdict(job, open[i], is_first);
+    for (int i = 0; i < open_count; i++) {
+        ImplState *impl = open[i];
+        if (impl->poison && has_passed(impl) && (job->data.is_again || !impl->verdict.reason))
+            impl->last_poison = impl->poison;
+        take_verdict(job, impl, is_first);
+        impl->poison = POISON_NAN;
+    }
+    job->baseline = baseline;
+    job->lacks_baseline = false;
     return true;
+}
+
+// One call cannot show what a kernel keeps from the last, nor a read of poison that a maximum
+// passes over. The same data serve where others are not allowed or not taken.
+static void call_plugins_again(JobState *job, ImplState *impls, int count, ImplState **open) {
+    static const int redraws[] = {1, 2, 0, 0};
+    for (size_t i = 0; i < LENGTH(redraws); i++) {
+        job->data = (DataSet){job->data.seed, job->variant, .is_again = true, .redraw = redraws[i]};
+        try_data_set(job, impls, count, open, false);
+    }
 }
 
 static void run_seeds(JobState *job, ImplState *impls, int count, uint64_t seed) {
@@ -191,6 +247,7 @@ static void run_seeds(JobState *job, ImplState *impls, int count, uint64_t seed)
             break;
         while (data_set_next(&job->data, job->test_case, job->longest_sum, job->trial_arena))
             try_data_set(job, impls, count, open, false);
+        call_plugins_again(job, impls, count, open);
     }
 }
 

@@ -187,6 +187,10 @@ static void replay(JobState *job, ImplState *impl) {
     Reason reason = alone.verdict.reason;
     if (reason == impl->verdict.reason)
         *impl = alone;
+    else if (reason_status(reason) == STATUS_PASS && impl->poison != POISON_NAN)
+        verdict_add_line(job, &impl->verdict,
+                         "as the first call of a new process it passed: it keeps something from "
+                         "an earlier call, or varies from run to run");
     else if (reason_status(reason) == STATUS_PASS)
         verdict_add_line(
             job, &impl->verdict,
@@ -232,7 +236,9 @@ bool run_trial(JobState *job, ImplState **impls, int count) {
     arena_reset(job->trial_arena);
     Text why = {0};
     if (!inputs_make(job->test_case, &job->data, job->trial_arena, &why)) {
-        end_early(impls, count, make_verdict(job, REASON_INTERNAL, "an input cannot be read: %s", text_string(&why)));
+        end_early(
+            impls, count,
+            make_verdict(job, REASON_INTERNAL, "an input cannot be read: %s", text_string(&why)));
         text_free(&why);
         return false;
     }

@@ -7,7 +7,7 @@
 
 bool input_takes_nan(const Problem *problem, const Domain *domains, int slot) {
     const Tensor *tensor = problem->in[slot];
-    return tensor && domains[slot].is_default && tensor->dtype & DTYPES_FLOAT &&
+    return tensor && domains[slot].is_drawn && tensor->dtype & DTYPES_FLOAT &&
            !dtype_lacks(tensor->dtype, NAN) && tensor_count(tensor) > 0;
 }
 
@@ -49,22 +49,81 @@ static int64_t count_of_nans(const Problem *problem, const Tensor *x) {
     return MAX(MIN(rows / 2, count / 8), 1);
 }
 
-// One in each stretch. Of several, the last is at the very end, where a kernel has other code.
-static void add_nans(Tensor *x, int64_t nans, uint64_t key) {
-    int64_t count = tensor_count(x), stretch = count / nans;
+// The middle of every axis. Rounding down along the last keeps it off the corners of 2 x 2 windows.
+static int64_t middle_of(const Shape *shape) {
+    int64_t index = 0;
+    for (int axis = 0; axis < shape->rank; axis++)
+        index = index * shape->sizes[axis] + (shape->sizes[axis] - (axis == shape->rank - 1)) / 2;
+    return index;
+}
+
+// Whether one run has room for NaN at the start, the middle and the end, with none hiding another.
+static bool has_room_for_all(const Problem *problem, const Tensor *x) {
+    return count_of_nans(problem, x) >= (problem->op->map ? 3 : 8);
+}
+
+// One in each stretch. Kernels have other code at the start and the end, so those get one. Each
+// operand's is one further in, since one NaN would hide the loss of the other.
+static void add_nans(const Problem *problem, int slot, uint64_t key) {
+    Tensor *x = problem->in[slot];
+    int64_t count = tensor_count(x), nans = count_of_nans(problem, x), stretch = count / nans;
+    int64_t middle = middle_of(&x->shape), inset = slot % stretch;
+    bool has_room = has_room_for_all(problem, x);
     for (int64_t i = 0; i < nans; i++) {
-        int64_t offset = (int64_t)(fill_random_bits(key, (uint64_t)i) % (uint64_t)stretch);
-        tensor_set(x, i > 0 && i == nans - 1 ? count - 1 : i * stretch + offset, NAN);
+        int64_t at =
+            i * stretch + (int64_t)(fill_random_bits(key, (uint64_t)i) % (uint64_t)stretch);
+        if (i > 0 && i == nans - 1)
+            at = count - 1 - inset;
+        else if (has_room && i == 0)
+            at = inset;
+        else if (has_room && i == middle / stretch)
+            at = middle + inset;
+        tensor_set(x, at, NAN);
     }
 }
 
 static void rework_with_nan(const Problem *problem, const Domain *domains, uint64_t key) {
-    for (int slot = 0; slot < slots_for_nan(problem); slot++) {
-        Tensor *x = problem->in[slot];
+    for (int slot = 0; slot < slots_for_nan(problem); slot++)
         if (input_takes_nan(problem, domains, slot))
-            add_nans(x, count_of_nans(problem, x), fill_key(key, x->name));
+            add_nans(problem, slot, fill_key(key, problem->in[slot]->name));
+}
+
+static bool suits_lone_nan(const Problem *problem, const Domain *domains) {
+    for (int slot = 0; suits_nan(problem, domains) && slot < slots_for_nan(problem); slot++)
+        if (input_takes_nan(problem, domains, slot) &&
+            !has_room_for_all(problem, problem->in[slot]))
+            return true;
+    return false;
+}
+
+// Three runs take turns at the three places.
+static void rework_with_lone_nan(const Problem *problem, const Domain *domains, uint64_t key) {
+    (void)key;
+    for (int slot = 0; slot < slots_for_nan(problem); slot++) {
+        if (!input_takes_nan(problem, domains, slot))
+            continue;
+        Tensor *x = problem->in[slot];
+        const int64_t places[] = {0, middle_of(&x->shape), tensor_count(x) - 1};
+        tensor_set(x, places[(problem->further - nan_runs + slot) % 3], NAN);
     }
 }
 
-const FurtherRun nan_run = {"nan", "NaN in the data", .is_special = true, .suits = suits_nan,
-                            .rework = rework_with_nan};
+#define NAN_RUN(...)                                                                               \
+    { "nan", "NaN in the data", .is_special = true, __VA_ARGS__ }
+#define LONE_NAN_RUN                                                                               \
+    NAN_RUN(.is_for_plugins = true, .suits = suits_lone_nan, .rework = rework_with_lone_nan)
+
+const FurtherRun nan_runs[] = {
+    NAN_RUN(.suits = suits_nan, .rework = rework_with_nan),
+    LONE_NAN_RUN,
+    LONE_NAN_RUN,
+    LONE_NAN_RUN,
+    {0},
+};
+
+bool is_shared_run(const FurtherRun *run) {
+    for (const FurtherRun *each = nan_runs; each->data; each++)
+        if (each == run)
+            return true;
+    return false;
+}

@@ -11,10 +11,11 @@ typedef struct Domain {
 } Domain;
 
 struct FurtherRun {
-    const char *name; // by which a back end's known faults refer to it
-    const char *data; // completes "a further run with"
-    bool is_special;  // its data hold NaN or infinity, so `finite: true` leaves it out
-    bool needs_auto;  // its results have another scale than a written tolerance was chosen for
+    const char *name;    // by which a back end's known faults refer to it
+    const char *data;    // completes "a further run with"
+    bool is_special;     // its data hold NaN or infinity, so `finite: true` leaves it out
+    bool needs_auto;     // its results have another scale than a written tolerance was chosen for
+    bool is_for_plugins; // the built-in back ends are spared its cost
 
     // `domains` has one for each input. If NULL, it suits the cases whose data are all default.
     bool (*suits)(const Problem *problem, const Domain *domains);
@@ -31,7 +32,10 @@ typedef struct RowKinds {
 } RowKinds;
 
 // For an operator that `may_lose_nan`, or has such a step.
-extern const FurtherRun nan_run;
+extern const FurtherRun nan_runs[]; // ends with {0}
 
-// Whether the input is present, has elements, is default, and has a type with NaN.
+// Whether it is one of those.
+bool is_shared_run(const FurtherRun *run);
+
+// Whether the input is present, has elements, is drawn, and has a type with NaN.
 bool input_takes_nan(const Problem *problem, const Domain *domains, int slot);

@@ -85,8 +85,11 @@ struct Operator {
     // factor than its real attributes. On small whole numbers it is then exact, and is probed so.
     bool adds_products;
 
-    // Its kernels compare, select or clamp, which easily loses a NaN. So it gets `nan_run`.
+    // Its kernels compare, select or clamp, which easily loses a NaN. So it gets `nan_runs`.
     bool may_lose_nan;
+
+    // Its kernels may look for the least of many elements, which only a very low poison spoils.
+    bool may_seek_least;
 
     // Which of several right answers a kernel took decides what all its outputs must hold. So the
     // reference runs for each, and makes the same choice as the problem's `answers` if it is right.

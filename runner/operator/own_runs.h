@@ -6,4 +6,4 @@
 extern const FurtherRun own_runs[];
 
 // For an Operator that is a formula, or that a script defines.
-#define OWN_RUN_FIELDS .may_lose_nan = true, .further_runs = own_runs
+#define OWN_RUN_FIELDS .may_lose_nan = true, .may_seek_least = true, .further_runs = own_runs

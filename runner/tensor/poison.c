@@ -39,6 +39,15 @@ Element poison_element(Poison poison, Dtype dtype) {
     return element;
 }
 
+Element poison_extreme(PoisonKind kind, Dtype dtype) {
+    const DtypeInfo *scalar = dtype_info(dtype_info(dtype)->scalar);
+    double value = kind == POISON_HIGHEST ? scalar->highest : scalar->lowest;
+    Element element;
+    for (int i = 0; i < (int)sizeof element.bytes / scalar->size; i++)
+        dtype_store(scalar->dtype, element.bytes, i, 1, &value);
+    return element;
+}
+
 bool is_unwritten(const Tensor *output, int64_t scalar) {
     Dtype dtype = dtype_info(output->dtype)->scalar;
     uint64_t bits = poison_bits(POISON_OUTPUT, dtype);

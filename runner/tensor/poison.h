@@ -10,6 +10,12 @@ typedef enum Poison { POISON_INPUT, POISON_OUTPUT } Poison;
 
 Element poison_element(Poison poison, Dtype dtype);
 
+// A maximum or a minimum may pass over NaN, so some calls have an end of the type's range instead.
+typedef enum PoisonKind { POISON_NAN, POISON_HIGHEST, POISON_LOWEST } PoisonKind;
+
+// For inputs and outputs alike. `kind` is not POISON_NAN.
+Element poison_extreme(PoisonKind kind, Dtype dtype);
+
 // Whether a scalar of an output still holds the bits that it started with.
 bool is_unwritten(const Tensor *output, int64_t scalar);
 

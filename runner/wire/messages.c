@@ -72,6 +72,8 @@ void code_request(Codec codec, Request *request) {
     CODE(codec, request->order);
     CODE(codec, request->idle_cores);
     CODE(codec, request->ends_at_guard);
+    CODE(codec, request->poison);
+    CODE(codec, request->checks_threads);
     code_attrs(codec, &request->attrs);
     code_attrs(codec, &request->options);
     CODE(codec, request->precision);

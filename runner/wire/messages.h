@@ -4,6 +4,7 @@
 
 #include "result/result.h"
 #include "tensor/operand.h"
+#include "tensor/poison.h"
 #include "wire/codec.h"
 
 // The descriptor on which a worker finds its socket.
@@ -79,6 +80,8 @@ typedef struct Request {
     int idle_cores; // that the worker may use for its own work
     // Unaligned tensors end at their guards, wherever that makes them start. No outputs come back.
     bool ends_at_guard;
+    PoisonKind poison;   // around the tensors, and in memory that has not been set
+    bool checks_threads; // OpenMP's threads too must keep their floating-point mode
     const Attr *attrs, *options;
     opspec_precision precision;
     int in_count, dy_count, out_count;

@@ -11,7 +11,8 @@ static Buffer *add_buffer(Binding *binding, const Operand *operand, Arena *arena
     Buffer *buffer = ARENA_NEW(arena, Buffer, 1);
     *buffer = (Buffer){.operand = *operand,
                        .is_written = operand->role == ROLE_OUTPUT || operand->is_scratch,
-                       .ends_at_guard = binding->request->ends_at_guard};
+                       .ends_at_guard = binding->request->ends_at_guard,
+                       .poison = binding->request->poison};
     describe(operand, &buffer->view);
     *ARENA_PUSH(arena, binding->buffers, binding->buffer_count) = buffer;
     return buffer;

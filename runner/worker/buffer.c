@@ -62,6 +62,8 @@ static void unpack_halves(Buffer *buffer) {
 
 static Element poison_of(const Buffer *buffer) {
     const Operand *operand = &buffer->operand;
+    if (buffer->poison != POISON_NAN)
+        return poison_extreme(buffer->poison, operand->tensor.dtype);
     return poison_element(operand->role == ROLE_OUTPUT ? POISON_OUTPUT : POISON_INPUT,
                           operand->tensor.dtype);
 }

@@ -12,6 +12,7 @@ typedef struct Buffer {
     struct Buffer *owner; // the buffer whose memory it uses, or NULL
     bool is_written;      // the kernel may write its elements, as this tensor or one that shares it
     bool ends_at_guard;   // as in Request
+    PoisonKind poison;    // likewise
     Fenced memory;
     Fenced cells; // the body of `memory`; if that is packed, a copy with one element a byte
     char *

@@ -3,22 +3,29 @@
 #include <dlfcn.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 
-static _Atomic bool is_poisoned;
+static _Atomic int in_use;
 
-void heap_poison(bool is_on) {
-    static _Atomic bool *of_realloc; // or any flag, where that library is not loaded
-    if (is_on == is_poisoned)
+void heap_poison(int byte) {
+    static _Atomic int *of_realloc; // or any variable, where that library is not loaded
+    if (byte == in_use)
         return;
     if (!of_realloc)
-        of_realloc = dlsym(RTLD_DEFAULT, "opspec_realloc_poisons");
+        of_realloc = dlsym(RTLD_DEFAULT, "opspec_realloc_poison");
     if (!of_realloc)
-        of_realloc = &is_poisoned;
-    *of_realloc = is_poisoned = is_on;
+        of_realloc = &in_use;
+    *of_realloc = in_use = byte;
     // glibc fills with the complement of the low byte, if the whole number is not 0.
-    mallopt(M_PERTURB, is_on ? 0x100 | (HEAP_POISON ^ 0xff) : 0);
+    mallopt(M_PERTURB, byte ? 0x100 | (byte ^ 0xff) : 0);
 }
 
-bool heap_is_poisoned(void) {
-    return is_poisoned;
+int heap_poison_in_use(void) {
+    return in_use;
+}
+
+__attribute__((noinline, no_sanitize_address)) void stack_poison(int byte) {
+    char below[256 << 10];
+    memset(below, byte, sizeof below);
+    __asm__ volatile("" : : "r"(below) : "memory"); // or the compiler would drop the stores
 }

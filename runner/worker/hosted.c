@@ -94,8 +94,9 @@ void opspec_host_use_device(void *(*allocate)(size_t), void (*deallocate)(void *
 static void *allocate_array(void *context, size_t size) {
     enum { SURELY_FROM_MALLOC = 64 << 10 };
     void *block = hosted.plain_arrays.allocate(context, size);
-    if (block && size < SURELY_FROM_MALLOC && heap_is_poisoned())
-        memset(block, HEAP_POISON, size);
+    int poison = heap_poison_in_use();
+    if (block && size < SURELY_FROM_MALLOC && poison)
+        memset(block, poison, size);
     return block;
 }
 

@@ -7,6 +7,7 @@ worker_sources = files(
   'heap.c',
   'mirror.c',
   'module.c',
+  'openmp.c',
   'stopwatch.c',
   'support.c',
   'worker.c',

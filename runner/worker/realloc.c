@@ -4,8 +4,6 @@
 #include <malloc.h>
 #include <string.h>
 
-#include "worker/heap.h"
-
 // libc_malloc_debug's functions can be looked up only by the version that they first had.
 #if defined(__x86_64__)
 #define FIRST_VERSION "GLIBC_2.2.5"
@@ -13,7 +11,7 @@
 #define FIRST_VERSION "GLIBC_2.17"
 #endif
 
-_Atomic bool opspec_realloc_poisons;
+_Atomic int opspec_realloc_poison; // the byte, or 0 for none
 
 #ifdef FIRST_VERSION
 typedef void *Realloc(void *block, size_t size);
@@ -29,10 +27,11 @@ __attribute__((constructor)) static void find_next(void) {
 void *realloc(void *block, size_t size) {
     if (!next)
         find_next();
-    size_t had = opspec_realloc_poisons && block ? malloc_usable_size(block) : size;
+    int poison = opspec_realloc_poison;
+    size_t had = poison && block ? malloc_usable_size(block) : size;
     char *grown = next(block, size);
     if (grown && size > had)
-        memset(grown + had, HEAP_POISON, size - had);
+        memset(grown + had, poison, size - had);
     return grown;
 }
 #endif

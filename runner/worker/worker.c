@@ -16,6 +16,7 @@
 #include "worker/heap.h"
 #include "worker/mirror.h"
 #include "worker/module.h"
+#include "worker/openmp.h"
 #include "worker/stopwatch.h"
 #include "worker/support.h"
 
@@ -27,6 +28,7 @@ typedef struct Worker {
     int mapping_count;
     bool checks_heap, poisons_heap;
     int64_t cases_to_probe;
+    FloatMode usual_mode; // before the module was loaded
     FloatMode float_mode; // as the module's start left it
     const char *own_mode; // a remark on that, if it is not the usual one
 
@@ -67,9 +69,12 @@ static void skip_data(Worker *worker) {
 
 // A measured baseline allocates much, and its host poisons what the script itself leaves empty.
 static int call_poisoned(Worker *worker, int (*step)(opspec_call *call)) {
-    heap_poison(worker->poisons_heap && worker->request.signature.duty != DUTY_MEASURE);
+    if (worker->poisons_heap && worker->request.signature.duty != DUTY_MEASURE) {
+        heap_poison(poison_byte(worker->request.poison));
+        stack_poison(poison_byte(worker->request.poison));
+    }
     int status = step(&worker->binding.call);
-    heap_poison(false);
+    heap_poison(0);
     return status;
 }
 
@@ -132,7 +137,9 @@ static int check_float_mode(Worker *worker, int status) {
     if (!binding->trace)
         binding->trace = worker->own_mode;
     Text change = {0};
-    if (!float_mode_compare(worker->float_mode, float_mode(), &change))
+    if (!float_mode_compare(worker->float_mode, float_mode(), &change) &&
+        !(worker->request.checks_threads &&
+          openmp_mode_compare(worker->module, worker->float_mode, worker->usual_mode, &change)))
         return status;
     worker->reply.needs_new_worker = true;
     return opspec_failed(binding_mishap(binding),
@@ -210,14 +217,14 @@ static void answer(Worker *worker) {
 
 // A mode that the module sets as it loads or starts is the one that its kernels have in real use.
 static void start_module(Worker *worker, const Setup *setup, Greeting *greeting) {
-    FloatMode usual = float_mode();
+    worker->usual_mode = float_mode();
     worker->poisons_heap = setup->poisons_heap;
-    heap_poison(worker->poisons_heap);
+    heap_poison(worker->poisons_heap ? poison_byte(POISON_NAN) : 0);
     worker->module = module_start(setup, &worker->lifetime, greeting);
-    heap_poison(false);
+    heap_poison(0);
     worker->float_mode = float_mode();
     Text change = {0};
-    if (float_mode_compare(usual, worker->float_mode, &change))
+    if (float_mode_compare(worker->usual_mode, worker->float_mode, &change))
         worker->own_mode = arena_format(
             &worker->lifetime, "it runs with %s since it was loaded or started (-ffast-math?)",
             text_finish(&change, &worker->lifetime));

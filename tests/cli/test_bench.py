@@ -78,7 +78,7 @@ def test_a_kernel_that_fails_has_no_time(opspec, habit, verdict, passes_otherwis
 
 def test_without_the_flag_nothing_is_timed(opspec):
     outcome = opspec.run_spec(PLAIN, "--plugin", PLUGINS / "metered.c", "--impl", "metered")
-    assert outcome.result["trials"] == 1
+    assert outcome.result["trials"] == 2
     assert not {"timing", "untimed"} & set(outcome.result)
     assert "median" not in outcome.stdout
 

@@ -129,12 +129,13 @@ def test_one_implementations_tolerance_does_not_cost_another_its_probes(opspec):
 
 
 def test_seeds_name_the_first_that_fails_and_rerun_repeats_it(opspec):
-    sometimes = case("sometimes", inputs={"x": {"shape": [4, 5], "fill": {"normal": [0, 1]}}})
+    x = {"shape": [4, 5], "fill": {"normal": [0, 1]}}
+    sometimes = case("sometimes", inputs={"x": x}, finite=True)
     alone = (antics.run(opspec, sometimes, flags=("--seed", seed)) for seed in range(100))
-    first = next(seed for seed, outcome in enumerate(alone) if outcome.code)
+    first = next(seed for seed, outcome in enumerate(alone) if outcome.result["trials"] == 1)
     assert first > 0
     result = antics.run(opspec, sometimes, flags=("--seeds", 100)).result
-    assert (result["reason"], result["trials"]) == ("mismatch", first + 1)
+    assert (result["reason"], result["trials"]) == ("mismatch", first + 2)  # one second call
     assert result["rerun"].endswith(f"--seed {first}")
     again = subprocess.run(
         ["bash", "-c", result["rerun"]], cwd=opspec.folder, env=opspec.env, capture_output=True

@@ -37,7 +37,7 @@ def test_a_written_fill_depends_on_the_seed_alone(opspec):
 
 
 def test_weights_kept_from_an_earlier_case_are_wrong_for_the_next(opspec):
-    source = "kept = {}\ndef matmul(a, b): return a @ kept.setdefault(b.shape, b.copy())"
+    source = "kept = {}\ndef matmul(a, b):\n    kept[len(a)] = b.copy()\n    return a @ kept[2]"
     spec = "op: matmul\nmatrix: {m: [2, 3]}\ninputs: {a: {shape: [$m, 8]}, b: {shape: [8, 4]}}"
     assert run(opspec, source, spec, "-j", 1).verdicts == [PASS, FAIL]
 
@@ -74,11 +74,6 @@ def test_a_lost_nan_fails_unless_the_kernel_is_for_finite_data(opspec, spec, sou
     outcome = run(opspec, source, f"{spec}\ncases: [{{name: any}}, {{name: finite, finite: true}}]")
     assert outcome.verdicts == [FAIL, PASS], outcome.output
     assert "finite: true" in outcome.results[0]["message"]
-
-
-def test_a_written_fill_gets_no_nan(opspec):
-    spec = "op: relu\ninputs: {x: {shape: [99], fill: {uniform: [-1, 1]}}}"
-    assert run(opspec, LOSES_NAN["relu"][1], spec).verdicts == [PASS]
 
 
 def test_matching_a_nan_does_not_make_a_weak_pass_strong(opspec):

@@ -211,4 +211,4 @@ def test_a_further_run_is_named_and_spares_what_a_spec_expects(opspec):
     spec = "op: allclose\ninputs: {a: {shape: [9]}, b: {same_as: a}}\n"
     assert "found by a further run" in opspec.run_spec(spec, *flags).result["message"]
     result = opspec.run_spec(spec + "expect: {outputs: {y: true}}", *flags).result
-    assert (result["status"], result["trials"]) == ("pass", 1)
+    assert (result["status"], result["trials"]) == ("pass", 2)

@@ -100,3 +100,22 @@ def test_a_python_kernel(opspec):
     outcome = run(opspec, "mine.py", kernels)
     assert outcome.verdicts == [("fail", "unexpected_error"), ("pass", None)], outcome.output
     assert "the rounding mode set downward" in outcome.results[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("threads", "verdict"), [("1", ("pass", None)), ("!me", ("fail", "unexpected_error"))]
+)
+def test_the_threads_of_openmp(opspec, threads, verdict):
+    """Either all threads put the mode back, or only the calling one does."""
+    statement = f"""
+        _Pragma("omp parallel num_threads(3)") {{
+            int me = omp_get_thread_num();
+            fesetround(FE_UPWARD);
+            if ({threads})
+                fesetround(FE_TONEAREST);
+        }}
+    """
+    source = "#include <omp.h>\n" + (KERNELS % statement).replace("COPY", "memcpy") + ADD
+    opspec.env["CFLAGS"] = "-fopenmp"
+    outcome = run(opspec, "mine.c", source)
+    assert outcome.verdicts == [verdict, ("pass", None)], outcome.output
