@@ -1,7 +1,7 @@
 // With g = dy * scale and z = (x - mean) * rstd: dx = rstd * (g - mean(g) - z * mean(g * z)).
 //
 // Kernels often expand z, and sum g * x and g apart. So wherever z is rounded, what counts is its
-// `size`, rstd * (abs(x) + abs(mean)).
+// `size`, rstd * (abs(x) + abs(mean)). Where z may be cast to the type of x, so may its gradient g.
 #include "operator/scratch.h"
 #include "ops/norm/norm.h"
 
@@ -36,7 +36,7 @@ static void add_scale_terms(const Backward *backward, const Piece *piece, int64_
                             int64_t end, ScaleSum *to) {
     const Statistics *found = piece->found;
     const double *x = piece->x, *dy = piece->dy;
-    double plain = 0, weighted = 0, size = 0;
+    double plain = 0, weighted = 0, size = 0, cast = 0;
     for (int64_t i = first; i < end; i++) {
         double term = dy[i] * (x[i] - found->mean) * found->rstd;
         double term_size = fabs(dy[i]) * size_of(found, x[i]);
@@ -44,11 +44,13 @@ static void add_scale_terms(const Backward *backward, const Piece *piece, int64_
         plain += dy[i];
         weighted += term;
         size += term_size;
+        double z = (x[i] - found->mean) * found->rstd;
+        cast += fabs(dy[i]) * norm_cast_error(&backward->norm, z, backward->rounding * fabs(z));
         if (isinf(dy[i]) || isinf(x[i]))
             sum_set_unknown(&to->sum);
     }
     double drift = fabs(plain) * found->rstd * found->mean_error * (1 + found->rstd_error) +
-                   fabs(weighted) * found->rstd_error;
+                   fabs(weighted) * found->rstd_error + cast;
     to->drift += drift;
     to->drift_squares += drift * drift;
     if (found->is_unknown || size / lesser(found->rstd, 1) > backward->largest)
@@ -127,9 +129,12 @@ static Pulls find_pulls(Reference *reference, const Backward *backward, const St
         return (Pulls){exactly(0), exactly(0)};
     const double *x = row->in[0], *dy = row->in[1], *scale = row->scratch;
     Sum plain = {0}, weighted = {0};
-    double reach = 0;
+    double reach = 0, plain_cast = 0, weighted_cast = 0;
     for (int64_t i = 0; i < row->length; i++) {
         double g = dy[i] * scale[i], term = g * (x[i] - found->mean) * found->rstd;
+        double cast = norm_cast_error(&backward->norm, g, backward->rounding * fabs(g));
+        plain_cast += cast / (double)row->length;
+        weighted_cast += cast * fabs(x[i] - found->mean) * found->rstd / (double)row->length;
         sum_add(&plain, g);
         sum_add_sized(&weighted, term, is_finite(term) ? fabs(g) * size_of(found, x[i]) : 0);
         reach += factor_reach(dy[i]) * factor_reach(scale[i]) *
@@ -139,9 +144,9 @@ static Pulls find_pulls(Reference *reference, const Backward *backward, const St
         sum_set_unknown(&weighted);
     Pulls pulls = {exactly(0), mean_of(reference, &weighted, backward->rounding)};
     if (backward->norm.is_centred)
-        pulls.shift = mean_of(reference, &plain, backward->rounding);
+        pulls.shift = estimate_widen(mean_of(reference, &plain, backward->rounding), plain_cast);
     double drift = fabs(pulls.shift.value) * found->rstd * found->mean_error +
-                   fabs(pulls.stretch.value) * found->rstd_error;
+                   fabs(pulls.stretch.value) * found->rstd_error + weighted_cast;
     // The cube of rstd may underflow.
     drift += fabs(pulls.stretch.value) * lesser(reference->model.flush / pow(found->rstd, 3), 1);
     if (is_finite(drift))
@@ -179,7 +184,8 @@ static void backward_row(Reference *reference, const Row *row, const void *conte
         }
         double reach = fabs(g) + fabs(shift) + size * fabs(stretch);
         double error = pulls.shift.below + (fabs(z) + z_error) * pulls.stretch.below +
-                       z_error * fabs(stretch) + rounding * reach + model->flush;
+                       z_error * fabs(stretch) + rounding * reach + model->flush +
+                       norm_cast_error(&backward->norm, g, backward->rounding * fabs(g));
         row->value[i] = found.rstd * (g - shift - z * stretch);
         row->bound[i] = rstd_high * error + fabs(row->value[i]) * found.rstd_error;
         double product = factor_reach(dy[i]) * factor_reach(scale[i]);
@@ -232,6 +238,6 @@ double norm_scratch(const Problem *problem, int threads) {
     if (problem->backward)
         return rows_scratch(grid, 3, threads) + sizeof(Statistics) * (double)grid.outer +
                sizeof(ScaleSum) * scratch_scalars(problem->out + 1, problem->out_count - 1);
-    return rows_scratch(grid, 3, threads) +
+    return rows_scratch(grid, 3 + (norm_of(problem).cast_unit > 0), threads) +
            sizeof(Estimate) * scratch_scalars(problem->out + 1, problem->out_count - 1);
 }

@@ -48,6 +48,20 @@ VECTORIZED static void normalise(const Statistics *found, const Row *row, double
     }
 }
 
+// The interval grows only to the side that the cast rounds to, so errors to the other still show.
+VECTORIZED static void allow_cast(Norm norm, Statistics s, const Row *row, double rounding) {
+    const double *x = row->in[0], *scale = row->scratch;
+    double *restrict below = row->bound, *restrict above = row->above;
+    for (int64_t i = 0; i < row->length; i++) {
+        double z = (x[i] - s.mean) * s.rstd, size = fabs(x[i]) + fabs(s.mean);
+        double error =
+            s.rstd * (s.mean_error * (1 + s.rstd_error) + rounding * size) + fabs(z) * s.rstd_error;
+        double gain = lesser(fabs(scale[i]), DBL_MAX), signed_z = scale[i] < 0 ? -z : z;
+        above[i] = below[i] + gain * norm_cast_rise(&norm, signed_z, error);
+        below[i] += gain * norm_cast_rise(&norm, -signed_z, error);
+    }
+}
+
 static void forward_row(Reference *reference, const Row *row, const void *context) {
     const Norm *norm = context;
     double *scale = row->scratch, *bias = scale + row->length;
@@ -66,6 +80,8 @@ static void forward_row(Reference *reference, const Row *row, const void *contex
     double tiny = model->flush + (model->declared.intermediates > 0 ? model->underflow : 0);
     for (int64_t i = 0; i < row->length; i++)
         row->bound[i] += tiny * (1 + lesser(fabs(scale[i]) * (1 + found.rstd), DBL_MAX));
+    if (norm->cast_unit > 0)
+        allow_cast(*norm, found, row, rounding);
     summarise(reference, norm, &found, row);
 }
 
@@ -78,5 +94,6 @@ void norm_forward(Reference *reference) {
                                     forward_row,
                                     &norm,
                                     reference->problem->out_count - 1,
-                                    .scratch_rows = 2});
+                                    .scratch_rows = 2,
+                                    .has_above = norm.cast_unit > 0});
 }

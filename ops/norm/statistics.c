@@ -40,6 +40,12 @@ Norm norm_of(const Problem *problem) {
         const Shape *shape = &problem->in[NORM_X]->shape;
         norm.grid = row_grid(shape, axis_from_front(axis->ints[0], shape->rank), shape->rank);
         norm.scale = broadcast_to(problem->in[NORM_SCALE], shape);
+        // ONNX defines these two so. A formula's steps have roundings of their own.
+        Dtype dtype = problem->in[NORM_X]->dtype;
+        if (dtype & (OPSPEC_F16 | OPSPEC_BF16) && !problem->stands_for) {
+            norm.cast_unit = dtype_roundoff(dtype);
+            norm.cast_smallest = dtype_spacing(dtype, 0) / (2 * norm.cast_unit);
+        }
         if (norm.is_centred && problem->in[NORM_BIAS])
             norm.bias = broadcast_to(problem->in[NORM_BIAS], shape);
     } else {

@@ -4,7 +4,7 @@
 
 // Rows that lie side by side are read and written together, as a slab of [length, width, run].
 enum { SLAB_WIDTH = 256, SLAB_ELEMENTS = 1 << 18 };
-enum { VALUE = ROWS_MAX_INPUTS, BOUND, ARRAYS };
+enum { VALUE = ROWS_MAX_INPUTS, BOUND, ABOVE, ARRAYS };
 
 typedef struct Slab {
     int64_t first_row, width;
@@ -41,8 +41,9 @@ static void compute_row(Reference *reference, const RowsRule *rule, const Slab *
                         int64_t column) {
     const RowGrid *grid = &rule->grid;
     Estimate summaries[ROWS_MAX_SUMMARIES];
-    Row row = {slab->first_row + column,  grid->length * grid->run, .value = slab->row[VALUE],
-               .bound = slab->row[BOUND], .summaries = summaries,   .scratch = slab->scratch};
+    Row row = {slab->first_row + column,  grid->length * grid->run,  .value = slab->row[VALUE],
+               .bound = slab->row[BOUND], .above = slab->row[ABOVE], .summaries = summaries,
+               .scratch = slab->scratch};
     bool is_strided = slab->row[VALUE] != slab->arrays[VALUE];
     for (int i = 0; i < slab->input_count; i++) {
         if (is_strided)
@@ -50,7 +51,7 @@ static void compute_row(Reference *reference, const RowsRule *rule, const Slab *
         row.in[i] = slab->row[i];
     }
     rule->compute(reference, &row, rule->context);
-    for (int i = VALUE; is_strided && i < ARRAYS; i++)
+    for (int i = VALUE; is_strided && i < ABOVE + rule->has_above; i++)
         copy_row(grid, slab->arrays[i] + column * grid->run, slab->width, slab->row[i], 1);
     for (int i = 0; i < rule->summary_count; i++)
         if (slab->summaries[i])
@@ -68,9 +69,10 @@ static void run_slab(Reference *reference, const RowsRule *rule, const Slab *sla
         compute_row(reference, rule, slab, column);
     for (int64_t piece = 0; reference->out[rule->output] && piece < pieces.count; piece++) {
         const double *bound = slab->arrays[BOUND] + piece * pieces.size;
+        const double *above = rule->has_above ? slab->arrays[ABOVE] + piece * pieces.size : bound;
         reference_emit(reference,
                        (Tile){rule->output, pieces.start + piece * pieces.stride, pieces.size,
-                              slab->arrays[VALUE] + piece * pieces.size, bound, bound});
+                              slab->arrays[VALUE] + piece * pieces.size, bound, above});
     }
 }
 
@@ -85,7 +87,7 @@ static void run_part(Reference *reference, Part part, const void *context) {
     const RowGrid *grid = &slabs->rule->grid;
     int64_t length = grid->length * grid->run, widest = slabs->widest;
     Slab slab = slabs->blank;
-    for (int i = 0; i < ARRAYS; i++) {
+    for (int i = 0; i < ABOVE + slabs->rule->has_above; i++) {
         if (i >= slab.input_count && i < VALUE)
             continue;
         slab.arrays[i] = REFERENCE_SCRATCH(reference, double, (length * widest));
@@ -130,5 +132,5 @@ void rows_run(Reference *reference, const RowsRule *rule) {
 double rows_scratch(RowGrid grid, int arrays, int threads) {
     double rows = (double)grid.outer * (double)grid.inner;
     double length = (double)grid.length * (double)grid.run;
-    return sizeof(double) * length * (arrays + ARRAYS - VALUE) * MIN(rows, threads);
+    return sizeof(double) * length * (arrays + ABOVE - VALUE) * MIN(rows, threads);
 }

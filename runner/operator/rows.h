@@ -37,6 +37,7 @@ typedef struct Row {
 
     // For the operator to fill.
     double *value, *bound;
+    double *above; // if the rule `has_above`; `bound` is then that below
     Estimate *summaries;
 
     double *scratch; // `scratch_rows` times the length
@@ -53,6 +54,7 @@ typedef struct RowsRule {
     int summary_count;
 
     int scratch_rows;
+    bool has_above; // it counts as a scratch row in rows_scratch()
 } RowsRule;
 
 // Rows run side by side, and must write to nothing that they share.
