@@ -167,6 +167,8 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "memory for all cases at once (default: most of the machine's)")                             \
     X(fail_fast, FLAGS_RUNNING, "fail-fast", 0, NULL, turn_on(&flags->fail_fast),                  \
       "stop at the first failure")                                                                 \
+    X(as_suite, FLAGS_RUNNING, "as-suite", 0, NULL, turn_on(&flags->as_suite), \
+      "the ids are part of a whole suite, so empty tensors alone check nothing") \
     X(bench, FLAGS_RUNNING, "bench", 0, NULL, turn_on(&flags->bench),                              \
       "time each kernel that passes, one case at a time")                                          \
     X(json, FLAGS_REPORTING, "json", 0, "FILE", set_path(&flags->json, given),                     \

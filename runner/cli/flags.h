@@ -38,6 +38,7 @@ typedef struct Flags {
     double max_memory; // likewise
     double budget;     // likewise
     bool fail_fast;
+    bool as_suite;
     bool bench;
 
     const char *json, *junit, *markdown, *html, *dump, *output;

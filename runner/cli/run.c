@@ -213,7 +213,7 @@ int command_run(Session *session) {
 
     Run *run = ARENA_NEW(&session->arena, Run, 1);
     run->session = run->reporting.session = session;
-    run->picks_cases = picks_cases(flags);
+    run->picks_cases = picks_cases(flags) && !flags->as_suite;
     run->reporting.summary = (Summary){.seed = flags->seed,
                                        .shard = shard_of_run(session),
                                        .required = flags->required,

@@ -51,7 +51,10 @@ def test_a_right_kernel_passes_and_a_wrong_one_fails():
         opspec.check(lambda x: 2.01 * x, lambda x: 2 * x, x)
 END
 venv/bin/python -m pip install -q pytest
-venv/bin/python -m pytest -q test_check.py
+venv/bin/python -m pytest -q test_check.py relu.yaml \
+    --opspec-plugin where.py --opspec-impl where --opspec-json all.json
+grep -q "@where" all.json
+grep -q "forward@kernel" all.json
 
 [[ $1 == *.whl ]] || exit 0
 

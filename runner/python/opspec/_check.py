@@ -17,6 +17,7 @@ from opspec import _plugin
 from opspec._binary import binary
 from opspec._errors import Failure as Failure
 from opspec._errors import NotChecked as NotChecked
+from opspec._errors import observers as observers
 from opspec._examples import Examples, dtype_of, is_array, is_float, mark, to_numpy
 from opspec._pickling import packer
 from opspec._server import environment
@@ -24,9 +25,6 @@ from opspec._server import environment
 T = TypeVar("T")
 
 Report = dict[str, Any]
-
-# Each is called after every check that got as far as a report.
-observers: list[Callable[[Report, Failure | None], None]] = []
 
 _COMMAND = ["run", "spec.yaml", "--plugin", "kernel.py", "--plugin", "ref.py"]
 

@@ -1,9 +1,11 @@
-"""What `check` raises."""
+"""What `check` raises, and who hears of it. The pytest plug-in needs these without NumPy."""
 
 import os
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 
 class Failure(AssertionError):
@@ -29,3 +31,7 @@ class NotChecked(RuntimeError):
     """Nothing can be said of the kernel, as when the reference has a step of unknown rounding."""
 
     __module__ = "opspec"
+
+
+# Each is called after every check that got as far as a report, with that report.
+observers: list[Callable[[dict[str, Any], Failure | None], None]] = []
