@@ -16,7 +16,8 @@ def layer_norm(x, scale, *, epsilon, outputs, options):
     rstd = 1 / (np.sqrt(variance) + epsilon if fault == "epsilon" else np.sqrt(variance + epsilon))
     normal = (wide - mean) * rstd
     if fault == "rounds-early":
-        normal = normal.astype(x.dtype).astype(np.float32)
+        normal = ((wide - mean) * rstd.astype(x.dtype).astype(np.float32)).astype(x.dtype)
+        normal = normal.astype(np.float32)
     results = (normal * scale).astype(x.dtype), mean, variance if fault == "variance" else rstd
     return tuple(result for result, output in zip(results, outputs, strict=True) if output)
 
