@@ -1,6 +1,7 @@
 """The allowances that runs with rounding errors give a PyTorch baseline."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -47,6 +48,11 @@ def attended(x, w):
     return F.scaled_dot_product_attention(q, q.flip(2), v, is_causal=True)
 
 
+def channels_last(x, w):
+    y = F.group_norm(x.view(2, 4, 4, 8).contiguous(memory_format=torch.channels_last), 2)
+    return y.permute(0, 2, 3, 1).view(-1, 4) * w[:4]
+
+
 FUNCTIONS = {
     "scan": scan,
     "module": module,
@@ -58,7 +64,8 @@ FUNCTIONS = {
     "batch": lambda x, w: F.batch_norm(x, None, None, w, w, training=True),
     "spread": lambda x, w: x.std(0) * w + x.logsumexp(0),
     "scatter": lambda x, w: w.repeat(3, 1).index_add(0, torch.arange(8) % 3, x),
-    "running": lambda x, w: (x * w).cumsum(1),
+    "running": lambda x, w: (x * w).cumsum(1) + x.logcumsumexp(0),
+    "channels_last": channels_last,
 }
 
 
@@ -130,10 +137,20 @@ def test_runs_differ_from_each_other_and_not_from_themselves():
     assert first.width() < 1e-5
 
 
+def test_a_module_may_draw_its_weights_in_the_function():
+    def function(x):
+        torch.manual_seed(3)
+        return nn.Sequential(nn.Linear(32, 4), nn.BatchNorm1d(4))(x)
+
+    baseline = Baseline(function, normal(8, 32))
+    assert baseline.accepts(baseline.eager()) and baseline.width() < 1e-4
+
+
 def test_whole_numbers_stay_exact():
     def function(x):
+        label = torch.full_like(x.bfloat16(), 1001, dtype=torch.int64)
         codes = (x.round() + 3).to(torch.int8)
-        return codes, (x > 0).float().sum().long(), (torch.arange(9) / 3).floor()
+        return codes, (x > 0).float().sum().long(), (torch.arange(9) / 3).floor(), label
 
     assert Baseline(function, normal(500)).width() < 1e-30
 
@@ -222,6 +239,7 @@ def swallowing(x):
         (lambda x: torch.from_numpy(x.numpy()), "Tensor.numpy"),
         (lambda x: torch.tensor(x.tolist()), "Python numbers"),
         (lambda x: F.dropout(x), "draws at random"),
+        (lambda x: ThreadPoolExecutor(1).submit(x.exp).result(), "starts a thread"),
         (written_from_outside, "outside PyTorch"),
     ],
 )

@@ -13,7 +13,7 @@ def _widen(x: Any) -> Any:
 
 
 def _scores(q: Any, k: Any, mask: Any, scale: float) -> Any:
-    scores = _widen(q) @ _widen(k).mT * scale
+    scores = _widen(q) * scale @ _widen(k).mT
     if mask is None:
         return scores
     return scores + _widen(mask) if mask.is_floating_point() else scores.where(mask, -math.inf)

@@ -148,9 +148,27 @@ class Step:
             return found.compute(self)
         with _Parts(self), default_f64():
             results = found.compute(self)
-        # A result must not share memory with an operand, or with another result.
-        form = torch.preserve_format if torch.Tag.pointwise in self.op.func.tags else None
-        return each(lambda x: x.clone(memory_format=form or torch.contiguous_format), results)
+        taken: set[int] = set()
+        each(lambda x: taken.add(x.untyped_storage().data_ptr()), (self.args, self.unread))
+
+        def own(result: Any) -> Any:
+            """It must not share memory with an operand, or with another result."""
+            if torch.Tag.pointwise not in self.op.func.tags:
+                result = result.contiguous(memory_format=self.format_of(result))
+            address = result.untyped_storage().data_ptr()
+            result = result.clone() if address in taken else result
+            taken.add(address)
+            return result
+
+        return each(own, results)
+
+    def format_of(self, result: Any) -> torch.memory_format:
+        """A later view may count on a step that works by channel to keep the channels last."""
+        x, form = self.args[0], {4: torch.channels_last, 5: torch.channels_last_3d}.get(result.ndim)
+        is_by_channel = any(word in self.op.name for word in ("group", "batch", "upsample"))
+        if form and is_by_channel and not x.is_contiguous() and x.is_contiguous(memory_format=form):
+            return form
+        return torch.contiguous_format
 
     def is_empty(self) -> bool:
         return bool(self.op.rule and self.op.rule.is_composite and not self.args[0].numel())

@@ -51,6 +51,13 @@ def _running_sum(step: Step) -> Any:
     return _add(step, result, _sizes(step), _positions(step))
 
 
+@rule("logcumsumexp _logcumsumexp")
+def _running_logarithm(step: Step) -> Any:
+    """Each term so far may have cost a logaddexp."""
+    counts = _positions(step) ** (1 / step.noise.power)
+    return step.add(step.run(), Bound(0, slope=2, scale=8, size=first), counts)
+
+
 @rule("prod cumprod")
 def _product(step: Step) -> Any:
     x, result = step.args[0], step.run()

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import math
 import sys
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -67,6 +68,7 @@ class TorchTracker(Tracker):
         with contextlib.ExitStack() as stack:
             stack.callback(self.shadows.release)
             stack.enter_context(replacing(torch.Tensor, {n: self.guard(n) for n in exits}))
+            stack.enter_context(replacing(threading.Thread, {"start": self.refuse_thread}))
             stack.enter_context(_whole_kernels_off())
             library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
             stack.callback(library._destroy)
@@ -88,6 +90,10 @@ class TorchTracker(Tracker):
             raise self.refuse(f"leaves PyTorch by Tensor.{name}", names_caller=True)
 
         return guarded
+
+    def refuse_thread(self) -> None:
+        """A dispatch mode holds in one thread alone."""
+        raise self.refuse("starts a thread")
 
     def attend(self, *args: Any, **kwargs: Any) -> Any:
         if len(args) > 4 and args[4]:
@@ -181,7 +187,7 @@ class TorchTracker(Tracker):
         if not is_float(result):
             return result
         if op.written:
-            self.shadows.write(result, result.to(widened(result.dtype), copy=True))
+            self.shadows.forget(result)
             return result
         return self.shadows.adopt(result.to(widened(result.dtype), copy=True), result.dtype)
 
@@ -226,7 +232,8 @@ class TorchTracker(Tracker):
             if own == step.dtype and not reads:
                 return wide
             return self.read(wide, own if own in ROUNDOFFS or not reads else step.dtype)
-        if not has_numbers or place not in step.op.numbers:
+        gives_floats = step.kwargs.get("dtype") in (None, *NAMES)
+        if not has_numbers or place not in step.op.numbers or not gives_floats:
             return wide
         if type(value) in (int, float):
             return self.noise.constant(value, step.dtype)
