@@ -84,6 +84,12 @@ def test_astype_only_marks_where_a_kernel_may_round():
     assert strict.accepts(fused) and not strict.accepts(stepwise)
 
 
+def test_of_two_equal_products_only_one_may_be_rounded():
+    x, w = inputs(np.float16)
+    baseline = Baseline(lambda x, w: x * w - w * x, x, w)
+    assert baseline.accepts((x * w - w.astype(float) * x).astype(x.dtype))
+
+
 def test_a_table_made_in_the_function_may_be_made_in_f32():
     def function(x, w, dtype=float):
         rates = 100 ** -(np.arange(32, dtype=dtype) / 32)

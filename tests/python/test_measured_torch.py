@@ -106,6 +106,22 @@ def test_casts_only_mark_where_a_kernel_may_round():
         assert strict.accepts(fused) and not strict.accepts(stepwise)
 
 
+def test_of_two_equal_products_only_one_may_be_rounded():
+    x, w = normal(2, 500, dtype=BF16)
+    baseline = Baseline(lambda x, w: x * w - w * x, x, w)
+    assert baseline.accepts(((x * w).float() - w.float() * x).to(BF16))
+
+
+@pytest.mark.parametrize("norm", [F.layer_norm, F.rms_norm])
+def test_a_norm_may_round_before_its_weight(norm):
+    x, w = normal(8, 32, dtype=BF16), normal(32, dtype=BF16, seed=1)
+    baseline = Baseline(lambda x, w: norm(x, [32], w, eps=1e-5), x, w)
+    assert baseline.accepts(norm(x.float(), [32], eps=1e-5).to(BF16) * w)
+    assert not baseline.accepts((norm(x.float(), [32], w.float(), eps=1e-5) * 1.02).to(BF16))
+    gradients = Baseline(baseline.function, x.float(), w.float(), dy=normal(8, 32, seed=2))
+    assert gradients.accepts(gradients.eager()) and gradients.width() < 1e-5
+
+
 def test_declared_intermediates_narrow_the_steps_but_not_the_inputs():
     x = normal(500)
     baseline = Baseline(lambda x: x.exp() * 3, x, intermediates="bf16")

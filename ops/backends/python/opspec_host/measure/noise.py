@@ -119,6 +119,12 @@ class Noise:
         """An operand as a step gets it."""
         return self.stored(values, dtype) if self.stored_type(dtype) == dtype else values
 
+    def fuses(self, step: str, *operands: Any) -> bool:
+        """Whether a step gets its second operand unstored, as from a multiply-add. Else two equal
+        products would round alike, and always cancel."""
+        shapes = {getattr(operand, "shape", None) for operand in operands}
+        return self.run % 8 == 6 and step in ("add", "sub") and len(shapes) == 1
+
     def finish(self, values: Any, dtype: str) -> None:
         """Stores a result in a declared type. read() could not tell it from an input."""
         if self.declared not in ("", dtype) and self.stored_type(dtype):

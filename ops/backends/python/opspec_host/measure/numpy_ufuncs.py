@@ -8,7 +8,7 @@ import numpy as np
 from . import numpy_functions
 from .bounds import BOUNDS, FUNCTION, QUOTIENT, bound_of, names
 from .numpy_array import Tracked, name_of, plain
-from .numpy_values import Values, promoted
+from .numpy_values import Values, promoted, unread
 
 _RENAMED = {
     "subtract": "sub",
@@ -54,6 +54,8 @@ def _operand(run: Values, value: Any, dtype: Any, reads: bool) -> Any:
 def _elementwise(run: Values, ufunc: Any, inputs: list[Any], dtype: Any) -> Any:
     name, step = _RENAMED.get(ufunc.__name__, ufunc.__name__), name_of(dtype)
     operands = [_operand(run, x, dtype, reads=name not in _PICKS) for x in inputs]
+    if run.noise.fuses(name, *inputs) and type(inputs[1]) is Tracked:
+        operands[1] = unread(inputs[1])
     if name == "ldexp":
         return ufunc(operands[0], plain(inputs[1]))
     if name == "floor_divide":

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from .bounds import Bound, first
-from .torch_step import Step, rule
+from .torch_step import Step, array, rule
 
 # Welford's method loses this in a variance, since its running mean is rounded.
 _ONE_PASS = Bound(0, scale=4, size=lambda variance, mean: mean * np.sqrt(abs(variance)))
@@ -103,7 +103,10 @@ def _layer_norm(step: Step) -> Any:
     x, shape = step.args[:2]
     mean, deviations, variance = _moments(step, x, list(range(-len(shape), 0)))
     rstd = (variance + step["eps"]).rsqrt()
-    return _affine(deviations * rstd, step, *shape), mean, rstd
+    y, stored = deviations * rstd, step.noise.stored_type(step.dtype)
+    if stored and step["weight"] is not None:  # most models round here
+        y = torch.from_numpy(step.noise.stored(array(y), stored))
+    return _affine(y, step, *shape), mean, rstd
 
 
 @rule("native_layer_norm_backward", is_composite=True)

@@ -45,6 +45,12 @@ def _listed(tensor: Any) -> Any:
     return [_listed(row) for row in tensor] if tensor.ndim else tensor.item()
 
 
+def _rms_norm(x: Any, shape: Any, weight: Any = None, eps: float | None = None) -> Any:
+    """Most models round to the input's type before the weight, which PyTorch's own steps do not."""
+    y = operator_of(torch.ops.aten.rms_norm.default).inline((x, shape, None, eps), {})
+    return y if weight is None else (y * weight).to(x.dtype)
+
+
 class TorchTracker(Tracker):
     def __init__(self, noise: Noise) -> None:
         super().__init__(noise)
@@ -73,6 +79,7 @@ class TorchTracker(Tracker):
             library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
             stack.callback(library._destroy)
             library.impl("scaled_dot_product_attention", self.attend, "AutogradCPU")  # type: ignore[no-untyped-call]
+            library.impl("rms_norm", _rms_norm, "AutogradCPU")  # type: ignore[no-untyped-call]
             torch.default_generator.manual_seed(0)
             with _Steps(self):
                 yield
@@ -203,6 +210,8 @@ class TorchTracker(Tracker):
         if self.noise.run:
             pairs = enumerate(zip(args, step.unread, strict=True))
             step.args = [self.operand(step, place, *pair) for place, pair in pairs]
+            if self.noise.fuses(op.name, *args[:2]):
+                step.args[1] = step.unread[1]
 
         is_scatter = op.name in _SCATTERS and not torch_sums.accumulates(step)
         if is_scatter and targets and not op.outs:
@@ -284,4 +293,6 @@ class _Steps(TorchDispatchMode):
         with self:  # in inference mode, where autograd has not taken it apart
             if op.name == "scaled_dot_product_attention":
                 return self.tracker.attend(*args, **kwargs or {})
+            if op.name == "rms_norm":
+                return _rms_norm(*args, **kwargs or {})
             return op.inline(args, kwargs or {})
