@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/flags.h"
+#include "lane/workers.h"
 
 typedef enum ExitCode {
     EXIT_PASSED = 0,
@@ -18,6 +19,7 @@ typedef struct Session {
     Diagnostics diagnostics;
     ImplList known_impls;
     Plan *plan;
+    Workers loaded; // those that read the plug-ins, if a lane can go on with them
 } Session;
 
 typedef struct Command {

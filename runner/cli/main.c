@@ -107,6 +107,7 @@ static int run_session(int argc, char **argv) {
         code = finish_output(code);
     diagnostics_print(&session.diagnostics, stderr);
     diagnostics_free(&session.diagnostics);
+    workers_free(&session.loaded);
     if (session.plan)
         plan_free(session.plan);
     arena_free(&session.arena);

@@ -123,6 +123,14 @@ static Implementation *find_plugin(Session *session, const char *path) {
     return plugin;
 }
 
+// A forked worker is no child of this process, so a lone lane can take it over. One on a GPU is
+// ended, since it would hold its context even where the cases ask for another card.
+static bool can_serve_the_lane(const Flags *flags, const WorkerProcess *worker) {
+    return flags->request.is_for_a_run && flags->lanes == 1 &&
+           flags->plugins.count <= MOST_AT_ONCE && worker->fork.control &&
+           !worker->greeting.on_device;
+}
+
 // With the options that the lanes will most likely give, so that a Python worker there can inherit
 // the imports that are made now.
 static void read_side_by_side(Session *session, Implementation **plugins, int count) {
@@ -133,11 +141,15 @@ static void read_side_by_side(Session *session, Implementation **plugins, int co
     WorkerProcess *workers = ARENA_NEW(arena, WorkerProcess, count);
     for (int i = 0; i < count; i++)
         workers[i].implementation = plugins[i];
-    worker_start_each(workers, count,
-                      attrs_with(arena, NULL, attr_of_ints(arena, "threads", &threads, 1, false)));
+    const Attr *options =
+        attrs_with(arena, NULL, attr_of_ints(arena, "threads", &threads, 1, false));
+    worker_start_each(workers, count, options);
     for (int i = 0; i < count; i++) {
         read_contents(session, plugins[i], &workers[i].greeting);
-        worker_free(&workers[i]);
+        if (can_serve_the_lane(flags, &workers[i]))
+            workers_adopt(&session->loaded, workers[i], options);
+        else
+            worker_free(&workers[i]);
     }
 }
 

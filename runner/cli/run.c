@@ -78,6 +78,7 @@ static Results run_job(void *context, int64_t number, Arena *arena) {
 static Results lose_job(void *context, int64_t number, const char *why, Arena *arena) {
     Run *run = context;
     parallel_reclaim_cores();
+    workers_free(&run->lane.workers); // the lane's successor must not take them for fresh
     Job *job = ARENA_NEW(arena, Job, 1);
     if (!plan_job(run->session->plan, number, arena, job))
         return (Results){0};
@@ -150,6 +151,8 @@ static void run_jobs(Run *run, int64_t result_count) {
         asked = 1;
     int64_t job_count = plan_size(session->plan);
     int lane_count = (int)MAX(1, MIN(asked, MIN(job_count, result_count)));
+    run->lane.workers = session->loaded;
+    session->loaded = (Workers){0};
     if (!configure_lane(session, lane_count, &run->lane))
         return;
     if (uses_python(session))
@@ -224,6 +227,7 @@ int command_run(Session *session) {
     run->has_files = run->reporting.report_count > 0;
     catch_signals(0); // only now, so that Ctrl-C ends the wait for a FIFO's reader
     run_jobs(run, result_count);
+    workers_free(&run->lane.workers);
     run->reporting.summary.lapse = find_lapse(run);
     run->reporting.summary.seconds = clock_now() - start;
     int code = reporting_finish(&run->reporting);

@@ -379,6 +379,14 @@ WorkerProcess *workers_get(Workers *workers, const Implementation *implementatio
     return worker;
 }
 
+void workers_adopt(Workers *workers, WorkerProcess worker, const Attr *options) {
+    Text key = spell_out(options);
+    WorkerSlot *slot = find_slot(workers, worker.implementation, &key);
+    text_free(&key);
+    slot->worker = worker;
+    slot->last_used = ++workers->uses;
+}
+
 void workers_signal_others(const Workers *workers, const WorkerProcess *spared, int number) {
     for (const WorkerSlot *slot = workers->slots; slot < workers->slots + MOST_WORKERS; slot++)
         if (&slot->worker != spared && slot->worker.process > 0)

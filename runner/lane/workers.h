@@ -84,6 +84,9 @@ typedef struct Workers {
 WorkerProcess *workers_get(Workers *workers, const Implementation *implementation,
                            const Attr *options, Arena *arena);
 
+// Takes over a running worker that was started with these process-wide options.
+void workers_adopt(Workers *workers, WorkerProcess worker, const Attr *options);
+
 // Sends a signal to every running worker but one.
 void workers_signal_others(const Workers *workers, const WorkerProcess *spared, int number);
 

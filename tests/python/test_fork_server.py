@@ -165,6 +165,31 @@ def test_workers_draw_different_random_numbers(opspec, imported, lend):
     assert told(opspec, "import jax", "jax.random()") != told(opspec, "import jax", "jax.random()")
 
 
+def test_a_lone_lane_goes_on_with_the_worker_that_read_the_plugin(opspec):
+    told(opspec, "open('starts', 'a').write('.')", "''")
+    assert (opspec.folder / "starts").read_text() == "."
+
+
+def test_a_lane_that_is_killed_costs_one_result(opspec):
+    source = """
+        import os, pathlib, time
+        def relu(x):
+            if len(x) == 4:
+                pathlib.Path("hanging").touch()
+                time.sleep(600)
+            return x.clip(0)
+    """
+    flags = ("--plugin", opspec.write("mine.py", source), "--impl", "mine", "-j", 1, "--json", "-")
+    with opspec.start("run", opspec.write("spec.yaml", SPEC), *flags) as process:
+        wait_until((opspec.folder / "hanging").exists)
+        others = set(processes_in(opspec.folder)) - {process.pid}
+        [lane] = [other for other in others if os.path.samefile(f"/proc/{other}/exe", BINARY)]
+        os.kill(lane, signal.SIGKILL)
+        report = json.loads(process.communicate(timeout=HANG_SECONDS)[0])
+    assert [result["reason"] for result in report["results"]] == [None, "internal", None]
+    assert not processes_in(opspec.folder)
+
+
 def test_plugins_load_side_by_side(opspec):
     start = "import time\nopen(__name__, 'w')\nwhile not os.path.exists({!r}): time.sleep(0.01)"
     flags = ["--plugin", write_plugin(opspec, "one", start.format("two"))]

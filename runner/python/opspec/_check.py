@@ -152,6 +152,7 @@ def _write(
 
     facts = {
         "arrays": "torch" if examples.is_torch else "numpy",
+        "backward": backward,
         "results": list(outputs),
         "changed": changed,
         "gradients": [name for name, example in examples.inputs.items() if example.requires_grad],

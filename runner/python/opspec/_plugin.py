@@ -77,6 +77,8 @@ class _Side:
             self.function, self.arguments, self.state, settings = pickle.load(file)
         for function, *arguments in settings:
             function(*arguments)
+        if facts["backward"]:  # autograd would import this later, where no worker can inherit it
+            importlib.import_module("torch.fx.experimental.symbolic_shapes")
 
     def forward(self, inputs: dict[str, Any]) -> list[Any]:
         facts = self.facts

@@ -22,7 +22,7 @@ LIBRARIES = frozenset({"jax", "onnx", "onnxruntime", "torch", "triton"})
 # What the host would import later, in every worker. The first step of all has no module.
 HOST_MODULES = {
     "": (".allocator", ".plugin", ".measure.numpy_tracker"),
-    "torch": (".torch_arrays", ".measure.torch_tracker"),
+    "torch": (".torch_arrays", ".measure.torch_tracker", "numpy.random"),
 }
 
 # Each new step costs a process, and runs the plug-in once more as far as that import.
