@@ -5,7 +5,7 @@ static void refuse(Builder *builder, FormulaPlace place, const char *format, va_
     text_vformat(&builder->call->why, format, arguments);
 }
 
-bool build_reject(Builder *builder, FormulaPlace place, const char *format, ...) {
+bool build_error(Builder *builder, FormulaPlace place, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     refuse(builder, place, format, arguments);
@@ -14,7 +14,7 @@ bool build_reject(Builder *builder, FormulaPlace place, const char *format, ...)
     return false;
 }
 
-bool build_misfit(Builder *builder, FormulaPlace place, const char *format, ...) {
+bool build_invalid_case(Builder *builder, FormulaPlace place, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     refuse(builder, place, format, arguments);
@@ -26,6 +26,8 @@ int build_value(Builder *builder, const Tensor *like, Origin origin) {
     Program *program = builder->program;
     Value value = {{like->name, like->dtype, like->shape, .sparse = like->sparse},
                    origin,
+                   .depends_on_floats =
+                       origin != ORIGIN_CONSTANT && dtype_info(like->dtype)->precision,
                    .output = NO_OUTPUT,
                    .last_use = -1};
     *ARENA_PUSH(builder->arena, program->values, program->value_count) = value;
@@ -45,8 +47,8 @@ int build_constant(Builder *builder, const double *numbers, int64_t count, Shape
 Instruction *build_add(Builder *builder, Instruction instruction) {
     Program *program = builder->program;
     if (MAX(program->instruction_count, program->value_count / 4) >= MOST_INSTRUCTIONS) {
-        build_reject(builder, builder->place, "the formula has more than the limit of %d steps",
-                     MOST_INSTRUCTIONS);
+        build_error(builder, builder->place, "the formula has more than the limit of %d steps",
+                    MOST_INSTRUCTIONS);
         return NULL;
     }
     instruction.place = builder->place;
@@ -68,9 +70,10 @@ static Tensor **name_inputs(Builder *builder, const Operator *op, const int *in,
         tensor->name = port->name;
         tensors[slot] = tensor;
         if (!(port->dtypes & tensor->dtype) || port->sparse != (tensor->sparse != NULL)) {
-            build_misfit(builder, builder->place, "%s of %s cannot be %s", port->name, op->name,
-                         port->dtypes & tensor->dtype ? (tensor->sparse ? "sparse" : "dense")
-                                                      : dtype_name(tensor->dtype));
+            build_invalid_case(builder, builder->place, "%s of %s cannot be %s", port->name,
+                               op->name,
+                               port->dtypes & tensor->dtype ? (tensor->sparse ? "sparse" : "dense")
+                                                            : dtype_name(tensor->dtype));
             return NULL;
         }
     }
@@ -98,7 +101,7 @@ static bool infer_results(Builder *builder, const Operator *op, Inference *call)
         is_valid = shape_is_valid(&call->out[i].shape) ||
                    infer_unbuilt(call, NULL, "a result has more than the limit of 2^48 elements");
     if (!is_valid) {
-        build_misfit(builder, builder->place, "%s: %s", op->name, text_string(&call->why));
+        build_invalid_case(builder, builder->place, "%s: %s", op->name, text_string(&call->why));
         builder->call->is_unbuilt = call->is_unbuilt;
     }
     text_free(&call->why);
@@ -112,15 +115,20 @@ Instruction *build_instruction(Builder *builder, const Operator *op, int *in, in
     if (!call.in || !infer_results(builder, op, &call))
         return NULL;
     int *out = ARENA_NEW(builder->arena, int, call.out_count);
-    for (int i = 0; i < call.out_count; i++)
+    bool depends_on_floats = false;
+    for (int i = 0; i < in_count; i++)
+        depends_on_floats |= in[i] != NO_VALUE && builder->program->values[in[i]].depends_on_floats;
+    for (int i = 0; i < call.out_count; i++) {
         out[i] = build_value(builder, &call.out[i], ORIGIN_INSTRUCTION);
+        builder->program->values[out[i]].depends_on_floats = depends_on_floats;
+    }
     return build_add(builder, (Instruction){op, attrs, .in = in, .out = out, .in_count = in_count,
                                             .out_count = call.out_count});
 }
 
 int build_copy(Builder *builder, int value, Dtype dtype) {
     int *in = arena_copy(builder->arena, &value, sizeof value);
-    const Instruction *copy = build_instruction(builder, symbol_operator("="), in, 1, NULL);
+    const Instruction *copy = build_instruction(builder, copy_operator(), in, 1, NULL);
     if (!copy)
         return NO_VALUE;
     build_tensor(builder, copy->out[0])->dtype = dtype;

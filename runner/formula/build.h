@@ -49,8 +49,9 @@ static inline Tensor *build_tensor(const Builder *builder, int value) {
 // --- build.c ---
 
 // For what is wrong in any case; and for what is wrong with these shapes and types.
-PRINTF_LIKE(3) bool build_reject(Builder *builder, FormulaPlace place, const char *format, ...);
-PRINTF_LIKE(3) bool build_misfit(Builder *builder, FormulaPlace place, const char *format, ...);
+PRINTF_LIKE(3) bool build_error(Builder *builder, FormulaPlace place, const char *format, ...);
+PRINTF_LIKE(3)
+bool build_invalid_case(Builder *builder, FormulaPlace place, const char *format, ...);
 
 int build_value(Builder *builder, const Tensor *like, Origin origin);
 int build_constant(Builder *builder, const double *numbers, int64_t count, Shape shape,

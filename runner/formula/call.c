@@ -54,14 +54,14 @@ int term_to_value(Builder *builder, const Term *term, Dtype dtype) {
         return build_constant(builder, reals, count, shape, dtype);
     }
     if (term->kind == TERM_RESULTS)
-        build_reject(builder, term->place,
-                     "this gives %d tensors: name each, as in \"a, b:\", or pick one with [0]",
-                     term->required);
+        build_error(builder, term->place,
+                    "this gives %d tensors: name each, as in \"a, b:\", or pick one with [0]",
+                    term->required);
     else
-        build_reject(builder, term->place, "a tensor or a number must stand here, not %s",
-                     term->kind == TERM_NONE   ? "an input that the case lacks"
-                     : term->kind == TERM_LIST ? "a list of other things"
-                                               : "text");
+        build_error(builder, term->place, "a tensor or a number must stand here, not %s",
+                    term->kind == TERM_NONE   ? "an input that the case lacks"
+                    : term->kind == TERM_LIST ? "a list of other things"
+                                              : "text");
     return NO_VALUE;
 }
 
@@ -71,7 +71,7 @@ static bool read_text(Builder *builder, const AttrDecl *decl, const Term *term, 
         *attr = attr_of_text(builder->arena, decl->name,
                              dtype_parse(text) ? dtype_name(dtype_parse(text)) : "");
         return attr->text[0] ||
-               build_reject(builder, term->place, "%s must be a dtype, such as bf16", decl->name);
+               build_error(builder, term->place, "%s must be a dtype, such as bf16", decl->name);
     }
     Strings choices = strings_split(builder->arena, decl->choices ? decl->choices : text, " ");
     for (int i = 0; i < choices.count; i++) {
@@ -79,8 +79,8 @@ static bool read_text(Builder *builder, const AttrDecl *decl, const Term *term, 
         if (strcasecmp(choices.items[i], text) == 0)
             return true;
     }
-    return build_reject(builder, term->place, "%s must be one of: %s", decl->name,
-                        decl->choices ? decl->choices : "a word");
+    return build_error(builder, term->place, "%s must be one of: %s", decl->name,
+                       decl->choices ? decl->choices : "a word");
 }
 
 static bool read_attr(Builder *builder, const AttrDecl *decl, const Term *term, Attr *attr) {
@@ -89,13 +89,13 @@ static bool read_attr(Builder *builder, const AttrDecl *decl, const Term *term, 
     bool is_list = decl->type == ATTR_INTS || decl->type == ATTR_REALS;
     bool is_real = decl->type == ATTR_REAL || decl->type == ATTR_REALS;
     if (!(is_real ? are_numbers(term) : are_whole(term)) || (!is_list && term->kind != TERM_NUMBER))
-        return build_reject(builder, term->place, "%s must be %s%s", decl->name,
-                            is_list ? "a list of " : "",
-                            is_real   ? (is_list ? "numbers" : "a number")
-                            : is_list ? "integers"
-                                      : "an integer");
+        return build_error(builder, term->place, "%s must be %s%s", decl->name,
+                           is_list ? "a list of " : "",
+                           is_real   ? (is_list ? "numbers" : "a number")
+                           : is_list ? "integers"
+                                     : "an integer");
     if (decl->type == ATTR_FLAG && term->integer != 0 && term->integer != 1)
-        return build_reject(builder, term->place, "%s must be true or false", decl->name);
+        return build_error(builder, term->place, "%s must be true or false", decl->name);
     int count;
     const Term *numbers = numbers_in(term, &count);
     int64_t *integers = ARENA_NEW(builder->arena, int64_t, count);
@@ -127,7 +127,7 @@ static const Term *argument_named(const Call *call, const char *name) {
 static bool check_name(Builder *builder, const Call *call, const Argument *argument) {
     for (const Argument *earlier = call->arguments; earlier < argument; earlier++)
         if (texts_equal(earlier->name, argument->name))
-            return build_reject(builder, argument->name_place, "%s is given twice", argument->name);
+            return build_error(builder, argument->name_place, "%s is given twice", argument->name);
     Text known = {0};
     for (const PortDecl *port = call->op->inputs; port->name; port++)
         text_format(&known, " %s", port->name);
@@ -135,16 +135,16 @@ static bool check_name(Builder *builder, const Call *call, const Argument *argum
         text_format(&known, " %s", decl->name);
     const char *names = text_finish(&known, builder->arena);
     return words_have(names, argument->name) ||
-           build_reject(builder, argument->name_place, "%s has no \"%s\"; it has:%s",
-                        call->op->name, argument->name, names);
+           build_error(builder, argument->name_place, "%s has no \"%s\"; it has:%s", call->op->name,
+                       argument->name, names);
 }
 
 static bool read_attrs(Builder *builder, const Call *call, const Attr **attrs) {
     for (const AttrDecl *decl = call->op->attrs; decl && decl->name; decl++) {
         const Term *term = argument_named(call, decl->name);
         if (!term && decl->required)
-            return build_reject(builder, builder->place, "%s needs the attribute %s=",
-                                call->op->name, decl->name);
+            return build_error(builder, builder->place,
+                               "%s needs the attribute %s=", call->op->name, decl->name);
         if (!term && !decl->fallback)
             continue;
         Attr attr = term ? (Attr){0} : attr_default(builder->arena, decl);
@@ -176,21 +176,21 @@ static bool match_inputs(Builder *builder, Call *call) {
         const Term *term = argument_named(call, port->name);
         bool stands_next = next < end && !next->name;
         if (term && stands_next)
-            return build_reject(builder, term->place, "%s is given twice", port->name);
+            return build_error(builder, term->place, "%s is given twice", port->name);
         term = stands_next ? &next++->term : term;
         term = term && term->kind != TERM_NONE ? term : NULL;
         if (!term && !port->optional)
-            return build_reject(builder, builder->place, "%s needs the input %s", call->op->name,
-                                port->name);
+            return build_error(builder, builder->place, "%s needs the input %s", call->op->name,
+                               port->name);
         (port->variadic && term ? add_variadic : add_input)(builder, call, port, term);
         while (port->variadic && next < end && !next->name)
             add_variadic(builder, call, port, &next++->term);
     }
     for (; next < end; next++) {
         if (!next->name)
-            return build_reject(builder, next->term.place,
-                                "%s has no input here; give attributes by name, as in axis=1",
-                                call->op->name);
+            return build_error(builder, next->term.place,
+                               "%s has no input here; give attributes by name, as in axis=1",
+                               call->op->name);
         if (!check_name(builder, call, next))
             return false;
     }
@@ -211,10 +211,15 @@ static Dtype promoted(Dtype a, Dtype b) {
                : b;
 }
 
+// As in Python, `/` does even for integers.
+static bool gives_fractions(const Operator *op) {
+    return op == symbol_operator("/");
+}
+
 // The type of the inputs that have none of their own, which numbers take on too.
 static Dtype common_type(const Builder *builder, const Call *call) {
     Dtype dtype = 0;
-    bool has_fraction = call->op->map && call->op->map->flags & MAP_DIVIDES;
+    bool has_fraction = gives_fractions(call->op);
     for (int i = 0; i < call->input_count; i++) {
         const Term *term = call->inputs[i] ? only_result(call->inputs[i]) : NULL;
         if (term && !call->ports[i]->fixed && term->kind == TERM_TENSOR)
@@ -222,7 +227,6 @@ static Dtype common_type(const Builder *builder, const Call *call) {
         else if (term && !call->ports[i]->fixed)
             has_fraction |= !are_whole(term);
     }
-    has_fraction &= !(call->op->map && call->op->map->flags & MAP_SAWTOOTH);
     if (!dtype || (has_fraction && !dtype_info(dtype)->precision))
         return builder->float_type;
     return dtype & call->op->inputs[0].dtypes || dtype != OPSPEC_BOOL || call->op->inputs[0].fixed
@@ -253,7 +257,7 @@ static int *input_values(Builder *builder, const Call *call) {
 // So that `1 / sqrt(64)` is a number, which can be an attribute.
 static bool fold_numbers(const Call *call, Term *result) {
     const Operator *op = call->op;
-    bool folds = op->map && !op->attrs;
+    bool folds = op->map && (!op->attrs || (op == symbol_operator("%") && call->count == 2));
     for (int i = 0; folds && i < call->input_count; i++)
         folds = call->inputs[i]->kind == TERM_NUMBER;
     if (!folds)
@@ -261,7 +265,7 @@ static bool fold_numbers(const Call *call, Term *result) {
     *result = (Term){TERM_NUMBER};
     op->map->values(&(MapSetting){.largest = DBL_MAX}, 1, &call->inputs[0]->real,
                     &call->inputs[call->input_count - 1]->real, &result->real, &(double){0});
-    bool keeps_whole = op->map->flags & MAP_INTEGERS && !(op->map->flags & MAP_DIVIDES);
+    bool keeps_whole = op->map->flags & MAP_INTEGERS && !gives_fractions(op);
     for (int i = 0; i < call->input_count; i++)
         keeps_whole &= call->inputs[i]->is_whole || op->map->flags & MAP_NO_GRADIENT;
     if (keeps_whole && fabs(result->real) <= 0x1p53 && result->real == rint(result->real))
@@ -277,7 +281,7 @@ static void relax_widening(Builder *builder, Instruction *instruction) {
     Dtype from = build_tensor(builder, instruction->in[0])->dtype;
     Dtype to = build_tensor(builder, instruction->out[0])->dtype;
     if (dtype_info(from)->precision && to & (OPSPEC_F32 | OPSPEC_F64) && promoted(from, to) == to) {
-        instruction->op = symbol_operator("=");
+        instruction->op = copy_operator();
         instruction->attrs = NULL;
     }
 }
@@ -298,8 +302,8 @@ bool build_call(Builder *builder, const Operator *op, const Argument *arguments,
     Call call = {op, arguments, count};
     const Attr *attrs = NULL;
     if (op->formula)
-        return build_reject(builder, builder->place, "%s is a formula itself: write out its steps",
-                            op->name);
+        return build_error(builder, builder->place, "%s is a formula itself: write out its steps",
+                           op->name);
     if (!match_inputs(builder, &call) || !read_attrs(builder, &call, &attrs))
         return false;
     if (fold_numbers(&call, result))

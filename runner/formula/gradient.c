@@ -53,7 +53,7 @@ static bool accumulate(Backward *backward, int value, int share) {
 
 // The gradient passes through a conversion as it is, as in PyTorch.
 static bool is_conversion(const Operator *op) {
-    return program_only_copies(op) || (op->moves_data && op->outputs[0].settled);
+    return op == copy_operator() || (op->moves_data && op->outputs[0].settled);
 }
 
 static bool add_backward(Backward *backward, Instruction forward) {
@@ -74,8 +74,8 @@ static bool add_backward(Backward *backward, Instruction forward) {
         if (input != NO_VALUE && port_has_gradient(port, build_tensor(builder, input)->dtype))
             step.out[i] = build_value(builder, build_tensor(builder, input), ORIGIN_INSTRUCTION);
         else if (input != NO_VALUE && backward->is_active[input])
-            return build_reject(builder, forward.place, "%s of %s has no gradient", port->name,
-                                forward.op->name);
+            return build_error(builder, forward.place, "%s of %s has no gradient", port->name,
+                               forward.op->name);
         else
             step.out[i] = NO_VALUE;
     }
@@ -97,10 +97,10 @@ static bool differentiate(Backward *backward, Instruction forward) {
     if (is_conversion(op))
         return accumulate(backward, forward.in[0], backward->gradients[forward.out[0]]);
     if (!op->backward)
-        return build_reject(builder, forward.place, "%s has no gradient", op->name);
+        return build_error(builder, forward.place, "%s has no gradient", op->name);
     if (last > 0 && !op->outputs[0].variadic)
-        return build_reject(builder, forward.place, "the output %s of %s has no gradient",
-                            op->outputs[last].name, op->name);
+        return build_error(builder, forward.place, "the output %s of %s has no gradient",
+                           op->outputs[last].name, op->name);
     return add_backward(backward, forward);
 }
 

@@ -58,10 +58,10 @@ static FormulaPlace place_from(const Parser *parser, int offset) {
 static bool reject_token(Parser *parser, const char *wanted) {
     Token token = parser->token;
     if (token.kind == TOKEN_END)
-        return build_reject(&parser->builder, place_of(parser, token),
-                            "the line ends where %s should follow", wanted);
-    return build_reject(&parser->builder, place_of(parser, token),
-                        "%s should stand here, not %.40s", wanted, token.text);
+        return build_error(&parser->builder, place_of(parser, token),
+                           "the line ends where %s should follow", wanted);
+    return build_error(&parser->builder, place_of(parser, token), "%s should stand here, not %.40s",
+                       wanted, token.text);
 }
 
 static bool defines(const FormulaLine *line, const char *name, Arena *arena) {
@@ -76,18 +76,17 @@ static bool check_defined(Parser *parser, const Term *term) {
         return true;
     for (int line = parser->line; parser->lines[line].names; line++)
         if (defines(&parser->lines[line], term->text, builder->arena))
-            return build_reject(
-                builder, term->place,
-                line == parser->line
-                    ? "%s is defined by itself, in a circle"
-                    : "%s is defined further down: a line can only use earlier ones",
-                term->text);
+            return build_error(builder, term->place,
+                               line == parser->line
+                                   ? "%s is defined by itself, in a circle"
+                                   : "%s is defined further down: a line can only use earlier ones",
+                               term->text);
     Suggestion suggestion = {.given = term->text};
     for (int i = 0; i < parser->known.count; i++)
         suggest(&suggestion, parser->known.items[i]);
-    return build_reject(builder, term->place, "%.40s is no input, attribute or earlier line%s%s%s",
-                        term->text, suggestion.best[0] ? "; did you mean " : "", suggestion.best,
-                        suggestion.best[0] ? "?" : "");
+    return build_error(builder, term->place, "%.40s is no input, attribute or earlier line%s%s%s",
+                       term->text, suggestion.best[0] ? "; did you mean " : "", suggestion.best,
+                       suggestion.best[0] ? "?" : "");
 }
 
 static bool parse_any(Parser *parser, Term *term);
@@ -134,8 +133,8 @@ static bool parse_items(Parser *parser, const Operator *op, const char *closing,
                         int *count) {
     while (!take(parser, closing)) {
         if (*count == MOST_ITEMS)
-            return build_reject(&parser->builder, place_of(parser, parser->token),
-                                "a list or a call has a limit of %d items", MOST_ITEMS);
+            return build_error(&parser->builder, place_of(parser, parser->token),
+                               "a list or a call has a limit of %d items", MOST_ITEMS);
         Argument *item = ARENA_PUSH(parser->builder.arena, *items, *count);
         *item = (Argument){0};
         if (!(op ? parse_argument(parser, op, item) : parse_expression(parser, &item->term)))
@@ -164,8 +163,8 @@ static bool parse_arange(Parser *parser, Term *result) {
         return false;
     Shape shape = {1, {count.integer}};
     if (!count.is_whole || count.integer < 0 || !shape_is_valid(&shape))
-        return build_reject(&parser->builder, count.place,
-                            "arange takes a size, such as x.shape[0]");
+        return build_error(&parser->builder, count.place,
+                           "arange takes a size, such as x.shape[0]");
     *result =
         (Term){TERM_TENSOR, .value = build_constant(&parser->builder, NULL, 0, shape, OPSPEC_I64)};
     return true;
@@ -181,10 +180,10 @@ static bool parse_call(Parser *parser, Token name, Term *result) {
         op = strcasecmp(operator_at(i)->name, name.text) == 0 ? operator_at(i) : NULL;
     }
     if (!op)
-        return build_reject(&parser->builder, place_of(parser, name),
-                            "there is no operator %.40s; %s%s%s", name.text,
-                            suggestion.best[0] ? "did you mean " : "`opspec ops` lists them",
-                            suggestion.best, suggestion.best[0] ? "?" : "");
+        return build_error(&parser->builder, place_of(parser, name),
+                           "there is no operator %.40s; %s%s%s", name.text,
+                           suggestion.best[0] ? "did you mean " : "`opspec ops` lists them",
+                           suggestion.best, suggestion.best[0] ? "?" : "");
     Argument *arguments = NULL;
     int count = 0;
     if (!parse_items(parser, op, ")", &arguments, &count))
@@ -225,13 +224,13 @@ static bool parse_atom(Parser *parser, Term *term) {
 static bool parse_index(Parser *parser, Term *term) {
     Term index;
     if (term->kind != TERM_LIST && term->kind != TERM_RESULTS)
-        return build_reject(&parser->builder, term->place,
-                            "only a list has items; take part of a tensor with an operator");
+        return build_error(&parser->builder, term->place,
+                           "only a list has items; take part of a tensor with an operator");
     if (!parse_expression(parser, &index) || !(take(parser, "]") || reject_token(parser, "]")))
         return false;
     if (!index.is_whole || index.integer < -term->count || index.integer >= term->count)
-        return build_misfit(&parser->builder, index.place, "this is no index of a list of %d",
-                            term->count);
+        return build_invalid_case(&parser->builder, index.place, "this is no index of a list of %d",
+                                  term->count);
     *term = term->items[index.integer + (index.integer < 0 ? term->count : 0)];
     return true;
 }
@@ -318,8 +317,8 @@ static bool parse_operations(Parser *parser, int lowest, Term *term) {
 
 static bool parse_from(Parser *parser, int lowest, Term *term) {
     if (++parser->depth > DEEPEST)
-        return build_reject(&parser->builder, place_of(parser, parser->token),
-                            "the nesting is deeper than the limit of %d levels", DEEPEST);
+        return build_error(&parser->builder, place_of(parser, parser->token),
+                           "the nesting is deeper than the limit of %d levels", DEEPEST);
     bool is_read = parse_operations(parser, lowest, term);
     parser->depth--;
     return is_read;
@@ -345,9 +344,9 @@ static bool parse_names(Parser *parser, const Term *term) {
         if (name.kind != TOKEN_NAME)
             return reject_token(parser, "a name");
         if (table_find_text(&parser->names, name.text))
-            return build_reject(builder, place_of(parser, name),
-                                "%.40s has a meaning already: give this line another name",
-                                name.text);
+            return build_error(builder, place_of(parser, name),
+                               "%.40s has a meaning already: give this line another name",
+                               name.text);
         if (count < most)
             define(parser, name.text, unpacks && most > 1 ? term->items[count] : *term);
         count++;
@@ -357,8 +356,8 @@ static bool parse_names(Parser *parser, const Term *term) {
         return reject_token(parser, "a comma");
     int fewest = term->kind == TERM_RESULTS ? term->required : most;
     return !unpacks || (count >= fewest && count <= most) ||
-           build_misfit(builder, place_from(parser, 0), "these are %d names for %d value%s", count,
-                        count > most ? most : fewest, most == 1 ? "" : "s");
+           build_invalid_case(builder, place_from(parser, 0), "these are %d names for %d value%s",
+                              count, count > most ? most : fewest, most == 1 ? "" : "s");
 }
 
 static bool parse_line(Parser *parser, int line) {

@@ -31,7 +31,7 @@ typedef struct Run {
 static Tensor *hold(Run *run, int number, bool needs_room) {
     Held *held = &run->held[number];
     held->tensor = run->program->values[number].tensor;
-    held->tensor.dtype = run->machine->holder(held->tensor.dtype);
+    held->tensor.dtype = run->machine->working_type(held->tensor.dtype);
     held->tensor.data = needs_room ? arena_bulk(&held->arena, tensor_bytes(&held->tensor)) : NULL;
     return &held->tensor;
 }
@@ -53,7 +53,7 @@ static void load_given(Run *run, int number) {
     const Value *value = &run->program->values[number];
     const Tensor *given =
         (value->origin == ORIGIN_DY ? run->problem->dy : run->problem->in)[value->slot];
-    bool converts = run->machine->holder(given->dtype) != given->dtype;
+    bool converts = run->machine->working_type(given->dtype) != given->dtype;
     Tensor *tensor = hold(run, number, converts);
     if (converts)
         tensor_convert(given, tensor);
@@ -93,29 +93,30 @@ static void release_all(Run *run, const int *values, int count, int instruction)
 }
 
 static const char *run_instruction(Run *run, int number, Tensor *outputs, Arena *arena) {
-    const Instruction *is = &run->program->instructions[number];
-    const Operator *op = is->op;
-    load_all(run, is->in, is->in_count);
-    load_all(run, is->dy, is->dy_count);
-    for (int i = 0; i < is->out_count; i++)
-        if (is->out[i] != NO_VALUE)
-            hold(run, is->out[i], run->program->values[is->out[i]].last_use >= 0);
+    const Instruction *instruction = &run->program->instructions[number];
+    const Operator *op = instruction->op;
+    load_all(run, instruction->in, instruction->in_count);
+    load_all(run, instruction->dy, instruction->dy_count);
+    for (int i = 0; i < instruction->out_count; i++)
+        if (instruction->out[i] != NO_VALUE)
+            hold(run, instruction->out[i], run->program->values[instruction->out[i]].last_use >= 0);
     Problem step = {
         op,
-        is->backward,
-        is->attrs,
-        operands_of(run, is->in, is->in_count, op->inputs, "", arena),
-        operands_of(run, is->dy, is->dy_count, op->outputs, "d", arena),
-        operands_of(run, is->out, is->out_count, is->backward ? op->inputs : op->outputs,
-                    is->backward ? "d" : "", arena),
-        is->in_count,
-        is->dy_count,
-        is->out_count,
-        ARENA_NEW(arena, bool, is->out_count),
+        instruction->backward,
+        instruction->attrs,
+        operands_of(run, instruction->in, instruction->in_count, op->inputs, "", arena),
+        operands_of(run, instruction->dy, instruction->dy_count, op->outputs, "d", arena),
+        operands_of(run, instruction->out, instruction->out_count,
+                    instruction->backward ? op->inputs : op->outputs,
+                    instruction->backward ? "d" : "", arena),
+        instruction->in_count,
+        instruction->dy_count,
+        instruction->out_count,
+        ARENA_NEW(arena, bool, instruction->out_count),
     };
     const char *why = run->machine->run(run->machine, run->program, number, &step, outputs);
-    release_all(run, is->in, is->in_count, number);
-    release_all(run, is->dy, is->dy_count, number);
+    release_all(run, instruction->in, instruction->in_count, number);
+    release_all(run, instruction->dy, instruction->dy_count, number);
     return why;
 }
 

@@ -13,8 +13,9 @@ typedef struct Value {
     int slot;              // of an input or dy
     const double *numbers; // of a constant, repeated to fill it. With none, it counts from 0
     int64_t number_count;
-    int output;   // the slot of the problem's output that it is, or NO_OUTPUT
-    int last_use; // the last instruction that reads it, or -1
+    bool depends_on_floats; // on an input or dy that is one; else it is arithmetic on indices
+    int output;             // the slot of the problem's output that it is, or NO_OUTPUT
+    int last_use;           // the last instruction that reads it, or -1
 
     // A kernel may keep it in its own type. False where a later, certain rounding does just that.
     bool may_be_stored;
@@ -48,9 +49,9 @@ Program program_of(const Problem *problem, Arena *arena);
 // What computes single instructions.
 typedef struct Machine {
     // The type in which it holds a value of this one.
-    Dtype (*holder)(Dtype dtype);
+    Dtype (*working_type)(Dtype dtype);
 
-    // Optional: changes the data of a constant, which come rounded to the holder.
+    // Optional: changes the data of a constant, which come rounded to that type.
     void (*adjust_constant)(struct Machine *machine, const Value *value, Tensor *tensor);
 
     // Writes each `step->out` that has data, and each result that is among the program's outputs
@@ -64,8 +65,8 @@ typedef struct Machine {
 const char *program_run(const Program *program, const Problem *problem, Machine *machine,
                         Tensor *outputs);
 
-// Whether the operator is the one that stands for a change of type, or for none.
-bool program_only_copies(const Operator *op);
+// That of an instruction which only changes a value's type, or nothing.
+const Operator *copy_operator(void);
 
 // The most bytes that its values take at once, if each scalar takes 8.
 double program_memory(const Program *program);

@@ -21,6 +21,7 @@ typedef struct Target {
     Dtype rounded;  // a type that it must be rounded to, or 0
     int64_t row;    // the length of its last axis
     uint64_t key;
+    bool keeps_whole; // arithmetic on indices is exact where it comes to a whole number
 
     Dtype stored;       // a narrow type that it may be kept in, or 0
     bool stores_exact;  // also where the step itself rounds nothing
@@ -146,6 +147,8 @@ static void write_tile(Sink *sink, const Tile *tile) {
         add_arithmetic(writer, target, tile, values);
         overflow(values, tile->count, writer->largest, writer->run);
     }
+    for (int64_t i = 0; target->keeps_whole && i < tile->count; i++)
+        values[i] = tile->value[i] == rint(tile->value[i]) ? tile->value[i] : values[i];
     for (int64_t i = 0; writer->run % 2 && tile->allows_nan && i < tile->count; i++)
         values[i] = NAN;
     for (int64_t i = 0; target->rounded && i < tile->count; i++)
@@ -181,7 +184,8 @@ static void adjust_constant(Machine *machine, const Value *value, Tensor *tensor
     Dtype stored = stored_type(interpreter, value->tensor.dtype);
     for (int64_t i = 0; stored && interpreter->evaluation->run / 2 % 2 && i < tensor_count(tensor);
          i++)
-        tensor_set(tensor, i, dtype_round(stored, tensor_get(tensor, i)));
+        if (is_finite(dtype_round(stored, tensor_get(tensor, i))))
+            tensor_set(tensor, i, dtype_round(stored, tensor_get(tensor, i)));
 }
 
 static Dtype types_of(const Program *program, const int *values, int count) {
@@ -210,6 +214,7 @@ static Target target_of(const Interpreter *interpreter, const Program *program, 
         .output = value->output == NO_OUTPUT ? NULL : &outputs[value->output],
         .rounded = op->moves_data && op->outputs[0].settled && dtype & DTYPES_FLOAT ? dtype : 0,
         .row = shape->rank ? MAX(shape->sizes[shape->rank - 1], 1) : 1,
+        .keeps_whole = !value->depends_on_floats,
         .key = fill_random_bits(interpreter->key, (uint64_t)instruction->out[slot]),
     };
     // Some libraries store a product, and then add its bias.
@@ -237,15 +242,29 @@ static Tensor *with_ties_broken(const Tensor *x, uint64_t key, Arena *arena) {
     return copy;
 }
 
+// A declared type's roundoff is in the step's bound, but not its range.
+static Tensor *through_f16(const Tensor *x, Arena *arena) {
+    Tensor *copy = arena_copy(arena, x, sizeof *x);
+    const double *values = x->data;
+    double *kept = copy->data = arena_bulk(arena, tensor_bytes(x));
+    for (int64_t i = 0; i < tensor_count(x); i++)
+        kept[i] = dtype_round(OPSPEC_F16, values[i]);
+    return copy;
+}
+
 static void describe_inputs(const Interpreter *interpreter, const Program *program, int number,
                             Problem *step, Arena *arena) {
     const Instruction *instruction = &program->instructions[number];
+    const EvaluatorRun *run = interpreter->evaluation;
+    bool narrows = run->precision->has_f16_operands && step->op->adds_products && run->run % 2;
     step->stands_for = types_of(program, instruction->in, instruction->in_count) |
                        types_of(program, instruction->dy, instruction->dy_count);
     for (int i = 0; i < step->in_count + step->dy_count; i++) {
-        Tensor *tensor = i < step->in_count ? step->in[i] : step->dy[i - step->in_count];
-        if (tensor)
-            tensor->is_random = interpreter->is_random;
+        Tensor **tensor = i < step->in_count ? &step->in[i] : &step->dy[i - step->in_count];
+        if (*tensor)
+            (*tensor)->is_random = interpreter->is_random;
+        if (*tensor && narrows && (*tensor)->dtype == OPSPEC_F64)
+            *tensor = through_f16(*tensor, arena);
     }
     if (interpreter->evaluation->run && step->op->follows_answers &&
         step->in[0]->dtype == OPSPEC_F64)
@@ -295,14 +314,14 @@ static const char *run_reference(Machine *machine, const Program *program, int n
             step.out[slot]->dtype = program->values[instruction->out[slot]].tensor.dtype;
     }
     const char *why = arena_string(evaluation->arena, problem_data_fault(&step, &arena));
-    Model model = model_for(&step, &(Precision){.algorithm = ALGORITHM_ONE_PASS});
+    Model model = model_for(&step, evaluation->precision);
     double terms = (double)terms_before(interpreter, instruction);
     Writer writer = {{write_tile, branch_writer, join_writer},
                      targets,
                      evaluation->run,
                      model.flush,
                      model.largest,
-                     model.sum_unit * (interpreter->is_random ? sqrt(terms) : terms / 4)};
+                     model.unit * (interpreter->is_random ? sqrt(terms) : terms / 4)};
     if (!why &&
         !reference_run(&step, evaluation->precision, evaluation->deadline, &arena, &writer.sink))
         why = evaluation_timed_out;
@@ -311,10 +330,15 @@ static const char *run_reference(Machine *machine, const Program *program, int n
     return why;
 }
 
+// A rounding to 8 bits or fewer is always part of the meaning, so those types stay.
+static Dtype working_type(Dtype dtype) {
+    return dtype & DTYPES_MINIFLOAT ? dtype : dtype_in_f64(dtype);
+}
+
 const char *program_evaluate(const Program *program, const Problem *problem, uint64_t seed,
                              const EvaluatorRun *evaluation, Tensor *outputs) {
     Arena arena = {0};
-    Interpreter interpreter = {{dtype_widened, adjust_constant, run_reference},
+    Interpreter interpreter = {{working_type, adjust_constant, run_reference},
                                evaluation,
                                fill_random_bits(seed, (uint64_t)evaluation->run),
                                problem_has_random_floats(problem),

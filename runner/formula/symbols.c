@@ -7,14 +7,17 @@ const Operator *symbol_operator(const char *symbol) {
     static const struct {
         const char *symbol, *op;
     } table[] = {
-        {"+", "add"},      {"-", "sub"},    {"*", "mul"},   {"/", "div"},     {"%", "mod"},
-        {"**", "pow"},     {"@", "matmul"}, {"<", "less"},  {">", "greater"}, {"==", "equal"},
-        {"=", "identity"}, {"~", "neg"},    {"_", "floor"},
+        {"+", "add"},  {"-", "sub"},    {"*", "mul"},  {"/", "div"},     {"%", "mod"},
+        {"**", "pow"}, {"@", "matmul"}, {"<", "less"}, {">", "greater"}, {"==", "equal"},
     };
     for (size_t i = 0; i < LENGTH(table); i++)
         if (strcmp(table[i].symbol, symbol) == 0)
             return operator_find(table[i].op);
     return NULL;
+}
+
+const Operator *copy_operator(void) {
+    return operator_find("identity");
 }
 
 // `<=`, `>=` and `!=`, from the other comparisons, so that NaN counts as it does in C.
@@ -30,27 +33,49 @@ static bool build_weak_comparison(Builder *builder, char first, Term left, Term 
            build_binary(builder, ">", *result, zero, result);
 }
 
-bool build_binary(Builder *builder, const char *symbol, Term left, Term right, Term *result) {
-    if (words_have("<= >= !=", symbol))
-        return build_weak_comparison(builder, symbol[0], left, right, result);
-    bool floors = strcmp(symbol, "//") == 0;
-    Argument operands[] = {{.term = left}, {.term = right}};
-    if (!build_call(builder, symbol_operator(floors ? "/" : symbol), operands, 2, result))
+static bool is_whole_tensor(const Builder *builder, const Term *term) {
+    return term->kind == TERM_TENSOR &&
+           !dtype_info(build_tensor(builder, term->value)->dtype)->precision;
+}
+
+// Without their remainder, integers divide exactly.
+static bool build_whole_quotient(Builder *builder, Term left, Term right, Term *result) {
+    if (!build_binary(builder, "-", left, *result, result))
         return false;
-    if (!floors)
-        return true;
+    int *in = ARENA_NEW(builder->arena, int, 2);
+    Dtype dtype = build_tensor(builder, result->value)->dtype;
+    in[0] = result->value;
+    in[1] = build_copy(builder, term_to_value(builder, &right, dtype), dtype);
+    const Instruction *quotient =
+        in[1] == NO_VALUE ? NULL : build_instruction(builder, symbol_operator("/"), in, 2, NULL);
+    result->value = quotient ? quotient->out[0] : NO_VALUE;
+    return quotient;
+}
+
+static bool build_floor_quotient(Builder *builder, Term left, Term right, Term *result) {
+    if (!build_binary(builder, "%", left, right, result))
+        return false;
+    if (is_whole_tensor(builder, result))
+        return build_whole_quotient(builder, left, right, result);
+    if (!build_binary(builder, "/", left, right, result))
+        return false;
     if (result->kind != TERM_NUMBER)
-        return build_call(builder, symbol_operator("_"), &(Argument){.term = *result}, 1, result);
+        return build_call(builder, operator_find("floor"), &(Argument){.term = *result}, 1, result);
     if (!(fabs(result->real) <= 0x1p53))
-        return build_reject(builder, builder->place, "this quotient is no integer");
+        return build_error(builder, builder->place, "this quotient is no integer");
     *result = term_of_integer((int64_t)floor(result->real));
     return true;
 }
 
-bool build_negation(Builder *builder, Term operand, Term *result) {
-    return build_call(builder, symbol_operator("~"), &(Argument){.term = operand}, 1, result);
+bool build_binary(Builder *builder, const char *symbol, Term left, Term right, Term *result) {
+    if (words_have("<= >= !=", symbol))
+        return build_weak_comparison(builder, symbol[0], left, right, result);
+    if (strcmp(symbol, "//") == 0)
+        return build_floor_quotient(builder, left, right, result);
+    Argument operands[] = {{.term = left}, {.term = right}};
+    return build_call(builder, symbol_operator(symbol), operands, 2, result);
 }
 
-bool program_only_copies(const Operator *op) {
-    return op == symbol_operator("=");
+bool build_negation(Builder *builder, Term operand, Term *result) {
+    return build_call(builder, operator_find("neg"), &(Argument){.term = operand}, 1, result);
 }

@@ -4,32 +4,32 @@
 #include "judge/subnormals.h"
 #include "operator/operator.h"
 
-typedef struct Panel {
+typedef struct CheckSink {
     Sink sink;
     Check *checks;
     int check_count;
-} Panel;
+} CheckSink;
 
 static void take_tile(Sink *sink, const Tile *tile) {
-    const Panel *panel = (Panel *)sink;
-    for (Check *check = panel->checks; check < panel->checks + panel->check_count; check++)
+    const CheckSink *all = (CheckSink *)sink;
+    for (Check *check = all->checks; check < all->checks + all->check_count; check++)
         if (check->output == tile->output && check_needs_reference(check))
             check_tile(check, tile);
 }
 
-static Sink *branch_panel(const Sink *sink, Arena *arena) {
-    const Panel *panel = (const Panel *)sink;
-    Panel *branch = arena_copy(arena, panel, sizeof *panel);
-    branch->checks = ARENA_NEW(arena, Check, panel->check_count);
-    for (int i = 0; i < panel->check_count; i++)
-        branch->checks[i] = check_afresh(&panel->checks[i]);
+static Sink *branch_sink(const Sink *sink, Arena *arena) {
+    const CheckSink *all = (const CheckSink *)sink;
+    CheckSink *branch = arena_copy(arena, all, sizeof *all);
+    branch->checks = ARENA_NEW(arena, Check, all->check_count);
+    for (int i = 0; i < all->check_count; i++)
+        branch->checks[i] = check_afresh(&all->checks[i]);
     return &branch->sink;
 }
 
-static void join_panel(Sink *sink, const Sink *branch) {
-    const Panel *panel = (Panel *)sink;
-    for (int i = 0; i < panel->check_count; i++)
-        check_join(&panel->checks[i], &((const Panel *)branch)->checks[i]);
+static void join_sink(Sink *sink, const Sink *branch) {
+    const CheckSink *all = (CheckSink *)sink;
+    for (int i = 0; i < all->check_count; i++)
+        check_join(&all->checks[i], &((const CheckSink *)branch)->checks[i]);
 }
 
 // `context` has a check for each part.
@@ -59,17 +59,17 @@ static Judgement judge_at_once(const Problem *problem, const Precision *precisio
         else
             check_alone(&checks[i], arena);
     }
-    Panel panel = {{take_tile, branch_panel, join_panel}, checks, check_count};
+    CheckSink all = {{take_tile, branch_sink, join_sink}, checks, check_count};
     Arena scratch = {0};
     bool is_in_time =
-        !needs_reference || reference_run(problem, precision, deadline, &scratch, &panel.sink);
+        !needs_reference || reference_run(problem, precision, deadline, &scratch, &all.sink);
     arena_free(&scratch);
     if (!is_in_time)
         return (Judgement){JUDGEMENT_TIMED_OUT};
     for (int i = 0; i < check_count; i++)
         if (checks[i].seen != tensor_scalars(checks[i].actual))
             return (Judgement){JUDGEMENT_INCOMPLETE};
-    return (Judgement){JUDGEMENT_DONE, panel.sink.longest_sum};
+    return (Judgement){JUDGEMENT_DONE, all.sink.longest_sum};
 }
 
 static Judgement judge_following(const Problem *problem, const Precision *precision, Check *check,

@@ -1,18 +1,17 @@
 #include "judge/measure.h"
 
-#include "operator/arrays.h"
 #include "operator/evaluator.h"
-#include "operator/operator.h"
+#include "operator/further.h"
 #include "operator/reference.h"
 
-// An allowance only grows with each run, so a check that passes early would pass after all of them.
+// An allowance only grows with each run, so the runs end once every check passes.
 // Of a billion elements, a few have been unlucky in the usual number of runs, and none in the most.
 enum { FEWEST_RUNS = 12, USUAL_RUNS = 64, MOST_RUNS = 512 };
 
 // Before so many runs, allowances are too rough to say how the reference's own errors lean.
 enum { RUNS_BEFORE_LEANS = 8 };
 
-enum { RUNS_BEFORE_LIFTS = 4, UNSTABLE = 4 };
+enum { RUNS_BEFORE_POOLING = 4, UNSTABLE = 4 };
 
 // For a kernel whose steps differ a little from those written.
 static const double headroom = 1.25;
@@ -88,6 +87,14 @@ static double *first_allowances(const Problem *problem, int output, const Tensor
     return allowed;
 }
 
+static bool has_varied_data(const Problem *problem) {
+    bool is_mild = !problem->further || problem->further->is_mild;
+    for (int i = 0; is_mild && i < problem->in_count; i++)
+        if (problem->in[i] && problem->in[i]->dtype & DTYPES_FLOAT)
+            return problem->in[i]->is_random;
+    return false;
+}
+
 static const char *start_measuring(const Problem *problem, const Precision *precision,
                                    double deadline) {
     Evaluator *evaluator = problem->evaluator;
@@ -99,10 +106,8 @@ static const char *start_measuring(const Problem *problem, const Precision *prec
     if (measurement->allowed && precision_equal(&measurement->precision, precision))
         return NULL;
     free_measurement(measurement);
-    *measurement = (Measurement){
-        .precision = *precision,
-        .has_varied_data = (!problem->further || problem->further == problem->op->further_runs) &&
-                           problem_has_random_floats(problem)};
+    *measurement =
+        (Measurement){.precision = *precision, .has_varied_data = has_varied_data(problem)};
     Arena *arena = &measurement->arena;
     measurement->exact = evaluation_room(problem, arena);
     const char *why = evaluate(problem, measurement, 0, deadline, measurement->exact);
@@ -181,16 +186,27 @@ static const char *run_once_more(const Problem *problem, double deadline) {
 typedef struct Comparing {
     const Measurement *measurement;
     Check *parts;
-    double lift; // above 1 to lift allowances toward their neighbours', by up to this factor
+    double most_gain; // of an allowance from its neighbours', as a factor
 } Comparing;
 
-VECTORIZED static void lift_allowances(const double *allowed, int64_t count, double lift,
-                                       double *restrict lifted) {
-    for (int64_t i = 0; i < count; i++)
-        lifted[i] = finite_magnitude(allowed[i]);
-    double mean = array_sum(lifted, count) / (double)count;
-    for (int64_t i = 0; i < count; i++)
-        lifted[i] = allowed[i] < mean ? lesser(lift * allowed[i], mean) : allowed[i];
+// A tile's allowances are mostly of one size, as a sum's are, or go with the values, as a product's
+// do. Whichever fits better says what each element can expect.
+VECTORIZED static void pool_allowances(const double *allowed, const double *values, int64_t count,
+                                       double most, double *restrict pooled) {
+    double total = 0, sizes = 0, if_even = 0, if_relative = 0;
+    for (int64_t i = 0; i < count; i++) {
+        total += finite_magnitude(allowed[i]);
+        sizes += finite_magnitude(values[i]);
+    }
+    double mean = total / (double)count, ratio = sizes > 0 ? total / sizes : 0;
+    for (int64_t i = 0; i < count; i++) {
+        if_even += finite_magnitude(allowed[i] - mean);
+        if_relative += finite_magnitude(allowed[i] - ratio * fabs(values[i]));
+    }
+    for (int64_t i = 0; i < count; i++) {
+        double usual = if_even < if_relative ? mean : ratio * fabs(values[i]);
+        pooled[i] = allowed[i] < usual ? lesser(most * allowed[i], usual) : allowed[i];
+    }
 }
 
 static void compare_part(Part part, void *context) {
@@ -198,7 +214,7 @@ static void compare_part(Part part, void *context) {
     Check *check = &comparing->parts[part.number];
     const Tensor *exact = &comparing->measurement->exact[check->output];
     bool is_wide = exact->dtype & (OPSPEC_I64 | OPSPEC_U64);
-    double values[TILE_SIZE], lifted[TILE_SIZE];
+    double values[TILE_SIZE], pooled[TILE_SIZE];
     for (int64_t first = part.first; first < part.end; first += TILE_SIZE) {
         const double *allowed = comparing->measurement->allowed[check->output] + first;
         Tile tile = {check->output,
@@ -208,11 +224,11 @@ static void compare_part(Part part, void *context) {
                      allowed,
                      allowed,
                      is_wide ? (const int64_t *)exact->data + first : NULL};
-        if (comparing->lift > 1) {
-            lift_allowances(allowed, tile.count, comparing->lift, lifted);
-            tile.below = tile.above = lifted;
-        }
         dtype_load(exact->dtype, exact->data, first, tile.count, values);
+        if (comparing->most_gain > 1) {
+            pool_allowances(allowed, values, tile.count, comparing->most_gain, pooled);
+            tile.below = tile.above = pooled;
+        }
         check_tile(check, &tile);
     }
 }
@@ -225,14 +241,15 @@ static bool is_zero(const Measurement *measurement, int output) {
     return tensor_scalars(exact) > 0;
 }
 
-static void compare_with(const Measurement *measurement, double lift, Check *check, Arena *arena) {
+static void compare_with(const Measurement *measurement, double most_gain, Check *check,
+                         Arena *arena) {
     *check = check_afresh(check);
     check->lean_limit = measurement->has_varied_data
                             ? least_lean_limit + headroom * measurement->leans[check->output]
                             : 0;
     Loop loop = tensor_loop(check->actual);
     int count = parallel_part_count(loop);
-    Comparing comparing = {measurement, ARENA_NEW(arena, Check, count), lift};
+    Comparing comparing = {measurement, ARENA_NEW(arena, Check, count), most_gain};
     for (int i = 0; i < count; i++)
         comparing.parts[i] = *check;
     parallel_for(loop, compare_part, &comparing);
@@ -245,25 +262,25 @@ static void compare_with(const Measurement *measurement, double lift, Check *che
 // more are wrong than that explains, their neighbours stand in, which saves most runs.
 static void compare(const Measurement *measurement, Check *check, Arena *arena) {
     compare_with(measurement, 1, check, arena);
-    if (measurement->runs < RUNS_BEFORE_LIFTS || !check->wrong || check->evidence ||
-        check->wrong > tensor_scalars(check->actual) / 50)
+    if (measurement->runs < RUNS_BEFORE_POOLING || measurement->runs > USUAL_RUNS ||
+        !check->wrong || check->evidence || check->wrong > tensor_scalars(check->actual) / 50)
         return;
-    Check lifted = *check;
-    compare_with(measurement, 2.0 * USUAL_RUNS / measurement->runs, &lifted, arena);
-    if (check_passed(&lifted))
-        *check = lifted;
+    Check pooled = *check;
+    compare_with(measurement, 2.0 * USUAL_RUNS / measurement->runs, &pooled, arena);
+    if (check_passed(&pooled))
+        *check = pooled;
 }
 
 static bool is_far_off(const Check *check, int runs) {
     return runs >= FEWEST_RUNS && check->wrong && check_multiple(check) > 8;
 }
 
-static bool may_yet_pass(const Check *check, int runs) {
+static bool may_yet_pass(const Problem *problem, const Check *check, int runs) {
     enum { FEW = 4, VERY_MANY = 1 << 16 };
     if (check->tolerance.kind != TOLERANCE_AUTO || check_passed(check) || runs == MOST_RUNS)
         return false;
     if (runs < USUAL_RUNS)
-        return check->wrong < VERY_MANY || !is_far_off(check, runs);
+        return problem->further || check->wrong < VERY_MANY || !is_far_off(check, runs);
     bool is_near =
         check_multiple(check) < 1.5 && check->wrong < tensor_scalars(check->actual) / 100;
     return check->wrong && (check->wrong <= FEW || is_near);
@@ -286,7 +303,7 @@ Judgement judge_by_measuring(const Problem *problem, const Precision *precision,
             if (is_settled[i])
                 continue;
             compare(measurement, &checks[i], arena);
-            is_settled[i] = !may_yet_pass(&checks[i], measurement->runs);
+            is_settled[i] = !may_yet_pass(problem, &checks[i], measurement->runs);
             wants_more |= !is_settled[i];
             are_far_off &= is_settled[i] || is_far_off(&checks[i], measurement->runs);
         }

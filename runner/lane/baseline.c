@@ -12,6 +12,8 @@ static KernelRun call_baseline(JobState *job, Call call, Duty duty, const Evalua
     Request request = make_request(job, job->baseline, &call, duty, 1);
     request.rounding = (Rounding){run->run, problem_has_random_floats(call.problem), dtypes,
                                   precision_stage_type(run->precision)};
+    request.precision = (opspec_precision){run->precision->accumulate, run->precision->operands,
+                                           run->precision->intermediates};
     return call_worker(job, job->baseline, &request, arena);
 }
 
@@ -35,7 +37,6 @@ static bool has_declined(const KernelRun *run) {
 typedef struct ScriptEvaluator {
     Evaluator evaluator;
     JobState *job;
-    Call widened;
 } ScriptEvaluator;
 
 static bool gives_floats(const Problem *problem) {
@@ -45,18 +46,33 @@ static bool gives_floats(const Problem *problem) {
     return false;
 }
 
+// With the data of `problem`, which need not be the case's own.
+static Call widened_call(const Case *test_case, const Problem *problem, Arena *arena) {
+    Call call = call_of_case(test_case);
+    call.operands = arena_copy(arena, call.operands, (size_t)call.operand_count * sizeof(Operand));
+    for (Operand *each = call.operands; each < call.operands + call.operand_count; each++)
+        if (each->role == ROLE_INPUT || each->role == ROLE_DY)
+            each->tensor.data =
+                (each->role == ROLE_DY ? problem->dy : problem->in)[each->slot]->data;
+    return widen_call(call, NULL, arena);
+}
+
 static const char *evaluate(Evaluator *evaluator, const EvaluatorRun *run, Tensor *outputs) {
     const ScriptEvaluator *script = (const ScriptEvaluator *)evaluator;
     JobState *job = script->job;
     if (clock_now() > run->deadline)
         return evaluation_timed_out;
     Arena arena = {0};
-    KernelRun answer = call_baseline(job, script->widened, DUTY_MEASURE, run, &arena);
+    Call call = widened_call(job->test_case, run->problem, &arena);
+    KernelRun answer = call_baseline(job, call, DUTY_MEASURE, run, &arena);
     // Integers can be compared exactly, whatever library has computed them.
     if (!answer.outputs && !gives_floats(run->problem) && data_set_is_own(&job->data))
-        answer = call_baseline(job, script->widened, DUTY_BASELINE, run, &arena);
+        answer = call_baseline(job, call, DUTY_BASELINE, run, &arena);
     const char *why = find_trouble(job, &answer);
-    evaluator->has_declined = has_declined(&answer);
+    evaluator->refusal = answer.ending != ENDING_REPLIED || answer.reply.verdict == REASON_INTERNAL
+                             ? REFUSAL_BROKEN
+                         : has_declined(&answer) ? REFUSAL_OF_CASE
+                                                 : REFUSAL_OF_DATA;
     for (int i = 0; !why && i < run->problem->out_count; i++)
         if (run->problem->out[i])
             tensor_convert(&answer.outputs[i], &outputs[i]);
@@ -66,8 +82,7 @@ static const char *evaluate(Evaluator *evaluator, const EvaluatorRun *run, Tenso
 
 Evaluator *baseline_evaluator(JobState *job) {
     Arena *arena = job->trial_arena;
-    ScriptEvaluator script = {
-        {evaluate, arena}, job, widen_call(call_of_case(job->test_case), NULL, arena)};
+    ScriptEvaluator script = {{evaluate, arena}, job};
     return arena_copy(arena, &script, sizeof script);
 }
 

@@ -4,9 +4,6 @@
 
 #include <xxhash.h>
 
-#include "base/clock.h"
-#include "operator/tile.h"
-
 // Timing repeats a slow kernel fewer times than this, and a quick one for under a second.
 enum { TIMED_RUNS = 10 };
 
@@ -123,16 +120,10 @@ KernelRun call_worker(JobState *job, const ImplState *impl, const Request *reque
     return run;
 }
 
-static Dtype wide_type(Dtype dtype) {
-    if (!dtype_info(dtype)->precision)
-        return dtype;
-    return dtype & DTYPES_COMPLEX ? OPSPEC_C128 : OPSPEC_F64;
-}
-
 static void widen(Operand *operand, Arena *arena) {
     Tensor *tensor = &operand->tensor, narrow = *tensor;
     operand->layout = layout_contiguous(&tensor->shape);
-    tensor->dtype = wide_type(narrow.dtype);
+    tensor->dtype = dtype_in_f64(narrow.dtype);
     if (tensor->dtype == narrow.dtype || !narrow.data || operand->shares != NOT_SHARED)
         return;
     tensor->data = arena_bulk(arena, tensor_bytes(tensor));
@@ -157,7 +148,7 @@ double widened_memory(const Case *test_case) {
     double bytes = 0;
     for (int i = 0; i < test_case->operand_count; i++) {
         const Tensor *tensor = &test_case->operands[i].tensor;
-        bytes += 2 * (double)tensor_count(tensor) * dtype_info(wide_type(tensor->dtype))->size;
+        bytes += 2 * (double)tensor_count(tensor) * dtype_info(dtype_in_f64(tensor->dtype))->size;
     }
     return bytes;
 }
@@ -199,62 +190,4 @@ Reply call_check_function(JobState *job, const Tensor *outputs) {
     request.op = arena_format(arena, "%s%s_check", request.op, request.backward ? "_backward" : "");
     request.backward = false;
     return call_worker(job, job->baseline, &request, arena).reply;
-}
-
-typedef struct Store {
-    Sink sink;
-    Tensor *outputs;
-    bool has_choice;
-} Store;
-
-static void store_tile(Sink *sink, const Tile *tile) {
-    Store *store = (Store *)sink;
-    Tensor *output = &store->outputs[tile->output];
-    if (!output->data)
-        return;
-    store->has_choice |= tile->accepts || tile->review;
-    if (tile->integers && !dtype_info(output->dtype)->precision)
-        dtype_store_integers(output->dtype, output->data, tile->first, tile->count, tile->integers);
-    else
-        dtype_store(output->dtype, output->data, tile->first, tile->count, tile->value);
-}
-
-static Sink *branch_store(const Sink *sink, Arena *arena) {
-    return arena_copy(arena, sink, sizeof(Store));
-}
-
-static void join_store(Sink *sink, const Sink *branch) {
-    ((Store *)sink)->has_choice |= ((const Store *)branch)->has_choice;
-}
-
-KernelRun call_reference(const Case *test_case, const Precision *precision, double timeout,
-                         Arena *arena) {
-    KernelRun run = {.was_fresh = true};
-    const char *invalid = case_fault(test_case, arena);
-    if (invalid) {
-        run.reply = (Reply){OPSPEC_INVALID_ARGUMENT, invalid};
-        return run;
-    }
-    const Problem *problem = &test_case->problem;
-    Store store = {{store_tile, branch_store, join_store},
-                   ARENA_NEW(arena, Tensor, problem->out_count)};
-    for (int i = 0; i < problem->out_count; i++) {
-        if (!problem->out[i])
-            continue;
-        store.outputs[i] = *problem->out[i];
-        store.outputs[i].data = arena_alloc(arena, tensor_bytes(problem->out[i]), 1);
-    }
-    double start = clock_now();
-    Arena scratch = {0};
-    bool is_in_time = reference_run(problem, precision, start + timeout, &scratch, &store.sink);
-    arena_free(&scratch);
-    if (is_in_time) {
-        run.outputs = store.outputs;
-        run.has_choice = store.has_choice;
-        run.reply.seconds = clock_now() - start;
-    } else {
-        run.ending = ENDING_TIMED_OUT;
-        run.reply.message = arena_format(arena, "gave no answer within %g s", timeout);
-    }
-    return run;
 }

@@ -208,13 +208,17 @@ static TrialVerdict verdict_on_comparisons(const JobState *job, const ImplState 
     return verdict;
 }
 
-static TrialVerdict verdict_without_reference(const JobState *job, const char *why) {
-    if (job->data.further)
-        return make_verdict(job, REASON_WEAK, "%s", why);
+TrialVerdict verdict_without_reference(const JobState *job, ImplState *impl, const char *why) {
+    Refusal refusal = job->test_case->problem.evaluator->refusal;
+    if (job->data.further && refusal != REFUSAL_BROKEN) {
+        impl->not_run = arena_format(job->arena, "not judged with %s: %.*s",
+                                     job->data.further->data, (int)strcspn(why, "\n"), why);
+        return make_verdict(job, REASON_WEAK, "%s", impl->not_run);
+    }
     if (!job->is_measured)
         return verdict_on_invalid_case(job, why);
-    bool has_declined = job->test_case->problem.evaluator->has_declined;
-    return make_verdict(job, has_declined ? REASON_UNSUPPORTED : REASON_BASELINE, "%s", why);
+    return make_verdict(job, refusal == REFUSAL_OF_CASE ? REASON_UNSUPPORTED : REASON_BASELINE,
+                        "%s", why);
 }
 
 static void compare_together(JobState *job, ImplState **impls, int count) {
@@ -237,13 +241,13 @@ static void compare_together(JobState *job, ImplState **impls, int count) {
     for (int i = 0; i < count; i++) {
         ImplState *impl = impls[i];
         if (judgement.ending == JUDGEMENT_TIMED_OUT)
-            impl->verdict =
-                make_verdict(job, REASON_TIMEOUT, "the reference needs more than %g s", timeout);
+            impl->verdict = make_verdict(job, job->is_measured ? REASON_BASELINE : REASON_TIMEOUT,
+                                         "the reference needs more than %g s", timeout);
         else if (judgement.ending == JUDGEMENT_INCOMPLETE)
             impl->verdict = make_verdict(
                 job, REASON_INTERNAL, "the reference of %s left elements out", problem->op->name);
         else if (judgement.ending == JUDGEMENT_REFUSED)
-            impl->verdict = verdict_without_reference(job, judgement.why);
+            impl->verdict = verdict_without_reference(job, impl, judgement.why);
         else if (!impl->verdict.reason)
             impl->verdict = verdict_on_comparisons(job, impl, &list,
                                                    planned + (ptrdiff_t)i * problem->out_count);

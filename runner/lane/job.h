@@ -96,6 +96,10 @@ Evaluator *baseline_evaluator(JobState *job);
 // Sets the verdict of each implementation that has outputs and has not failed yet.
 void compare_outputs(JobState *job, ImplState **impls, int count);
 
+// For the reason `why`, the problem's evaluator has given no results. In a further run, whose data
+// the spec did not ask for, that is no error unless it broke down.
+TrialVerdict verdict_without_reference(const JobState *job, ImplState *impl, const char *why);
+
 // Where many answers are right, the baseline's NAME_check judges outputs in place of a comparison.
 bool has_check_function(const JobState *job);
 

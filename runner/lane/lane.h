@@ -9,6 +9,7 @@
 //       trial.c            one trial, in three steps:
 //         inputs.c         a. fills the inputs; probe.c has the data of exact probes
 //         call.c           b. asks a worker to run the kernel
+//           reference.c       or runs the reference in its place
 //           stepwise.c        or to run a formula's steps one by one
 //         compare.c        c. compares the outputs with the reference, a baseline or the spec
 //           baseline.c        a Python baseline may give their shapes and allowances too

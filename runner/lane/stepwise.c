@@ -37,7 +37,7 @@ static void add_operands(Call *call, Role role, Tensor *const *tensors, int coun
 static KernelRun call_step(const Stepwise *stepwise, const Problem *step, Arena *arena) {
     const Operator *op = step->op;
     const Implementation *implementation = stepwise->impl->implementation;
-    if (program_only_copies(op))
+    if (op == copy_operator())
         return (KernelRun){.outputs = step->in[0], .was_fresh = stepwise->run.was_fresh};
     if (!implementation_has(implementation, op))
         return (KernelRun){.reply = {OPSPEC_UNSUPPORTED, "it lacks this operator"}};

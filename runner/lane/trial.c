@@ -214,8 +214,8 @@ static Evaluator *find_evaluator(JobState *job) {
     return job->is_measured ? baseline_evaluator(job) : NULL;
 }
 
-// The spec did not ask for a further run's data, so a reference need not take them, and then no
-// kernel has to. The judge keeps the exact results for later.
+// No kernel has to take a further run's data if its reference does not. The judge keeps the exact
+// results for later.
 static const char *find_refusal(JobState *job, const ImplState *impl) {
     const Problem *problem = &job->test_case->problem;
     if (!problem->evaluator || !job->data.further)
@@ -225,30 +225,27 @@ static const char *find_refusal(JobState *job, const ImplState *impl) {
     return judgement.ending == JUDGEMENT_REFUSED ? judgement.why : NULL;
 }
 
-static void end_early(ImplState **impls, int count, TrialVerdict verdict) {
-    for (int i = 0; i < count; i++) {
-        impls[i]->run = (KernelRun){0};
-        impls[i]->verdict = verdict;
-    }
-}
-
 bool run_trial(JobState *job, ImplState **impls, int count) {
     arena_reset(job->trial_arena);
     Text why = {0};
     if (!inputs_make(job->test_case, &job->data, job->trial_arena, &why)) {
-        end_early(
-            impls, count,
-            make_verdict(job, REASON_INTERNAL, "an input cannot be read: %s", text_string(&why)));
+        for (int i = 0; i < count; i++) {
+            impls[i]->run = (KernelRun){0};
+            impls[i]->verdict = make_verdict(job, REASON_INTERNAL, "an input cannot be read: %s",
+                                             text_string(&why));
+        }
         text_free(&why);
         return false;
     }
     Problem *problem = &job->test_case->problem;
     problem->evaluator = find_evaluator(job);
     const char *refusal = find_refusal(job, impls[0]);
-    if (refusal) {
-        end_early(impls, count, make_verdict(job, REASON_WEAK, "%s", refusal));
-        return true;
+    for (int i = 0; refusal && i < count; i++) {
+        impls[i]->run = (KernelRun){0};
+        impls[i]->verdict = verdict_without_reference(job, impls[i], refusal);
     }
+    if (refusal)
+        return true;
     if (job->baseline && !job->baseline->is_decided && !has_check_function(job) &&
         !job->is_measured) {
         run_kernel(job, job->baseline);

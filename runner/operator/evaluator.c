@@ -5,18 +5,13 @@
 
 const char evaluation_timed_out[] = "it ran out of time";
 
-Dtype dtype_widened(Dtype dtype) {
-    return dtype & DTYPES_FLOAT ? OPSPEC_F64 : dtype & DTYPES_COMPLEX ? OPSPEC_C128 : dtype;
-}
-
 Tensor *evaluation_room(const Problem *problem, Arena *arena) {
     Tensor *outputs = ARENA_NEW(arena, Tensor, problem->out_count);
     for (int i = 0; i < problem->out_count; i++) {
         const Tensor *like = problem->out[i];
         if (!like)
             continue;
-        Dtype dtype = like->dtype & DTYPES_MINIFLOAT ? OPSPEC_F64 : dtype_widened(like->dtype);
-        outputs[i] = (Tensor){like->name, dtype, like->shape};
+        outputs[i] = (Tensor){like->name, dtype_in_f64(like->dtype), like->shape};
         outputs[i].data = arena_bulk(arena, tensor_bytes(&outputs[i]));
     }
     return outputs;

@@ -12,20 +12,23 @@ typedef struct EvaluatorRun {
     Arena *arena; // for a message
 } EvaluatorRun;
 
+typedef enum Refusal {
+    REFUSAL_OF_DATA, // as by an assertion, or of an index out of range
+    REFUSAL_OF_CASE, // it says that it lacks such a case
+    REFUSAL_BROKEN,  // it crashed or hung
+} Refusal;
+
 struct Evaluator {
     // Fills `outputs`, which evaluation_room() made. Gives NULL, or why it could not.
     const char *(*evaluate)(Evaluator *evaluator, const EvaluatorRun *evaluation, Tensor *outputs);
 
     Arena *arena;                    // lasts as long as the problem's data
-    bool has_declined;               // its last refusal means only that it lacks such a case
+    Refusal refusal;                 // of its last run that gave no results
     struct Measurement *measurement; // what the judge has found so far, or NULL
 };
 
 // What evaluate() gives once the deadline has passed.
 extern const char evaluation_timed_out[];
-
-// f64 or c128 for a type that a kernel computes in, and any other type as it is.
-Dtype dtype_widened(Dtype dtype);
 
 // A tensor for each of the problem's outputs, with every float in f64.
 Tensor *evaluation_room(const Problem *problem, Arena *arena);

@@ -11,11 +11,15 @@ bool input_takes_nan(const Problem *problem, const Domain *domains, int slot) {
            !dtype_lacks(tensor->dtype, NAN) && tensor_count(tensor) > 0;
 }
 
-// The first input, and the other operand of an element-wise operator. NaN in weights would leave no
-// ordinary result, and correct kernels differ on whether a slope that is not needed counts.
-static int slots_for_nan(const Problem *problem) {
+// The first input of floats, and the other operand of an element-wise operator. NaN in weights would
+// leave no ordinary result, and correct kernels differ on whether a slope that is not needed counts.
+static bool gets_nan(const Problem *problem, const Domain *domains, int slot) {
     const MapRule *map = problem->op->map;
-    return map && !(map->flags & MAP_KEEPS_SHAPE) ? problem->in_count : 1;
+    bool is_operand = map && !(map->flags & MAP_KEEPS_SHAPE);
+    for (int earlier = 0; earlier < slot && !is_operand; earlier++)
+        if (!operator_has_every_dy(problem->op) || problem->in[earlier]->dtype & DTYPES_FLOAT)
+            return false;
+    return input_takes_nan(problem, domains, slot);
 }
 
 static bool has_step_that_may_lose_nan(const Problem *problem) {
@@ -33,8 +37,8 @@ static bool suits_nan(const Problem *problem, const Domain *domains) {
     if (!gives_choice &&
         (!(problem->out[0]->dtype & DTYPES_FLOAT) || dtype_lacks(problem->out[0]->dtype, NAN)))
         return false;
-    for (int slot = 0; slot < slots_for_nan(problem); slot++)
-        if (input_takes_nan(problem, domains, slot))
+    for (int slot = 0; slot < problem->in_count; slot++)
+        if (gets_nan(problem, domains, slot))
             return true;
     return false;
 }
@@ -83,14 +87,14 @@ static void add_nans(const Problem *problem, int slot, uint64_t key) {
 }
 
 static void rework_with_nan(const Problem *problem, const Domain *domains, uint64_t key) {
-    for (int slot = 0; slot < slots_for_nan(problem); slot++)
-        if (input_takes_nan(problem, domains, slot))
+    for (int slot = 0; slot < problem->in_count; slot++)
+        if (gets_nan(problem, domains, slot))
             add_nans(problem, slot, fill_key(key, problem->in[slot]->name));
 }
 
 static bool suits_lone_nan(const Problem *problem, const Domain *domains) {
-    for (int slot = 0; suits_nan(problem, domains) && slot < slots_for_nan(problem); slot++)
-        if (input_takes_nan(problem, domains, slot) &&
+    for (int slot = 0; suits_nan(problem, domains) && slot < problem->in_count; slot++)
+        if (gets_nan(problem, domains, slot) &&
             !has_room_for_all(problem, problem->in[slot]))
             return true;
     return false;
@@ -99,8 +103,8 @@ static bool suits_lone_nan(const Problem *problem, const Domain *domains) {
 // Three runs take turns at the three places.
 static void rework_with_lone_nan(const Problem *problem, const Domain *domains, uint64_t key) {
     (void)key;
-    for (int slot = 0; slot < slots_for_nan(problem); slot++) {
-        if (!input_takes_nan(problem, domains, slot))
+    for (int slot = 0; slot < problem->in_count; slot++) {
+        if (!gets_nan(problem, domains, slot))
             continue;
         Tensor *x = problem->in[slot];
         const int64_t places[] = {0, middle_of(&x->shape), tensor_count(x) - 1};

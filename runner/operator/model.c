@@ -197,7 +197,8 @@ void model_compute_in(Model *model, const Attr *type) {
 bool precision_equal(const Precision *a, const Precision *b) {
     return a->accumulate == b->accumulate && a->operands == b->operands &&
            a->intermediates == b->intermediates && a->algorithm == b->algorithm &&
-           a->table == b->table && a->flushes_subnormals == b->flushes_subnormals;
+           a->table == b->table && a->has_f16_operands == b->has_f16_operands &&
+           a->flushes_subnormals == b->flushes_subnormals;
 }
 
 Dtype precision_stage_type(const Precision *precision) {

@@ -174,16 +174,19 @@ REWORK(heavy_last, true)
 #define RUN(change, what)                                                                          \
     { .data = (what), .needs_auto = true, .suits = has_default_float, .rework = make_##change }
 
-// The first is the mildest, and the judge tests it for a lean too.
 const FurtherRun own_runs[] = {
-    RUN(moderate, "small weights"),
+    {.data = "small weights",
+     .is_mild = true,
+     .needs_auto = true,
+     .suits = has_default_float,
+     .rework = make_moderate},
+    RUN(positive, "positive values"),
     RUN(small, "small values"),
     RUN(tiny, "tiny values"),
     RUN(large_data, "large values in the first input and those like it"),
     RUN(large, "large values"),
     RUN(offset, "rows far from zero"),
     RUN(huge, "huge values in the first input"),
-    RUN(positive, "positive values"),
     RUN(tied, "ties and rows of zeros"),
     RUN(heavy_last, "heavy last elements"),
     {.data = "long stretches in masks",

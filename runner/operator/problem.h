@@ -56,6 +56,7 @@ typedef struct Precision {
     double intermediates;
     Algorithm algorithm;
     double table;            // that a function's argument and result are rounded to
+    bool has_f16_operands;   // and not TF32, which has the same roundoff and a wider range
     bool flushes_subnormals; // of any type, in inputs too
 } Precision;
 

@@ -54,6 +54,9 @@ void precision_read(const Problem *problem, const Node *node, Settings *settings
         .intermediates = read_roundoff(problem, values[INTERMEDIATES]),
         .algorithm = read_algorithm(values[ALGORITHM]),
         .table = read_roundoff(problem, values[TABLE]),
+        .has_f16_operands =
+            read_roundoff(problem, values[OPERANDS]) == dtype_roundoff(OPSPEC_F16) &&
+            !node_is_word(values[OPERANDS], "tf32"),
         .flushes_subnormals = values[SUBNORMALS] != NULL,
     };
 }
@@ -64,8 +67,10 @@ void precision_merge(const Settings *rule, Settings *settings) {
     Precision *to = &settings->precision;
     if (keys & 1u << ACCUMULATE)
         to->accumulate = from->accumulate;
-    if (keys & 1u << OPERANDS)
+    if (keys & 1u << OPERANDS) {
         to->operands = from->operands;
+        to->has_f16_operands = from->has_f16_operands;
+    }
     if (keys & 1u << INTERMEDIATES)
         to->intermediates = from->intermediates;
     if (keys & 1u << ALGORITHM)

@@ -58,6 +58,13 @@ Dtype dtype_parse(const char *name);
 // Half the distance from 1 to the next value; 0 for integers and bool.
 double dtype_roundoff(Dtype dtype);
 
+// f64 for any real float, c128 for a complex one, and any other type as it is.
+static inline Dtype dtype_in_f64(Dtype dtype) {
+    if (!dtype_info(dtype)->precision)
+        return dtype;
+    return dtype & DTYPES_COMPLEX ? OPSPEC_C128 : OPSPEC_F64;
+}
+
 // Whether it is a float with fewer digits than f32.
 static inline bool dtype_is_narrow(Dtype dtype) {
     return dtype & (OPSPEC_F16 | OPSPEC_BF16 | DTYPES_MINIFLOAT);

@@ -215,3 +215,71 @@ def test_a_single_operator_fails_on_a_lean_too(opspec):
     assert run(opspec, spec, kernel.format(1), "--impl", "mine").verdicts == [PASS]
     outcome = run(opspec, spec, kernel.format(1.005), "--impl", "mine")
     assert "they lean away from zero" in outcome.result["message"]
+
+
+@pytest.mark.parametrize("half", ["arange(67) // 2", "floor(arange(67) / 2)"])
+def test_arithmetic_on_indices_is_exact(opspec, half):
+    kernel = "def f(x): return x + f32(np.maximum(np.arange(67) - {}, 0) // 2)"
+    assert run(opspec, ROWS.format(f"x + {half}"), kernel.format(0)).verdicts == [PASS]
+    assert run(opspec, ROWS.format(f"x + {half}"), kernel.format(1)).verdicts == [MISMATCH]
+
+
+def test_small_elements_borrow_no_allowance_from_large_ones(opspec):
+    spec = """
+        op: custom.f
+        dtype: bf16
+        inputs: {x: {shape: [1024], fill: {normal: [0, 1]}}}
+        formula: {y: x * 3 * 5 * 7}
+    """
+    kernel = "def f(x): return (f32(x) * np.where(abs(x) < 0.015, 115, 105)).astype(x.dtype)"
+    assert run(opspec, spec, kernel).verdicts == [MISMATCH]
+
+
+def test_a_number_past_the_types_range_hides_nothing(opspec):
+    spec = gated(line="g + (u > 9) * cast(u, to=f16) * -1e9").replace("bf16", "f16")
+    assert run(opspec, spec, "def f(g, u): return g * 3").verdicts == [MISMATCH]
+
+
+def test_operands_in_f16_have_its_range(opspec):
+    spec = ROWS.format("x @ transpose(x)") + "    precision: {operands: %s}"
+    kernel = "def f(x): return (h := f32(np.float16(x))) @ h.T"
+    assert run(opspec, spec % "f16", kernel).verdicts == [PASS]
+    assert run(opspec, spec % "tf32", kernel).verdicts == [MISMATCH]
+
+
+def run_with_baseline(opspec, keys, baseline, kernel):
+    spec = f"op: custom.f\nbaseline: base\ninputs: {{x: {{shape: [12, 67]}}}}\n{keys}"
+    base = opspec.write("base.py", "import os\n" + textwrap.dedent(baseline))
+    return run(opspec, spec, kernel, "--plugin", base)
+
+
+def test_a_baseline_may_refuse_a_further_run_but_not_crash(opspec):
+    baseline = "def f(x):\n    if abs(x).max() < 0.1: {}\n    return x * 2"
+    kernel = "def f(x): return x * 2"
+    refused = run_with_baseline(opspec, "", baseline.format("raise ValueError('small')"), kernel)
+    assert refused.verdicts == [PASS]
+    assert "not judged with tiny values" in refused.result["message"]
+    crashed = run_with_baseline(opspec, "", baseline.format("os._exit(1)"), kernel)
+    assert crashed.verdicts == [("error", "baseline")]
+
+
+@pytest.mark.parametrize(
+    ("keys", "baseline", "kernel"),
+    [
+        (
+            "rules: [{when: {impl: mine}, precision: {operands: tf32}}]",
+            "x @ x.T",
+            "(h := (x.view('i4') & -8192).view('f4')) @ h.T",
+        ),
+        (
+            "dtype: f16\nprecision: {subnormals: zero}",
+            "x * 1024",
+            "np.where(abs(x) < 2**-14, 0, x) * 1024",
+        ),
+    ],
+)
+def test_precision_reaches_a_baseline(opspec, keys, baseline, kernel):
+    functions = f"def f(x): return {baseline}", f"def f(x): return {kernel}"
+    assert run_with_baseline(opspec, keys, *functions).verdicts == [PASS]
+    plain = "dtype: f16" if "f16" in keys else ""
+    assert run_with_baseline(opspec, plain, *functions).verdicts == [MISMATCH]

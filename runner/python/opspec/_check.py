@@ -215,8 +215,7 @@ def _verdict(results: list[dict[str, Any]]) -> Exception | None:
         return text.replace("write finite: true", "pass finite=True")
 
     def blames_kernel(result: dict[str, Any]) -> bool:
-        is_kernels = result["message"] and result["message"].startswith("kernel ")
-        return bool(result["status"] == "fail" or (result["status"] == "error" and is_kernels))
+        return result["status"] == "fail" or result["reason"] in ("crash", "timeout")
 
     if failed := [result for result in results if blames_kernel(result)]:
         return Failure(describe(failed))

@@ -170,9 +170,9 @@ class Examples:
             is_fixed = kernel.is_fixed or reference.is_fixed
             self._share_state(module, Marked(source, is_fixed), "")
 
-    def new_name(self, wish: str) -> str:
+    def new_name(self, label: str) -> str:
         """A name of a tensor in a spec. That of a gradient has a `d` in front."""
-        name = re.sub("[^A-Za-z0-9]+", "_", wish).strip("_")[:80]
+        name = re.sub("[^A-Za-z0-9]+", "_", label).strip("_")[:80]
         name = name if name[:1].isalpha() else f"t{name}"
         while self.names & {name, f"d{name}", name.removeprefix("d")} or name == "dy":
             name += "_"
@@ -188,8 +188,8 @@ class Examples:
         is_dense = is_plain and value.layout == torch.strided and not value.is_quantized
         return is_dense and value.device == (self.card or torch.device("cpu"))
 
-    def _add(self, array: Any, wish: str, vary: str, is_scratch: bool = False) -> str:
-        example = self._by_id.get(id(array)) or Example(self.new_name(wish), array, vary, False)
+    def _add(self, array: Any, label: str, vary: str, is_scratch: bool = False) -> str:
+        example = self._by_id.get(id(array)) or Example(self.new_name(label), array, vary, False)
         example.vary = example.vary and vary
         example.is_scratch |= is_scratch
         self._by_id[id(array)] = self.inputs[example.name] = example

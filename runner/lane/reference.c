@@ -1,0 +1,62 @@
+// The reference as an implementation, which runs in the lane itself.
+#include "base/clock.h"
+#include "lane/call.h"
+#include "operator/tile.h"
+
+typedef struct OutputSink {
+    Sink sink;
+    Tensor *outputs;
+    bool has_choice;
+} OutputSink;
+
+static void store_tile(Sink *sink, const Tile *tile) {
+    OutputSink *store = (OutputSink *)sink;
+    Tensor *output = &store->outputs[tile->output];
+    if (!output->data)
+        return;
+    store->has_choice |= tile->accepts || tile->review;
+    if (tile->integers && !dtype_info(output->dtype)->precision)
+        dtype_store_integers(output->dtype, output->data, tile->first, tile->count, tile->integers);
+    else
+        dtype_store(output->dtype, output->data, tile->first, tile->count, tile->value);
+}
+
+static Sink *branch_store(const Sink *sink, Arena *arena) {
+    return arena_copy(arena, sink, sizeof(OutputSink));
+}
+
+static void join_store(Sink *sink, const Sink *branch) {
+    ((OutputSink *)sink)->has_choice |= ((const OutputSink *)branch)->has_choice;
+}
+
+KernelRun call_reference(const Case *test_case, const Precision *precision, double timeout,
+                         Arena *arena) {
+    KernelRun run = {.was_fresh = true};
+    const char *invalid = case_fault(test_case, arena);
+    if (invalid) {
+        run.reply = (Reply){OPSPEC_INVALID_ARGUMENT, invalid};
+        return run;
+    }
+    const Problem *problem = &test_case->problem;
+    OutputSink store = {{store_tile, branch_store, join_store},
+                        ARENA_NEW(arena, Tensor, problem->out_count)};
+    for (int i = 0; i < problem->out_count; i++) {
+        if (!problem->out[i])
+            continue;
+        store.outputs[i] = *problem->out[i];
+        store.outputs[i].data = arena_alloc(arena, tensor_bytes(problem->out[i]), 1);
+    }
+    double start = clock_now();
+    Arena scratch = {0};
+    bool is_in_time = reference_run(problem, precision, start + timeout, &scratch, &store.sink);
+    arena_free(&scratch);
+    if (is_in_time) {
+        run.outputs = store.outputs;
+        run.has_choice = store.has_choice;
+        run.reply.seconds = clock_now() - start;
+    } else {
+        run.ending = ENDING_TIMED_OUT;
+        run.reply.message = arena_format(arena, "gave no answer within %g s", timeout);
+    }
+    return run;
+}
