@@ -21,7 +21,7 @@ LIBRARIES = frozenset({"jax", "onnx", "onnxruntime", "torch", "triton"})
 
 # What the host would import later, in every worker. The first step of all has no module.
 HOST_MODULES = {
-    "": (".allocator", ".plugin", ".measure.numpy_tracker"),
+    "": (".allocator", ".plugin"),
     "torch": (".torch_arrays", ".measure.torch_tracker", "numpy.random"),
 }
 
