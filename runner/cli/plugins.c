@@ -231,7 +231,7 @@ static void check_names(Session *session, const Implementation *plugin) {
         for (int op = 0; !has_any && operator_at(op); op++)
             suggest_kernels(session, plugin, operator_at(op)->name, &suggestion);
         bool may_be_helper = has_any && plugin->is_script;
-        if (!suggestion.best[0] || (may_be_helper && is_helper(&session->arena, &suggestion)))
+        if (!suggestion.best[0] || (has_any && is_helper(&session->arena, &suggestion)))
             continue;
         const char *why =
             arena_format(&session->arena, "there is no operator \"%s\"%s", suggestion.given,

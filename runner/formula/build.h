@@ -1,6 +1,8 @@
 // Building a Program. Each function that can fail gives false or NO_VALUE once it has said why.
 #pragma once
 
+#include <math.h>
+
 #include "base/words.h"
 #include "formula/program.h"
 
@@ -35,11 +37,17 @@ typedef struct Term {
     bool is_whole;
     int64_t integer;
     double real;
+    double error; // of `real`, if a kernel has it in f32 and has computed it so
     const char *text;
 } Term;
 
 static inline Term term_of_integer(int64_t integer) {
     return (Term){TERM_NUMBER, .is_whole = true, .integer = integer, .real = (double)integer};
+}
+
+static inline Term term_of_real(double real) {
+    double rounded = dtype_round(OPSPEC_F32, real);
+    return (Term){TERM_NUMBER, .real = real, .error = isfinite(rounded) ? fabs(rounded - real) : 0};
 }
 
 static inline Tensor *build_tensor(const Builder *builder, int value) {
@@ -91,6 +99,9 @@ int term_to_value(Builder *builder, const Term *term, Dtype dtype);
 
 // The operator that a symbol such as "+" stands for.
 const Operator *symbol_operator(const char *symbol);
+// opspec's name for one of PyTorch's or NumPy's, or NULL.
+const char *operator_usually_called(const char *name);
+
 bool build_binary(Builder *builder, const char *symbol, Term left, Term right, Term *result);
 bool build_negation(Builder *builder, Term operand, Term *result);
 

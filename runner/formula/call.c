@@ -51,7 +51,9 @@ int term_to_value(Builder *builder, const Term *term, Dtype dtype) {
         int count;
         const double *reals = reals_in(builder, term, &count);
         Shape shape = {term->kind == TERM_LIST, {term->kind == TERM_LIST ? count : 0}};
-        return build_constant(builder, reals, count, shape, dtype);
+        int value = build_constant(builder, reals, count, shape, dtype);
+        builder->program->values[value].error = term->kind == TERM_NUMBER ? term->error : 0;
+        return value;
     }
     if (term->kind == TERM_RESULTS)
         build_error(builder, term->place,
@@ -262,9 +264,22 @@ static bool fold_numbers(const Call *call, Term *result) {
         folds = call->inputs[i]->kind == TERM_NUMBER;
     if (!folds)
         return false;
-    *result = (Term){TERM_NUMBER};
-    op->map->values(&(MapSetting){.largest = DBL_MAX}, 1, &call->inputs[0]->real,
-                    &call->inputs[call->input_count - 1]->real, &result->real, &(double){0});
+    const Term *a = call->inputs[0], *b = call->inputs[call->input_count - 1];
+    const double lefts[] = {a->real, a->real - a->error, a->real + a->error, a->real - a->error,
+                            a->real + a->error};
+    const double rights[] = {b->real, b->real - b->error, b->real - b->error, b->real + b->error,
+                             b->real + b->error};
+    double values[LENGTH(lefts)], errors[LENGTH(lefts)] = {0};
+    op->map->values(&(MapSetting){.unit = 0x1p-24, .largest = DBL_MAX}, LENGTH(lefts), lefts,
+                    rights, values, errors);
+    *result = (Term){TERM_NUMBER, .real = values[0]};
+    // A comparison or a floor of numbers is meant as it is written.
+    for (size_t i = 0; !(op->map->flags & MAP_EXACT) && i < LENGTH(values); i++)
+        result->error =
+            greater(result->error, finite_magnitude(fabs(values[i] - values[0]) + errors[0]));
+    if (a->error == 0 && b->error == 0 && op->map->flags & MAP_INTEGERS &&
+        term_of_real(values[0]).error == 0)
+        result->error = 0;
     bool keeps_whole = op->map->flags & MAP_INTEGERS && !gives_fractions(op);
     for (int i = 0; i < call->input_count; i++)
         keeps_whole &= call->inputs[i]->is_whole || op->map->flags & MAP_NO_GRADIENT;
@@ -304,6 +319,14 @@ bool build_call(Builder *builder, const Operator *op, const Argument *arguments,
     if (op->formula)
         return build_error(builder, builder->place, "%s is a formula itself: write out its steps",
                            op->name);
+    bool has_one_input =
+        count && arguments->term.kind == TERM_TENSOR && (count == 1 || arguments[1].name);
+    if (has_one_input && operator_find(arena_format(builder->arena, "reduce_%s", op->name)) &&
+        (op->inputs[0].variadic || op->map))
+        return build_error(
+            builder, builder->place,
+            "%s combines several tensors; along an axis, it is reduce_%s(x, axes=[-1])", op->name,
+            op->name);
     if (!match_inputs(builder, &call) || !read_attrs(builder, &call, &attrs))
         return false;
     if (fold_numbers(&call, result))

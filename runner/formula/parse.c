@@ -101,7 +101,7 @@ static bool parse_number(Parser *parser, Term *term) {
     errno = 0;
     *term = term_of_integer(strtoll(text, &end, 10));
     if (*end || errno)
-        *term = (Term){TERM_NUMBER, .real = strtod(text, &end)};
+        *term = term_of_real(strtod(text, &end));
     if (*end || (text[0] == '0' && isdigit((unsigned char)text[1])))
         return reject_token(parser, "a number");
     advance(parser);
@@ -179,6 +179,10 @@ static bool parse_call(Parser *parser, Token name, Term *result) {
         suggest(&suggestion, operator_at(i)->name);
         op = strcasecmp(operator_at(i)->name, name.text) == 0 ? operator_at(i) : NULL;
     }
+    const char *likely = operator_usually_called(name.text);
+    if (!op && likely)
+        return build_error(&parser->builder, place_of(parser, name), "%.40s is called %s here",
+                           name.text, likely);
     if (!op)
         return build_error(&parser->builder, place_of(parser, name),
                            "there is no operator %.40s; %s%s%s", name.text,
@@ -199,7 +203,7 @@ static Term term_named(Parser *parser, const char *name) {
     if (strcasecmp(name, "true") == 0 || strcasecmp(name, "false") == 0)
         return term_of_integer(strcasecmp(name, "true") == 0);
     if (strcasecmp(name, "inf") == 0 || strcasecmp(name, "pi") == 0)
-        return (Term){TERM_NUMBER, .real = strcasecmp(name, "pi") == 0 ? M_PI : INFINITY};
+        return term_of_real(strcasecmp(name, "pi") == 0 ? M_PI : INFINITY);
     return (Term){TERM_WORD, .text = name};
 }
 
@@ -267,11 +271,12 @@ static bool parse_postfix(Parser *parser, Term *term) {
 }
 
 // As in Python: `**` binds more tightly than a sign, and from the right.
-enum { COMPARISON = 1, SUM, PRODUCT, SIGN, POWER };
+enum { COMPARISON = 1, EITHER, BOTH, SUM, PRODUCT, SIGN, POWER };
 
 static int precedence_of(Token token) {
     static const char *const symbols[] = {
-        [COMPARISON] = "< <= > >= == !=", [SUM] = "+ -", [PRODUCT] = "* / // % @", [POWER] = "**"};
+        [COMPARISON] = "< <= > >= == !=", [EITHER] = "|", [BOTH] = "&", [SUM] = "+ -",
+        [PRODUCT] = "* / // % @",         [POWER] = "**"};
     for (int level = COMPARISON; token.kind == TOKEN_SYMBOL && level <= POWER; level++)
         if (words_have(symbols[level], token.text))
             return level;
@@ -366,7 +371,7 @@ static bool parse_line(Parser *parser, int line) {
     if (!parse_expression(parser, &term))
         return false;
     if (parser->token.kind != TOKEN_END)
-        return reject_token(parser, "one of + - * / // % ** @ or a comparison");
+        return reject_token(parser, "one of + - * / // % ** @ & | or a comparison");
     begin(parser, line, true);
     return parse_names(parser, &term);
 }
@@ -376,8 +381,7 @@ static Term term_of_attr(const Attr *attr, Arena *arena) {
         return (Term){attr ? TERM_TEXT : TERM_NONE, .text = attr ? attr->text : NULL};
     Term *items = ARENA_NEW(arena, Term, attr->count);
     for (int64_t i = 0; i < attr->count; i++)
-        items[i] = attr->ints ? term_of_integer(attr->ints[i])
-                              : (Term){TERM_NUMBER, .real = attr->reals[i]};
+        items[i] = attr->ints ? term_of_integer(attr->ints[i]) : term_of_real(attr->reals[i]);
     return attr->is_list ? (Term){TERM_LIST, .items = items, .count = (int)attr->count} : *items;
 }
 

@@ -13,6 +13,7 @@ typedef struct Value {
     int slot;              // of an input or dy
     const double *numbers; // of a constant, repeated to fill it. With none, it counts from 0
     int64_t number_count;
+    double error;           // of a constant that a kernel works out in f32
     bool depends_on_floats; // on an input or dy that is one; else it is arithmetic on indices
     int output;             // the slot of the problem's output that it is, or NO_OUTPUT
     int last_use;           // the last instruction that reads it, or -1

@@ -3,8 +3,8 @@
 #include "formula/rounding.h"
 
 #include "operator/reference.h"
-#include "tensor/bits.h"
 #include "tensor/fill.h"
+#include "tensor/noise.h"
 
 typedef struct Interpreter {
     Machine machine;
@@ -37,20 +37,6 @@ typedef struct Writer {
     double inside_sum; // the relative error of a step that a kernel has moved into an earlier sum
 } Writer;
 
-// In 32 bits, which vectors can multiply.
-static inline uint32_t mixed(uint64_t wide) {
-    uint32_t bits = (uint32_t)wide;
-    bits = (bits ^ bits >> 16) * 0x21F0AAAD;
-    bits = (bits ^ bits >> 15) * 0x735A2D97;
-    return bits ^ bits >> 15;
-}
-
-// From 0.75 to 1.25 with either sign, so that two errors of one size seldom cancel.
-static inline double error_factor(uint32_t bits) {
-    double spread = (int32_t)bits * 0x1p-32;
-    return spread + copysign(0.75, spread);
-}
-
 // A third of the error is common to a row, as that of a mean or a sum is, or in half of the runs to
 // all rows. In odd runs it is a factor, and in even ones an offset.
 VECTORIZED static void draw_factors(const Target *target, const Tile *tile, int run,
@@ -60,12 +46,11 @@ VECTORIZED static void draw_factors(const Target *target, const Tile *tile, int 
     for (int start = 0, end; start < tile->count; start = end) {
         int64_t row = (tile->first + start) / target->row;
         double common =
-            mixed(~target->key + (uint64_t)(run & 4 ? 0 : row)) & 1 ? 1.0 / 3 : -1.0 / 3;
+            noise_hash(~target->key + (uint64_t)(run & 4 ? 0 : row)) & 1 ? 1.0 / 3 : -1.0 / 3;
         double if_negative = run % 2 ? -common : common;
         end = (int)MIN(tile->count, (row + 1) * target->row - tile->first);
         for (int i = start; i < end; i++)
-            factors[i] =
-                error_factor(mixed(key + (uint32_t)i)) + (values[i] < 0 ? if_negative : common);
+            factors[i] = noise_factor(key + (uint32_t)i) + (values[i] < 0 ? if_negative : common);
     }
 }
 
@@ -87,46 +72,24 @@ VECTORIZED static void add_arithmetic(const Writer *writer, const Target *target
     }
 }
 
-// Some conversions saturate, and so do a quarter of the runs.
-VECTORIZED static void overflow(double *values, int64_t count, double largest, int run) {
-    const double beyond = run % 4 == 2 ? largest : INFINITY;
+VECTORIZED static void overflow(double *values, int64_t count, double largest) {
     for (int64_t i = 0; i < count; i++)
-        values[i] = (fabs(values[i]) > largest) & is_finite(values[i]) ? copysign(beyond, values[i])
-                                                                       : values[i];
+        values[i] = fabs(values[i]) > largest ? values[i] * INFINITY : values[i];
 }
 
-// Real rounding makes near values equal, which errors at random never do. The first run rounds as
-// an unfused kernel would, and every fourth after it to steps that lie elsewhere.
-static bool rounds_to_steps(int run) {
-    return run % 4 == 1;
-}
-
-// The error depends on the value alone, since equal values round alike.
 VECTORIZED static void add_storing(const Writer *writer, const Target *target, const Tile *tile,
                                    double *restrict values) {
-    const DtypeInfo *info = dtype_info(target->stored);
-    const double roundoff = dtype_roundoff(target->stored), addend = target->addend;
-    const double underflow = dtype_spacing(target->stored, 0) / 2;
-    const double smallest = ldexp(1, info->min_exponent);
-    const uint64_t lost_bits = ((uint64_t)1 << (DBL_MANT_DIG - info->precision)) - 1;
-    const uint64_t key = target->key, shift = writer->run == 1 ? 0 : key & lost_bits;
-    const double lowest_step = rounds_to_steps(writer->run) ? smallest : INFINITY;
+    const Storing type = storing_for(target->stored, writer->run, target->key);
     // What a step only picks or moves has had its rounding.
     const double picked = target->stores_exact ? -INFINITY : 2 * writer->flush;
-    const double *exact = tile->value, *below = target->stores_exact ? exact : tile->below;
-    const double lowest_fit = addend == 0 ? smallest : INFINITY;
+    const double *below = target->stores_exact ? tile->value : tile->below;
+    const double before_bias = type.steps_from > 0 ? type.roundoff * target->addend : 0;
     for (int64_t i = 0, count = tile->count; i < count; i++) {
-        double value = exact[i], size = fabs(value), moved = values[i];
-        double error = roundoff * (size + addend) + lesser(underflow, size);
-        double at_random = moved + error * error_factor(mixed(key ^ double_bits(value) >> 36));
-        double on_step =
-            double_from_bits(((double_bits(moved) + shift + lost_bits / 2) & ~lost_bits) - shift);
-        double stored = fabs(moved) >= lowest_step ? on_step : at_random;
-        bool fits =
-            (double_from_bits(double_bits(value) & ~lost_bits) == value) & (size >= lowest_fit);
-        values[i] = fits | (below[i] <= picked) | !is_finite(value + moved) ? moved : stored;
+        double value = values[i];
+        double stored = storing_apply(type, value) +
+                        before_bias * noise_factor(~type.key ^ double_bits(value) >> 36);
+        values[i] = below[i] <= picked ? value : stored;
     }
-    overflow(values, tile->count, info->highest, writer->run);
 }
 
 static void write_values(Tensor *to, const Tile *tile, const double *values) {
@@ -145,7 +108,7 @@ static void write_tile(Sink *sink, const Tile *tile) {
     memcpy(values, tile->value, (size_t)tile->count * sizeof *values);
     if (writer->run && tile->below) {
         add_arithmetic(writer, target, tile, values);
-        overflow(values, tile->count, writer->largest, writer->run);
+        overflow(values, tile->count, writer->largest);
     }
     for (int64_t i = 0; target->keeps_whole && i < tile->count; i++)
         values[i] = tile->value[i] == rint(tile->value[i]) ? tile->value[i] : values[i];
@@ -178,14 +141,18 @@ static Dtype stored_type(const Interpreter *interpreter, Dtype dtype) {
     return (declared ? declared : dtype) & (OPSPEC_F16 | OPSPEC_BF16);
 }
 
-// A kernel may have a number in the type of the tensor beside it.
+// A kernel may have a number in f32, or in the type of the tensor beside it.
 static void adjust_constant(Machine *machine, const Value *value, Tensor *tensor) {
     const Interpreter *interpreter = (const Interpreter *)machine;
-    Dtype stored = stored_type(interpreter, value->tensor.dtype);
-    for (int64_t i = 0; stored && interpreter->evaluation->run / 2 % 2 && i < tensor_count(tensor);
-         i++)
-        if (is_finite(dtype_round(stored, tensor_get(tensor, i))))
-            tensor_set(tensor, i, dtype_round(stored, tensor_get(tensor, i)));
+    int run = interpreter->evaluation->run;
+    Dtype stored = run / 2 % 2 ? stored_type(interpreter, value->tensor.dtype) : 0;
+    bool is_in_f32 = run && value->tensor.dtype & (OPSPEC_F32 | OPSPEC_F16 | OPSPEC_BF16);
+    for (int64_t i = 0; is_in_f32 && i < tensor_count(tensor); i++) {
+        double number = tensor_get(tensor, i);
+        number += value->error * noise_factor(interpreter->key ^ double_bits(number) >> 32);
+        bool is_stored = stored && is_finite(dtype_round(stored, number));
+        tensor_set(tensor, i, is_stored ? dtype_round(stored, number) : number);
+    }
 }
 
 static Dtype types_of(const Program *program, const int *values, int count) {
@@ -238,7 +205,7 @@ static Tensor *with_ties_broken(const Tensor *x, uint64_t key, Arena *arena) {
     double *nudged = copy->data = arena_bulk(arena, tensor_bytes(x));
     for (int64_t i = 0; i < tensor_count(x); i++)
         nudged[i] = values[i] + (finite_magnitude(values[i]) * 0x1p-44 + 0x1p-200) *
-                                    error_factor(mixed(key + (uint64_t)i));
+                                    noise_factor(key + (uint64_t)i);
     return copy;
 }
 

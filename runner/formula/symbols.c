@@ -16,6 +16,28 @@ const Operator *symbol_operator(const char *symbol) {
     return NULL;
 }
 
+const char *operator_usually_called(const char *name) {
+    static const char *const pairs[][2] = {
+        {"silu", "swish"},
+        {"mean", "reduce_mean"},
+        {"amax", "reduce_max"},
+        {"amin", "reduce_min"},
+        {"logsumexp", "reduce_log_sum_exp"},
+        {"norm", "reduce_l2"},
+        {"clamp", "clip"},
+        {"cat", "concat"},
+        {"chunk", "split"},
+        {"permute", "transpose"},
+        {"view", "reshape"},
+        {"maximum", "max"},
+        {"minimum", "min"},
+    };
+    for (size_t i = 0; i < LENGTH(pairs); i++)
+        if (strcmp(pairs[i][0], name) == 0)
+            return pairs[i][1];
+    return NULL;
+}
+
 const Operator *copy_operator(void) {
     return operator_find("identity");
 }
@@ -67,9 +89,22 @@ static bool build_floor_quotient(Builder *builder, Term left, Term right, Term *
     return true;
 }
 
+static bool build_logic(Builder *builder, bool needs_both, Term left, Term right, Term *result) {
+    const Term *sides[] = {&left, &right};
+    for (size_t i = 0; i < LENGTH(sides); i++)
+        if (sides[i]->kind != TERM_TENSOR ||
+            build_tensor(builder, sides[i]->value)->dtype != OPSPEC_BOOL)
+            return build_error(builder, sides[i]->place,
+                               "& and | join masks of bool, as in (a < b) & (b < c)");
+    return build_binary(builder, needs_both ? "*" : "+", left, right, result) &&
+           build_binary(builder, ">", *result, term_of_integer(0), result);
+}
+
 bool build_binary(Builder *builder, const char *symbol, Term left, Term right, Term *result) {
     if (words_have("<= >= !=", symbol))
         return build_weak_comparison(builder, symbol[0], left, right, result);
+    if (words_have("& |", symbol))
+        return build_logic(builder, symbol[0] == '&', left, right, result);
     if (strcmp(symbol, "//") == 0)
         return build_floor_quotient(builder, left, right, result);
     Argument operands[] = {{.term = left}, {.term = right}};

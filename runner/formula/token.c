@@ -20,7 +20,7 @@ static int length_of_symbol(const char *start) {
     for (size_t i = 0; i < LENGTH(pairs); i++)
         if (strncmp(start, pairs[i], 2) == 0)
             return 2;
-    return strchr("+-*/%@<>=()[],.", *start) != NULL;
+    return strchr("+-*/%@&|<>=()[],.", *start) != NULL;
 }
 
 Token token_at(const char *line, int offset, Arena *arena) {

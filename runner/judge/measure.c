@@ -26,8 +26,9 @@ typedef struct Measurement {
     bool is_out_of_time;  // a check that is far off then fails with no further runs
     bool has_varied_data; // else a step's values may be so alike that its rounding leans
     Tensor *exact, *moved;
-    double **allowed; // for each output, one a scalar; NaN where anything is right
-    double *leans;    // for each output, the most that a run has leant
+    double **allowed;   // for each output, one a scalar; NaN where anything is right
+    bool *are_distinct; // for each output: it holds indices, and no run has had one twice in a row
+    double *leans;      // for each output, the most that a run has leant
 } Measurement;
 
 static void free_measurement(void *measurement) {
@@ -87,6 +88,29 @@ static double *first_allowances(const Problem *problem, int output, const Tensor
     return allowed;
 }
 
+static int64_t row_length(const Tensor *tensor) {
+    return tensor->shape.rank > 1 ? tensor->shape.sizes[tensor->shape.rank - 1] : 0;
+}
+
+static bool repeats_in_row(const Tensor *tensor, int64_t row) {
+    int64_t length = row_length(tensor), first = row * length;
+    for (int64_t i = 1; i < length; i++)
+        for (int64_t j = 0; j < i; j++)
+            if (tensor_get(tensor, first + i) == tensor_get(tensor, first + j))
+                return true;
+    return false;
+}
+
+static bool has_distinct_indices(const Tensor *tensor) {
+    enum { LONGEST = 64 };
+    int64_t length = row_length(tensor);
+    bool are_distinct =
+        tensor->dtype & (OPSPEC_I32 | OPSPEC_I64) && length > 1 && length <= LONGEST;
+    for (int64_t row = 0; are_distinct && row < tensor_count(tensor) / length; row++)
+        are_distinct = !repeats_in_row(tensor, row);
+    return are_distinct;
+}
+
 static bool has_varied_data(const Problem *problem) {
     bool is_mild = !problem->further || problem->further->is_mild;
     for (int i = 0; is_mild && i < problem->in_count; i++)
@@ -115,9 +139,13 @@ static const char *start_measuring(const Problem *problem, const Precision *prec
         return why;
     measurement->allowed = ARENA_NEW(arena, double *, problem->out_count);
     measurement->leans = ARENA_NEW(arena, double, problem->out_count);
-    for (int i = 0; i < problem->out_count; i++)
-        if (problem->out[i])
-            measurement->allowed[i] = first_allowances(problem, i, &measurement->exact[i], arena);
+    measurement->are_distinct = ARENA_NEW(arena, bool, problem->out_count);
+    for (int i = 0; i < problem->out_count; i++) {
+        if (!problem->out[i])
+            continue;
+        measurement->allowed[i] = first_allowances(problem, i, &measurement->exact[i], arena);
+        measurement->are_distinct[i] = has_distinct_indices(&measurement->exact[i]);
+    }
     return NULL;
 }
 
@@ -147,6 +175,7 @@ static void take_run(Measurement *measurement, int output, const Tensor *like) {
         if (leans && lean_samples(exact, first))
             lean_add(&lean, like->dtype, values, others, allowed, count);
     }
+    measurement->are_distinct[output] &= has_distinct_indices(moved);
     measurement->leans[output] = greater(measurement->leans[output], fabs(lean_mean(&lean)));
 }
 
@@ -209,6 +238,17 @@ VECTORIZED static void pool_allowances(const double *allowed, const double *valu
     }
 }
 
+// At a tie each of several indices may be right, but not twice. Such a row is allowed nothing.
+static void forbid_repeats(const Tensor *actual, const Tile *tile, double *allowed) {
+    int64_t length = row_length(actual);
+    bool repeats = false;
+    for (int64_t i = 0, at = tile->first; i < tile->count; i++, at++) {
+        if (i == 0 || at % length == 0)
+            repeats = repeats_in_row(actual, at / length);
+        allowed[i] = repeats && !isnan(tile->below[i]) ? 0 : tile->below[i];
+    }
+}
+
 static void compare_part(Part part, void *context) {
     const Comparing *comparing = context;
     Check *check = &comparing->parts[part.number];
@@ -227,6 +267,10 @@ static void compare_part(Part part, void *context) {
         dtype_load(exact->dtype, exact->data, first, tile.count, values);
         if (comparing->most_gain > 1) {
             pool_allowances(allowed, values, tile.count, comparing->most_gain, pooled);
+            tile.below = tile.above = pooled;
+        }
+        if (comparing->measurement->are_distinct[check->output]) {
+            forbid_repeats(check->actual, &tile, pooled);
             tile.below = tile.above = pooled;
         }
         check_tile(check, &tile);
@@ -275,6 +319,15 @@ static bool is_far_off(const Check *check, int runs) {
     return runs >= FEWEST_RUNS && check->wrong && check_multiple(check) > 8;
 }
 
+// Only there do a kernel's errors come near the runs', so that it may cross a tie that they did
+// not.
+static bool has_narrow_input(const Problem *problem) {
+    for (int i = 0; i < problem->in_count; i++)
+        if (problem->in[i] && dtype_is_narrow(problem->in[i]->dtype))
+            return true;
+    return false;
+}
+
 static bool may_yet_pass(const Problem *problem, const Check *check, int runs) {
     enum { FEW = 4, VERY_MANY = 1 << 16 };
     if (check->tolerance.kind != TOLERANCE_AUTO || check_passed(check) || runs == MOST_RUNS)
@@ -283,7 +336,7 @@ static bool may_yet_pass(const Problem *problem, const Check *check, int runs) {
         return problem->further || check->wrong < VERY_MANY || !is_far_off(check, runs);
     bool is_near =
         check_multiple(check) < 1.5 && check->wrong < tensor_scalars(check->actual) / 100;
-    return check->wrong && (check->wrong <= FEW || is_near);
+    return check->wrong && (is_near || (check->wrong <= FEW && has_narrow_input(problem)));
 }
 
 static Judgement give_up(const char *why) {

@@ -78,6 +78,11 @@ static double small(double x, const Place *place) {
     return 0x1p-8 * x;
 }
 
+// Beside a residual, small weights too would hide the branch that has the norm.
+static double small_data(double x, const Place *place) {
+    return place->is_data ? 0x1p-8 * x : x;
+}
+
 static double tiny(double x, const Place *place) {
     return place->tensor->dtype == OPSPEC_F16 ? 0x1p-12 * x : 0x1p-20 * x;
 }
@@ -96,6 +101,12 @@ static double large(double x, const Place *place) {
 static double offset(double x, const Place *place) {
     int precision = dtype_info(place->tensor->dtype)->precision;
     return place->is_first ? x + ldexp(1, MIN(precision - 3, 10)) : x;
+}
+
+// So low that exp() gives 0. It reaches a norm behind a product too.
+static double negative(double x, const Place *place) {
+    (void)place;
+    return x - 128;
 }
 
 // Past the range of f16 in the other types, and below the numbers that stand in for minus infinity.
@@ -155,6 +166,11 @@ static void make_stretches(const Problem *problem, const Domain *domains, uint64
     }
 }
 
+// Far from zero, a narrow type has too few values left for them to count as random.
+static bool has_many_digits(const Problem *problem, const Domain *domains) {
+    return !dtype_is_narrow(problem->in[first_float(problem, domains)]->dtype);
+}
+
 #define REWORK(change, stays_random)                                                               \
     static void make_##change(const Problem *problem, const Domain *domains, uint64_t key) {       \
         (void)key;                                                                                 \
@@ -162,10 +178,12 @@ static void make_stretches(const Problem *problem, const Domain *domains, uint64
     }
 REWORK(moderate, true)
 REWORK(small, true)
+REWORK(small_data, true)
 REWORK(tiny, false)
+REWORK(negative, has_many_digits(problem, domains))
 REWORK(large_data, true)
 REWORK(large, true)
-REWORK(offset, dtype_info(problem->in[first_float(problem, domains)]->dtype)->size >= 4)
+REWORK(offset, has_many_digits(problem, domains))
 REWORK(huge, false)
 REWORK(positive, true)
 REWORK(tied, false)
@@ -182,10 +200,12 @@ const FurtherRun own_runs[] = {
      .rework = make_moderate},
     RUN(positive, "positive values"),
     RUN(small, "small values"),
+    RUN(small_data, "small values in the first input and those like it"),
     RUN(tiny, "tiny values"),
     RUN(large_data, "large values in the first input and those like it"),
     RUN(large, "large values"),
     RUN(offset, "rows far from zero"),
+    RUN(negative, "all values far below zero"),
     RUN(huge, "huge values in the first input"),
     RUN(tied, "ties and rows of zeros"),
     RUN(heavy_last, "heavy last elements"),

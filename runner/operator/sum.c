@@ -1,6 +1,7 @@
 #include "operator/sum.h"
 
 #include "operator/arrays.h"
+#include "tensor/noise.h"
 
 Sum sum_of_sizes(const double *terms, int64_t count) {
     double total = array_sum(terms, count);
@@ -40,16 +41,6 @@ static inline double largest_partial(Totals sum) {
     return is_finite(sum.value) ? sum.magnitude / 2 + fabs(sum.value) / 2 : sum.magnitude;
 }
 
-// Random terms in an order that does not depend on them: partial sums then stay near `reach`. Terms
-// of one sign with few digits round with a bias, and those that differ by less than a step alike.
-static inline double typical_adding(Totals sum, double unit, int traits) {
-    double total = finite_magnitude(sum.value), reach = sqrt(sum.squares) + total;
-    double step = 2 * unit * total;
-    bool are_alike = sum.squares * sum.count - total * total < step * step * sum.count * sum.count;
-    double bias = sum.count * total * (are_alike ? 0.5 : 0.0625);
-    return unit * ((3 + 1.5 * sqrt(sum.count)) * reach + bias) * (traits & SUM_CHOPPED ? 2 : 1);
-}
-
 // Of random terms in a type narrower than f32. There the bound for any order would hide a lost
 // term, so the order is taken not to depend on the values: partial sums then follow a random walk
 // from 0 to the result.
@@ -77,7 +68,8 @@ static inline double rounding_of(const Model *model, Totals sum, int traits) {
         double likely = traits & SUM_NARROW ? walk_rounding(unit, sum)
                                             : 8 * (sqrt(sum.count) * partial + unit * norm);
         adding = lesser(likely, adding);
-        adding = model->is_step ? lesser(typical_adding(sum, unit, traits), adding) : adding;
+        double typical = typical_adding(unit, sum.count, finite_magnitude(sum.value), sum.squares);
+        adding = model->is_step ? lesser(typical * (traits & SUM_CHOPPED ? 2 : 1), adding) : adding;
         terms = lesser(fabs(sum.value) + 4 * norm, terms);
     }
     double bound = adding + per_term * terms + sum.count * model->sum_underflow +

@@ -34,8 +34,11 @@ FORMULAS = {
     "gather(w, arg_max(x, axis=1, keepdims=false))": lambda x, w, b: w[x.argmax(1)],
     "x * cum_sum(expand(1, shape=[4]), axis=0)": lambda x, w, b: x * torch.arange(1, 5),
     "w * (arange(4) <= reshape(arange(4), shape=[4, 1]))": lambda x, w, b: w.tril(),
-    "gather(w, (arange(4) - 5) // 2) * (arange(4) % 2.5)": lambda x, w, b: w[[-3, -2, -2, -1]] * x.new_tensor([0, 1, 2, 0.5]),
+    "gather(w, (arange(4) - 5) // 2) * (arange(4) % 2.5)": lambda x, w, b: (
+        w[[-3, -2, -2, -1]] * x.new_tensor([0, 1, 2, 0.5])
+    ),
     "reshape(x, shape=[64 % 60, -1])": lambda x, w, b: x.reshape(4, 3),
+    "x * ((x > 0) & (b > 0) | (x < -1))": lambda x, w, b: x * ((x > 0) & (b > 0) | (x < -1)),
     "x": lambda x, w, b: x * 1,
 }
 

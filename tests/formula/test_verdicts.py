@@ -55,7 +55,7 @@ def test_a_lean_inside_every_allowance_fails(opspec):
     spec = gated(line="g * u * g * u * g * u * g")
     kernel = "def f(g, u): return (f32(g) ** 4 * f32(u) ** 3 * f32({})).astype(g.dtype)"
     assert run(opspec, spec, kernel.format(1)).verdicts == [PASS]
-    outcome = run(opspec, spec, kernel.format(1.005))
+    outcome = run(opspec, spec, kernel.format(1.0035))
     assert outcome.verdicts == [MISMATCH]
     assert "they lean away from zero" in outcome.result["message"]
 
@@ -283,3 +283,39 @@ def test_precision_reaches_a_baseline(opspec, keys, baseline, kernel):
     assert run_with_baseline(opspec, keys, *functions).verdicts == [PASS]
     plain = "dtype: f16" if "f16" in keys else ""
     assert run_with_baseline(opspec, plain, *functions).verdicts == [MISMATCH]
+
+
+def test_a_number_may_be_worked_out_in_f32(opspec):
+    kernel = "def f(x, beta): return x * (f32(1) - f32(beta)) * f32({})"
+    baseline = "def f(x, beta): return x * (1 - beta)"
+    attrs = "attrs: {beta: 0.999}"
+    spec = ROWS.format("x * (1 - beta)") + f"    {attrs}"
+    for factor, verdict in (1, PASS), (1.001, MISMATCH):
+        assert run(opspec, spec, kernel.format(factor)).verdicts == [verdict]
+        assert run_with_baseline(opspec, attrs, baseline, kernel.format(factor)).verdicts == [
+            verdict
+        ]
+
+
+def test_an_index_may_be_any_of_a_tie_but_not_twice(opspec):
+    spec = ROWS.format("top_k(x, k=2)[1]") + "    finite: true"
+    last_first = "def f(x): return 66 - np.argsort(-x[:, ::-1], kind='stable')[:, :2]"
+    by_value = "def f(x): return (x[:, None] == -np.sort(-x)[:, :2, None]).argmax(-1)"
+    assert run(opspec, spec, last_first).verdicts == [PASS]
+    assert run(opspec, spec, by_value).verdicts == [MISMATCH]
+
+
+def test_an_epsilon_behind_a_residual_is_checked(opspec):
+    spec = """
+        op: custom.f
+        inputs: {x: {shape: [4, 32]}, gain: {shape: [32]}, w: {shape: [32, 32]}}
+        formula:
+          h: rms_norm(x, gain, epsilon=1e-6) @ w
+          y: x + h * h * h
+    """
+    kernel = """
+        def f(x, gain, w):
+            return x + (x / np.sqrt((x * x).mean(-1, keepdims=True) + f32({})) * gain @ w) ** 3
+    """
+    assert run(opspec, spec, kernel.format(1e-6)).verdicts == [PASS]
+    assert run(opspec, spec, kernel.format(1e-12)).verdicts == [MISMATCH]

@@ -115,7 +115,7 @@ def _try_reference(reference: Any, examples: Examples) -> tuple[list[Any], list[
     state = examples.reference_state
     before = [getattr(module, table)[key] for module, table, key, _ in state]
     try:
-        results = _plugin._call(reference, examples.arguments, state, copies)
+        results = _plugin._call(reference, examples.arguments, state, copies | examples.attrs)
     finally:
         for (module, table, key, _), tensor in zip(state, before, strict=True):
             getattr(module, table)[key] = tensor
@@ -164,6 +164,7 @@ def _write(
     if backward:
         cases.append(_backward_case(inputs, outputs, facts))
     spec = {"op": "custom.kernel", "baseline": "ref", **settings, "cases": cases}
+    spec["attrs"] = examples.attrs
     if examples.card:
         spec["options"] = {"gpu": examples.card.index}
     (folder / "spec.yaml").write_text(json.dumps(spec, indent=1))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import math
 import re
 import sys
 from collections.abc import Iterator
@@ -147,6 +148,7 @@ class Examples:
 
     def __init__(self, kernel: Marked, reference: Marked, args: Any, kwargs: Any) -> None:
         self.inputs: dict[str, Example] = {}
+        self.attrs: dict[str, float] = {}  # which the runner knows that a kernel may round
         self.names: set[str] = set()
         self.kernel_state: list[Slot] = []
         self.reference_state: list[Slot] = []
@@ -199,6 +201,9 @@ class Examples:
         marked = mark(leaf)
         if is_module(marked.value):
             self._modules.append((marked, name))
+        if type(marked.value) is float and math.isfinite(marked.value):
+            self.attrs[attr := self.new_name(name)] = marked.value
+            return MARK + attr
         if not self._is_input(marked.value):
             return marked.value
         vary = "" if marked.is_fixed else "true"

@@ -51,6 +51,12 @@ cases:
   - formula:
       y: layer_norm(x, expand(1, shape=4))[1]
     direction: backward
+  - formula:
+      y: silu(x)
+  - formula:
+      y: sum(x, axis=-1)
+  - formula:
+      y: x > 0 & x < 1
 ---
 op: relu
 inputs: {x: {shape: [3]}}

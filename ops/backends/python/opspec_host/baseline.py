@@ -32,6 +32,9 @@ class _Run:
     def __init__(self, function: Function, call: Call, tracker: Tracker | None) -> None:
         if tracker:  # the judge adds an output's old contents itself
             call = call._replace(outputs=[y and y._replace(write_add=False) for y in call.outputs])
+            call = call._replace(
+                attrs={k: tracker.noise.attribute(v) for k, v in call.attrs.items()}
+            )
         self.function, self.call, self.tracker = function, call, tracker
         self.arrays = function.arrays
         self.given: list[tuple[Tensor, Any]] = []

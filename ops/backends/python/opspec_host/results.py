@@ -76,7 +76,7 @@ def _check_form(array: Any, target: Any, output: Tensor, call: Call, is_told: bo
             why = f"the case wants {output.name} in {output.dtype}"
             raise Refusal(Status.UNSUPPORTED, f'{why}, and {call.function} does not name "outputs"')
         message = f"{call.function} returned {array.dtype}, not {target.dtype}"
-        raise Refusal(Status.MISMATCH, f"{output.name}: {message}")
+        raise Refusal(Status.MISMATCH, f"{output.name}: {message}, the type that the case gives it")
     if array.shape != target.shape:
         message = f"{call.function} returned the shape {list(array.shape)}, not {output.shape}"
         raise Refusal(Status.MISMATCH, f"{output.name}: {message}")

@@ -139,6 +139,13 @@ class Noise:
         rounded = float(_library.opspec_noise_round(held.encode(), number))
         return rounded if math.isfinite(rounded) and rounded != number else number
 
+    def attribute(self, value: Any) -> Any:
+        """A kernel may get a real in f32, and then 1 - 0.999 has few right digits."""
+        if not self.run or self.is_wide or type(value) is not float:
+            return value
+        is_exact = _library.opspec_noise_round(b"f32", value) in (value, math.inf, -math.inf)
+        return value if is_exact else value * (1 + self.keys.choice((-1, 1)) * 2.0**-24)
+
     def add(self, values: Any, dtype: str, bound: Bound, *operands: Any) -> None:
         """Moves a step's result by about its bound."""
         if not self.run or not values.size:
