@@ -25,6 +25,9 @@ def opspec_setups(workload: Workload, scratch: Path) -> Setups:
     def did_the_work(output: str) -> bool:
         if not is_run:
             return output == f"{workload.cases}\n"
+        if workload.trials:
+            (result,) = json.loads(report.read_text())["results"]
+            return bool(result["status"] == "pass" and result["trials"] == workload.trials)
         with report.open() as lines:  # the first has the totals
             heading = json.loads(next(lines) + "]}")
         return bool(heading["summary"]["pass"] == workload.cases)

@@ -1,4 +1,4 @@
-# The cost of measuring allowances. Written fills keep each case to one data set a seed.
+# The cost of measuring allowances. With written fills, a plug-in gets three data sets.
 # `twice` computes the same formula in f64 two times, and judges nothing.
 matrix:
   dtype: [f32, bf16]
@@ -6,6 +6,7 @@ matrix:
     - {name: measured, baseline: reference, expect: null}
     - {name: twice, baseline: none, expect: {repeatable: 2}}
 dtype: $dtype
+finite: true
 baseline: $judge.baseline
 expect: $judge.expect
 cases:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 
 from measure import Peak
-from workloads import LARGE, OWN
+from workloads import LARGE, OWN, Workload
 
 
 @dataclass
@@ -60,18 +60,11 @@ def time_ratio(slow: str, quick: str) -> Callable[[Figures], float]:
     return lambda figures: seconds(figures, slow) / seconds(figures, quick)
 
 
-def beside_reference(measured: str, twice: str) -> Target:
-    ratio = time_ratio(measured, twice)
-    return Target(
-        f"{measured}: the time of its f64 reference", 8, "x", False, lambda f: 2 * ratio(f)
-    )
-
-
-def beside_import(name: str) -> Target:
+def beside_reference(measured: Workload, twice: Workload) -> Target:
     def ratio(figures: Figures) -> float:
-        return figures[name, "import"].seconds / seconds(figures, name)
+        return time_ratio(measured.name, twice.name)(figures) * twice.trials / measured.trials
 
-    return Target(f"{name}: the speed of importing PyTorch", 20, "x", True, ratio)
+    return Target(f"{measured.name}: a data set, in f64 references", 8, "x", False, ratio)
 
 
 def largest_process(figures: Figures) -> float:
@@ -87,7 +80,7 @@ def targets() -> Iterator[Target]:
     yield from (memory_beside_benchdnn(large.name) for large in LARGE)
     yield within("gemm-4096", "the default time limit", 60)
     yield within("attention", "the default time limit", 60)
-    yield from (beside_reference(measured.name, twice.name) for measured, twice in OWN)
+    yield from (beside_reference(measured, twice) for measured, twice in OWN)
     yield from map(beside_import, ("worker", "check"))
     yield within("seeds", "10,000 of each of 4 cases", 10)
     yield Target("million: the time of 100k", 11, "x", False, time_ratio("million", "100k"))

@@ -25,6 +25,7 @@ class Workload:
     pytest: str = ""  # picks its tests, as -k does
     junit: bool = False
     is_long: bool = False  # it runs once, and its peers on all cores alone
+    trials: int = 0  # of its one result, where a target depends on that
     rounds: int = 1  # times as many runs as the others have
 
 
@@ -69,8 +70,8 @@ def own(name: str, case: str, dtype: str) -> list[Workload]:
     """A formula that judges a kernel, and that formula alone, computed twice."""
     target = f"run own.yaml::{case}[dtype={dtype},judge={{}}]@{{}} --plugin own.c --optional own"
     return [
-        Workload(name, target.format("measured", "own")),
-        Workload(f"{name}-2", target.format("twice", "reference")),
+        Workload(name, target.format("measured", "own"), trials=3),
+        Workload(f"{name}-2", target.format("twice", "reference"), trials=2),
     ]
 
 

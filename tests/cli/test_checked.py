@@ -195,7 +195,7 @@ def test_a_file_that_the_flags_leave_out_is_named_if_the_command_names_it(opspec
 
 
 SOFTMAX = "{op: softmax, matrix: {n: %s}, inputs: {x: {shape: [2, $n], fill: {normal: [0, 1]}}}%s}"
-LOOSE = ", tolerance: {atol: 0.1}"
+LOOSE = ", tolerance: {atol: 0.1}, finite: true"
 UNIFORM = "def softmax(x): return x * 0 + 1 / max(x.shape[-1], 1)\n"
 LATER = "def softmax(x):\n    if x.size: raise NotImplementedError('later')\n    return x\n"
 

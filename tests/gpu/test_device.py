@@ -29,7 +29,7 @@ with_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="there is no nvc
 def test_lanes_take_turns_and_waiting_is_no_timeout(opspec):
     outcome = opspec.run_spec(COPIES, *PRETEND, "--impl", "pretend", "-j", 6, "--timeout", 1.2)
     assert outcome.verdicts == [("pass", None)] * 6, outcome.output
-    assert (opspec.folder / "turns.log").read_text() == "()" * 6
+    assert (opspec.folder / "turns.log").read_text() == "()" * 12  # each is called twice
 
 
 def test_gpu_jobs_raises_the_limit(opspec):
