@@ -198,14 +198,17 @@ static Target target_of(const Interpreter *interpreter, const Program *program, 
     return target;
 }
 
-// Where any of equal elements may be chosen, each run has its own favourites.
-static Tensor *with_ties_broken(const Tensor *x, uint64_t key, Arena *arena) {
+// Where any of equal elements may be chosen, each run has its own favourites. The exact one takes
+// the first, and the next one the last.
+static Tensor *with_ties_broken(const Tensor *x, int run, uint64_t key, Arena *arena) {
     Tensor *copy = arena_copy(arena, x, sizeof *x);
     const double *values = x->data;
     double *nudged = copy->data = arena_bulk(arena, tensor_bytes(x));
-    for (int64_t i = 0; i < tensor_count(x); i++)
-        nudged[i] = values[i] + (finite_magnitude(values[i]) * 0x1p-44 + 0x1p-200) *
-                                    noise_factor(key + (uint64_t)i);
+    int64_t count = tensor_count(x);
+    for (int64_t i = 0; i < count; i++)
+        nudged[i] = values[i] +
+                    (finite_magnitude(values[i]) * 0x1p-28 + 0x1p-200) *
+                        (run == 1 ? (double)i / (double)count : noise_factor(key + (uint64_t)i));
     return copy;
 }
 
@@ -236,7 +239,8 @@ static void describe_inputs(const Interpreter *interpreter, const Program *progr
     if (interpreter->evaluation->run && step->op->follows_answers &&
         step->in[0]->dtype == OPSPEC_F64)
         step->in[0] = with_ties_broken(
-            step->in[0], fill_random_bits(~interpreter->key, (uint64_t)instruction->in[0]), arena);
+            step->in[0], run->run,
+            fill_random_bits(~interpreter->key, (uint64_t)instruction->in[0]), arena);
 }
 
 static int64_t terms_before(const Interpreter *interpreter, const Instruction *instruction) {

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "lane/call.h"
 #include "operator/evaluator.h"
+#include "operator/tile.h"
+#include "tensor/noise.h"
 
 static KernelRun call_baseline(JobState *job, Call call, Duty duty, const EvaluatorRun *run,
                                Arena *arena) {
@@ -34,9 +36,33 @@ static bool has_declined(const KernelRun *run) {
            !run->reply.verdict;
 }
 
+// A weighted sum of all finite results, and that of their magnitudes.
+typedef struct Fingerprint {
+    double sum, size;
+} Fingerprint;
+
+static Fingerprint fingerprint_of(const Problem *problem, const Tensor *outputs) {
+    Fingerprint print = {0};
+    double values[TILE_SIZE];
+    for (int output = 0; output < problem->out_count; output++) {
+        int64_t scalars = problem->out[output] ? tensor_scalars(&outputs[output]) : 0;
+        for (int64_t first = 0; first < scalars; first += TILE_SIZE) {
+            int64_t count = MIN(TILE_SIZE, scalars - first);
+            dtype_load(outputs[output].dtype, outputs[output].data, first, count, values);
+            for (int64_t i = 0; i < count; i++) {
+                double value = isfinite(values[i]) ? values[i] : 0;
+                print.sum += value * noise_factor((uint64_t)(first + i));
+                print.size += fabs(value);
+            }
+        }
+    }
+    return print;
+}
+
 typedef struct ScriptEvaluator {
     Evaluator evaluator;
     JobState *job;
+    Fingerprint exact; // of run 0
 } ScriptEvaluator;
 
 static bool gives_floats(const Problem *problem) {
@@ -57,9 +83,8 @@ static Call widened_call(const Case *test_case, const Problem *problem, Arena *a
     return widen_call(call, NULL, arena);
 }
 
-static const char *evaluate(Evaluator *evaluator, const EvaluatorRun *run, Tensor *outputs) {
-    const ScriptEvaluator *script = (const ScriptEvaluator *)evaluator;
-    JobState *job = script->job;
+static const char *ask_baseline(Evaluator *evaluator, const EvaluatorRun *run, Tensor *outputs) {
+    JobState *job = ((ScriptEvaluator *)evaluator)->job;
     if (clock_now() > run->deadline)
         return evaluation_timed_out;
     Arena arena = {0};
@@ -78,6 +103,33 @@ static const char *evaluate(Evaluator *evaluator, const EvaluatorRun *run, Tenso
             tensor_convert(&answer.outputs[i], &outputs[i]);
     arena_free(&arena);
     return why;
+}
+
+// What a baseline keeps from call to call would count as rounding. So once in a job, before the
+// first run with errors, the exact one is repeated.
+static const char *evaluate(Evaluator *evaluator, const EvaluatorRun *run, Tensor *outputs) {
+    ScriptEvaluator *script = (ScriptEvaluator *)evaluator;
+    JobState *job = script->job;
+    if (job->has_repeated_baseline)
+        return ask_baseline(evaluator, run, outputs);
+    EvaluatorRun exact = *run;
+    exact.run = 0;
+    const char *why = ask_baseline(evaluator, &exact, outputs);
+    if (why)
+        return why;
+    Fingerprint now = fingerprint_of(run->problem, outputs), before = script->exact;
+    script->exact = now;
+    if (run->run == 0)
+        return NULL;
+    if (fabs(now.sum - before.sum) > 0x1p-40 * before.size) {
+        evaluator->refusal = REFUSAL_BROKEN;
+        return arena_format(
+            job->arena,
+            "the baseline, %s, gives other results each time that it is called on the same data",
+            job->baseline->implementation->name);
+    }
+    job->has_repeated_baseline = true;
+    return ask_baseline(evaluator, run, outputs);
 }
 
 Evaluator *baseline_evaluator(JobState *job) {

@@ -41,11 +41,12 @@ typedef struct JobState {
     const char *variant, *id_stem; // as in Job
     ImplState *impls;
     int impl_count;
-    ImplState *baseline; // NULL unless it is another implementation than the reference
-    bool is_measured;    // that baseline gives the allowances too, in baseline_evaluator()
-    Arena *arena;        // lasts as long as the results
-    double spare_memory; // bytes that explaining a failure may borrow
-    int64_t longest_sum; // that the reference has met on this seed
+    ImplState *baseline;        // NULL unless it is another implementation than the reference
+    bool is_measured;           // that baseline gives the allowances too, in baseline_evaluator()
+    bool has_repeated_baseline; // and it gave the same results
+    Arena *arena;               // lasts as long as the results
+    double spare_memory;        // bytes that explaining a failure may borrow
+    int64_t longest_sum;        // that the reference has met on this seed
 
     // Of the current trial.
     DataSet data;

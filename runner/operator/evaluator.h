@@ -15,7 +15,7 @@ typedef struct EvaluatorRun {
 typedef enum Refusal {
     REFUSAL_OF_DATA, // as by an assertion, or of an index out of range
     REFUSAL_OF_CASE, // it says that it lacks such a case
-    REFUSAL_BROKEN,  // it crashed or hung
+    REFUSAL_BROKEN,  // it crashed or hung, or its results vary
 } Refusal;
 
 struct Evaluator {

@@ -319,3 +319,10 @@ def test_an_epsilon_behind_a_residual_is_checked(opspec):
     """
     assert run(opspec, spec, kernel.format(1e-6)).verdicts == [PASS]
     assert run(opspec, spec, kernel.format(1e-12)).verdicts == [MISMATCH]
+
+
+def test_what_a_baseline_keeps_between_calls_is_no_rounding(opspec):
+    baseline = "calls = []\ndef f(x):\n    calls.append(1)\n    return x * len(calls)"
+    outcome = run_with_baseline(opspec, "", baseline, "def f(x): return x * 5")
+    assert outcome.verdicts == [("error", "baseline")]
+    assert "other results each time" in outcome.result["message"]
