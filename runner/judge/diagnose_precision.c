@@ -203,7 +203,8 @@ static Precision with_more(const Precision *declared, const Precision *more) {
                        MAX(declared->intermediates, more->intermediates),
                        more->algorithm ? more->algorithm : declared->algorithm,
                        MAX(declared->table, more->table),
-                       declared->flushes_subnormals || more->flushes_subnormals};
+                       declared->flushes_subnormals || more->flushes_subnormals,
+                       declared->has_f16_operands};
 }
 
 static bool name_key(const Candidate *candidate, Text *line) {

@@ -56,8 +56,8 @@ typedef struct Precision {
     double intermediates;
     Algorithm algorithm;
     double table;            // that a function's argument and result are rounded to
-    bool has_f16_operands;   // and not TF32, which has the same roundoff and a wider range
     bool flushes_subnormals; // of any type, in inputs too
+    bool has_f16_operands;   // and not TF32, which has the same roundoff and a wider range
 } Precision;
 
 bool precision_equal(const Precision *a, const Precision *b);

@@ -94,7 +94,7 @@ static bool read_back(Shrinker *shrinker, const Edit *edit, Detail detail, Readi
     const Case *test_case = &reading->job.test_case;
     return !reading->diagnostics.raised &&
            plan_job(reading->plan, 0, &shrinker->scratch, &reading->job) &&
-           test_case->operand_count == edit->repro.tensor_count &&
+           !test_case->unfinished && test_case->operand_count == edit->repro.tensor_count &&
            (test_case->invalid != NULL) == edit->repro.is_invalid;
 }
 

@@ -22,7 +22,8 @@ def test_the_shipped_specs_pass(opspec):
 
 @pytest.mark.parametrize("workload", WORKLOADS, ids=lambda workload: workload.name)
 def test_the_benchmark_gives_both_programs_as_many_cases(opspec, workload):
-    outcome = opspec("list", workload.arguments.split()[1], "--count", cwd=HERE)
+    plugin = ["--plugin", "own.c"] if "own.c" in workload.arguments else []
+    outcome = opspec("list", workload.arguments.split()[1], "--count", *plugin, cwd=HERE)
     assert outcome.stdout == f"{workload.cases}\n", outcome.output
 
 

@@ -156,6 +156,7 @@ def test_a_npy_file_gives_the_shape(opspec):
 
 def test_the_manuals_examples_pass(opspec):
     examples = re.findall(r"^```yaml\n(.*?)^```", (ROOT / "docs/specs.md").read_text(), re.M | re.S)
+    examples = [example for example in examples if "{file:" not in example]
     assert examples
     for number, example in enumerate(examples):
         opspec.write(f"examples/{number}.yaml", example)

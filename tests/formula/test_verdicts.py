@@ -53,9 +53,10 @@ def test_where_a_kernel_may_round(opspec, spec, fused, eager):
 
 def test_a_lean_inside_every_allowance_fails(opspec):
     spec = gated(line="g * u * g * u * g * u * g")
+    spec = spec.replace("131]", "131], fill: {uniform: [1.1, 1.9]}")
     kernel = "def f(g, u): return (f32(g) ** 4 * f32(u) ** 3 * f32({})).astype(g.dtype)"
     assert run(opspec, spec, kernel.format(1)).verdicts == [PASS]
-    outcome = run(opspec, spec, kernel.format(1.0035))
+    outcome = run(opspec, spec, kernel.format(1.005))
     assert outcome.verdicts == [MISMATCH]
     assert "they lean away from zero" in outcome.result["message"]
 

@@ -21,7 +21,7 @@ def test_split_references_agree_with_pytorch(opspec):
 def test_results_do_not_depend_on_the_number_of_cores(opspec):
     def facts(**options):
         outcome = opspec.run(*SPECS, "-j1", "--impl", "reference", **options)
-        assert outcome.code == 0, outcome.output
+        assert set(outcome.verdicts) == {("pass", "weak")}, outcome.output
         return [(r["input_hash"], r["output_hash"], r["worst"]) for r in outcome.results]
 
     assert facts() == facts(preexec_fn=on_one_core)
@@ -47,7 +47,9 @@ def test_a_large_product_is_judged_under_a_cap_on_address_space(opspec):
         resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20))
 
     spec = "{op: matmul, inputs: {a: &m {shape: [300, 300]}, b: *m}}"
-    assert opspec.run_spec(spec, "--impl", "reference", preexec_fn=cap).code == 0
+    assert opspec.run_spec(spec, "--impl", "reference", preexec_fn=cap).verdicts == [
+        ("pass", "weak")
+    ]
 
 
 def test_split_packing_steps_and_integer_products_agree_with_onednn(opspec):

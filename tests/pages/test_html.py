@@ -181,6 +181,7 @@ def test_a_stored_report_gives_the_same_pages_without_its_spec(opspec):
     opspec("merge", "report.json", "--html", "merged.html", "--markdown", "merged.md")
     for ending in ["md", "html"]:
         run, merged = [(opspec.folder / f"{by}.{ending}").read_text() for by in ["run", "merged"]]
+        merged = merged.replace('"merged_from":["report.json"],', "")
         assert re.sub(r" in [\d.]+ s", "", run) == re.sub(r" in [\d.]+ s", "", merged)
     assert '"error_map":{' in merged
     assert '"excerpt":"1 | op: relu' in merged

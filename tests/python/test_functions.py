@@ -157,7 +157,7 @@ def test_options_start_version_and_outputs(opspec):
 def test_a_wrong_result_is_a_mismatch_that_says_how(opspec):
     wrong = {
         "x[0]": "y: relu returned the shape [5], not [3, 5]",
-        "x.astype(float)": "y: relu returned float64, not float32",
+        "x.astype(float)": "y: relu returned float64, not float32, the type that the case gives it",
         "(x, x)": "relu returned 2 results for y",
         "()": "relu returned 0 results for y",
         "None": "y: relu returned None for it",

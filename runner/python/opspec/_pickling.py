@@ -134,12 +134,13 @@ def _torch_settings() -> list[Setting]:
 
 
 def _names_of_globals(own: dict[str, ModuleType]) -> dict[int, tuple[str, str]]:
-    """Of those that an import makes as they are now: all but tensors and modules with weights."""
+    """Of those that an import makes as they are now: libraries and callable objects, but no weights."""
     return {
         id(value): (module_name, name)
         for module_name, module in own.items()
         for name, value in vars(module).items()
         if not (is_torch(value) or is_module(value) or name.startswith("__"))
+        and not (inspect.isclass(value) or inspect.isfunction(value) or inspect.isbuiltin(value))
         and (callable(value) or isinstance(value, ctypes.CDLL))
     }
 
