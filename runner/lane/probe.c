@@ -109,7 +109,8 @@ static void find_ends(const ProbeValues *values, double *least, double *greatest
 static bool find_step(ProbeValues *values, Dtype dtype, double low, double high) {
     double least, greatest;
     find_ends(values, &least, &greatest);
-    for (double step = 1; step >= FINEST_EXACT_STEP; step /= 2) {
+    for (int halvings = 0; ldexp(1, -halvings) >= FINEST_EXACT_STEP; halvings++) {
+        double step = ldexp(1, -halvings);
         double shift = values->is_signed ? 0 : greater(ceil(low / step) - least, 0);
         double bottom = (least + shift) * step, top = (greatest + shift) * step;
         if (bottom >= low && top <= high && dtype_spacing(dtype, top) <= step) {

@@ -11,8 +11,9 @@ bool input_takes_nan(const Problem *problem, const Domain *domains, int slot) {
            !dtype_lacks(tensor->dtype, NAN) && tensor_count(tensor) > 0;
 }
 
-// The first input of floats, and the other operand of an element-wise operator. NaN in weights would
-// leave no ordinary result, and correct kernels differ on whether a slope that is not needed counts.
+// The first input of floats, and the other operand of an element-wise operator. NaN in weights
+// would leave no ordinary result, and correct kernels differ on whether a slope that is not needed
+// counts.
 static bool gets_nan(const Problem *problem, const Domain *domains, int slot) {
     const MapRule *map = problem->op->map;
     bool is_operand = map && !(map->flags & MAP_KEEPS_SHAPE);
@@ -94,8 +95,7 @@ static void rework_with_nan(const Problem *problem, const Domain *domains, uint6
 
 static bool suits_lone_nan(const Problem *problem, const Domain *domains) {
     for (int slot = 0; suits_nan(problem, domains) && slot < problem->in_count; slot++)
-        if (gets_nan(problem, domains, slot) &&
-            !has_room_for_all(problem, problem->in[slot]))
+        if (gets_nan(problem, domains, slot) && !has_room_for_all(problem, problem->in[slot]))
             return true;
     return false;
 }

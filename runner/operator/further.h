@@ -14,7 +14,7 @@ struct FurtherRun {
     const char *name;    // by which a back end's known faults refer to it
     const char *data;    // completes "a further run with"
     bool is_special;     // its data hold NaN or infinity, so `finite: true` leaves it out
-    bool is_mild;     // its values vary as ordinary ones do, so their errors must not lean
+    bool is_mild;        // its values vary as ordinary ones do, so their errors must not lean
     bool needs_auto;     // its results have another scale than a written tolerance was chosen for
     bool is_for_plugins; // the built-in back ends are spared its cost
 

@@ -118,7 +118,8 @@ Repro repro_of(const Case *test_case, const Implementation *implementation,
                           operand->slot,
                           spell_layout(&operand->layout, &operand->tensor.shape, arena),
                           operand->shares,
-                          operand->write_add, operand->is_scratch};
+                          operand->write_add,
+                          operand->is_scratch};
     }
     for (int i = 0; i < repro.step_count; i++) {
         const Step *step = &problem->steps[i];

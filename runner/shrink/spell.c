@@ -123,7 +123,8 @@ const char *spell_judging(const Problem *problem, const Settings *settings, Aren
 
     const Precision *precision = &settings->precision;
     spell_roundoff(&entries, "accumulate", precision->accumulate, "f16");
-    spell_roundoff(&entries, "operands", precision->operands, precision->has_f16_operands ? "f16" : "tf32");
+    spell_roundoff(&entries, "operands", precision->operands,
+                   precision->has_f16_operands ? "f16" : "tf32");
     spell_roundoff(&entries, "intermediates", precision->intermediates, "f16");
     if (precision->algorithm != ALGORITHM_PLAIN)
         text_format(&entries, ", algorithm: %s",

@@ -5,7 +5,8 @@
 
 const char *spell_layout(const Layout *layout, const Shape *shape, Arena *arena);
 
-// Whole lines, for `tolerance`, `precision`, `finite` and `gradients` where they are not the defaults.
+// Whole lines, for `tolerance`, `precision`, `finite` and `gradients` where they are not the
+// defaults.
 const char *spell_judging(const Problem *problem, const Settings *settings, Arena *arena);
 
 // Indented lines, for the entries of `expect` other than `outputs`.

@@ -73,7 +73,8 @@ static const Form write_mode = {
     .keys = KEYS({"inplace", &text, "The input whose memory it takes", true}),
 };
 
-static const Form vary = {"true, false or positive", .scalar = SCALAR_CHOICE, .choices = "true false positive"};
+static const Form vary = {"true, false or positive", .scalar = SCALAR_CHOICE,
+                          .choices = "true false positive"};
 
 static const Form tensor = {
     "a tensor, such as {shape: [2, 3]} or {values: [1, 2]}",

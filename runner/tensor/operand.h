@@ -17,14 +17,14 @@ typedef struct Operand {
     Tensor tensor; // an output has data only if the kernel is to read what it held
     Layout layout;
     Role role;
-    int slot;        // its index in call->in, call->dy or call->out, or that of its step
-    int shares;      // the earlier operand whose buffer it uses (same_as, inplace), or NOT_SHARED
-    bool is_scratch; // an input that the kernel may overwrite
-    bool write_add;  // an output that is added to
-    bool is_seeded;  // an output whose old contents count: it is added to, or a step accumulates
-    bool fixed_type; // indices and conditions, to which a kernel's `dtypes` do not apply
+    int slot;         // its index in call->in, call->dy or call->out, or that of its step
+    int shares;       // the earlier operand whose buffer it uses (same_as, inplace), or NOT_SHARED
+    bool is_scratch;  // an input that the kernel may overwrite
+    bool write_add;   // an output that is added to
+    bool is_seeded;   // an output whose old contents count: it is added to, or a step accumulates
+    bool fixed_type;  // indices and conditions, to which a kernel's `dtypes` do not apply
     bool is_unwanted; // a gradient that is not judged, and that only a built-in kernel gets
-    bool is_retyped; // an output to which the spec gives another type than the operator would
+    bool is_retyped;  // an output to which the spec gives another type than the operator would
 } Operand;
 
 // Whether it holds anything before the kernel runs.

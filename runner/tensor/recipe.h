@@ -30,8 +30,8 @@ typedef struct Recipe {
     const void *values; // all the elements, in the tensor's type
     const StoredArray *file;
     Pattern pattern;
-    bool is_example;  // further runs make the data as if they were left to the operator
-    bool is_positive; // and then drop their signs
+    bool is_example;           // further runs make the data as if they were left to the operator
+    bool is_positive;          // and then drop their signs
     const Override *overrides; // `set`
     int64_t override_count;
 } Recipe;

@@ -67,6 +67,13 @@ def beside_reference(measured: Workload, twice: Workload) -> Target:
     return Target(f"{measured.name}: a data set, in f64 references", 8, "x", False, ratio)
 
 
+def beside_import(name: str) -> Target:
+    def ratio(figures: Figures) -> float:
+        return figures[name, "import"].seconds / seconds(figures, name)
+
+    return Target(f"{name}: the speed of importing PyTorch", 20, "x", True, ratio)
+
+
 def largest_process(figures: Figures) -> float:
     return figures["million", "opspec"].peak.largest
 

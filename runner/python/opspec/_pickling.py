@@ -134,7 +134,7 @@ def _torch_settings() -> list[Setting]:
 
 
 def _names_of_globals(own: dict[str, ModuleType]) -> dict[int, tuple[str, str]]:
-    """Of those that an import makes as they are now: libraries and callable objects, but no weights."""
+    """Of those that an import makes as they are now: libraries and callables without weights."""
     return {
         id(value): (module_name, name)
         for module_name, module in own.items()
