@@ -28,7 +28,7 @@ ONE_PASS_NORM = {
 }
 
 # Starting the frameworks takes as long as many seeds do.
-OWN_SEEDS = 20
+OWN_SEEDS = 30
 
 
 def run(*arguments):
@@ -48,7 +48,7 @@ def run_suites(libraries, seed, cases):
 
 
 def own_cases(seeds):
-    """Each fused operator's first case, as a formula, and on every fourth seed by its baseline."""
+    """Each fused operator's first case, as a formula, and on every tenth seed by its baseline."""
     for operator, backward, by_baseline in product(
         fused_cases.operators().values(), (False, True), (False, True)
     ):
@@ -58,7 +58,7 @@ def own_cases(seeds):
         yield fused_cases.describe(operator, operator.cases[0], **keys) | {
             "name": operator.name + "-backward" * backward + "-baseline" * by_baseline,
             "implementations": [*FRAMEWORKS, *["torch", "onnxruntime"] * (not by_baseline)],
-            "matrix": {"dtype": ["f32", "f16", "bf16"], "seed": seeds[:: 4 if by_baseline else 1]},
+            "matrix": {"dtype": ["f32", "f16", "bf16"], "seed": seeds[:: 10 if by_baseline else 1]},
             "dtype": "$dtype",
             "seed": "$seed",
             "timeout": 600,  # for torch.compile
@@ -73,7 +73,7 @@ def run_own_operators(first_seed):
     plugins = [*(score.HERE / f"{name}.py" for name in FRAMEWORKS), fused_cases.BASELINE]
     results = run(spec, *(word for plugin in plugins for word in ("--plugin", plugin)))
     return [
-        result | {"impl": f"{result['impl']}, by {'baseline' if result['baseline'] else 'formula'}"}
+        result | {"impl": f"{result['impl']}, by {'baseline' if 'baseline' in result else 'formula'}"}
         for result in results
     ]
 
