@@ -175,10 +175,10 @@ static bool parse_call(Parser *parser, Token name, Term *result) {
         return parse_arange(parser, result);
     Suggestion suggestion = {.given = name.text};
     const Operator *op = NULL;
-    for (int i = 0; !op && operator_at(i); i++) {
-        suggest(&suggestion, operator_at(i)->name);
+    for (int i = 0; !op && operator_at(i); i++)
         op = strcasecmp(operator_at(i)->name, name.text) == 0 ? operator_at(i) : NULL;
-    }
+    for (int i = 0; !op && operator_at(i); i++)
+        suggest(&suggestion, operator_at(i)->name);
     const char *likely = operator_usually_called(name.text);
     if (!op && likely)
         return build_error(&parser->builder, place_of(parser, name), "%.40s is called %s here",
