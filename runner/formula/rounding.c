@@ -37,20 +37,24 @@ typedef struct Writer {
     double inside_sum; // the relative error of a step that a kernel has moved into an earlier sum
 } Writer;
 
-// A third of the error is common to a row, as that of a mean or a sum is, or in half of the runs to
-// all rows. In odd runs it is a factor, and in even ones an offset.
+// Part of the error is common to a row, as that of a mean or a sum is: in odd runs as a factor, and
+// in even ones as an offset. In half of the runs that is a third, and all rows share it. In a
+// quarter it is the most of the error.
 VECTORIZED static void draw_factors(const Target *target, const Tile *tile, int run,
                                     double *restrict factors) {
     const uint32_t key = (uint32_t)(target->key + (uint64_t)tile->first);
     const double *values = tile->value;
+    const bool is_mostly_shared = (run & 6) == 2;
+    const double shared = is_mostly_shared ? 1 : 1.0 / 3, own = is_mostly_shared ? 1.0 / 3 : 1;
     for (int start = 0, end; start < tile->count; start = end) {
         int64_t row = (tile->first + start) / target->row;
         double common =
-            noise_hash(~target->key + (uint64_t)(run & 4 ? 0 : row)) & 1 ? 1.0 / 3 : -1.0 / 3;
+            noise_hash(~target->key + (uint64_t)(run & 4 ? 0 : row)) & 1 ? shared : -shared;
         double if_negative = run % 2 ? -common : common;
         end = (int)MIN(tile->count, (row + 1) * target->row - tile->first);
         for (int i = start; i < end; i++)
-            factors[i] = noise_factor(key + (uint32_t)i) + (values[i] < 0 ? if_negative : common);
+            factors[i] =
+                own * noise_factor(key + (uint32_t)i) + (values[i] < 0 ? if_negative : common);
     }
 }
 

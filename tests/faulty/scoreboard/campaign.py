@@ -22,13 +22,14 @@ CASES = {"all": [], "small": ["--exclude", "::networks"], "quick": ["--tag", "qu
 
 FRAMEWORKS = ("torch_eager", "torch_compiled", "onnx_graph")
 
+SAME_AS_EAGER = {"when": {"impl": fused_cases.BASELINE.stem}, "skip": "It is torch_eager"}
 ONE_PASS_NORM = {
     "when": {"impl": ["onnxruntime", "onnx_graph"]},
     "xfail": {"reason": "Its layer_norm takes the variance in one pass", "strict": False},
 }
 
 # Starting the frameworks takes as long as many seeds do.
-OWN_SEEDS = 30
+OWN_SEEDS = 60
 
 
 def run(*arguments):
@@ -48,7 +49,7 @@ def run_suites(libraries, seed, cases):
 
 
 def own_cases(seeds):
-    """Each fused operator's first case, as a formula, and on every tenth seed by its baseline."""
+    """Each fused operator's first case, as a formula and by its baseline. Slow ways get fewer seeds."""
     for operator, backward, by_baseline in product(
         fused_cases.operators().values(), (False, True), (False, True)
     ):
@@ -58,11 +59,15 @@ def own_cases(seeds):
         yield fused_cases.describe(operator, operator.cases[0], **keys) | {
             "name": operator.name + "-backward" * backward + "-baseline" * by_baseline,
             "implementations": [*FRAMEWORKS, *["torch", "onnxruntime"] * (not by_baseline)],
-            "matrix": {"dtype": ["f32", "f16", "bf16"], "seed": seeds[:: 10 if by_baseline else 1]},
+            "matrix": {
+                "dtype": ["f32", "f16", "bf16"],
+                "seed": seeds[:: 10 if by_baseline else 3 if backward else 1],
+            },
             "dtype": "$dtype",
             "seed": "$seed",
             "timeout": 600,  # for torch.compile
-            "rules": [ONE_PASS_NORM] * (operator.name == "norm_linear"),
+            "rules": [SAME_AS_EAGER] * (not by_baseline)
+            + [ONE_PASS_NORM] * (operator.name == "norm_linear"),
         }
 
 
@@ -73,13 +78,14 @@ def run_own_operators(first_seed):
     plugins = [*(score.HERE / f"{name}.py" for name in FRAMEWORKS), fused_cases.BASELINE]
     results = run(spec, *(word for plugin in plugins for word in ("--plugin", plugin)))
     return [
-        result | {"impl": f"{result['impl']}, by {'baseline' if 'baseline' in result else 'formula'}"}
+        result
+        | {"impl": f"{result['impl']}, by {'baseline' if 'baseline' in result else 'formula'}"}
         for result in results
     ]
 
 
 def run_right_kernels(seed):
-    for batch in score.BATCHES:
+    for batch in score.BATCHES[:2]:  # the fused one has a campaign of its own
         scored = score.run(batch, [seed], choose=lambda all: [k for k in all if not k.is_wrong])
         for _, results in scored:
             yield from (result | {"impl": RIGHT_KERNELS} for result in results)
