@@ -3,8 +3,8 @@ matrix: {direction: [forward, backward]}
 direction: $direction
 attrs: {size: 5}
 rules:
-  # It slides one sum along the channels, adding a square and taking one off.
-  - {when: {impl: onnxruntime}, precision: {algorithm: one_pass}}
+  # They slide one sum along the channels, adding a square and taking one off.
+  - {when: {impl: [onnxruntime, onednn]}, precision: {algorithm: one_pass}}
 cases:
   - name: known-answers
     tags: [quick]
