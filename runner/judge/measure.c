@@ -179,16 +179,29 @@ static void take_run(Measurement *measurement, int output, const Tensor *like) {
     measurement->leans[output] = greater(measurement->leans[output], fabs(lean_mean(&lean)));
 }
 
-// If rounding can make a result far larger than any exact one, the steps do not stay right on these
-// data, and no number of runs would show all that they can give. Only wild results then fail.
+// Whether the steps themselves do not stay right on these data: rounding can make some result far
+// larger than any exact one, or moves most by half the size of a typical one.
+static bool is_unstable(const Tensor *exact, const double *allowed, double *widest) {
+    int64_t count = tensor_scalars(exact), swamped = 0;
+    double peak = 0, squares = 0;
+    for (int64_t i = 0; i < count; i++) {
+        double size = finite_magnitude(tensor_get(exact, i));
+        peak = greater(peak, size);
+        squares += size * size;
+        *widest = greater(*widest, finite_magnitude(allowed[i]));
+    }
+    double typical = sqrt(squares / (double)count);
+    for (int64_t i = 0; i < count; i++)
+        swamped += allowed[i] > typical / 2;
+    return peak > 0 && (*widest > UNSTABLE * peak || swamped > count / 2);
+}
+
+// No number of runs would show all that unstable steps can give, so only wild results fail.
 static void spare_if_unstable(Measurement *measurement, int output) {
     const Tensor *exact = &measurement->exact[output];
-    double *allowed = measurement->allowed[output], peak = 0, widest = 0;
-    for (int64_t i = 0; i < tensor_scalars(exact); i++) {
-        peak = greater(peak, finite_magnitude(tensor_get(exact, i)));
-        widest = greater(widest, finite_magnitude(allowed[i]));
-    }
-    for (int64_t i = 0; peak > 0 && widest > UNSTABLE * peak && i < tensor_scalars(exact); i++)
+    double *allowed = measurement->allowed[output], widest = 0;
+    bool spares = is_unstable(exact, allowed, &widest);
+    for (int64_t i = 0; spares && i < tensor_scalars(exact); i++)
         allowed[i] += UNSTABLE * widest;
 }
 
