@@ -28,8 +28,9 @@ add_binary() {
         case $name in
         libc.so* | libm.so* | libdl.so* | librt.so* | libpthread.so* | libcu* | libnv*) ;;
         # NVIDIA's libraries need these, and the other machine's own may be newer.
-        libstdc++* | libgcc_s* | libz.so*) cp "$path" "$copy/lib/spare/$name" ;;
-        *) cp "$path" "$copy/lib/$name" ;;
+        libstdc++* | libgcc_s*) cp "$path" "$copy/lib/spare/$name" ;;
+        # A run path serves only the binary that has it, and libzip needs others.
+        *) patchelf --set-rpath "\$ORIGIN" --output "$copy/lib/$name" "$path" ;;
         esac
     done < <(libraries_of "$1")
 }
