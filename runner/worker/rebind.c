@@ -111,6 +111,13 @@ static uintptr_t own_definition(const Process *process, const Object *object, si
     return earlier_owner(process, own) ? 0 : own;
 }
 
+// A sanitized library has references among its own guards, where only the loader is meant to look.
+__attribute__((no_sanitize_address)) static uintptr_t word_at(uintptr_t place) {
+    uintptr_t value;
+    __builtin_memcpy(&value, at(place), sizeof value);
+    return value;
+}
+
 static bool overwrite(const Object *object, uintptr_t place, uintptr_t value) {
     bool is_sealed = holds(object->read_only, place);
     size_t size = object->read_only.end - object->read_only.start;
@@ -134,9 +141,8 @@ static const char *rebind_table(const Process *process, const Object *object, in
         size_t index = ELF64_R_SYM(references[i].r_info);
         if (!index)
             continue;
-        uintptr_t place = object->base + references[i].r_offset, value;
+        uintptr_t place = object->base + references[i].r_offset, value = word_at(place);
         uintptr_t addend = (uintptr_t)references[i].r_addend;
-        memcpy(&value, at(place), sizeof value);
         const char *name = names + symbols[index].st_name;
         uintptr_t own = own_definition(process, object, index, name, value - addend);
         // Constructors have run by now, and may have kept what the wrong definition gave.
