@@ -262,3 +262,14 @@ cases:
       condition: {shape: [128, 128]}
       a: {shape: [1, 12, 128, 128]}
       b: {shape: [], fill: {constant: -.inf}}
+---
+# A quotient near 100, where two roundings to bf16 reach the next integer.
+name: mod-gradient-in-steps
+op: mod
+tags: [quick]
+implementations: [torch]
+direction: backward
+dtype: bf16
+inputs:
+  a: {shape: [4096], fill: {uniform: [100, 120]}}
+  b: {shape: [4096], fill: {uniform: [0.9, 1.1]}}

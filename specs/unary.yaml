@@ -156,3 +156,14 @@ cases:
     dtype: $dtype
     direction: $direction
     inputs: {x: {shape: $layer.shape}}
+---
+# The product of dy and one factor of the slope is subnormal.
+name: subnormal-gradient
+op: sigmoid
+tags: [quick]
+implementations: [torch]
+direction: backward
+dtype: f16
+inputs:
+  x: {shape: [4096], fill: {uniform: [-1, 1]}}
+  dy: {fill: {uniform: [0, 2e-5]}}

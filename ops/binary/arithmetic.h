@@ -35,8 +35,12 @@ static inline int64_t whole_power(const MapSetting *setting, int64_t n, int64_t 
 static inline Estimate remainder_slope(const MapSetting *setting, double quotient, bool is_fmod) {
     double (*whole)(double) = is_fmod ? trunc : floor;
     double error = 4 * setting->unit * fabs(quotient) + kept_error(setting, quotient);
+    // PyTorch keeps the dividend less its remainder, then the quotient, and takes the nearest
+    // integer.
+    double exact = whole(quotient), missed = rint(2 * kept_error(setting, exact));
     return unless(!is_finite(error),
-                  between(-whole(quotient), -whole(quotient + error), -whole(quotient - error)));
+                  between(-exact, -greater(whole(quotient + error), exact + missed),
+                          -lesser(whole(quotient - error), exact - missed)));
 }
 
 // Of a power, which a kernel may compute as exp(b * log(a)).

@@ -166,13 +166,15 @@ void map_forward(Reference *reference) {
 VECTORIZED static bool chain(int64_t count, const Estimate *slope, const double *dy,
                              const MapSetting *setting, double *restrict value,
                              double *restrict below, double *restrict above) {
-    const double unit = setting->unit, largest = setting->largest;
+    const double unit = setting->unit, largest = setting->largest, underflow = setting->underflow;
     int64_t inexact = 0;
     for (int64_t i = 0; i < count; i++) {
         double size = fabs(slope[i].value), spread = slope[i].below + slope[i].above;
         bool selects = (size == 0) | (size == 1);
         Estimate term = estimate_scale(slope[i], dy[i]);
-        term = estimate_widen(term, selects ? 0 : unit * fabs(term.value));
+        // A slope of several factors may take them into dy one by one, and keep what lies between.
+        double kept = spread > 0 ? underflow : 0;
+        term = estimate_widen(term, selects ? 0 : unit * fabs(term.value) + kept);
 
         // A slope of 0 may select a zero, or multiply a dy that is not finite.
         bool is_unknown = (spread < 0) | (!is_finite(dy[i]) & (size <= spread));
