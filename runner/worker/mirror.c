@@ -49,9 +49,9 @@ static bool upload(Buffer *buffer, Arena *arena) {
     Fenced *memory = &buffer->memory;
     if (!module_has_guards())
         widen_fences(memory, arena);
-    // A whole number of cache lines, as aligned_alloc() demands.
+    enum { ALIGNMENT = 64 }; // aligned_alloc() takes only its multiples
     size_t size = memory->before.size + memory->body_size + memory->after.size;
-    char *block = module_device()->allocate(ROUND_UP(size, CACHE_LINE));
+    char *block = module_device()->allocate(ROUND_UP(size, ALIGNMENT));
     if (!block)
         return false;
     buffer->mirror = block + memory->before.size;
