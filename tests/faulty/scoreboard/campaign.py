@@ -49,7 +49,7 @@ def run_suites(libraries, seed, cases):
 
 
 def own_cases(seeds):
-    """Each fused operator's first case, as a formula and by its baseline. Slow ways get fewer seeds."""
+    """Each fused operator's first case, by formula and by baseline. Slow ways get fewer seeds."""
     for operator, backward, by_baseline in product(
         fused_cases.operators().values(), (False, True), (False, True)
     ):
