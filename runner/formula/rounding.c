@@ -96,13 +96,6 @@ VECTORIZED static void add_storing(const Writer *writer, const Target *target, c
     }
 }
 
-static void write_values(Tensor *to, const Tile *tile, const double *values) {
-    if (to && tile->integers && dtype_is_whole(to->dtype))
-        dtype_store_integers(to->dtype, to->data, tile->first, tile->count, tile->integers);
-    else if (to)
-        dtype_store(to->dtype, to->data, tile->first, tile->count, values);
-}
-
 static void write_tile(Sink *sink, const Tile *tile) {
     const Writer *writer = (const Writer *)sink;
     const Target *target = &writer->targets[tile->output];
@@ -120,13 +113,14 @@ static void write_tile(Sink *sink, const Tile *tile) {
         values[i] = NAN;
     for (int64_t i = 0; target->rounded && i < tile->count; i++)
         values[i] = dtype_round(target->rounded, values[i]);
-    if (!target->stores_output)
-        write_values(target->output, tile, values);
+    if (target->output && !target->stores_output)
+        tile_store(tile, values, target->output);
     if (target->stored && (tile->below || target->stores_exact))
         add_storing(writer, target, tile, values);
     if (target->stores_output)
-        write_values(target->output, tile, values);
-    write_values(target->held, tile, values);
+        tile_store(tile, values, target->output);
+    if (target->held)
+        tile_store(tile, values, target->held);
 }
 
 static Sink *branch_writer(const Sink *sink, Arena *arena) {

@@ -175,7 +175,8 @@ static void take_run(Measurement *measurement, int output, const Tensor *like) {
         if (leans && lean_samples(exact, first))
             lean_add(&lean, like->dtype, values, others, allowed, count);
     }
-    measurement->are_distinct[output] &= has_distinct_indices(moved);
+    if (measurement->are_distinct[output])
+        measurement->are_distinct[output] = has_distinct_indices(moved);
     measurement->leans[output] = greater(measurement->leans[output], fabs(lean_mean(&lean)));
 }
 

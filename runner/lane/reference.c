@@ -15,10 +15,7 @@ static void store_tile(Sink *sink, const Tile *tile) {
     if (!output->data)
         return;
     store->has_choice |= tile->accepts || tile->review;
-    if (tile->integers && !dtype_info(output->dtype)->precision)
-        dtype_store_integers(output->dtype, output->data, tile->first, tile->count, tile->integers);
-    else
-        dtype_store(output->dtype, output->data, tile->first, tile->count, tile->value);
+    tile_store(tile, tile->value, output);
 }
 
 static Sink *branch_store(const Sink *sink, Arena *arena) {

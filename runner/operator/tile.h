@@ -31,6 +31,14 @@ typedef struct Tile {
     bool allows_nan; // NaN is as right as the values, under any tolerance
 } Tile;
 
+// Puts `values`, or the tile's integers if it has any and `to` is no float, in the tile's place.
+static inline void tile_store(const Tile *tile, const double *values, Tensor *to) {
+    if (tile->integers && !dtype_info(to->dtype)->precision)
+        dtype_store_integers(to->dtype, to->data, tile->first, tile->count, tile->integers);
+    else
+        dtype_store(to->dtype, to->data, tile->first, tile->count, values);
+}
+
 typedef struct Sink {
     void (*take)(struct Sink *sink, const Tile *tile);
 
