@@ -1,6 +1,8 @@
 """What the runner does around kernels on a GPU, and how it builds .cu plug-ins."""
 
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -63,15 +65,23 @@ def test_the_planted_faults_build_for_a_card(opspec):
     assert outcome.result["message"] == "there is no NVIDIA driver"
 
 
+def nvcc_itself():
+    """The nvcc on PATH is often a script, whose results are never kept."""
+    command = ["nvcc", "--dryrun", "-E", "-x", "cu", "/dev/null"]
+    steps = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return re.search("_HERE_=(.*)", steps)[1] + "/nvcc"
+
+
 @pytest.mark.parametrize("flags", [pytest.param((), marks=with_nvcc), ("--emulate",)], ids=str)
 def test_a_cu_plugin_is_built_again_only_when_a_header_changes(opspec, flags):
     cache = opspec.folder / "cache"
+    env = {"XDG_CACHE_HOME": str(cache)} | ({} if flags else {"NVCC": nvcc_itself()})
     source = opspec.write("my kernels/mine.cu", MINE)
 
     def run(floor):
         opspec.write("my kernels/floor.h", f"#define FLOOR {floor}\n")
         arguments = ("--plugin", source, "--impl", "mine", *flags)
-        outcome = opspec.run_spec(RELU, *arguments, env={"XDG_CACHE_HOME": str(cache)})
+        outcome = opspec.run_spec(RELU, *arguments, env=env)
         return outcome.result["status"], {path.stat().st_ino for path in cache.rglob("*.so")}
 
     (right, first), (_, second), (wrong, third) = run("0.0F"), run("0.0F"), run("1.0F")
