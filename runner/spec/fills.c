@@ -1,5 +1,6 @@
 #include "spec/tensors.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "spec/literals.h"
@@ -59,29 +60,124 @@ static bool read_cycle(Reader *reader, const Node *node, Dtype dtype, Fill *fill
     return true;
 }
 
-// The one key of the map that is not null, or NULL.
-static const Node *only_key(const Node *map) {
+// `most` is the largest number that the fill can give.
+static bool holds_indices(Reader *reader, const Node *node, const Tensor *tensor, int64_t most) {
+    const DtypeInfo *info = dtype_info(tensor->dtype);
+    if (!(tensor->dtype & (DTYPES_SIGNED | DTYPES_UNSIGNED)))
+        REJECT(reader->store, node, "this fill is for integers, but %s is %s; add dtype: i32",
+               tensor->name, info->name);
+    else if (tensor->sparse)
+        REJECT(reader->store, node, "this fill is not for a sparse tensor");
+    else if ((double)most > fmin(info->highest, 0x1p53))
+        REJECT(reader->store, node, "%" PRId64 " is too large for this fill in %s", most,
+               info->name);
+    else
+        return true;
+    return false;
+}
+
+static int64_t row_length(const Tensor *tensor) {
+    return tensor->shape.rank ? tensor->shape.sizes[tensor->shape.rank - 1] : 1;
+}
+
+static bool read_permutation(Reader *reader, const Node *node, const Tensor *tensor, Fill *fill) {
+    int64_t count = shape_count(&tensor->shape);
+    *fill = (Fill){FILL_DISTINCT, .integers = {0, count - 1}, .element_count = count};
+    return holds_indices(reader, node, tensor, count - 1);
+}
+
+static bool read_distinct(Reader *reader, const Node *node, const Tensor *tensor, Fill *fill) {
+    const Node *pair = node_get(node, "distinct");
+    if (!holds_indices(reader, node, tensor, 0) ||
+        !read_integers(reader, pair, tensor->dtype, fill))
+        return false;
+    const int64_t *ends = fill->integers;
+    if (ends[1] > 1LL << 53 || ends[0] < -(1LL << 53) ||
+        (tensor->dtype == OPSPEC_U64 && ends[1] < 0))
+        return refuse(reader, pair, "the ends of \"distinct\" must lie within 2^53 of 0");
+    bool is_by_row = node_is_word(node_get(node, "within"), "row");
+    fill->kind = FILL_DISTINCT;
+    fill->element_count = is_by_row ? row_length(tensor) : shape_count(&tensor->shape);
+    int64_t choices = ends[1] - ends[0] + 1;
+    if (fill->element_count <= choices)
+        return true;
+    REJECT(reader->store, pair,
+           "%s%s has %" PRId64 " elements, but this range only %" PRId64 " numbers%s",
+           is_by_row ? "a row of " : "", tensor->name, fill->element_count, choices,
+           row_length(tensor) <= choices
+               ? "; if only each row must have none twice, add within: row"
+               : "");
+    return false;
+}
+
+// `offsets` or `lengths`, whose value is `end`.
+static bool read_sizes(Reader *reader, const Node *node, const Node *end, const Tensor *tensor,
+                       Fill *fill) {
+    const Node *written = node_get(node, "least");
+    int64_t least = 0, most = 0;
+    if (!node_to_integer(end, &most) || most < 0)
+        return refuse(reader, end, "this must be a whole number, 0 or more");
+    if (written && (!node_to_integer(written, &least) || least < 0 || least > most))
+        return refuse(reader, written, "\"least\" must lie between 0 and the fill's own number");
+    fill->integers[0] = least;
+    fill->integers[1] = most;
+    if (!holds_indices(reader, node, tensor, most))
+        return false;
+    if (fill->kind == FILL_LENGTHS)
+        return true;
+    int64_t groups = row_length(tensor) - 1;
+    if (!tensor->shape.rank || groups < (most > 0))
+        return refuse(reader, node,
+                      "offsets need one element for each group and one more, along the last axis");
+    if (least == 0 || groups <= most / least)
+        return true;
+    REJECT(reader->store, written,
+           "%" PRId64 " groups of at least %" PRId64 " are more than %" PRId64, groups, least,
+           most);
+    return false;
+}
+
+// The one key of the map that names a kind of fill, or NULL.
+static const Node *kind_key(const Node *map) {
     const Node *found = NULL;
     for (int i = 0; i < map->count; i++) {
-        if (found && node_given(node_value(map, i)))
+        const Node *key = node_key(map, i);
+        if (!node_given(node_value(map, i)) || node_is_word(key, "within") ||
+            node_is_word(key, "least"))
+            continue;
+        if (found)
             return NULL;
-        if (node_given(node_value(map, i)))
-            found = node_key(map, i);
+        found = key;
     }
     return found;
 }
 
-bool tensor_read_fill(Reader *reader, const Node *node, Dtype dtype, Recipe *recipe) {
+bool tensor_read_fill(Reader *reader, const Node *node, const Tensor *tensor, Recipe *recipe) {
     Fill *fill = &recipe->fill;
+    Dtype dtype = tensor->dtype;
     recipe->kind = RECIPE_FILL;
+    if (node_is_word(node, "permutation"))
+        return read_permutation(reader, node, tensor, fill);
     if (node->kind == NODE_SCALAR) {
         fill->kind = FILL_SPECIAL;
         return true;
     }
-    const Node *key = only_key(node);
+    const Node *key = kind_key(node);
     if (!key)
         return refuse(reader, node, "a fill is of exactly one kind, such as {uniform: [0, 1]}");
     const Node *value = key + 1;
+    bool is_distinct = node_is_word(key, "distinct"), is_offsets = node_is_word(key, "offsets"),
+         has_sizes = is_offsets || node_is_word(key, "lengths");
+    if ((!is_distinct && !tensor_refuse_keys(reader, node, "within", "is only for \"distinct\"")) ||
+        (!has_sizes &&
+         !tensor_refuse_keys(reader, node, "least", "is only for \"offsets\" and \"lengths\"")))
+        return false;
+    if (is_distinct)
+        return read_distinct(reader, node, tensor, fill);
+    if (has_sizes) {
+        fill->kind = is_offsets ? FILL_OFFSETS : FILL_LENGTHS;
+        return read_sizes(reader, node, value, tensor, fill);
+    }
     if (node_is_word(key, "uniform")) {
         fill->kind = FILL_UNIFORM;
         return read_reals(reader, value, fill) &&

@@ -27,15 +27,22 @@ static const Form values = {"numbers in a list", "values", .scalar = SCALAR_ELEM
                             .item = &values, .is_checked = true};
 
 static const Form fill = {
-    "\"special\" or a map such as {uniform: [0, 1]}",
+    "\"special\", \"permutation\" or a map such as {uniform: [0, 1]}",
     .scalar = SCALAR_CHOICE,
-    .choices = "special",
-    .keys = KEYS({"uniform", &two_reals, "Evenly spread over [low, high]"},
-                 {"normal", &two_reals, "Normally distributed: [mean, standard deviation]"},
-                 {"integers", &two_reals, "Whole numbers in [low, high], both included"},
-                 {"constant", &element, "One value everywhere"},
-                 {"ramp", &two_reals, "[start, step], in row-major order"},
-                 {"cycle", FORM("a list of numbers", .item = &element), "These values, repeated"}),
+    .choices = "special permutation",
+    .keys = KEYS(
+        {"uniform", &two_reals, "Evenly spread over [low, high]"},
+        {"normal", &two_reals, "Normally distributed: [mean, standard deviation]"},
+        {"integers", &two_reals, "Whole numbers in [low, high], both included"},
+        {"constant", &element, "One value everywhere"},
+        {"ramp", &two_reals, "[start, step], in row-major order"},
+        {"cycle", FORM("a list of numbers", .item = &element), "These values, repeated"},
+        {"distinct", &two_reals, "Whole numbers in [low, high], none of them twice"},
+        {"within", CHOICE("tensor row"),
+         "Where \"distinct\" has none twice; a row runs along the last axis"},
+        {"offsets", &integer, "The starts of groups that cover so many rows, and last that number"},
+        {"lengths", &integer, "Lengths up to this, which is included"},
+        {"least", &integer, "The smallest group of \"offsets\", or the shortest of \"lengths\""}),
 };
 
 static const Form layout = {

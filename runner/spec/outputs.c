@@ -213,7 +213,7 @@ static void add_gradient(Operands *operands, const ParsedOperand *input, const N
     const Node *write = node_get(node, "write"), *fill = node_get(y, "fill");
     read_output(operands, parsed, write ? write : inherited_write(y, input, is_first), has_shape);
     if (gradient->is_seeded && parsed->recipe.kind == RECIPE_OPERATOR && fill)
-        tensor_read_fill(reader, fill, gradient->tensor.dtype, &parsed->recipe);
+        tensor_read_fill(reader, fill, &gradient->tensor, &parsed->recipe);
 }
 
 static bool is_wanted(const Reader *reader, const PortDecl *port) {

@@ -118,7 +118,7 @@ bool tensor_read_data(Reader *reader, const Node *node, bool has_shape, Tensor *
         REJECT(reader->store, node, "%s needs a \"shape\", \"values\" or a \"file\"", tensor->name);
         return false;
     } else if (fill) {
-        is_fine = tensor_read_fill(reader, fill, tensor->dtype, recipe);
+        is_fine = tensor_read_fill(reader, fill, tensor, recipe);
     }
     return is_fine && (!set || read_overrides(reader, set, tensor, recipe));
 }

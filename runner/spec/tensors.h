@@ -14,7 +14,7 @@ bool tensor_read_layout(Reader *reader, const Node *node, const Shape *shape, La
 // Reads `values`, `file`, `fill` and `set`. Unless `has_shape`, the first two give the shape.
 bool tensor_read_data(Reader *reader, const Node *node, bool has_shape, Tensor *tensor,
                       Recipe *recipe);
-bool tensor_read_fill(Reader *reader, const Node *node, Dtype dtype, Recipe *recipe);
+bool tensor_read_fill(Reader *reader, const Node *node, const Tensor *tensor, Recipe *recipe);
 
 // Reads `sparse` and the data, for a tensor that has its shape.
 bool tensor_read_sparse(Reader *reader, const Node *node, Tensor *tensor, Recipe *recipe);

@@ -9,6 +9,7 @@
 #include "tensor/bits.h"
 #include "tensor/philox.h"
 #include "tensor/prefetch.h"
+#include "tensor/structure.h"
 
 enum { BATCH = 512 }; // scalars made at a time; a multiple of 4
 
@@ -267,8 +268,15 @@ static void make_part(Part part, void *context) {
 void fill_tensor(const Fill *fill, uint64_t key, Tensor *tensor) {
     Fill chosen = fill->kind == FILL_STANDARD ? standard_fill(tensor->dtype) : *fill;
     tensor->is_random = draws_many_values(&chosen, tensor->dtype);
+    const int64_t *ends = chosen.integers;
     if (chosen.kind == FILL_CYCLE)
         make_cycle(&chosen, tensor);
+    else if (chosen.kind == FILL_DISTINCT)
+        structure_distinct(tensor, key, ends[0], ends[1], chosen.element_count);
+    else if (chosen.kind == FILL_OFFSETS)
+        structure_offsets(tensor, key, ends[0], ends[1]);
+    else if (chosen.kind == FILL_LENGTHS)
+        structure_lengths(tensor, key, ends[0], ends[1]);
     else
         parallel_for(tensor_loop(tensor), make_part, &(Batch){&chosen, key, tensor});
 }

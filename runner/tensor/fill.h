@@ -17,6 +17,11 @@ typedef enum FillKind {
     FILL_RAMP,     // start, step: `integers` for an integer type, else `reals`
     FILL_CYCLE,    // elements; a constant is a cycle of one
     FILL_SPECIAL,  // zeros, subnormals, extremes, infinities and NaN among ordinary values
+
+    // As in structure.h, for integer types.
+    FILL_DISTINCT, // integers: low, high; element_count: the span
+    FILL_OFFSETS,  // integers: least, total
+    FILL_LENGTHS,  // integers: least, most
 } FillKind;
 
 typedef struct Fill {

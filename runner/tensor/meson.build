@@ -8,6 +8,7 @@ tensor_sources = files(
   'philox.c',
   'poison.c',
   'shape.c',
+  'structure.c',
 )
 # What a worker does without.
 tensor_file_sources = files(
