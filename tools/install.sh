@@ -16,6 +16,10 @@ python_packages=(
     pytest=9 pytest-xdist=3 jsonschema=4 junitparser=4 pyyaml=6 safetensors=0.8 ruff=0.16 mypy=2.3
 )
 
+# Always from pip, as the makers' wheel needs no CUDA. Before 3.7, its interpreter cannot run a loop
+# with NumPy 2.4.
+triton_package=triton=3.7
+
 # For the pipelines in examples/ci.
 install_workflow_linters() {
     [[ -x .deps/workflows/bin/actionlint ]] ||
@@ -120,32 +124,37 @@ install_chromium() {
     if grep -qsx ID=debian /etc/os-release; then install_packages chromium:chromium; fi
 }
 
+# pip_install PACKAGE=RELEASE...
+pip_install() {
+    local requirements=("${@/=/==}")
+    requirements=("${requirements[@]/%/.*}")
+    say "installing with pip into .deps/python: ${requirements[*]}"
+    .deps/python/bin/python -m pip install -q "${requirements[@]}" >&2
+}
+
 venv_create() {
-    local package requirements=()
-    for package in "${python_packages[@]/pytorch-cpu/torch}"; do
-        requirements+=("${package/=/==}.*")
-    done
     if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
         say "ONNX Runtime needs Python 3.11 or later as python3, or micromamba, mamba or conda on PATH"
         return 1
     fi
     python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
-    say "installing with pip into .deps/python: ${requirements[*]}"
     rm -rf .deps/python
     python3 -m venv .deps/python
-    .deps/python/bin/python -m pip install -q "${requirements[@]}" >&2
+    pip_install "${python_packages[@]/pytorch-cpu/torch}"
 }
 
 # The environment is made anew if the list has changed, or if an earlier attempt broke off.
 install_python() {
-    local stamp=.deps/python/dev-packages
-    if [[ ! -f $stamp || $(<"$stamp") != "${python_packages[*]}" ]]; then
+    local stamp=.deps/python/dev-packages wanted="${python_packages[*]} $triton_package"
+    if [[ ! -f $stamp || $(<"$stamp") != "$wanted" ]]; then
         if find_conda >/dev/null; then
-            conda_create .deps/python python=3.11 "${python_packages[@]}"
+            conda_create .deps/python python=3.11 pip "${python_packages[@]}"
         else
             venv_create
         fi
-        echo "${python_packages[*]}" >"$stamp"
+        # In a call of its own, since pip's PyTorch asks for another release.
+        pip_install "$triton_package"
+        echo "$wanted" >"$stamp"
     fi
     export OPSPEC_PYTHON=$PWD/.deps/python/bin/python
 }

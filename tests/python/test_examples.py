@@ -1,6 +1,5 @@
 """The examples and the starter plug-ins do what they say."""
 
-import importlib.util
 import re
 import shutil
 
@@ -57,10 +56,15 @@ def test_the_cuda_kernel_without_its_barrier(opspec):
     assert MISMATCH in run(opspec, "cuda", "row_softmax.cu", edit=edit, more=["--emulate"]).verdicts
 
 
-@pytest.mark.skipif(not importlib.util.find_spec("triton"), reason="Triton is not installed")
 def test_the_triton_kernel_in_its_interpreter(opspec):
     outcome = run(opspec, "triton", "row_softmax.py", env={"TRITON_INTERPRET": "1"})
     assert outcome.verdicts == [PASS] * 12
+
+
+def test_the_triton_kernel_with_zeros_past_the_end_of_a_row(opspec):
+    edit = ('other=-float("inf")', "other=0")
+    outcome = run(opspec, "triton", "row_softmax.py", edit=edit, env={"TRITON_INTERPRET": "1"})
+    assert sorted(outcome.verdicts) == [MISMATCH] * 4 + [PASS] * 8
 
 
 @pytest.mark.parametrize("language", ["c", "cu", "py"])
