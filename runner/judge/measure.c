@@ -343,14 +343,16 @@ static bool has_narrow_input(const Problem *problem) {
 }
 
 static bool may_yet_pass(const Problem *problem, const Check *check, int runs) {
-    enum { FEW = 4, VERY_MANY = 1 << 16 };
+    enum { FEW = 4, FEW_ROWS = 8, VERY_MANY = 1 << 16 };
     if (check->tolerance.kind != TOLERANCE_AUTO || check_passed(check) || runs == MOST_RUNS)
         return false;
     if (runs < USUAL_RUNS)
         return problem->further || check->wrong < VERY_MANY || !is_far_off(check, runs);
     bool is_near =
         check_multiple(check) < 1.5 && check->wrong < tensor_scalars(check->actual) / 100;
-    return check->wrong && (is_near || (check->wrong <= FEW && has_narrow_input(problem)));
+    // On a further run's data, one tie can change a whole row.
+    int64_t from_a_tie = MAX(FEW, problem->further ? tensor_scalars(check->actual) / FEW_ROWS : 0);
+    return check->wrong && (is_near || (check->wrong <= from_a_tie && has_narrow_input(problem)));
 }
 
 static Judgement give_up(const char *why) {

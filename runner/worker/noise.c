@@ -97,8 +97,9 @@ static inline double sum_bound(Adding step, double value, double size, double co
 
     double bound = step.unit * adding * (step.traits & SUM_CHOPPED ? 2 : 1) +
                    step.per_term * terms + count * step.underflow;
-    bool is_count = ((step.traits & SUM_COUNTS) != 0) & (given == total) & is_whole(total) &
-                    (total * step.unit < 0.25);
+    // A count is exact. Its mean is not, if that is a running one, as in Welford's method.
+    bool is_count = ((step.traits & SUM_COUNTS) != 0) & (step.divisor == 1) & (given == total) &
+                    is_whole(total) & (total * step.unit < 0.25);
     bound = is_count ? 0 : bound / step.divisor;
     return (is_random ? lesser(partial, total + 4 * norm) : partial) > step.largest ? INFINITY
                                                                                     : bound;
