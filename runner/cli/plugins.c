@@ -183,7 +183,8 @@ static bool is_kernel_known(Session *session, const Implementation *plugin, cons
     Arena *arena = &session->arena;
     const char *stem = plugin->is_script ? without_suffix(arena, kernel, "_check") : kernel;
     return is_known(session, kernel) || is_known(session, stem) ||
-           is_known(session, without_suffix(arena, stem, backward_suffix));
+           is_known(session, without_suffix(arena, stem, backward_suffix)) ||
+           (plugin->is_script && is_known(session, without_suffix(arena, kernel, "_inputs")));
 }
 
 // Offers the kernels for an operator, but for those that the plug-in has under their right names.

@@ -1,5 +1,5 @@
-// What a Python baseline tells of a custom operator beside its values: the shapes of its outputs,
-// and how far rounding moves them.
+// What a Python baseline gives beside its values: inputs, the shapes of its outputs, and how far
+// rounding moves them.
 #include "base/clock.h"
 #include "lane/call.h"
 #include "operator/evaluator.h"
@@ -138,6 +138,80 @@ Evaluator *baseline_evaluator(JobState *job) {
     return arena_copy(arena, &script, sizeof script);
 }
 
+bool baseline_makes_inputs(const JobState *job) {
+    const Case *test_case = job->test_case;
+    return test_case->baseline_kind == BASELINE_IMPLEMENTATION && !test_case->invalid &&
+           implementation_makes_inputs(test_case->baseline, test_case->problem.op);
+}
+
+// The inputs, and for each that the spec leaves open an output like it.
+static Call call_for_inputs(const Case *test_case, Arena *arena) {
+    Problem *problem = ARENA_NEW(arena, Problem, 1);
+    *problem = (Problem){.op = test_case->problem.op,
+                         .attrs = test_case->problem.attrs,
+                         .in_count = test_case->problem.in_count,
+                         .out_count = test_case->problem.in_count};
+    Call call = {problem};
+    for (int i = 0; i < test_case->operand_count && test_case->operands[i].role == ROLE_INPUT;
+         i++) {
+        *ARENA_PUSH(arena, call.operands, call.operand_count) = test_case->operands[i];
+        call.operands[i].is_scratch = true;
+    }
+    for (int i = 0, count = call.operand_count; i < count; i++) {
+        Operand made = call.operands[i];
+        if (test_case->recipes[i].kind != RECIPE_OPERATOR || made.shares != NOT_SHARED ||
+            made.tensor.sparse)
+            continue;
+        made.role = ROLE_OUTPUT;
+        made.tensor.data = NULL;
+        *ARENA_PUSH(arena, call.operands, call.operand_count) = made;
+    }
+    return widen_call(call, NULL, arena);
+}
+
+static void replace_data(Tensor *input, const Tensor *made, Arena *arena) {
+    Tensor rounded = *input;
+    rounded.data = arena_bulk(arena, tensor_bytes(input));
+    tensor_convert(made, &rounded);
+    input->is_random &= memcmp(input->data, rounded.data, tensor_bytes(input)) == 0;
+    memcpy(input->data, rounded.data, tensor_bytes(input));
+}
+
+static TrialVerdict take_baselines_inputs(JobState *job, Arena *arena) {
+    Case *test_case = job->test_case;
+    Call call = call_for_inputs(test_case, arena);
+    if (!call.operand_count || call.operands[call.operand_count - 1].role != ROLE_OUTPUT)
+        return VERDICT_PASS;
+    Request request = make_request(job, job->baseline, &call, DUTY_INPUTS, 1);
+    request.op = arena_format(arena, "%s_inputs", request.op);
+    request.order = data_set_seed(test_case, &job->data);
+    KernelRun run = call_worker(job, job->baseline, &request, arena);
+    const char *trouble = find_trouble(job, &run);
+    if (trouble)
+        return make_verdict(job, has_declined(&run) ? REASON_UNSUPPORTED : REASON_BASELINE, "%s",
+                            trouble);
+    for (int slot = 0; slot < test_case->problem.in_count; slot++)
+        if (run.outputs[slot].data)
+            replace_data(test_case->problem.in[slot], &run.outputs[slot], arena);
+    inputs_settle(test_case, arena);
+    return VERDICT_PASS;
+}
+
+TrialVerdict make_trial_inputs(JobState *job) {
+    Text why = {0};
+    if (!inputs_make(job->test_case, &job->data, job->trial_arena, &why))
+        return make_verdict(job, REASON_INTERNAL, "an input cannot be read: %s",
+                            text_finish(&why, job->trial_arena));
+    if (!baseline_makes_inputs(job))
+        return VERDICT_PASS;
+    if (job->baseline->is_decided)
+        return verdict_without_baseline(job);
+    Arena arena = {0};
+    TrialVerdict verdict = take_baselines_inputs(job, &arena);
+    arena_free(&arena);
+    return verdict;
+}
+
 static TrialVerdict take_shapes(JobState *job) {
     Case *test_case = job->test_case;
     Arena *arena = job->trial_arena;
@@ -145,9 +219,9 @@ static TrialVerdict take_shapes(JobState *job) {
     if (job->baseline->is_decided)
         return verdict_without_baseline(job);
     job->data = (DataSet){job->impls->result->seed, job->variant};
-    if (!inputs_make(test_case, &job->data, arena, &why))
-        return make_verdict(job, REASON_INTERNAL, "an input cannot be read: %s",
-                            text_finish(&why, arena));
+    TrialVerdict verdict = make_trial_inputs(job);
+    if (verdict.reason)
+        return verdict;
     Problem forward = test_case->problem;
     forward.backward = false;
     Call call = widen_call(call_of_case(test_case), NULL, arena);

@@ -89,9 +89,7 @@ static uint64_t seed_of_fills(const DataSet *set) {
     return set->redraw ? fill_random_bits(set->seed, (uint64_t)set->redraw) : set->seed;
 }
 
-// The seed of all data that the spec does not write. No two cases share it, so what a kernel has
-// kept from one cannot be the right answer for another.
-static uint64_t seed_of_case(const Case *test_case, const DataSet *set) {
+uint64_t data_set_seed(const Case *test_case, const DataSet *set) {
     uint64_t seed = fill_key(seed_of_fills(set), set->variant);
     for (int i = 0; i < test_case->operand_count; i++) {
         const Shape *shape = &test_case->operands[i].tensor.shape;
@@ -109,6 +107,13 @@ static void settle(Case *test_case, int index, Arena *arena) {
     recipe_override(recipe, &operand->tensor);
     if (!operand->tensor.sparse)
         settle_overlap(&operand->tensor, &operand->layout, arena);
+}
+
+void inputs_settle(Case *test_case, Arena *arena) {
+    for (int i = 0; i < test_case->operand_count; i++)
+        if (test_case->operands[i].role == ROLE_INPUT &&
+            test_case->operands[i].shares == NOT_SHARED)
+            settle(test_case, i, arena);
 }
 
 static bool make_operand(Case *test_case, int index, const DataSet *set, uint64_t case_seed,
@@ -137,7 +142,7 @@ static bool make_operand(Case *test_case, int index, const DataSet *set, uint64_
 
 bool inputs_make(Case *test_case, const DataSet *set, Arena *arena, Text *why) {
     Problem *problem = &test_case->problem;
-    uint64_t case_seed = seed_of_case(test_case, set);
+    uint64_t case_seed = data_set_seed(test_case, set);
     problem->further = set->further;
     problem->first_row = set->first_row;
     for (int i = 0; i < test_case->operand_count; i++)
@@ -158,10 +163,7 @@ bool inputs_make(Case *test_case, const DataSet *set, Arena *arena, Text *why) {
     if (!set->further || !set->further->rework)
         return true;
     set->further->rework(problem, input_domains(test_case, arena), case_seed);
-    for (int i = 0; i < test_case->operand_count; i++)
-        if (test_case->operands[i].role == ROLE_INPUT &&
-            test_case->operands[i].shares == NOT_SHARED)
-            settle(test_case, i, arena);
+    inputs_settle(test_case, arena);
     return true;
 }
 

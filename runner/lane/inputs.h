@@ -25,12 +25,19 @@ bool data_set_next(DataSet *set, const Case *test_case, int64_t longest_sum, Are
 // Whether all that is random differs from the case's own data, and all is meant to be finite.
 bool data_set_is_fresh(const DataSet *set, const Case *test_case);
 
+// The seed of all data that the spec does not write. No two cases share it, so what a kernel has
+// kept from one cannot be the right answer for another.
+uint64_t data_set_seed(const Case *test_case, const DataSet *set);
+
 // For a failure's message: what found it, or NULL for the case's own data.
 const char *data_set_describe(const DataSet *set, Arena *arena);
 
 // Gives every input, and every output whose old contents count, its data. False, with the reason,
 // if a file cannot be read.
 bool inputs_make(Case *test_case, const DataSet *set, Arena *arena, Text *why);
+
+// After the inputs have been changed: applies `set` again, and what overlapping layouts demand.
+void inputs_settle(Case *test_case, Arena *arena);
 
 // Why the case is invalid, by its arguments or by the data just made; or NULL.
 const char *case_fault(const Case *test_case, Arena *arena);

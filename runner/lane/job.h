@@ -86,6 +86,12 @@ TrialVerdict verdict_without_baseline(const JobState *job);
 
 // baseline.c
 
+// Whether the baseline has a function that makes inputs.
+bool baseline_makes_inputs(const JobState *job);
+
+// As inputs_make() for job->data, and then with what that function gives. A pass, or why not.
+TrialVerdict make_trial_inputs(JobState *job);
+
 // Finishes a case whose shapes wait for the baseline, or else decides every implementation.
 void infer_shapes(JobState *job);
 

@@ -12,7 +12,7 @@
 //           reference.c       or runs the reference in its place
 //           stepwise.c        or to run a formula's steps one by one
 //         compare.c        c. compares the outputs with the reference, a baseline or the spec
-//           baseline.c        a Python baseline may give their shapes and allowances too
+//           baseline.c        a Python baseline may give their shapes and allowances, and inputs
 //       explain.c          after a failure: the diagnosis, and --dump
 //       bench.c            after a pass: what --bench measured
 //

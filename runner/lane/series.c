@@ -184,7 +184,8 @@ static bool takes_part(const JobState *job, ImplState *impl) {
     if (expects || (!problem->op->forward && !job->is_measured))
         return false;
     if (job->data.probe)
-        return has_only_auto(settings, problem) && sums_can_be_exact(problem, &settings->precision);
+        return has_only_auto(settings, problem) && !baseline_makes_inputs(job) &&
+               sums_can_be_exact(problem, &settings->precision);
     if (further && ((further->is_special && settings->is_finite) ||
                     (further->needs_auto && !has_only_auto(settings, problem)) ||
                     (further->is_for_plugins && !impl->implementation->plugin)))

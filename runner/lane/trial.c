@@ -227,16 +227,13 @@ static const char *find_refusal(JobState *job, const ImplState *impl) {
 
 bool run_trial(JobState *job, ImplState **impls, int count) {
     arena_reset(job->trial_arena);
-    Text why = {0};
-    if (!inputs_make(job->test_case, &job->data, job->trial_arena, &why)) {
-        for (int i = 0; i < count; i++) {
-            impls[i]->run = (KernelRun){0};
-            impls[i]->verdict = make_verdict(job, REASON_INTERNAL, "an input cannot be read: %s",
-                                             text_string(&why));
-        }
-        text_free(&why);
-        return false;
+    TrialVerdict of_inputs = make_trial_inputs(job);
+    for (int i = 0; of_inputs.reason && i < count; i++) {
+        impls[i]->run = (KernelRun){0};
+        impls[i]->verdict = of_inputs;
     }
+    if (of_inputs.reason)
+        return false;
     Problem *problem = &job->test_case->problem;
     problem->evaluator = find_evaluator(job);
     const char *refusal = find_refusal(job, impls[0]);

@@ -56,6 +56,10 @@ bool implementation_checks(const Implementation *implementation, const Operator 
            has_kernel(implementation, op, backward ? "_backward_check" : "_check");
 }
 
+bool implementation_makes_inputs(const Implementation *implementation, const Operator *op) {
+    return implementation->is_script && has_kernel(implementation, op, "_inputs");
+}
+
 static bool uses_any(const Problem *problem, const char *operators) {
     for (int i = 0; i < problem->step_count; i++)
         if (problem->steps[i].op && words_have(operators, problem->steps[i].op->name))

@@ -70,6 +70,9 @@ bool implementation_has(const Implementation *implementation, const Operator *op
 // Whether it is a script with a function that judges the operator's outputs in this direction.
 bool implementation_checks(const Implementation *implementation, const Operator *op, bool backward);
 
+// Likewise, with one that makes the operator's inputs.
+bool implementation_makes_inputs(const Implementation *implementation, const Operator *op);
+
 // What it is known to get wrong in this further run of the problem, or NULL.
 const char *implementation_known_fault(const Implementation *implementation, const Problem *problem,
                                        const FurtherRun *run);

@@ -50,6 +50,7 @@ typedef enum Duty {
     DUTY_TIMED,    // a kernel, which is run many times over before the run that counts
     DUTY_MEASURE,  // as DUTY_BASELINE, with the rounding errors that Request.rounding asks for
     DUTY_SHAPES,   // as run 0 of that, forward and with no outputs, for Reply.results
+    DUTY_INPUTS,   // widened; output i is new data for input i, made with Request.order as the seed
 } Duty;
 
 // For DUTY_MEASURE and DUTY_SHAPES. With Request.order it settles every error that is drawn.

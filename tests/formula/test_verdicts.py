@@ -327,3 +327,22 @@ def test_what_a_baseline_keeps_between_calls_is_no_rounding(opspec):
     outcome = run_with_baseline(opspec, "", baseline, "def f(x): return x * 5")
     assert outcome.verdicts == [("error", "baseline")]
     assert "other results each time" in outcome.result["message"]
+
+
+def test_a_tie_that_rounding_seldom_makes_may_change_a_row(opspec):
+    """The two best scores differ by 1.8 units of roundoff, and PyTorch rounds them to one value."""
+    spec = """
+        name: causal_attention-backward
+        op: custom.attend
+        direction: backward
+        matrix: {dtype: [bf16], seed: [7172]}
+        dtype: $dtype
+        seed: $seed
+        inputs: {q: &heads {shape: [2, 2, 37, 24]}, k: *heads, v: *heads}
+        formula:
+          scores: (q @ transpose(k, perm=[0, 1, 3, 2])) * 0.2
+          ones: cast(scores < scores, to=i64) + 1
+          future: cum_sum(ones, axis=3) > cum_sum(ones, axis=2)
+          y: softmax(where(future, -inf, scores)) @ v
+    """
+    assert opspec.run_spec(spec, "--impl", "torch").verdicts == [PASS]

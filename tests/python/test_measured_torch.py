@@ -208,6 +208,16 @@ def test_a_sum_of_equal_terms_may_lean():
     assert Baseline(torch.sum, x, is_random=False).accepts(in_order)
 
 
+def test_a_running_mean_rounds_even_if_the_total_is_whole():
+    x = (normal(189) * 16).round() / 16 - 128
+    x[0] -= x.sum().frac()
+    mean = torch.tensor(0.0)
+    for count, value in enumerate(x, 1):
+        mean += (value - mean) / count
+    assert Baseline(torch.mean, x, is_random=False).accepts(mean)
+    assert Baseline(torch.mean, x, is_random=False).accepts(x.mean() * (1 + 2**-20))
+
+
 def test_anything_passes_where_a_step_may_overflow():
     x = torch.tensor([300.0, 3], dtype=F16)
     baseline = Baseline(lambda x: x * x / x, x)

@@ -137,3 +137,56 @@ def test_a_wrong_name_for_dy_is_told_the_right_one(opspec):
     plugin = opspec.write("mine.py", "def pick_backward(x, ids, w, grad): return grad")
     message = opspec.run_spec(BACKWARD, "--plugin", plugin).result["message"]
     assert 'names "grad", but there are only x, ids, w, dproduct' in message
+
+
+TREE = """
+    op: custom.mix
+    baseline: base
+    dtype: bf16
+    inputs: {shares: {shape: [9, 5]}, parents: {shape: [9], dtype: i32}}
+"""
+MIX = """
+import numpy as np
+def mix(shares, parents):
+    return shares[parents]
+"""
+PICKY_MIX = MIX.replace(
+    "    return",
+    """    assert (0 <= parents).all() and (parents <= np.arange(9)).all() and not (shares < 0).any()
+    print(parents, file=open("seen", "a"))
+    return""",
+)
+
+
+def test_a_baseline_makes_its_inputs_as_the_manual_shows(opspec):
+    manual = (ROOT / "docs/plugins.md").read_text()
+    maker = re.search(r"(def mix_inputs.*?)```", manual, re.DOTALL)[1]
+    assert run(opspec, TREE, PICKY_MIX, MIX + maker).verdicts == [PASS]
+    assert len(set((opspec.folder / "seen").read_text().splitlines())) > 5
+    wrong = MIX.replace("[parents]", "[np.maximum(parents, 1)]")
+    assert run(opspec, TREE, wrong, MIX + maker).verdicts == [MISMATCH]
+
+
+def test_made_inputs_follow_the_seed_and_yield_to_written_ones(opspec):
+    base = MIX + "def mix_inputs(): return {'parents': np.random.permutation(9)}"
+    first, second = (run(opspec, TREE, MIX, base).result for _ in range(2))
+    assert first["input_hash"] == second["input_hash"]
+    written = TREE.replace("i32", "i32, fill: {ramp: [0, 1]}").replace(
+        "5]", "5], fill: {constant: 1}"
+    )
+    assert run(opspec, written, PICKY_MIX, base).verdicts == [PASS]
+
+
+@pytest.mark.parametrize(
+    ("made", "words"),
+    [
+        ("np.zeros(9)", "must return a dict with keys from shares, parents"),
+        ("{'parent': np.zeros(9)}", "must return a dict with keys from shares, parents"),
+        ("{'parents': np.zeros(8, int)}", "returned the shape [8], not [9]"),
+        ("{'parents': np.full(9, 0.5)}", "returned float64, not int32"),
+    ],
+)
+def test_made_inputs_that_do_not_fit_are_the_baselines_error(opspec, made, words):
+    outcome = run(opspec, TREE, MIX, MIX + f"def mix_inputs(): return {made}")
+    assert outcome.verdicts == [BASELINE]
+    assert words in outcome.result["message"]

@@ -13,6 +13,7 @@ class Duty(enum.IntEnum):
     TIMED = 3
     MEASURE = 4
     SHAPES = 5
+    INPUTS = 6
 
 
 class Tensor(NamedTuple):

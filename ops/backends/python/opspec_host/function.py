@@ -2,6 +2,8 @@
 
 import functools
 import inspect
+import random
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -10,7 +12,7 @@ import numpy as np
 from .arrays import Arrays
 from .call import Call, Duty, Tensor
 from .errors import Refusal, Status
-from .results import store_results
+from .results import accept, flatten, store_results, store_values
 
 
 class Output(NamedTuple):
@@ -122,6 +124,26 @@ class Function:
             raise Refusal(Status.MISUSE, f"{self.name} returned a {kind}, not a bool or None")
         if not verdict:
             raise Refusal(Status.MISMATCH, f"{self.name} returned {verdict}")
+
+    def make_inputs(self, call: Call) -> None:
+        """Runs it as a NAME_inputs."""
+        seed = call.rounding.seed % 2**32
+        random.seed(seed)
+        np.random.seed(seed)
+        if "torch" in sys.modules:
+            sys.modules["torch"].default_generator.manual_seed(seed)
+        drawn = _by_name(call.inputs, call.list_names, self.arrays.view)
+        known = {"seed": seed} | drawn | self.attributes(call)
+        named, _, takes_all = self.parameters
+        made = self.function(**{key: known[key] for key in known if takes_all or key in named})
+        if not isinstance(made, dict) or not made.keys() <= set(call.input_names):
+            names = ", ".join(call.input_names)
+            raise Refusal(Status.MISUSE, f"{self.name} must return a dict with keys from {names}")
+        ports = {port: iter(flatten(made.get(port, drawn[port]))) for port in drawn}
+        items = [x and next(ports[x.port], None) for x in call.inputs]
+        pairs = [(y, item) for y, item in zip(call.outputs, items, strict=True) if y]
+        results = [(y, accept(item, y, call, self.arrays)) for y, item in pairs]
+        store_values(results, call, self.arrays)
 
     def lacks(self, name: str, why: str) -> Refusal:
         return Refusal(Status.UNSUPPORTED, f'{why}, and {self.name} does not name "{name}"')

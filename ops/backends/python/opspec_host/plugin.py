@@ -134,6 +134,8 @@ class Plugin:
             baseline.differentiate(self.forward_of(call), call)
         elif call.duty == Duty.CHECK:
             function.check(call)
+        elif call.duty == Duty.INPUTS:
+            function.make_inputs(call)
         elif call.duty == Duty.MEASURE:
             baseline.measure(function, call)
         else:
