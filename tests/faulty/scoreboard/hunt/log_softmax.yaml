@@ -1,0 +1,3 @@
+op: log_softmax
+implementations: []
+inputs: {x: {shape: [16, 100]}}

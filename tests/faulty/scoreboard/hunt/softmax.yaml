@@ -1,0 +1,3 @@
+op: softmax
+implementations: []
+inputs: {x: {shape: [8, 100]}}

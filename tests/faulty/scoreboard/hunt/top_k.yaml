@@ -1,0 +1,4 @@
+op: top_k
+implementations: []
+inputs: {x: {shape: [4, 200]}}
+attrs: {k: 5}
