@@ -77,6 +77,8 @@ static double laid_out(const Operand *operand) {
     double dense = (double)tensor_bytes(tensor);
     if (tensor->sparse)
         return dense + (double)sizeof(int32_t) * (double)tensor->shape.sizes[0];
+    if (operand->layout.packing)
+        return 2 * dense; // the stored words, in the lane and in the worker
     double body = (double)operand->layout.extent * dtype_info(tensor->dtype)->size;
     double own = operand->shares != NOT_SHARED   ? 0
                  : dtype_bits(tensor->dtype) < 8 ? 1.5 * body

@@ -4,6 +4,8 @@
 
 #include <xxhash.h>
 
+#include "tensor/packing.h"
+
 // Timing repeats a slow kernel fewer times than this, and a quick one for under a second.
 enum { TIMED_RUNS = 10 };
 
@@ -163,6 +165,22 @@ static Call without_unwanted(Call all, Arena *arena) {
     return call;
 }
 
+static Call with_inputs_packed(Call call, Arena *arena) {
+    const Operand *plain = call.operands;
+    call.operands = arena_copy(arena, plain, (size_t)call.operand_count * sizeof *plain);
+    for (int i = 0; i < call.operand_count; i++) {
+        Operand *operand = &call.operands[i];
+        Packing packing = operand->layout.packing;
+        if (!packing)
+            continue;
+        const Tensor *scales = packing_find_scales(plain, call.operand_count, i);
+        operand->tensor = packing_store(packing, &plain[i].tensor, scales, arena);
+        operand->layout = layout_contiguous(&operand->tensor.shape);
+        operand->layout.packing = packing;
+    }
+    return call;
+}
+
 KernelRun call_kernel(JobState *job, const ImplState *impl, int64_t repeat, Arena *arena) {
     if (implementation_is_reference(impl->implementation))
         return call_reference(job->test_case, &impl->settings.precision, impl_timeout(job, impl),
@@ -179,6 +197,7 @@ KernelRun call_kernel(JobState *job, const ImplState *impl, int64_t repeat, Aren
     } else if (impl != job->baseline && job->is_timed && repeat == 1) {
         duty = DUTY_TIMED;
     }
+    call = with_inputs_packed(call, job->trial_arena);
     Request request = make_request(job, impl, &call, duty, repeat);
     return call_worker(job, impl, &request, arena);
 }

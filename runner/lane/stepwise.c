@@ -92,7 +92,8 @@ static const char *run_step(Machine *machine, const Program *program, int number
 static bool is_plain(const Case *test_case) {
     for (const Operand *operand = test_case->operands;
          operand < test_case->operands + test_case->operand_count; operand++)
-        if (!layout_is_contiguous(&operand->layout, &operand->tensor.shape) || operand->write_add)
+        if (!layout_is_contiguous(&operand->layout, &operand->tensor.shape) ||
+            operand->layout.packing || operand->write_add)
             return false;
     return true;
 }

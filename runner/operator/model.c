@@ -198,6 +198,7 @@ bool precision_equal(const Precision *a, const Precision *b) {
     return a->accumulate == b->accumulate && a->operands == b->operands &&
            a->intermediates == b->intermediates && a->algorithm == b->algorithm &&
            a->table == b->table && a->has_f16_operands == b->has_f16_operands &&
+           a->has_i8_operands == b->has_i8_operands &&
            a->flushes_subnormals == b->flushes_subnormals;
 }
 

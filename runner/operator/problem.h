@@ -58,6 +58,7 @@ typedef struct Precision {
     double table;            // that a function's argument and result are rounded to
     bool flushes_subnormals; // of any type, in inputs too
     bool has_f16_operands;   // and not TF32, which has the same roundoff and a wider range
+    bool has_i8_operands;    // a kernel may quantise its activations; `operands` is then 0
 } Precision;
 
 bool precision_equal(const Precision *a, const Precision *b);

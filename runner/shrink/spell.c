@@ -125,6 +125,7 @@ const char *spell_judging(const Problem *problem, const Settings *settings, Aren
     spell_roundoff(&entries, "accumulate", precision->accumulate, "f16");
     spell_roundoff(&entries, "operands", precision->operands,
                    precision->has_f16_operands ? "f16" : "tf32");
+    text_add(&entries, precision->has_i8_operands ? ", operands: i8" : "");
     spell_roundoff(&entries, "intermediates", precision->intermediates, "f16");
     if (precision->algorithm != ALGORITHM_PLAIN)
         text_format(&entries, ", algorithm: %s",

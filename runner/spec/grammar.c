@@ -125,6 +125,8 @@ static const Key tolerance_keys[] = {
                                                  .keys = tolerance_keys
 
 static const Form float_format = {.scalar = SCALAR_CHOICE, .choices = "f64 f32 tf32 f16 bf16 own"};
+static const Form operand_format = {.scalar = SCALAR_CHOICE,
+                                    .choices = "f64 f32 tf32 f16 bf16 i8 own"};
 static const Form table_format = {.scalar = SCALAR_CHOICE, .choices = "f16 bf16"};
 static const Form subnormals = {.scalar = SCALAR_CHOICE, .choices = "zero"};
 static const Form algorithm = {.scalar = SCALAR_CHOICE, .choices = "winograd one_pass"};
@@ -133,7 +135,7 @@ static const Form precision = {
     "a map such as {accumulate: f16}",
     "precision",
     .keys = KEYS({"accumulate", &float_format, "The type that sums may be kept in"},
-                 {"operands", &float_format, "The type that factors may be rounded to"},
+                 {"operands", &operand_format, "The type that factors may be rounded to"},
                  {"intermediates", &float_format, "The type that inner results may be rounded to"},
                  {"algorithm", &algorithm, "A known way to compute that loses more accuracy"},
                  {"table", &table_format, "The type of a table that functions are looked up in"},

@@ -4,6 +4,7 @@
 #include "spec/custom.h"
 #include "spec/formulas.h"
 #include "spec/names.h"
+#include "tensor/packing.h"
 
 ParsedOperand *operands_add(Operands *operands, Role role, int slot, const PortDecl *port,
                             const Node *node, const char *name) {
@@ -110,6 +111,28 @@ static void list_tensors(Reader *reader, Role role, Tensor ***list, int count) {
             (*list)[test_case->operands[i].slot] = &test_case->operands[i].tensor;
 }
 
+static void check_packing(Operands *operands, int index) {
+    Reader *reader = operands->reader;
+    const Case *test_case = reader->test_case;
+    const Operand *operand = &test_case->operands[index];
+    const Node *node = operands->items[index]->node, *layout = node_get(node, "layout");
+    const Tensor *scales =
+        packing_find_scales(test_case->operands, test_case->operand_count, index);
+    Text why = {0};
+    if (operand->role != ROLE_INPUT || operand->shares != NOT_SHARED)
+        text_add(&why, "a packed layout is for an input with memory of its own");
+    else if (packing_fits(operand->layout.packing, &operand->tensor, scales, &why))
+        return;
+    diagnostic_hint(REJECT(reader->store,
+                           layout ? layout
+                           : node ? node
+                                  : reader->keys[KEY_OP],
+                           "%s cannot be packed as %s", operand->tensor.name,
+                           packing_name(operand->layout.packing)),
+                    "%s", text_string(&why));
+    text_free(&why);
+}
+
 static void finish(Operands *operands) {
     Reader *reader = operands->reader;
     Case *test_case = reader->test_case;
@@ -127,6 +150,9 @@ static void finish(Operands *operands) {
         if (operand->role == ROLE_STEP)
             ((Step *)problem->steps)[operand->slot].b = &operand->tensor;
     }
+    for (int i = 0; i < operands->count; i++)
+        if (test_case->operands[i].layout.packing)
+            check_packing(operands, i);
     problem->write_add = write_add;
     list_tensors(reader, ROLE_INPUT, &problem->in, problem->in_count);
     list_tensors(reader, ROLE_DY, &problem->dy, problem->dy_count);

@@ -57,6 +57,7 @@ void precision_read(const Problem *problem, const Node *node, Settings *settings
         .has_f16_operands =
             read_roundoff(problem, values[OPERANDS]) == dtype_roundoff(OPSPEC_F16) &&
             !node_is_word(values[OPERANDS], "tf32"),
+        .has_i8_operands = node_is_word(values[OPERANDS], "i8"),
         .flushes_subnormals = values[SUBNORMALS] != NULL,
     };
 }
@@ -70,6 +71,7 @@ void precision_merge(const Settings *rule, Settings *settings) {
     if (keys & 1u << OPERANDS) {
         to->operands = from->operands;
         to->has_f16_operands = from->has_f16_operands;
+        to->has_i8_operands = from->has_i8_operands;
     }
     if (keys & 1u << INTERMEDIATES)
         to->intermediates = from->intermediates;

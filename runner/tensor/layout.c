@@ -92,7 +92,7 @@ bool layout_may_overlap(const Layout *layout, const Shape *shape) {
 }
 
 bool layout_equal(const Layout *a, const Layout *b, const Shape *shape) {
-    if (a->offset != b->offset || a->block_count != b->block_count)
+    if (a->offset != b->offset || a->block_count != b->block_count || a->packing != b->packing)
         return false;
     for (int block = 0; block < a->block_count; block++)
         if (a->block_axis[block] != b->block_axis[block] ||

@@ -4,15 +4,29 @@
 
 #include "tensor/shape.h"
 
+// See packing.h.
+typedef enum Packing {
+    PACKING_NONE,
+    PACKING_AWQ,
+    PACKING_GPTQ,
+    PACKING_GPTQ_ZEROS,
+    PACKING_Q4_0,
+    PACKING_Q8_0,
+    PACKING_128X4,
+    PACKING_4X128,
+} Packing;
+#define PACKING_NAMES "awq gptq gptq_zeros q4_0 q8_0 tiles_128x4 tiles_4x128"
+
 typedef struct Layout {
     int64_t strides[MAX_RANK];
     int64_t padded[MAX_RANK];
     int block_count;
     int block_axis[OPSPEC_MAX_BLOCKS];
     int64_t block_size[OPSPEC_MAX_BLOCKS];
-    int64_t offset; // of element [0, ..., 0] in the buffer
-    int64_t extent; // elements in the buffer, gaps and padding included
-    bool any;       // contiguous, unless the implementation picks another
+    int64_t offset;  // of element [0, ..., 0] in the buffer
+    int64_t extent;  // elements in the buffer, gaps and padding included
+    bool any;        // contiguous, unless the implementation picks another
+    Packing packing; // if there is one, the rest is contiguous
 } Layout;
 
 // The names that layout_named() takes besides tags such as nChw16c, between spaces.

@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
-const char layout_names[] = "contiguous channels_last transposed strided view unaligned any";
+#include "tensor/packing.h"
+
+const char layout_names[] =
+    "contiguous channels_last transposed strided view unaligned any " PACKING_NAMES;
 
 // The order of the axes in memory, outermost first, and the blocks inside them.
 typedef struct Arrangement {
@@ -148,11 +151,13 @@ LayoutStatus layout_named(const char *name, const Shape *shape, Layout *layout, 
         return lower("contiguous", &margins, shape, layout, why);
     }
     bool is_unaligned = strcasecmp(name, "unaligned") == 0, is_any = strcasecmp(name, "any") == 0;
-    if (!is_unaligned && !is_any)
+    Packing packing = packing_parse(name);
+    if (!is_unaligned && !is_any && !packing)
         return lower(name, &(Margins){.spread = 1}, shape, layout, why);
     *layout = layout_contiguous(shape);
     layout->offset = is_unaligned;
     layout->extent += is_unaligned;
     layout->any = is_any;
+    layout->packing = packing;
     return LAYOUT_OK;
 }

@@ -5,6 +5,7 @@ tensor_sources = files(
   'layout.c',
   'layout_names.c',
   'pack.c',
+  'packing.c',
   'philox.c',
   'poison.c',
   'shape.c',

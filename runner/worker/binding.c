@@ -1,9 +1,13 @@
 #include "worker/binding.h"
 
+#include "tensor/packing.h"
+
 static void describe(const Operand *operand, opspec_tensor *view) {
     *view = (opspec_tensor){.name = operand->tensor.name,
                             .dtype = operand->tensor.dtype,
-                            .write_add = operand->write_add};
+                            .write_add = operand->write_add,
+                            .dtype_name = dtype_name(operand->tensor.dtype),
+                            .packing = packing_name(operand->layout.packing)};
     layout_export(&operand->layout, &operand->tensor.shape, view);
 }
 

@@ -89,6 +89,7 @@ static void add_tensor(const opspec_tensor *tensor, Text *json) {
     text_add(json, "],");
     add_memory(tensor, json);
     text_add(json, tensor->write_add ? ",true" : ",false");
+    text_format(json, ",\"%s\"", tensor->packing ? tensor->packing : "");
     const opspec_sparse *sparse = tensor->sparse;
     if (sparse) {
         text_format(json, ",[\"%s\",%s,", sparse->format == OPSPEC_CSR ? "csr" : "coo",

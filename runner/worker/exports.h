@@ -4,8 +4,8 @@
 
 #include "wire/messages.h"
 
-// Whether 4-bit elements lie two to a byte. An interpreter's arrays hold them one to a byte.
-extern const bool exports_pack_halves;
+// Whether 4-bit elements lie two to a byte. NumPy's arrays hold them one to a byte.
+extern bool exports_pack_halves;
 
 // Gives the module's handle, or NULL with the readiness and message of `greeting` set.
 void *exports_open(const char *path, Arena *arena, Greeting *greeting);

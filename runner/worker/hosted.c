@@ -24,6 +24,9 @@ OPSPEC_EXPORT void opspec_host_say(const char *key, const char *value);
 // During `run` with DUTY_SHAPES, for each result in turn. False if no reply can hold it.
 OPSPEC_EXPORT bool opspec_host_add_result(const char *dtype, int rank, const int64_t *sizes);
 
+// During `load`, for a module that is to get 4-bit elements two to a byte.
+OPSPEC_EXPORT void opspec_host_pack_halves(void);
+
 // During `load`, for a module whose tensors lie on a GPU. The arguments are opspec_device's.
 OPSPEC_EXPORT void opspec_host_use_device(void *(*allocate)(size_t), void (*deallocate)(void *),
                                           void (*upload)(void *, const void *, size_t),
@@ -154,7 +157,11 @@ int exports_repeat(const opspec_kernel *kernel, opspec_call *call, int64_t count
     return pass_on(call, hosted.host.repeat(count));
 }
 
-const bool exports_pack_halves = false;
+bool exports_pack_halves;
+
+void opspec_host_pack_halves(void) {
+    exports_pack_halves = true;
+}
 
 void *exports_open(const char *path, Arena *arena, Greeting *greeting) {
     int status = hosted.host.load(path);
@@ -173,7 +180,8 @@ void *exports_open(const char *path, Arena *arena, Greeting *greeting) {
                                     .run = run,
                                     .takes = OPSPEC_STRIDED | OPSPEC_UNALIGNED | OPSPEC_POST |
                                              OPSPEC_MIXED_TYPES | OPSPEC_WRITE_ADD | OPSPEC_INPLACE,
-                                    .options = text_string(&hosted.options)};
+                                    .options = text_string(&hosted.options),
+                                    .packings = PACKING_NAMES};
     return &hosted;
 }
 

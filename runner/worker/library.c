@@ -4,7 +4,7 @@
 #include "worker/exports.h"
 #include "worker/rebind.h"
 
-const bool exports_pack_halves = true;
+bool exports_pack_halves = true;
 
 void *exports_open(const char *path, Arena *arena, Greeting *greeting) {
     int earlier = loaded_count();

@@ -1,5 +1,7 @@
 #include "worker/support.h"
 
+#include "base/words.h"
+#include "tensor/packing.h"
 #include "worker/buffer.h"
 
 static bool takes(const opspec_kernel *kernel, uint32_t need, const char *subject,
@@ -32,13 +34,30 @@ static bool takes_write(const opspec_kernel *kernel, const Operand *operand, Tex
            takes(kernel, OPSPEC_INPLACE, name, "is written in place (see OPSPEC_INPLACE)", why);
 }
 
+static bool is_listed(const char *names, const char *name) {
+    return names && words_have(names, name);
+}
+
+static bool takes_packing(const opspec_kernel *kernel, const Operand *operand, Text *why) {
+    const char *name = packing_name(operand->layout.packing);
+    if (!name || is_listed(kernel->packings, name))
+        return true;
+    text_format(why, "%s is packed as %s (see .packings)", operand->tensor.name, name);
+    return false;
+}
+
+static bool takes_type(const opspec_kernel *kernel, Dtype dtype) {
+    return kernel->dtypes & dtype || is_listed(kernel->dtype_names, dtype_name(dtype)) ||
+           (!kernel->dtypes && !kernel->dtype_names);
+}
+
 static bool takes_types(const opspec_kernel *kernel, const Request *request, Text *why) {
     Dtype seen = 0;
     for (int i = 0; i < request->operand_count; i++) {
         const Tensor *tensor = &request->operands[i].tensor;
         if (request->operands[i].fixed_type)
             continue;
-        if (kernel->dtypes && !(kernel->dtypes & tensor->dtype)) {
+        if (!takes_type(kernel, tensor->dtype)) {
             text_format(why, "the kernel does not take %s", dtype_name(tensor->dtype));
             return false;
         }
@@ -49,6 +68,9 @@ static bool takes_types(const opspec_kernel *kernel, const Request *request, Tex
 }
 
 bool kernel_supports(const opspec_kernel *kernel, const Request *request, Text *why) {
+    for (int i = 0; i < request->operand_count; i++)
+        if (!takes_packing(kernel, &request->operands[i], why))
+            return false;
     if (!takes_types(kernel, request, why))
         return false;
     for (int i = 0; i < request->operand_count; i++)

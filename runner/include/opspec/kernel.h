@@ -19,7 +19,9 @@
 #define OPSPEC_MESSAGE_SIZE 4096
 #define OPSPEC_LABEL_SIZE 128
 
-/* One bit each, so that `|` makes a set of them. */
+/* One bit each, so that `|` makes a set of them. Every type also has its name, as in a spec. Types
+ * that come once the bits have run out have only that, and 0 here. A kernel gets such a type only
+ * if its `dtype_names` ask for it. */
 typedef uint32_t opspec_dtype;
 enum {
     OPSPEC_F64 = 1 << 0,
@@ -100,6 +102,11 @@ struct opspec_tensor {
 
     int32_t write_add;           /* an output: add the result to what it holds */
     const opspec_sparse *sparse; /* NULL if dense */
+
+    const char *dtype_name; /* such as "bf16" */
+
+    /* NULL, or a packed layout such as "awq". All else then describes the words that are stored. */
+    const char *packing;
 };
 
 enum { OPSPEC_ATTR_INT, OPSPEC_ATTR_REAL, OPSPEC_ATTR_TEXT };
@@ -165,6 +172,8 @@ typedef struct opspec_kernel {
     const char *options;                /* the names of the options it reads, between spaces */
     int (*prepare)(opspec_call *call);  /* optional, untimed; `run` may follow several times */
     void (*release)(opspec_call *call); /* optional; follows every case, refused ones too */
+    const char *dtype_names; /* more types that it takes, between spaces; then 0 above takes none */
+    const char *packings;    /* the packed layouts that it takes, between spaces */
 } opspec_kernel;
 
 /* What a module says of itself when its process starts. */

@@ -10,7 +10,7 @@ import numpy as np
 from .call import Tensor
 from .errors import Refusal, Status
 
-# NumPy, ml_dtypes and PyTorch agree on these names. 4-bit elements come one to a byte.
+# NumPy, ml_dtypes and PyTorch agree on these names. In NumPy, 4-bit elements come one to a byte.
 DTYPE_NAMES = {
     "f64": "float64",
     "f32": "float32",
@@ -53,6 +53,9 @@ class Arrays(Protocol):
     def dtype(self, name: str) -> Any:
         """The library's type for one of opspec's."""
 
+    def stored(self, tensor: Tensor) -> Tensor:
+        """The tensor as bytes, if the library has no type for its elements."""
+
     def view(self, tensor: Tensor) -> Any:
         """An array on the tensor's own memory."""
 
@@ -86,6 +89,9 @@ class NumpyArrays:
 
     def dtype(self, name: str) -> Any:
         return _numpy_dtype(name)
+
+    def stored(self, tensor: Tensor) -> Tensor:
+        return tensor
 
     def view(self, tensor: Tensor) -> Any:
         dtype = _numpy_dtype(tensor.dtype)

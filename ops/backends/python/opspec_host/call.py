@@ -25,6 +25,7 @@ class Tensor(NamedTuple):
     size: int  # bytes that it spans
     offset: int  # elements from `address` to the first one
     write_add: bool
+    packing: str  # a packed layout, or a 4-bit type whose elements lie two to a byte, or ""
     sparse: list[Any] | None = None  # format, sorted, then rows, columns and values as tensors
 
     @property

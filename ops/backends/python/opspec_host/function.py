@@ -40,7 +40,7 @@ class Parameters(NamedTuple):
     takes_all: bool  # it has **
 
 
-EXTRAS = frozenset({"out", "outputs", "write", "options", "post", "precision", "report"})
+EXTRAS = frozenset({"out", "outputs", "write", "options", "post", "precision", "report", "packing"})
 
 _PRECISION_KEYS = ("accumulate", "operands", "intermediates")
 
@@ -74,6 +74,12 @@ class Function:
         )
 
     def run(self, call: Call, report: dict[str, object]) -> None:
+        if "packing" in self.parameters.named.difference(call.input_names, call.attrs):
+            inputs, dy, outputs = (
+                [tensor and self.arrays.stored(tensor) for tensor in tensors]
+                for tensors in (call.inputs, call.dy, call.outputs)
+            )
+            call = call._replace(inputs=inputs, dy=dy, outputs=outputs)
         arguments, extras = self.arguments(call, report, self.arrays.view)
         result = self.function(**arguments)
         if call.duty == Duty.TIMED:
@@ -94,6 +100,7 @@ class Function:
             "report": lambda: report,
             "options": lambda: call.options,
             "precision": lambda: dict(zip(_PRECISION_KEYS, call.precision, strict=True)),
+            "packing": lambda: _packings(call),
             "post": lambda: _steps(call, view),
             "outputs": lambda: self.outputs(call),
             "out": lambda: _for_each_output(call, view),
@@ -175,6 +182,9 @@ class Function:
                 raise self.lacks(name, f"the case gives {name}")
 
     def check_needs(self, call: Call, extras: frozenset[str]) -> None:
+        for name, packing in _packings(call).items():
+            if "packing" not in extras:
+                raise self.lacks("packing", f"{name} is packed as {packing}")
         if call.post and "post" not in extras:
             raise self.lacks("post", "the case has fused steps")
         if "out" not in extras and any(op == "accumulate" for op, _, _ in call.post):
@@ -214,6 +224,10 @@ def _by_name(tensors: list[Tensor | None], list_names: list[str], view: View) ->
         else:
             arrays[tensor.name] = _array(tensor, view)
     return arrays
+
+
+def _packings(call: Call) -> dict[str, str]:
+    return {t.name: t.packing for t in call.inputs + call.dy + call.outputs if t and t.packing}
 
 
 def _steps(call: Call, view: View) -> list[dict[str, Any]]:

@@ -121,6 +121,11 @@ class Plugin:
         }
 
     @property
+    def packs_halves(self) -> bool:
+        """Whether 4-bit elements are to lie two to a byte."""
+        return not isinstance(self.arrays, NumpyArrays)
+
+    @property
     def version(self) -> str:
         return str(getattr(self.module, "VERSION", ""))
 

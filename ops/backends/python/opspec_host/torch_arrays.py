@@ -8,16 +8,40 @@ from .arrays import DTYPE_NAMES, host_memory
 from .call import Tensor
 from .errors import Refusal, Status
 
+HALVES = ("i4", "u4", "f4e2m1")
+
 
 class TorchArrays:
     noun = "a PyTorch tensor"
     device = "cpu"
 
     def dtype(self, name: str) -> Any:
+        if name in HALVES:
+            why = f'PyTorch has no {name}; a kernel that names "packing" gets it as bytes'
+            raise Refusal(Status.UNSUPPORTED, why)
         dtype = getattr(torch, DTYPE_NAMES[name], None)
-        if dtype is None or name in ("i4", "u4"):  # names that no tensor can have
+        if dtype is None:
             raise Refusal(Status.UNSUPPORTED, f"PyTorch {torch.__version__} has no {name}")
         return dtype
+
+    def stored(self, tensor: Tensor) -> Tensor:
+        """The axis along which neighbours share a byte becomes half as long."""
+        if tensor.dtype not in HALVES or tensor.sparse:
+            return tensor
+        shape, strides = list(tensor.shape), [stride // 2 for stride in tensor.strides]
+        long = [axis for axis, size in enumerate(shape) if size != 1]
+        odd = [axis for axis in long if tensor.strides[axis] % 2]
+        if not tensor.size:
+            odd = [len(shape) - 1]
+        elif long and (tensor.offset or [tensor.strides[axis] for axis in odd] != [1]):
+            why = f"the elements of {tensor.name} do not lie in whole bytes along one axis"
+            raise Refusal(Status.UNSUPPORTED, why)
+        for axis in odd:
+            shape[axis], strides[axis] = (shape[axis] + 1) // 2, 1
+        size = (tensor.size + 1) // 2
+        return tensor._replace(
+            dtype="u8", shape=shape, strides=strides, size=size, packing=tensor.dtype
+        )
 
     def span(self, tensor: Tensor, dtype: torch.dtype) -> torch.Tensor:
         """All the memory that the tensor spans, as a vector."""

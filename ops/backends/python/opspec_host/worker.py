@@ -68,6 +68,8 @@ class Worker:
         for name in self.plugin.functions:
             self.say("function", name)
         self.say("options", " ".join(self.plugin.options))
+        if self.plugin.packs_halves:
+            self.library.opspec_host_pack_halves()
         if self.plugin.device:
             self.library.opspec_host_use_device(*self.plugin.device.hooks)
         return Status.OK
