@@ -10,7 +10,8 @@ from harness import BINARY, ROOT
 
 # What each layer may include, besides whatever those may.
 ARROWS = {
-    "cli": {"reports", "scheduler", "lane", "shrink", "worker"},
+    "cli": {"reports", "scheduler", "hunt", "worker"},
+    "hunt": {"shrink", "reports"},
     "shrink": {"lane"},
     "reports": {"result"},
     "scheduler": {"result", "wire"},

@@ -3,6 +3,7 @@ base_sources = files(
   'diagnostics.c',
   'files.c',
   'memfile.c',
+  'narrow.c',
   'pages.c',
   'parallel.c',
   'process.c',

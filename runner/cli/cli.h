@@ -44,6 +44,7 @@ int command_impls(Session *session);
 int command_path(Session *session);
 int command_new(Session *session);
 int command_shrink(Session *session);
+int command_hunt(Session *session);
 int command_import(Session *session);
 int command_merge(Session *session);
 int command_diff(Session *session);

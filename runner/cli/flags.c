@@ -192,7 +192,9 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
     X(output, FLAGS_OUTPUT, "output", 'o', "PATH", set_path(&flags->output, given),                \
       "where to write")                                                                            \
     X(budget, FLAGS_SHRINKING, "budget", 0, "SECONDS", read_seconds(&flags->budget, given),        \
-      "stop searching after this long (default 60)")                                               \
+      "stop shrinking a failure after this long (default 60; in a hunt, 20)")                      \
+    X(duration, FLAGS_HUNTING, "for", 0, "SECONDS", read_seconds(&flags->duration, given),         \
+      "vary the cases for this long (default 60)")                                                 \
     X(allow_missing, FLAGS_COMPARING, "allow-missing", 0, NULL, turn_on(&flags->allow_missing),    \
       "do not fail if results that passed are gone, skipped, xfail or weak")                       \
     X(help, FLAGS_EVERYWHERE, "help", 'h', NULL, turn_on(&flags->wants_help),                      \

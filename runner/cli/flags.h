@@ -19,6 +19,7 @@ enum {
     FLAGS_MERGING = 1 << 10,
     FLAGS_VERBOSITY = 1 << 11,
     FLAGS_COMPARING = 1 << 12,
+    FLAGS_HUNTING = 1 << 13,
 };
 
 typedef struct Flags {
@@ -37,6 +38,7 @@ typedef struct Flags {
     double timeout;    // 0 if not given
     double max_memory; // likewise
     double budget;     // likewise
+    double duration;   // likewise
     bool fail_fast;
     bool as_suite;
     bool bench;

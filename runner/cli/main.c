@@ -11,9 +11,10 @@
 
 enum { ANY_NUMBER = 1 << 30, SPEC_FLAGS = FLAGS_PLUGIN | FLAGS_SELECTING };
 
+enum { RUN_FLAGS = SPEC_FLAGS | FLAGS_RUNNING | FLAGS_REPORTING | FLAGS_DUMPING | FLAGS_VERBOSITY };
+
 static const Command commands[] = {
-    {"run", "PATH...", 1, ANY_NUMBER,
-     SPEC_FLAGS | FLAGS_RUNNING | FLAGS_REPORTING | FLAGS_DUMPING | FLAGS_VERBOSITY, command_run,
+    {"run", "PATH...", 1, ANY_NUMBER, RUN_FLAGS, command_run,
      "Run specs: files, folders, result ids, or - for standard input"},
     {"check", "PATH...", 1, ANY_NUMBER, SPEC_FLAGS, command_check,
      "Find every error in specs, and run nothing"},
@@ -27,6 +28,8 @@ static const Command commands[] = {
      "Print where the shipped specs, the header and the manual are"},
     {"new", "OP", 1, 1, FLAGS_PLUGIN, command_new,
      "Print a spec to start from, or with --plugin c|cu|py a kernel"},
+    {"hunt", "PATH...", 1, ANY_NUMBER, RUN_FLAGS | FLAGS_HUNTING | FLAGS_OUTPUT | FLAGS_SHRINKING,
+     command_hunt, "Run specs, vary their cases, and write a spec for each fault that this finds"},
     {"shrink", "ID", 1, ANY_NUMBER, SPEC_FLAGS | FLAGS_RUNNING | FLAGS_OUTPUT | FLAGS_SHRINKING,
      command_shrink, "Write the smallest spec that fails the same way"},
     {"merge", "REPORT...", 1, ANY_NUMBER, FLAGS_MERGING | FLAGS_REPORTING | FLAGS_VERBOSITY,

@@ -6,6 +6,7 @@ cli_sources = files(
   'diff.c',
   'failed.c',
   'flags.c',
+  'hunt.c',
   'impls.c',
   'import.c',
   'kernel_names.c',

@@ -1,9 +1,10 @@
+#include "cli/run.h"
+
 #include <errno.h>
 
 #include "base/clock.h"
 #include "cli/lanes.h"
 #include "cli/machine.h"
-#include "cli/reporting.h"
 #include "cli/required.h"
 #include "lane/fork_server.h"
 #include "result/id.h"
@@ -155,6 +156,7 @@ static void run_jobs(Run *run, int64_t result_count) {
     session->loaded = (Workers){0};
     if (!configure_lane(session, lane_count, &run->lane))
         return;
+    run->lane.config.plan = session->plan;
     if (uses_python(session))
         fork_server_share();
     reporting_open_console(&run->reporting, result_count);
@@ -202,7 +204,7 @@ static bool picks_cases(const Flags *flags) {
     return flags->failed || flags->request.keywords.count;
 }
 
-int command_run(Session *session) {
+int run_specs(Session *session, Sequel *sequel) {
     const Flags *flags = &session->flags;
     double start = clock_now();
     session->flags.request.is_for_a_run = true;
@@ -229,7 +231,13 @@ int command_run(Session *session) {
     run_jobs(run, result_count);
     workers_free(&run->lane.workers);
     run->reporting.summary.lapse = find_lapse(run);
+    if (sequel && run->reporting.summary.complete && !session->diagnostics.raised)
+        sequel(&run->reporting, &run->lane);
     run->reporting.summary.seconds = clock_now() - start;
     int code = reporting_finish(&run->reporting);
     return code != EXIT_BAD_INPUT && interruption() ? EXIT_SIGNALLED + interruption() : code;
+}
+
+int command_run(Session *session) {
+    return run_specs(session, NULL);
 }

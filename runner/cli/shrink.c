@@ -6,7 +6,6 @@
 #include "cli/lanes.h"
 #include "cli/outputs.h"
 #include "shrink/attempt.h"
-#include "shrink/spell.h"
 
 enum { DEFAULT_BUDGET = 60 };
 
@@ -43,24 +42,6 @@ static bool find_failure(Session *session, Shrinker *shrinker) {
     return false;
 }
 
-// One line on the failure, and what it was seen on.
-static void add_description(const Shrinker *shrinker, Arena *arena, Text *spec) {
-    const Result *failure = &shrinker->failure;
-    const char *facts[] = {failure->isa, failure->hardware, failure->kernel,
-                           "opspec " OPSPEC_VERSION};
-    Text line = {0};
-    text_format(&line, "%s on %s%s%s", reason_name(failure->reason),
-                shrinker->best.implementation->name, failure->version ? " " : "",
-                failure->version ? failure->version : "");
-    for (size_t i = 0; i < LENGTH(facts); i++)
-        if (facts[i])
-            text_format(&line, ", %s", facts[i]);
-    text_format(&line, ". %.*s", (int)strcspn(failure->message, "\n"), failure->message);
-    text_add(spec, "description: ");
-    spell_text(spec, text_finish(&line, arena));
-    text_add(spec, "\n");
-}
-
 static bool is_unedited(const Text *old) {
     return stamp_holds(old, stamp);
 }
@@ -89,16 +70,15 @@ static int write_result(Session *session, Search *search, long long original_siz
     Shrinker *shrinker = &search->shrinker;
     bool is_cut_short = should_stop(shrinker);
     fputs(search->shows_progress ? "\r\033[K" : "", stderr);
-    Text body = {0}, spec = {0};
-    if (!shrinker_write(shrinker, &body)) {
+    if (!shrinker_confirm(shrinker)) {
         fputs("opspec: written out as a spec, the case does not fail the same way. If its failure\n"
               "comes and goes, try again, or add `expect: {repeatable: 20}` to it. One that\n"
-              "needs an earlier case in the same process cannot be shrunk.\n",
+              "needs an earlier case in the same process is for `opspec hunt`.\n",
               stderr);
         return EXIT_FAILED;
     }
-    add_description(shrinker, &session->arena, &spec);
-    text_add(&spec, text_finish(&body, &session->arena));
+    Text spec = {0};
+    shrinker_write(shrinker, &spec);
     bool is_saved = save(session, search, &spec);
     text_free(&spec);
     if (!is_saved)
@@ -123,7 +103,7 @@ int command_shrink(Session *session) {
     }
     catch_signals(gather_children());
 
-    Search search = {{lane, &session->known_impls, should_stop},
+    Search search = {{lane, {.known_impls = &session->known_impls}, should_stop},
                      .shows_progress = isatty(STDERR_FILENO),
                      .output = output};
     int code = EXIT_NOTHING_CHECKED;

@@ -2,6 +2,7 @@
 // takes of the memory budget.
 #include "lane/call.h"
 #include "operator/evaluator.h"
+#include "tensor/pieces.h"
 
 enum {
     // A worker hands over a larger output's pages, or frees them as it sends it.
@@ -67,6 +68,8 @@ static void find_obstacle(JobState *job, ImplState *impl) {
 }
 
 static void admit_impl(JobState *job, ImplState *impl) {
+    if (impl->is_decided)
+        return;
     find_obstacle(job, impl);
     if (impl->verdict.reason)
         impl_decide(impl);
@@ -79,7 +82,11 @@ static double laid_out(const Operand *operand) {
         return dense + (double)sizeof(int32_t) * (double)tensor->shape.sizes[0];
     if (operand->layout.packing)
         return 2 * dense; // the stored words, in the lane and in the worker
-    double body = (double)operand->layout.extent * dtype_info(tensor->dtype)->size;
+    Pieces pieces = operand_pieces(operand);
+    double size = dtype_info(tensor->dtype)->size;
+    double body = pieces.count
+                      ? (double)pieces.count * ((double)pieces.span * size + 4 * PIECE_MARGIN)
+                      : (double)operand->layout.extent * size;
     double own = operand->shares != NOT_SHARED   ? 0
                  : dtype_bits(tensor->dtype) < 8 ? 1.5 * body
                                                  : body;

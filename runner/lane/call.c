@@ -118,7 +118,7 @@ KernelRun call_worker(JobState *job, const ImplState *impl, const Request *reque
     else
         run = worker_call(worker, request, timeout, arena);
     if (!run.had_no_worker)
-        run.previous = worker_note_case(worker, job->id_stem, arena);
+        worker_note_job(worker, job->number, run.was_fresh);
     return run;
 }
 

@@ -241,7 +241,10 @@ static void compare_together(JobState *job, ImplState **impls, int count) {
     for (int i = 0; i < count; i++) {
         ImplState *impl = impls[i];
         if (judgement.ending == JUDGEMENT_TIMED_OUT)
-            impl->verdict = make_verdict(job, job->is_measured ? REASON_BASELINE : REASON_TIMEOUT,
+            impl->verdict = make_verdict(job,
+                                         job->lane->config.is_exploring ? REASON_TOO_LARGE
+                                         : job->is_measured             ? REASON_BASELINE
+                                                                        : REASON_TIMEOUT,
                                          "the reference needs more than %g s", timeout);
         else if (judgement.ending == JUDGEMENT_INCOMPLETE)
             impl->verdict = make_verdict(

@@ -27,6 +27,8 @@ typedef struct ImplState {
     bool is_decided;        // it takes part in no further trial
     const char *not_run;    // says which further run it has missed and why, or is NULL
     PoisonKind last_poison; // of those in order, the last that it has passed with
+    History *history;       // of its worker, if it failed there and passed in a new one
+    Strings earlier;        // the ids of the results that its failure needs before it
 
     // Of the current trial.
     PoisonKind poison;
@@ -37,8 +39,9 @@ typedef struct ImplState {
 
 typedef struct JobState {
     Lane *lane;
-    Case *test_case;               // holds the current trial's inputs
-    const char *variant, *id_stem; // as in Job
+    Case *test_case;     // holds the current trial's inputs
+    const char *variant; // as in Job
+    int64_t number;      // likewise
     ImplState *impls;
     int impl_count;
     ImplState *baseline;        // NULL unless it is another implementation than the reference
@@ -68,6 +71,14 @@ MemoryClaim admit_impls(JobState *job);
 
 // Whether the claim leaves room to run a failed kernel again, with its first outputs still kept.
 bool memory_allows_replay(const Case *test_case);
+
+// sequence.c
+
+// Runs the cases that the job names in `after`, and decides those that could not get through them.
+void run_earlier_cases(JobState *job, const Job *planned);
+
+// For a failure with a `history`: looks for the earlier cases that it needs.
+void find_earlier_cases(const JobState *job, ImplState *impl);
 
 // series.c
 

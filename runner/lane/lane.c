@@ -49,18 +49,24 @@ static int64_t threads_to_repeat(const JobState *job, const ImplState *impl) {
                : 0;
 }
 
-static void add_rerun(const LaneConfig *config, int64_t threads, Result *result, Arena *arena) {
+static void add_rerun(const LaneConfig *config, int64_t threads, Strings earlier, Result *result,
+                      Arena *arena) {
     Text id = {0}, flags = {0};
+    bool has_dash = result->id[0] == '-';
+    for (int i = 0; i < earlier.count; i++) {
+        has_dash |= earlier.items[i][0] == '-';
+        text_add_shell_word(&id, earlier.items[i]);
+        text_add(&id, " ");
+    }
     text_add_shell_word(&id, result->id);
-    text_add(&flags, config->rerun_flags);
+    text_format(&flags, "%s%s", config->rerun_flags, earlier.count ? " -j 1" : "");
     if (threads)
         text_format(&flags, " --set threads=%" PRId64, threads);
     text_format(&flags, " --seed %" PRIu64, result->seed);
     // An id that starts with a dash, as standard input's does, must follow the flags.
     result->rerun =
-        result->id[0] == '-'
-            ? arena_format(arena, "%s%s -- %s", config->rerun_command, flags.data, id.data)
-            : arena_format(arena, "%s %s%s", config->rerun_command, id.data, flags.data);
+        has_dash ? arena_format(arena, "%s%s -- %s", config->rerun_command, flags.data, id.data)
+                 : arena_format(arena, "%s %s%s", config->rerun_command, id.data, flags.data);
     text_free(&id);
     text_free(&flags);
 }
@@ -72,7 +78,7 @@ Result *lane_lost(const LaneConfig *config, const Job *job, const char *why, Are
         results[i].status = STATUS_ERROR;
         results[i].reason = REASON_INTERNAL;
         results[i].message = arena_format(arena, "the process that judges this case %s", why);
-        add_rerun(config, 0, &results[i], arena);
+        add_rerun(config, 0, (Strings){0}, &results[i], arena);
     }
     return results;
 }
@@ -99,12 +105,15 @@ static void finish_results(const JobState *job) {
     Lane *lane = job->lane;
     if (lane->config.bench)
         bench_rank(job->impls->result, job->impl_count);
-    for (const ImplState *impl = job->impls; impl < job->impls + job->impl_count; impl++) {
+    for (ImplState *impl = job->impls; impl < job->impls + job->impl_count; impl++) {
         settle_status(impl, job->arena);
+        if (impl->history && status_is_failure(impl->result->status))
+            find_earlier_cases(job, impl);
         // An observer's specs come and go, and its results reach no report.
         if (status_is_failure(impl->result->status) && !lane->observer)
             impl->result->excerpt = excerpt_of(job->test_case, &lane->lines, job->arena);
-        add_rerun(&lane->config, threads_to_repeat(job, impl), impl->result, job->arena);
+        add_rerun(&lane->config, threads_to_repeat(job, impl), impl->earlier, impl->result,
+                  job->arena);
     }
 }
 
@@ -142,7 +151,7 @@ Result *lane_run(Lane *lane, Job *job, Arena *arena) {
         .lane = lane,
         .test_case = test_case,
         .variant = job->variant,
-        .id_stem = job->id_stem,
+        .number = job->number,
         .impls = start_impls(&lane->config, job, arena),
         .impl_count = job->impl_count,
         .baseline = test_case->baseline_kind == BASELINE_IMPLEMENTATION ? &baseline : NULL,
@@ -150,6 +159,8 @@ Result *lane_run(Lane *lane, Job *job, Arena *arena) {
         .trial_arena = &lane->trial_arena,
     };
 
+    if (job->needs_new_worker)
+        run_earlier_cases(&state, job);
     if (test_case->unfinished)
         run_within_budget(&state, infer_shapes);
     if (!test_case->unfinished)

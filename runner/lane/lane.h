@@ -4,6 +4,7 @@
 // A job is one combination of a case's matrix. A trial runs it on one data set. Read downwards:
 //
 //   lane.c              lane_run(): starts the results, and gives them their status at the end
+//     sequence.c        0. runs the cases that it is to come after, if it names any
 //     admit.c           1. applies the rules, and decides who runs and how much memory that takes
 //     series.c          2. picks the trials: seeds, further runs, probes, second calls, timing
 //       trial.c            one trial, in three steps:
@@ -36,6 +37,11 @@ typedef struct LaneConfig {
     bool bench;                // time the kernels that pass
     const char *dump;          // the folder for failures' tensors, or NULL
     const Table *data_folders; // from plan_data_folders(): no dump goes into these
+    Plan *plan;                // optional: for running a failure's earlier jobs again
+
+    // The cases are generated. So a kernel gets only those that the baseline takes, and one that
+    // refuses a case on purpose has declined it.
+    bool is_exploring;
 
     // The words of a `rerun` before and after the result's id, quoted for a shell.
     const char *rerun_command, *rerun_flags;
@@ -57,6 +63,7 @@ typedef struct Lane {
     Observer *observer; // optional
     Arena trial_arena;  // kept from job to job, to reuse its memory
     LineIndex lines;
+    double tracing_seconds; // spent on looking for the earlier cases that failures need
 } Lane;
 
 // Each gives one result for each of the job's implementations, in `arena`. The second is for a job

@@ -72,7 +72,6 @@ static const char *run_step(Machine *machine, const Program *program, int number
     KernelRun *run = &stepwise->run;
     *run = call_step(stepwise, step, &arena);
     stepwise->seconds += run->reply.seconds;
-    run->previous = arena_string(stepwise->arena, run->previous);
     run->reply.kernel = NULL;
     bool has_failed = !run->outputs || run->reply.damage || run->reply.verdict;
     const char *why = has_failed ? keep_failure(stepwise, step) : NULL;
@@ -115,10 +114,7 @@ KernelRun call_stepwise(JobState *job, const ImplState *impl, int64_t repeat, Ar
     Stepwise stepwise = {{own_type, NULL, run_step}, job, impl, repeat, .arena = arena};
     if (program_run(&program, problem, &stepwise.machine, outputs))
         return stepwise.run;
-    return (KernelRun){.reply.seconds = stepwise.seconds,
-                       .outputs = outputs,
-                       .previous = stepwise.run.previous,
-                       .was_fresh = !stepwise.run.previous};
+    return (KernelRun){.reply.seconds = stepwise.seconds, .outputs = outputs};
 }
 
 const char *stepwise_known_fault(const Implementation *implementation, const Problem *problem,

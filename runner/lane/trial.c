@@ -55,6 +55,12 @@ static TrialVerdict as_mistake(TrialVerdict verdict) {
     return verdict;
 }
 
+static bool refuses_on_purpose(const Implementation *implementation, const Reply *reply) {
+    return implementation->plugin &&
+           (implementation->is_script ? reply->is_deliberate
+                                      : reply->status == OPSPEC_INVALID_ARGUMENT);
+}
+
 // All that can be said of a run without looking at its outputs.
 static TrialVerdict verdict_on_run(const JobState *job, const ImplState *impl,
                                    const KernelRun *run) {
@@ -71,6 +77,8 @@ static TrialVerdict verdict_on_run(const JobState *job, const ImplState *impl,
         return as_mistake(make_verdict(job, reply->verdict, "%s", reply->message));
     if (reply->verdict)
         return make_verdict(job, reply->verdict, "%s", reply->message);
+    if (job->lane->config.is_exploring && refuses_on_purpose(impl->implementation, reply))
+        return make_verdict(job, REASON_UNSUPPORTED, "%s", reply->message);
     if (reply->status != OPSPEC_OK)
         return verdict_on_refusal(job, expected, reply);
     const char *invalid = expected ? case_fault(job->test_case, job->trial_arena) : NULL;
@@ -157,8 +165,12 @@ static void run_and_judge(JobState *job, ImplState **impls, int count) {
                      !(has_check_function(job) || job->is_measured || baseline->run.outputs));
     for (int i = 0; i < count; i++) {
         ImplState *impl = impls[i];
-        run_kernel(job, impl);
-        if (lacks_baseline && !impl->verdict.reason && impl->run.outputs)
+        bool is_spared = lacks_baseline && job->lane->config.is_exploring;
+        if (is_spared)
+            impl->run = (KernelRun){0};
+        else
+            run_kernel(job, impl);
+        if (is_spared || (lacks_baseline && !impl->verdict.reason && impl->run.outputs))
             impl->verdict = verdict_without_baseline(job);
     }
     compare_outputs(job, impls, count);
@@ -170,7 +182,8 @@ static void run_and_judge(JobState *job, ImplState **impls, int count) {
 static bool needs_replay(const JobState *job, const ImplState *impl) {
     Reason reason = impl->verdict.reason;
     bool is_kernels_fault = reason_status(reason) == STATUS_FAIL || reason == REASON_CRASH;
-    return is_kernels_fault && !impl->run.was_fresh && !impl_is_xfail(impl, reason) &&
+    return is_kernels_fault && !job->lane->config.is_exploring && !impl->run.was_fresh &&
+           !impl_is_xfail(impl, reason) &&
            (reason == REASON_CRASH ||
             (worker_is_cheap(impl_worker(job, impl)) && memory_allows_replay(job->test_case)));
 }
@@ -180,25 +193,21 @@ static bool needs_replay(const JobState *job, const ImplState *impl) {
 static void replay(JobState *job, ImplState *impl) {
     Result *result = impl->result, before = *result;
     ImplState alone = *impl;
-    worker_stop(impl_worker(job, impl));
+    WorkerProcess *worker = impl_worker(job, impl);
+    History history = worker->history;
+    worker_stop(worker);
     run_and_judge(job, &(ImplState *){&alone}, 1);
     *result = before;
 
     Reason reason = alone.verdict.reason;
+    if (reason_status(reason) == STATUS_PASS)
+        impl->history = arena_copy(job->arena, &history, sizeof history);
     if (reason == impl->verdict.reason)
         *impl = alone;
-    else if (reason_status(reason) == STATUS_PASS && impl->poison != POISON_NAN)
+    else if (impl->history)
         verdict_add_line(job, &impl->verdict,
                          "as the first call of a new process it passed: it keeps something from "
                          "an earlier call, or varies from run to run");
-    else if (reason_status(reason) == STATUS_PASS)
-        verdict_add_line(
-            job, &impl->verdict,
-            arena_format(
-                job->arena,
-                "alone in a new process it passed: it varies from run to run, or an earlier "
-                "case damaged the process\njust before it ran %s",
-                impl->run.previous));
     else
         verdict_add_line(job, &impl->verdict,
                          arena_format(job->arena, "alone in a new process it was %s: %s",
@@ -214,11 +223,11 @@ static Evaluator *find_evaluator(JobState *job) {
     return job->is_measured ? baseline_evaluator(job) : NULL;
 }
 
-// No kernel has to take a further run's data if its reference does not. The judge keeps the exact
-// results for later.
+// No kernel has to take data that the spec did not ask for if its reference does not. The judge
+// keeps the exact results for later.
 static const char *find_refusal(JobState *job, const ImplState *impl) {
     const Problem *problem = &job->test_case->problem;
-    if (!problem->evaluator || !job->data.further)
+    if (!problem->evaluator || !(job->data.further || job->lane->config.is_exploring))
         return NULL;
     Judgement judgement = judge(problem, &impl->settings.precision, NULL, 0,
                                 clock_now() + impl_timeout(job, impl), job->trial_arena);

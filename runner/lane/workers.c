@@ -40,23 +40,23 @@ void worker_free(WorkerProcess *worker) {
     worker_stop(worker);
     arena_free(&worker->arena);
     text_free(&worker->fork.steps);
-    text_free(&worker->last_case);
-    text_free(&worker->case_before);
 }
 
 bool worker_is_cheap(const WorkerProcess *worker) {
     return worker->start_seconds < CHEAP_SECONDS;
 }
 
-const char *worker_note_case(WorkerProcess *worker, const char *id, Arena *arena) {
-    if (strcmp(text_string(&worker->last_case), id) != 0) {
-        Text spare = worker->case_before;
-        worker->case_before = worker->last_case;
-        worker->last_case = spare;
-        text_clear(&worker->last_case);
-        text_add(&worker->last_case, id);
+void worker_note_job(WorkerProcess *worker, int64_t job, bool was_fresh) {
+    History *history = &worker->history;
+    if (was_fresh)
+        history->count = 0;
+    if (job < 0 || (history->count && history->jobs[history->count - 1] == job))
+        return;
+    if (history->count == HISTORY_LENGTH) {
+        int64_t *oldest = history->jobs + HISTORY_FIRST;
+        memmove(oldest, oldest + 1, (size_t)(--history->count - HISTORY_FIRST) * sizeof *oldest);
     }
-    return arena_string(arena, worker->case_before.length ? worker->case_before.data : id);
+    history->jobs[history->count++] = job;
 }
 
 static const char *take_output(Channel *channel, Arena *arena) {
@@ -385,6 +385,12 @@ void workers_adopt(Workers *workers, WorkerProcess worker, const Attr *options) 
     text_free(&key);
     slot->worker = worker;
     slot->last_used = ++workers->uses;
+}
+
+void workers_stop(Workers *workers, const Implementation *implementation) {
+    for (WorkerSlot *slot = workers->slots; slot < workers->slots + MOST_WORKERS; slot++)
+        if (slot->worker.implementation == implementation)
+            worker_stop(&slot->worker);
 }
 
 void workers_signal_others(const Workers *workers, const WorkerProcess *spared, int number) {

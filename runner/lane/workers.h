@@ -14,6 +14,13 @@ typedef struct Fork {
     bool was_dropped; // by a server that another request had started
 } Fork;
 
+// The numbers of the jobs that a worker has served: the first few, and the latest.
+enum { HISTORY_FIRST = 16, HISTORY_LENGTH = 128 };
+typedef struct History {
+    int64_t jobs[HISTORY_LENGTH];
+    int count;
+} History;
+
 // Starts as {.implementation = ...}.
 typedef struct WorkerProcess {
     const Implementation *implementation;
@@ -27,7 +34,7 @@ typedef struct WorkerProcess {
     Channel *channel;     // NULL unless it is running
     int64_t served;       // requests since it started
     double start_seconds; // spent on all of its starts but the first
-    Text last_case, case_before;
+    History history;      // up to its last request, so it outlasts a crash
 } WorkerProcess;
 
 // Starts the worker and takes its greeting. Unless that says it is ready, no process is left.
@@ -44,8 +51,8 @@ void worker_free(WorkerProcess *worker);
 // Whether its starts have cost so little that it is worth replacing on a mere suspicion.
 bool worker_is_cheap(const WorkerProcess *worker);
 
-// Notes which case it has run, and gives the last other one, or else this, for a message.
-const char *worker_note_case(WorkerProcess *worker, const char *id, Arena *arena);
+// Adds the job of a request that it has just served to its history.
+void worker_note_job(WorkerProcess *worker, int64_t job, bool was_fresh);
 
 typedef enum Ending { ENDING_REPLIED, ENDING_CRASHED, ENDING_TIMED_OUT } Ending;
 
@@ -53,12 +60,11 @@ typedef enum Ending { ENDING_REPLIED, ENDING_CRASHED, ENDING_TIMED_OUT } Ending;
 typedef struct KernelRun {
     Ending ending;
     Reply reply;
-    Tensor *outputs;      // one for each slot of the call, with data if the kernel succeeded
-    bool has_choice;      // of the reference: at a tie, other outputs would be as right
-    const char *printed;  // the end of what the kernel printed, or NULL
-    bool had_no_worker;   // it could not be started again, so nothing ran
-    bool was_fresh;       // the worker had run nothing before
-    const char *previous; // if it had, the last other case
+    Tensor *outputs;     // one for each slot of the call, with data if the kernel succeeded
+    bool has_choice;     // of the reference: at a tie, other outputs would be as right
+    const char *printed; // the end of what the kernel printed, or NULL
+    bool had_no_worker;  // it could not be started again, so nothing ran
+    bool was_fresh;      // the worker had run nothing before
 } KernelRun;
 
 // A worker that crashes or hangs is stopped, and so is a cheap one that writes where it must not.
@@ -86,6 +92,9 @@ WorkerProcess *workers_get(Workers *workers, const Implementation *implementatio
 
 // Takes over a running worker that was started with these process-wide options.
 void workers_adopt(Workers *workers, WorkerProcess worker, const Attr *options);
+
+// Stops an implementation's workers, whatever their options.
+void workers_stop(Workers *workers, const Implementation *implementation);
 
 // Sends a signal to every running worker but one.
 void workers_signal_others(const Workers *workers, const WorkerProcess *spared, int number);

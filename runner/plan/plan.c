@@ -119,6 +119,9 @@ static int64_t walk(Plan *plan, Segment *segment, int64_t count, bool reads_bodi
             continue;
         if (reads_bodies && (outcome == JOB_SELECTED || outcome == JOB_UNCLAIMED))
             outcome = check_job(&reader, &job, outcome);
+        if (reads_bodies && outcome == JOB_SELECTED &&
+            !job_read_earlier(plan, segment, &arena, &job))
+            outcome = JOB_WRONG;
         if (outcome == JOB_SELECTED) {
             note_uses(plan, &job);
             deal_job(&plan->deal, segment->first + i, &job);
@@ -227,6 +230,14 @@ int64_t plan_size(const Plan *plan) {
     return plan->size;
 }
 
+int plan_case_count(const Plan *plan) {
+    return plan->segment_count;
+}
+
+JobRange plan_case_jobs(const Plan *plan, int index) {
+    return (JobRange){plan->segments[index].first, plan->segments[index].count};
+}
+
 static int compare_with_segment(const void *key, const void *item) {
     int64_t number = *(const int64_t *)key;
     const Segment *segment = item;
@@ -241,5 +252,5 @@ bool plan_job(Plan *plan, int64_t number, Arena *arena, Job *job) {
     return segment && deal_has(&plan->deal, number) &&
            job_select(plan, segment, number - segment->first, arena, &reader, job) ==
                JOB_SELECTED &&
-           case_read_body(&reader);
+           case_read_body(&reader) && job_read_earlier(plan, segment, arena, job);
 }

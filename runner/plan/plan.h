@@ -37,6 +37,11 @@ typedef struct Job {
     int param_count;
     const Implementation **impls; // at least one
     int impl_count;
+    int64_t number; // in its plan; -1 for one that only runs before another
+
+    bool needs_new_worker; // it has the key `after`
+    struct Job *earlier;   // those that the key names, each with this job's implementations
+    int earlier_count;
 } Job;
 
 // Reads the specs, and reports what is wrong with them or the request short of expanding any
@@ -74,6 +79,14 @@ int64_t plan_count(Plan *plan, Diagnostics *diagnostics);
 
 // Jobs are numbered from 0 to below this, in the order of `opspec list`.
 int64_t plan_size(const Plan *plan);
+
+// The jobs of each written case have consecutive numbers.
+typedef struct JobRange {
+    int64_t first, count;
+} JobRange;
+
+int plan_case_count(const Plan *plan);
+JobRange plan_case_jobs(const Plan *plan, int index);
 
 // Builds a job in `arena`. False if the combination is excluded, or nothing of it is selected.
 bool plan_job(Plan *plan, int64_t number, Arena *arena, Job *job);

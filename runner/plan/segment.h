@@ -65,6 +65,9 @@ typedef enum Outcome {
     JOB_WRONG,
 } Outcome;
 
+// Reads the cases that a selected job is to run after. False after an error.
+bool job_read_earlier(Plan *plan, const Segment *segment, Arena *arena, Job *job);
+
 // Starts job `index` of a segment, as far as its id and implementations. case_read_body() on
 // `reader` does the rest.
 Outcome job_select(Plan *plan, Segment *segment, int64_t index, Arena *arena, Reader *reader,

@@ -125,7 +125,7 @@ Outcome job_select(Plan *plan, Segment *segment, int64_t index, Arena *arena, Re
     if (!template_keeps(segment->template, store, &segment->combination))
         return store_errors(store) > errors ? JOB_WRONG : JOB_EXCLUDED;
 
-    *job = (Job){.spec = segment->spec};
+    *job = (Job){.spec = segment->spec, .number = segment->first + index};
     *reader = (Reader){store, arena, segment->template, &segment->combination, &job->test_case};
     if (!case_read_heading(reader))
         return JOB_WRONG;
@@ -145,4 +145,23 @@ Outcome job_select(Plan *plan, Segment *segment, int64_t index, Arena *arena, Re
             job->impls[kept++] = job->impls[i];
     job->impl_count = kept;
     return kept ? JOB_SELECTED : JOB_UNSELECTED;
+}
+
+bool job_read_earlier(Plan *plan, const Segment *segment, Arena *arena, Job *job) {
+    job->needs_new_worker = segment->template->keys[KEY_AFTER];
+    job->earlier_count = segment->template->after_count;
+    job->earlier = job->earlier_count ? ARENA_NEW(arena, Job, job->earlier_count) : NULL;
+    for (int i = 0; i < job->earlier_count; i++) {
+        const Template *template = segment->template->after[i];
+        Segment *own = arena_copy(arena, segment, sizeof *segment);
+        own->template = template;
+        own->combination = (Combination){&template->matrix};
+        Job *earlier = &job->earlier[i];
+        *earlier = (Job){.spec = job->spec, .impls = job->impls, job->impl_count, .number = -1};
+        Reader reader = {&plan->store, arena, template, &own->combination, &earlier->test_case};
+        if (!case_read_heading(&reader) || !case_read_body(&reader))
+            return false;
+        name_job(plan, own, arena, earlier);
+    }
+    return true;
 }

@@ -3,10 +3,10 @@
 #include <ctype.h>
 
 #include "lane/call.h"
-#include "shrink/write.h"
+#include "shrink/spell.h"
 
 // What of a failure's first line must stay: its words, or for wrong values the output's name.
-static const char *gist(const Result *failure, Arena *arena) {
+const char *failure_gist(const Result *failure, Arena *arena) {
     bool is_of_values =
         failure->reason == REASON_MISMATCH || failure->reason == REASON_NONDETERMINISTIC;
     char *words = arena_substring(arena, failure->message,
@@ -23,6 +23,7 @@ static const char *gist(const Result *failure, Arena *arena) {
 typedef struct Catch {
     Observer observer;
     Shrinker *shrinker;
+    const Repro *form; // that was run, or NULL
     bool takes_any, has_caught;
 } Catch;
 
@@ -32,12 +33,19 @@ static void see_failure(Observer *observer, const Case *test_case,
     Catch *catch = (Catch *)observer;
     Shrinker *shrinker = catch->shrinker;
     Arena *scratch = &shrinker->scratch;
-    if (catch->has_caught || (!catch->takes_any && strcmp(gist(result, scratch),
-                                                          gist(&shrinker->failure, scratch)) != 0))
+    if (catch->has_caught ||
+        (!catch->takes_any &&
+         strcmp(failure_gist(result, scratch), failure_gist(&shrinker->failure, scratch)) != 0))
         return;
     catch->has_caught = true;
     Arena arena = {0};
-    shrinker->best = repro_of(test_case, implementation, settings, result->seed, &arena);
+    Repro *best = &shrinker->best;
+    *best = repro_of(test_case, implementation, settings, result->seed, &arena);
+    if (catch->form) {
+        best->is_generated = catch->form->is_generated;
+        best->earlier = arena_string(&arena, catch->form->earlier);
+        best->earlier_count = catch->form->earlier_count;
+    }
     shrinker->failure = (Result){.reason = result->reason,
                                  .message = arena_string(&arena, result->message),
                                  .kernel = arena_string(&arena, result->kernel),
@@ -45,6 +53,7 @@ static void see_failure(Observer *observer, const Case *test_case,
                                  .isa = arena_string(&arena, result->isa),
                                  .hardware = arena_string(&arena, result->hardware)};
     if (catch->takes_any) {
+        arena_free(&shrinker->original.arena);
         shrinker->original = (Original){shrinker->best, shrinker->failure, arena};
         return;
     }
@@ -52,8 +61,8 @@ static void see_failure(Observer *observer, const Case *test_case,
     shrinker->kept = arena;
 }
 
-static bool run_watched(Shrinker *shrinker, Job *job, bool takes_any) {
-    Catch catch = {{see_failure}, shrinker, takes_any};
+static bool run_watched(Shrinker *shrinker, Job *job, const Repro *form, bool takes_any) {
+    Catch catch = {{see_failure}, shrinker, form, takes_any};
     if (shrinker->starts_afresh)
         workers_free(&shrinker->lane->workers);
     shrinker->lane->observer = &catch.observer;
@@ -63,45 +72,28 @@ static bool run_watched(Shrinker *shrinker, Job *job, bool takes_any) {
 }
 
 bool shrinker_adopt(Shrinker *shrinker, Job *job) {
-    return run_watched(shrinker, job, true);
+    return run_watched(shrinker, job, NULL, true);
 }
 
 Edit shrinker_edit(Shrinker *shrinker) {
-    Edit edit = {repro_copy(&shrinker->best, &shrinker->scratch),
-                 ARENA_NEW(&shrinker->scratch, Shape, shrinker->best.tensor_count)};
-    for (int i = 0; i < edit.repro.tensor_count; i++)
-        edit.shapes[i] = edit.repro.tensors[i].tensor.shape;
-    return edit;
+    return edit_of(&shrinker->best, &shrinker->scratch);
 }
 
-// A spec's text, read back. Most edits that make no sense end here, as spec errors.
-typedef struct Reading {
-    Diagnostics diagnostics;
-    Plan *plan;
-    Job job;
-} Reading;
-
 static bool read_back(Shrinker *shrinker, const Edit *edit, Detail detail, Reading *reading) {
-    Text text = {0};
-    repro_write(&edit->repro, edit->shapes, detail, &text);
-    PlanRequest request = {.known_impls = shrinker->known_impls,
-                           .piped_text = text_finish(&text, &shrinker->scratch)};
-    strings_add(&request.targets, &shrinker->scratch, "-");
-    strings_add(&request.impls, &shrinker->scratch, edit->repro.implementation->name);
-    *reading = (Reading){0};
-    reading->plan = plan_load(&request, &reading->diagnostics);
-    plan_check(reading->plan, &reading->diagnostics);
-    const Case *test_case = &reading->job.test_case;
-    return !reading->diagnostics.raised &&
-           plan_job(reading->plan, 0, &shrinker->scratch, &reading->job) &&
-           !test_case->unfinished && test_case->operand_count == edit->repro.tensor_count &&
-           (test_case->invalid != NULL) == edit->repro.is_invalid;
+    return reading_open(reading, shrinker->request, edit, detail, &shrinker->scratch);
 }
 
 static void close_reading(Shrinker *shrinker, Reading *reading) {
-    plan_free(reading->plan);
-    diagnostics_free(&reading->diagnostics);
+    reading_close(reading);
     arena_reset(&shrinker->scratch);
+}
+
+bool shrinker_adopt_edit(Shrinker *shrinker, const Edit *edit) {
+    Reading reading;
+    bool fails = read_back(shrinker, edit, DETAIL_FULL, &reading) &&
+                 run_watched(shrinker, &reading.job, &edit->repro, true);
+    close_reading(shrinker, &reading);
+    return fails;
 }
 
 // Gives the case the reproducer's data, cut to the shapes that it has now.
@@ -126,14 +118,16 @@ static bool edit_fails(Shrinker *shrinker, const Edit *edit) {
     shrinker->tries++;
     Reading reading;
     bool still_fails = read_back(shrinker, edit, DETAIL_OUTLINE, &reading) &&
-                       hand_over_data(edit, &reading.job.test_case, &shrinker->scratch) &&
-                       run_watched(shrinker, &reading.job, false);
+                       (edit->repro.is_generated ||
+                        hand_over_data(edit, &reading.job.test_case, &shrinker->scratch)) &&
+                       run_watched(shrinker, &reading.job, &edit->repro, false);
     close_reading(shrinker, &reading);
     return still_fails;
 }
 
-bool shrinker_try(Shrinker *shrinker, const Edit *edit) {
-    return !shrinker->should_stop(shrinker) && edit_fails(shrinker, edit);
+bool shrinker_try(Shrinker *shrinker, Edit *edit) {
+    return !shrinker->should_stop(shrinker) &&
+           (!shrinker->permits || shrinker->permits(shrinker, edit)) && edit_fails(shrinker, edit);
 }
 
 bool shrinker_repeat(Shrinker *shrinker) {
@@ -151,7 +145,7 @@ static bool text_fails(Shrinker *shrinker, const Edit *edit) {
     shrinker->starts_afresh = true;
     Reading reading;
     bool fails = read_back(shrinker, edit, DETAIL_FULL, &reading) &&
-                 run_watched(shrinker, &reading.job, false);
+                 run_watched(shrinker, &reading.job, &edit->repro, false);
     close_reading(shrinker, &reading);
     return fails;
 }
@@ -174,21 +168,44 @@ static const Tensor *find_right_outputs(Shrinker *shrinker, Arena *arena) {
     return run.has_choice ? NULL : run.outputs;
 }
 
-bool shrinker_write(Shrinker *shrinker, Text *spec) {
+bool shrinker_confirm(Shrinker *shrinker) {
     Edit edit = shrinker_edit(shrinker);
     if (!text_fails(shrinker, &edit))
         return false;
     Arena arena = {0};
-    const Tensor *outputs = shrinker->best.expected ? NULL : find_right_outputs(shrinker, &arena);
+    const Repro *best = &shrinker->best;
+    const Tensor *outputs =
+        best->expected || best->is_generated ? NULL : find_right_outputs(shrinker, &arena);
     if (outputs) {
         edit = shrinker_edit(shrinker);
         edit.repro.expected = outputs;
         text_fails(shrinker, &edit);
     }
     arena_free(&arena);
-    edit = shrinker_edit(shrinker);
-    repro_write(&edit.repro, edit.shapes, DETAIL_FULL, spec);
     return true;
+}
+
+static const char *describe(const Shrinker *shrinker, Arena *arena) {
+    const Result *failure = &shrinker->failure;
+    const char *facts[] = {failure->isa, failure->hardware, failure->kernel,
+                           "opspec " OPSPEC_VERSION};
+    Text line = {0};
+    text_format(&line, "%s on %s%s%s", reason_name(failure->reason),
+                shrinker->best.implementation->name, failure->version ? " " : "",
+                failure->version ? failure->version : "");
+    for (size_t i = 0; i < LENGTH(facts); i++)
+        if (facts[i])
+            text_format(&line, ", %s", facts[i]);
+    text_format(&line, ". %.*s", (int)strcspn(failure->message, "\n"), failure->message);
+    return text_finish(&line, arena);
+}
+
+void shrinker_write(Shrinker *shrinker, Text *spec) {
+    Edit edit = shrinker_edit(shrinker);
+    text_format(spec, "%sdescription: ", edit.repro.earlier ? edit.repro.earlier : "");
+    spell_text(spec, describe(shrinker, &shrinker->scratch));
+    text_add(spec, "\n");
+    repro_write(&edit.repro, edit.shapes, DETAIL_FULL, spec);
 }
 
 void shrinker_free(Shrinker *shrinker) {

@@ -2,6 +2,7 @@ shrink_sources = files(
   'attempt.c',
   'crop.c',
   'drop.c',
+  'edit.c',
   'repro.c',
   'shrink.c',
   'sizes.c',

@@ -7,10 +7,27 @@ static Tensor copy_tensor(const Tensor *from, Arena *arena) {
     copy.name = arena_string(arena, from->name);
     copy.data = from->data ? arena_copy(arena, from->data, tensor_bytes(from)) : NULL;
     if (from->sparse) {
-        size_t size = (size_t)from->sparse->count * sizeof(int32_t);
+        size_t size = from->data ? (size_t)from->sparse->count * sizeof(int32_t) : 0;
         copy.sparse = arena_copy(arena, from->sparse, sizeof(Sparse));
         copy.sparse->rows = arena_copy(arena, from->sparse->rows, size);
         copy.sparse->columns = arena_copy(arena, from->sparse->columns, size);
+    }
+    return copy;
+}
+
+static ReproFill copy_fill(const Recipe *recipe, const Tensor *tensor, Arena *arena) {
+    ReproFill copy = {.is_example = recipe->is_example, .is_positive = recipe->is_positive};
+    if (recipe->kind != RECIPE_FILL)
+        return copy;
+    Fill *fill = &copy.fill;
+    *fill = recipe->fill;
+    if (fill->kind == FILL_CYCLE)
+        fill->elements = arena_copy(
+            arena, fill->elements, (size_t)(fill->element_count * dtype_info(tensor->dtype)->size));
+    if (fill->kind == FILL_DISTINCT) {
+        copy.is_by_row = fill->element_count != tensor_count(tensor);
+        copy.is_permutation = !copy.is_by_row && fill->integers[0] == 0 &&
+                              fill->integers[1] == tensor_count(tensor) - 1;
     }
     return copy;
 }
@@ -109,7 +126,8 @@ Repro repro_of(const Case *test_case, const Implementation *implementation,
                    .judging = spell_judging(problem, settings, arena),
                    .expecting = spell_expectation(&settings->expect, arena),
                    .expected = copy_expected(problem, &settings->expect, arena),
-                   .seed = seed};
+                   .seed = seed,
+                   .has_inferred_shapes = test_case->has_inferred_shapes};
     for (int i = 0; i < repro.tensor_count; i++) {
         const Operand *operand = &test_case->operands[i];
         repro.tensors[i] =
@@ -119,7 +137,9 @@ Repro repro_of(const Case *test_case, const Implementation *implementation,
                           spell_layout(&operand->layout, &operand->tensor.shape, arena),
                           operand->shares,
                           operand->write_add,
-                          operand->is_scratch};
+                          operand->is_scratch,
+                          operand->layout.extent > INT32_MAX,
+                          copy_fill(&test_case->recipes[i], &operand->tensor, arena)};
     }
     for (int i = 0; i < repro.step_count; i++) {
         const Step *step = &problem->steps[i];

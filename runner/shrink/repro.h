@@ -3,6 +3,13 @@
 
 #include "spec/case.h"
 
+// How a spec generates a tensor's data.
+typedef struct ReproFill {
+    Fill fill;                      // FILL_STANDARD if that is left to the operator
+    bool is_permutation, is_by_row; // of a FILL_DISTINCT
+    bool is_example, is_positive;   // as in Recipe
+} ReproFill;
+
 typedef struct ReproTensor {
     Tensor tensor; // has data if a kernel reads it
     Role role;
@@ -10,6 +17,8 @@ typedef struct ReproTensor {
     const char *layout; // as a spec writes it
     int shares;         // as in Operand
     bool write_add, is_scratch;
+    bool is_far; // its offsets do not fit 31 bits
+    ReproFill fill;
 } ReproTensor;
 
 typedef struct Repro {
@@ -29,14 +38,25 @@ typedef struct Repro {
     const char *expecting;  // the entries of `expect` but for the outputs; may be empty
     const Tensor *expected; // NULL, or one an output slot, with data where there is an expectation
     uint64_t seed;
+
+    bool is_generated;        // its spec has fills and the seed in place of the data
+    bool has_inferred_shapes; // as in Case
+    int seed_count;           // above 1 if its spec is to try so many seeds
+    const char *earlier;      // NULL, or the documents of the cases call-1 and so on, to run first
+    int earlier_count;
 } Repro;
 
 // Whether a spec gives this tensor's shape, which is otherwise inferred.
 static inline bool repro_writes_shape(const Repro *repro, const ReproTensor *tensor) {
-    return tensor->role == ROLE_INPUT || tensor->role == ROLE_STEP || !repro->op->infer;
+    bool is_inferred = repro->op->infer || (repro->is_generated && repro->has_inferred_shapes);
+    return tensor->role == ROLE_INPUT || tensor->role == ROLE_STEP || !is_inferred;
 }
 
-// Copies all that it needs of a case whose inputs have their data.
+static inline bool attr_names_axes(const Attr *attr) {
+    return words_have("axis axes dim dims perm", attr->name);
+}
+
+// Copies all that it needs of a case, and the data that its tensors have.
 Repro repro_of(const Case *test_case, const Implementation *implementation,
                const Settings *settings, uint64_t seed, Arena *arena);
 

@@ -6,7 +6,8 @@ static void search(Shrinker *shrinker) {
         has_shrunk |= shrink_sizes(shrinker);
     }
     // Plainer values seldom let a shape go further, and zeros can make a smaller one pass.
-    simplify_values(shrinker);
+    if (!shrinker->best.is_generated)
+        simplify_values(shrinker);
 }
 
 // One worker for all tries is far quicker. But some faults show only on a first call, of the

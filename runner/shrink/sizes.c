@@ -14,42 +14,16 @@ typedef struct Group {
     int holder;    // only in this tensor or, past the tensors, this attribute; or ANY
 } Group;
 
-static int replace_in(int64_t *numbers, int64_t count, int holder, const Group *group, int64_t to) {
+static int replace(Edit *edit, const Group *group, int64_t to, Arena *arena) {
+    Sizes sizes = edit_sizes(edit, arena);
     int replaced = 0;
-    for (int64_t i = 0; i < count && (group->holder == ANY || group->holder == holder); i++) {
-        if (numbers[i] == group->value &&
-            (group->from_back == ANY || group->from_back == count - 1 - i)) {
-            numbers[i] = to;
+    for (const Size *size = sizes.items; size < sizes.items + sizes.count; size++) {
+        if (size_get(size) == group->value &&
+            (group->holder == ANY || group->holder == size->holder) &&
+            (group->from_back == ANY || group->from_back == size->from_back)) {
+            size_set(size, to);
             replaced++;
         }
-    }
-    return replaced;
-}
-
-// Inferred shapes follow by themselves, and an attribute that names axes is no size.
-static bool is_free_shape(const Repro *repro, const ReproTensor *tensor) {
-    return tensor->shares == NOT_SHARED && repro_writes_shape(repro, tensor);
-}
-
-static bool is_size_attr(const Attr *attr) {
-    return attr->ints && !words_have("axis axes perm", attr->name);
-}
-
-static int replace(Edit *edit, const Group *group, int64_t to, Arena *arena) {
-    Repro *repro = &edit->repro;
-    int replaced = 0, holder = 0;
-    for (; holder < repro->tensor_count; holder++)
-        if (is_free_shape(repro, &repro->tensors[holder]))
-            replaced += replace_in(edit->shapes[holder].sizes, edit->shapes[holder].rank, holder,
-                                   group, to);
-    for (const Attr *attr = repro->attrs; attr; attr = attr->next, holder++) {
-        if (!is_size_attr(attr))
-            continue;
-        int64_t *numbers = arena_copy(arena, attr->ints, (size_t)attr->count * sizeof *numbers);
-        replaced += replace_in(numbers, attr->count, holder, group, to);
-        repro->attrs =
-            attrs_with(arena, repro->attrs,
-                       attr_of_ints(arena, attr->name, numbers, attr->count, attr->is_list));
     }
     return replaced;
 }
@@ -108,28 +82,16 @@ static bool shrink_value(Shrinker *shrinker, int64_t value, int holder_count) {
     return false;
 }
 
-static int64_t largest_below(int64_t limit, const int64_t *numbers, int64_t count,
-                             int64_t largest) {
-    for (int64_t i = 0; i < count; i++)
-        if (numbers[i] < limit)
-            largest = MAX(largest, numbers[i]);
-    return largest;
-}
-
 bool shrink_sizes(Shrinker *shrinker) {
     bool has_shrunk = false;
     for (int64_t limit = INT64_MAX; !shrinker->should_stop(shrinker);) {
-        const Repro *best = &shrinker->best;
+        Edit edit = shrinker_edit(shrinker);
+        Sizes sizes = edit_sizes(&edit, &shrinker->scratch);
         int64_t value = 1;
-        int holders = 0;
-        for (; holders < best->tensor_count; holders++) {
-            const Shape *shape = &best->tensors[holders].tensor.shape;
-            if (is_free_shape(best, &best->tensors[holders]))
-                value = largest_below(limit, shape->sizes, shape->rank, value);
-        }
-        for (const Attr *attr = best->attrs; attr; attr = attr->next, holders++)
-            if (is_size_attr(attr))
-                value = largest_below(limit, attr->ints, attr->count, value);
+        int holders = sizes.count ? sizes.items[sizes.count - 1].holder + 1 : 0;
+        for (const Size *size = sizes.items; size < sizes.items + sizes.count; size++)
+            if (size->kind != SIZE_IN_FILL && size_get(size) < limit)
+                value = MAX(value, size_get(size));
         if (value == 1)
             break;
         if (shrink_value(shrinker, value, holders))

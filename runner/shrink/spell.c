@@ -243,3 +243,59 @@ void spell_values(Text *out, const Tensor *tensor) {
     }
     text_add(out, "]");
 }
+
+static void spell_pair(Text *out, const char *kind, const Fill *fill, bool is_whole, Dtype dtype) {
+    text_format(out, "%s: [", kind);
+    for (int i = 0; i < 2; i++) {
+        text_add(out, i ? ", " : "");
+        if (is_whole)
+            text_format(out,
+                        dtype == OPSPEC_U64 && (fill->kind != FILL_RAMP || !i) ? "%" PRIu64
+                                                                               : "%" PRId64,
+                        fill->integers[i]);
+        else
+            text_add_real(out, fill->reals[i]);
+    }
+    text_add(out, "]");
+}
+
+static void spell_fill_keys(Text *out, const ReproFill *described, Dtype dtype) {
+    const Fill *fill = &described->fill;
+    switch (fill->kind) {
+    case FILL_UNIFORM:
+    case FILL_NORMAL:
+        spell_pair(out, fill->kind == FILL_NORMAL ? "normal" : "uniform", fill, false, dtype);
+        break;
+    case FILL_INTEGERS:
+    case FILL_DISTINCT:
+        spell_pair(out, fill->kind == FILL_DISTINCT ? "distinct" : "integers", fill, true, dtype);
+        text_add(out, described->is_by_row ? ", within: row" : "");
+        break;
+    case FILL_RAMP:
+        spell_pair(out, "ramp", fill, !dtype_info(dtype)->precision, dtype);
+        break;
+    case FILL_CYCLE:
+        text_add(out, "cycle: ");
+        spell_values(out, &(Tensor){"", dtype, {1, {fill->element_count}}, (void *)fill->elements});
+        break;
+    default:
+        text_format(out, "%s: %" PRId64, fill->kind == FILL_OFFSETS ? "offsets" : "lengths",
+                    fill->integers[1]);
+        if (fill->integers[0])
+            text_format(out, ", least: %" PRId64, fill->integers[0]);
+    }
+}
+
+void spell_fill(Text *out, const ReproFill *described, Dtype dtype) {
+    if (described->fill.kind == FILL_STANDARD)
+        return;
+    if (described->is_permutation || described->fill.kind == FILL_SPECIAL) {
+        text_add(out, described->is_permutation ? ", fill: permutation" : ", fill: special");
+    } else {
+        text_add(out, ", fill: {");
+        spell_fill_keys(out, described, dtype);
+        text_add(out, "}");
+    }
+    if (described->is_example)
+        text_add(out, described->is_positive ? ", vary: positive" : ", vary: true");
+}

@@ -1,7 +1,7 @@
 // The parts of a case, back in the words of a spec.
 #pragma once
 
-#include "spec/case.h"
+#include "shrink/repro.h"
 
 const char *spell_layout(const Layout *layout, const Shape *shape, Arena *arena);
 
@@ -17,6 +17,9 @@ void spell_text(Text *out, const char *text);
 
 // Appends a map of attributes or options.
 void spell_attrs(Text *out, const Attr *attrs);
+
+// Appends a tensor's keys `fill` and `vary`, each after ", ", where it has them.
+void spell_fill(Text *out, const ReproFill *described, Dtype dtype);
 
 // Appends a flat list of the values, with the fewest digits that keep them.
 void spell_values(Text *out, const Tensor *tensor);

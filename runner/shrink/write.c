@@ -25,10 +25,12 @@ static void add_braced(Text *out, Text *keys) {
     text_free(keys);
 }
 
-static void add_sparse(const Writer *writer, const Sparse *sparse, Text *keys) {
+static void add_sparse(const Writer *writer, const Tensor *tensor, Text *keys) {
+    const Sparse *sparse = tensor->sparse;
     text_format(keys, ", sparse: {format: %s, ", sparse->format == OPSPEC_CSR ? "csr" : "coo");
-    if (writer->detail == DETAIL_OUTLINE) {
-        text_add(keys, "density: 0}");
+    if (writer->repro->is_generated || writer->detail == DETAIL_OUTLINE) {
+        double share = (double)sparse->count / (double)MAX(shape_count(&tensor->shape), 1);
+        text_format(keys, "density: %.2g}", writer->repro->is_generated ? MIN(share, 1) : 0);
         return;
     }
     text_add(keys, "indices: [");
@@ -64,8 +66,10 @@ static void add_tensor(const Writer *writer, int index) {
     if (described->is_scratch)
         text_add(&keys, ", scratch: true");
     if (tensor->sparse)
-        add_sparse(writer, tensor->sparse, &keys);
-    if (tensor->data && writer->detail == DETAIL_FULL) {
+        add_sparse(writer, tensor, &keys);
+    if (writer->repro->is_generated) {
+        spell_fill(&keys, &described->fill, tensor->dtype);
+    } else if (tensor->data && writer->detail == DETAIL_FULL) {
         text_add(&keys, ", values: ");
         spell_values(&keys, tensor);
     }
@@ -105,8 +109,9 @@ static void add_forward_outputs(const Writer *writer) {
     const Repro *repro = writer->repro;
     for (const PortDecl *port = repro->op->outputs; port->name; port++) {
         text_format(writer->out, "  %s: {", port->name);
-        for (int i = 0; i < repro->tensor_count && !repro->op->formula; i++)
+        for (int i = 0; i < repro->tensor_count; i++)
             if (repro->tensors[i].role == ROLE_DY &&
+                repro_writes_shape(repro, &repro->tensors[i]) &&
                 strcmp(repro->tensors[i].tensor.name + 1, port->name) == 0)
                 text_format(writer->out, "shape: %s", shape_text(&writer->shapes[i]).text);
         text_add(writer->out, "}\n");
@@ -182,6 +187,15 @@ static void add_attrs(Text *out, const char *key, const Attr *attrs) {
     text_add(out, "\n");
 }
 
+// Where the data are written out, an emulated GPU's order of threads still follows the seed.
+static void add_seeds(const Repro *repro, Text *out) {
+    if (repro->seed_count > 1)
+        text_format(out, "matrix: {seed: {from: %" PRIu64 ", to: %" PRIu64 "}}\nseed: $seed\n",
+                    repro->seed, repro->seed + (uint64_t)repro->seed_count - 1);
+    else if (repro->is_generated || repro->implementation->emulated)
+        text_format(out, "seed: %" PRIu64 "\n", repro->seed);
+}
+
 void repro_write(const Repro *repro, const Shape *shapes, Detail detail, Text *out) {
     Writer writer = {repro, shapes, detail, out};
     Dtype dtype = repro->tensors[0].tensor.dtype;
@@ -207,9 +221,10 @@ void repro_write(const Repro *repro, const Shape *shapes, Detail detail, Text *o
     text_add(out, repro->judging);
     if (repro->timeout > 0)
         text_format(out, "timeout: %g\n", repro->timeout);
-    // The data are written out, but an emulated GPU's order of threads still follows the seed.
-    if (repro->implementation->emulated)
-        text_format(out, "seed: %" PRIu64 "\n", repro->seed);
+    add_seeds(repro, out);
+    for (int i = 1; i <= repro->earlier_count; i++)
+        text_format(out, "%scall-%d%s", i == 1 ? "after: [" : ", ", i,
+                    i == repro->earlier_count ? "]\n" : "");
     if (repro->expected || *repro->expecting)
         text_format(out, "expect:\n%s", repro->expecting);
     if (repro->expected)

@@ -7,5 +7,6 @@ typedef enum Detail {
     DETAIL_FULL,
 } Detail;
 
-// Appends the reproducer as a spec. `shapes` has one for each tensor, to write in place of its own.
+// Appends the reproducer as a spec's last document. `shapes` has one for each tensor, to write in
+// place of its own.
 void repro_write(const Repro *repro, const Shape *shapes, Detail detail, Text *out);

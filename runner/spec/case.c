@@ -153,6 +153,7 @@ bool case_take_shapes(Case *test_case, const Tensor *results, int count, Text *w
     reader.baseline_result_count = count;
     bool is_read = case_read_heading(&reader) && case_read_body(&reader);
     reader.store->diagnostics = usual;
+    test_case->has_inferred_shapes = true;
     char *printed = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&printed, &size);

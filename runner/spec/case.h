@@ -86,6 +86,7 @@ typedef struct Case {
 
     // Set while the shapes of the outputs wait for the baseline. The case then has only its inputs.
     const struct Reader *unfinished;
+    bool has_inferred_shapes; // it was unfinished
 
     BaselineKind baseline_kind;
     const Implementation *baseline;

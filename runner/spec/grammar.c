@@ -234,6 +234,7 @@ const Key case_keys[] = {
     [KEY_SAMPLE] = {"sample", &integer, "Keeps this many combinations, the same ones every time"},
     [KEY_RULES] = {"rules", FORM("a list of rules", .item = &anything),
                    "Settings for some implementations or combinations"},
+    [KEY_AFTER] = {"after", &texts, "Earlier cases of this file, to run first in a new process"},
     [KEY_OP] = {"op", FORM("an operator", .scalar = SCALAR_OPERATOR), "The operator under test"},
     [KEY_IMPLEMENTATIONS] = {"implementations",
                              ONE_OR_MORE("an implementation", .scalar = SCALAR_IMPLEMENTATION),

@@ -67,6 +67,7 @@ typedef enum CaseKey {
     KEY_WHERE,
     KEY_SAMPLE,
     KEY_RULES,
+    KEY_AFTER,
     KEY_OP, // the first that may hold references
     KEY_IMPLEMENTATIONS,
     KEY_BASELINE,

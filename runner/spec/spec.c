@@ -12,6 +12,42 @@ typedef struct SpecReader {
     CaseNames names;
 } SpecReader;
 
+static const Template *find_earlier(SpecReader *reader, const Node *name) {
+    const Template *earlier = table_find_text(&reader->spec->by_name, name->text);
+    if (!earlier) {
+        Suggestion suggestion = {.given = name->text};
+        for (int i = 0; i < reader->spec->template_count; i++)
+            suggest(&suggestion, reader->spec->templates[i]->name);
+        diagnostic_suggest(REJECT(reader->store, name, "no earlier case of this file is called %s",
+                                  node_quote(name).text),
+                           &suggestion);
+    } else if (earlier->matrix.axis_count || earlier->keys[KEY_AFTER]) {
+        REJECT(reader->store, name, "%s cannot run first, since it has %s", node_quote(name).text,
+               earlier->matrix.axis_count ? "a matrix" : "\"after\" itself");
+        return NULL;
+    }
+    return earlier && !earlier->is_broken ? earlier : NULL;
+}
+
+static void read_after(SpecReader *reader, Template *template) {
+    enum { MOST_EARLIER = 128 };
+    Store *store = reader->store;
+    const Node *names = template->keys[KEY_AFTER];
+    if (!names)
+        return;
+    long errors = store_errors(store);
+    if (node_length(names) > MOST_EARLIER)
+        REJECT(store, names, "\"after\" names at most %d cases", MOST_EARLIER);
+    else
+        outline_plain(store, "after", names, case_keys[KEY_AFTER].form);
+    template->is_broken |= store_errors(store) > errors;
+    for (int i = 0; !template->is_broken && i < node_length(names); i++) {
+        const Template *earlier = find_earlier(reader, node_item(names, i));
+        *ARENA_PUSH(&store->arena, template->after, template->after_count) = earlier;
+        template->is_broken = !earlier;
+    }
+}
+
 static void add_case(SpecReader *reader, Document *document, const Node *node) {
     Store *store = reader->store;
     Spec *spec = reader->spec;
@@ -23,6 +59,7 @@ static void add_case(SpecReader *reader, Document *document, const Node *node) {
     Template *template = ARENA_NEW(&store->arena, Template, 1);
     template_read(document, node, template);
     filter_values_note(document, template);
+    read_after(reader, template);
     if (!template->name)
         return;
     void **place = table_place_text(&spec->by_name, &store->arena, template->name);

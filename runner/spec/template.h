@@ -40,6 +40,9 @@ typedef struct Template {
     int rule_count;
     FilterIndex rule_index;
 
+    const struct Template **after; // the cases that this key names
+    int after_count;
+
     bool is_broken; // it has errors, so nothing but the name may be used
 } Template;
 

@@ -7,6 +7,7 @@ tensor_sources = files(
   'pack.c',
   'packing.c',
   'philox.c',
+  'pieces.c',
   'poison.c',
   'shape.c',
   'structure.c',

@@ -134,6 +134,7 @@ void code_reply(Codec codec, Reply *reply) {
     }
     reply->verdict = (Reason)verdict;
     code_string(codec, &reply->trace);
+    code_flag(codec, &reply->is_deliberate);
     code_flag(codec, &reply->is_device_lost);
     code_flag(codec, &reply->needs_new_worker);
     code_flag(codec, &reply->has_unaligned);

@@ -111,7 +111,8 @@ typedef struct Reply {
     // Unless REASON_NONE, the failure is this and no refusal of the case. REASON_WRONG_ERROR
     // marks a mistake in a script's code.
     Reason verdict;
-    const char *trace; // NULL, or where in a script the failure arose
+    const char *trace;  // NULL, or where in a script the failure arose
+    bool is_deliberate; // a script refused the case with a `raise` or `assert` of its own
     bool is_device_lost;
     bool needs_new_worker; // this one is dying, or would harm the next case
     bool has_unaligned;    // so `ends_at_guard` may show a read that this run could not

@@ -14,6 +14,7 @@ typedef struct Binding {
     // As in Reply.
     Reason verdict;
     const char *trace;
+    bool is_deliberate;
     Tensor *results;
     int result_count;
 } Binding;

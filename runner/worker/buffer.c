@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tensor/pack.h"
+#include "tensor/pieces.h"
 #include "wire/messages.h"
 #include "wire/payload.h"
 
@@ -95,12 +96,31 @@ static void place_in_mapping(Buffer *buffer, Mapping *mapping, Arena *arena) {
                                  .poison = poison};
 }
 
+static void place_in_pieces(Buffer *buffer, const Pieces *pieces, Mapping *mapping, Arena *arena) {
+    size_t size = (size_t)element_size(buffer);
+    Fenced *memory = &buffer->memory;
+    memory->pieces = ARENA_NEW(arena, Fence, pieces->count);
+    if (!fence_place_bare(mapping, (size_t)buffer->operand.layout.extent * size, poison_of(buffer),
+                          memory))
+        out_of_memory();
+    for (int64_t i = 0; i < pieces->count; i++) {
+        size_t first = (size_t)piece_offset(pieces, i) * size;
+        if (!fence_add_piece(memory, first - MIN(first, PIECE_MARGIN),
+                             first + (size_t)pieces->span * size + PIECE_MARGIN))
+            out_of_memory();
+    }
+    buffer->cells = *memory;
+}
+
 static void place(Buffer *buffer, Mapping *mapping, Arena *arena) {
+    Pieces pieces = operand_pieces(&buffer->operand);
     char *memfile = buffer->is_written && is_verbatim(buffer)
                         ? memfile_new(arena, tensor_bytes(&buffer->operand.tensor))
                         : NULL;
     if (memfile)
         place_in_memfile(buffer, memfile);
+    else if (pieces.count)
+        place_in_pieces(buffer, &pieces, mapping, arena);
     else
         place_in_mapping(buffer, mapping, arena);
 }
@@ -204,7 +224,9 @@ static void inspect_gaps(Buffer *buffer, Arena *arena, Text *damage) {
         return;
     }
     set_all(buffer, padded_shape(buffer), &cells->poison);
-    const char *byte = fence_find_damage(cells, cells->body, cells->body_size);
+    const char *byte = NULL;
+    for (int64_t i = 0; !byte && i < fence_piece_count(cells); i++)
+        byte = fence_find_damage(cells, fence_piece(cells, i).start, fence_piece(cells, i).size);
     if (byte)
         text_format(damage, "%s: a gap in its layout was written, first at offset %lld\n", name,
                     (long long)((byte - cells->body) / element_size(buffer) -
@@ -217,7 +239,10 @@ static void describe_stray(const Buffer *buffer, long long byte, const char *acc
     long long bits = buffer_bits(buffer->operand.tensor.dtype);
     long long element = (byte < 0 ? 8 * byte - bits + 1 : 8 * byte) / bits;
     snprintf(words, STRAY_SIZE, "%.128s: %s %s, first at offset %lld", buffer->operand.tensor.name,
-             access, byte < 0 ? "before its start" : "past its end",
+             access,
+             byte < 0                                     ? "before its start"
+             : byte < (long long)buffer->memory.body_size ? "in a gap of its layout"
+                                                          : "past its end",
              element - lead(buffer) - buffer->operand.layout.offset);
 }
 
@@ -239,6 +264,8 @@ static long long bytes_from_body(const Buffer *buffer, const void *address) {
 size_t buffer_guard_depth(const Buffer *buffer, const void *address) {
     const Fenced *memory = &buffer->memory;
     size_t byte = (size_t)bytes_from_body(buffer, address);
+    if (memory->pieces && byte < memory->body_size && !buffer->owner)
+        return 1;
     // On the wrong side, each of these wraps around.
     size_t depth =
         MIN(-byte - memory->before.size - 1, byte - memory->body_size - memory->after.size);

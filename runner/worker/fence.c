@@ -89,6 +89,41 @@ bool fence_place(Mapping *mapping, size_t body_size, size_t alignment, Element p
     return true;
 }
 
+static bool open_pages(char *start, char *end) {
+    start -= (uintptr_t)start % (size_t)getpagesize();
+    return mprotect(start, (size_t)(end - start), PROT_READ | PROT_WRITE) == 0;
+}
+
+bool fence_place_bare(Mapping *mapping, size_t body_size, Element poison, Fenced *fenced) {
+    size_t padded = ROUND_UP(body_size, BUFFER_ALIGNMENT);
+    size_t size = ROUND_UP(MEMFILE_MARGIN + padded, (size_t)getpagesize());
+    // So large a mapping is not kept for another case.
+    if (!remap(mapping, MAX(size, LARGEST_KEPT + 1)))
+        return false;
+    madvise(mapping->start, mapping->size, MADV_NOHUGEPAGE);
+    char *end = mapping->start + mapping->size, *body = end - padded;
+    if (mprotect(end - size, size, PROT_READ) != 0 || !open_pages(end - size, body) ||
+        !open_pages(body + body_size, end))
+        return false;
+    *fenced = (Fenced){body, body_size, poison, .guard = mapping->guard, fenced->pieces};
+    fence_from(fenced, end - size, padded);
+    return true;
+}
+
+bool fence_add_piece(Fenced *fenced, size_t first, size_t end) {
+    size_t page = (size_t)getpagesize(), lead = (uintptr_t)fenced->body % page;
+    first = MAX((first + lead) / page * page, lead) - lead;
+    end = MIN(ROUND_UP(end + lead, page) - lead, fenced->body_size);
+    fenced->pieces[fenced->piece_count++] = (Fence){fenced->body + first, end - first};
+    return open_pages(fenced->body + first, fenced->body + end);
+}
+
+// One piece of a body, as a body.
+static Fenced piece_of(const Fenced *fenced, int64_t number) {
+    Fence piece = fence_piece(fenced, number);
+    return (Fenced){piece.start, piece.size, fenced->poison};
+}
+
 static Loop body_loop(const Fenced *fenced) {
     return (Loop){(int64_t)fenced->body_size, 2 * (int64_t)HUGE_PAGE};
 }
@@ -99,7 +134,10 @@ static void poison_part(Part part, void *context) {
 }
 
 void fence_poison_body(Fenced *fenced) {
-    parallel_for(body_loop(fenced), poison_part, fenced);
+    for (int64_t i = 0; i < fence_piece_count(fenced); i++) {
+        Fenced piece = piece_of(fenced, i);
+        parallel_for(body_loop(&piece), poison_part, &piece);
+    }
 }
 
 static void touch_part(Part part, void *body) {
@@ -124,8 +162,12 @@ static void hash_part(Part part, void *context) {
 }
 
 uint64_t fence_hash_body(const Fenced *fenced) {
-    Digest digest = {fenced->body};
-    parallel_for(body_loop(fenced), hash_part, &digest);
+    Digest digest = {0};
+    for (int64_t i = 0; i < fence_piece_count(fenced); i++) {
+        Fenced piece = piece_of(fenced, i);
+        digest = (Digest){piece.body, 3 * digest.sum}; // so that swapped pieces show
+        parallel_for(body_loop(&piece), hash_part, &digest);
+    }
     return digest.sum;
 }
 

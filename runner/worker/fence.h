@@ -27,11 +27,30 @@ typedef struct Fenced {
     Element poison;
     Fence before, after;
     size_t guard;
+
+    // Optional: the only parts of the body that have memory. The rest reads as zeros, and faults
+    // if it is written.
+    Fence *pieces;
+    int64_t piece_count;
 } Fenced;
+
+// Those pieces, or else the whole body as one.
+static inline Fence fence_piece(const Fenced *fenced, int64_t number) {
+    return fenced->pieces ? fenced->pieces[number] : (Fence){fenced->body, fenced->body_size};
+}
+
+static inline int64_t fence_piece_count(const Fenced *fenced) {
+    return fenced->pieces ? fenced->piece_count : 1;
+}
 
 // Lays out a body in `mapping`, which grows if need be, and poisons the fences alone.
 bool fence_place(Mapping *mapping, size_t body_size, size_t alignment, Element poison,
                  Fenced *fenced);
+
+// The same for a body that gets its memory piece by piece, in rising order. `fenced` must have
+// room for them. Each piece grows to whole pages.
+bool fence_place_bare(Mapping *mapping, size_t body_size, Element poison, Fenced *fenced);
+bool fence_add_piece(Fenced *fenced, size_t first, size_t end);
 
 // The same around a body that is already in place: a memory file's data.
 Fenced fence_around(char *body, size_t body_size, Element poison);

@@ -54,7 +54,7 @@ static struct {
     Strings symbols;
     opspec_module hooks;
     opspec_kernel kernel; // serves every operator
-    Text json, options, version, isa, hardware, message, trace, kernel_name;
+    Text json, options, version, isa, hardware, message, trace, kernel_name, deliberate;
     Tensor results[MOST_RESULTS];
     int result_count;
 } hosted;
@@ -63,10 +63,14 @@ void opspec_host_say(const char *key, const char *value) {
     static const struct {
         const char *key;
         Text *text;
-    } fields[] = {{"options", &hosted.options},   {"version", &hosted.version},
-                  {"isa", &hosted.isa},           {"hardware", &hosted.hardware},
-                  {"message", &hosted.message},   {"trace", &hosted.trace},
-                  {"kernel", &hosted.kernel_name}};
+    } fields[] = {{"options", &hosted.options},
+                  {"version", &hosted.version},
+                  {"isa", &hosted.isa},
+                  {"hardware", &hosted.hardware},
+                  {"message", &hosted.message},
+                  {"trace", &hosted.trace},
+                  {"kernel", &hosted.kernel_name},
+                  {"deliberate", &hosted.deliberate}};
     if (strcmp(key, "function") == 0)
         strings_add(&hosted.symbols, &hosted.lifetime,
                     arena_format(&hosted.lifetime, "opspec_kernel_%s", value));
@@ -113,6 +117,7 @@ static void clear_texts(void) {
     text_clear(&hosted.json);
     text_clear(&hosted.message);
     text_clear(&hosted.trace);
+    text_clear(&hosted.deliberate);
     text_clear(&hosted.kernel_name);
 }
 
@@ -134,6 +139,7 @@ static int pass_on(opspec_call *call, int status) {
     if (status == OPSPEC_OK)
         return status;
     binding->trace = hosted.trace.length ? hosted.trace.data : NULL;
+    binding->is_deliberate = hosted.deliberate.length;
     if (status == HOST_SLIP)
         binding->verdict = REASON_WRONG_ERROR;
     else if (status > OPSPEC_FAILED)

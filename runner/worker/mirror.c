@@ -33,16 +33,21 @@ static void widen_fences(Fenced *memory, Arena *arena) {
               (Fence){arena_bulk(arena, width), width});
 }
 
+static void copy_part(Fence part, char *there, bool is_upload) {
+    if (part.size && is_upload)
+        module_device()->upload(there, part.start, part.size);
+    else if (part.size)
+        module_device()->download(part.start, there, part.size);
+}
+
 static void copy_parts(const Buffer *buffer, bool is_upload) {
     const Fenced *memory = &buffer->memory;
-    const Fence parts[] = {memory->before, {memory->body, memory->body_size}, memory->after};
-    char *there = buffer->mirror - memory->before.size;
-    for (const Fence *part = parts; part < parts + LENGTH(parts); there += part++->size) {
-        if (part->size && is_upload)
-            module_device()->upload(there, part->start, part->size);
-        else if (part->size)
-            module_device()->download(part->start, there, part->size);
+    copy_part(memory->before, buffer->mirror - memory->before.size, is_upload);
+    for (int64_t i = 0; i < fence_piece_count(memory); i++) {
+        Fence piece = fence_piece(memory, i);
+        copy_part(piece, buffer->mirror + (piece.start - memory->body), is_upload);
     }
+    copy_part(memory->after, buffer->mirror + memory->body_size, is_upload);
 }
 
 static bool upload(Buffer *buffer, Arena *arena) {

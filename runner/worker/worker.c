@@ -151,6 +151,7 @@ static void conclude(Binding *binding, int status, Reply *reply) {
     opspec_call *call = &binding->call;
     reply->verdict = call->missing_attr ? REASON_UNEXPECTED_ERROR : binding->verdict;
     reply->trace = binding->trace;
+    reply->is_deliberate = binding->is_deliberate;
     reply->results = binding->results;
     reply->result_count = binding->result_count;
     if (call->missing_attr)

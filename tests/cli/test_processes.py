@@ -67,8 +67,8 @@ def test_printing_and_forking_do_no_harm(opspec, antic):
 def test_a_failure_that_passes_alone_stays_a_failure_and_says_so(opspec):
     outcome = antics.run(opspec, case("spoil"), case(), case())
     assert outcome.verdicts == [PASS, ("error", "crash"), PASS]
-    assert "alone in a new process it passed" in outcome.results[1]["message"]
-    assert "just before it ran spec.yaml::relu" in outcome.results[1]["message"]
+    assert "as the first call of a new process it passed" in outcome.results[1]["message"]
+    assert "it fails after spec.yaml::relu," in outcome.results[1]["message"]
 
 
 @pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer's allocator takes the place of glibc's")

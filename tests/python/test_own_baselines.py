@@ -152,7 +152,8 @@ def mix(shares, parents):
 """
 PICKY_MIX = MIX.replace(
     "    return",
-    """    assert (0 <= parents).all() and (parents <= np.arange(9)).all() and not (shares < 0).any()
+    """    assert (0 <= parents).all() and (parents <= np.arange(9)).all()
+    assert not (shares < 0).any()
     print(parents, file=open("seen", "a"))
     return""",
 )

@@ -56,11 +56,23 @@ def _steps(error: BaseException) -> list[TracebackType]:
     return steps
 
 
-def _is_raised_by_plugin(error: BaseException, plugin: str) -> bool:
+def _raising_frame(error: BaseException) -> FrameType | None:
     """Compiled code has no frame, so its caller's is the last, but stands at no `raise`."""
     last = _steps(error)[-1]
     opcode = last.tb_frame.f_code.co_code[last.tb_lasti : last.tb_lasti + 1]
-    return opcode == bytes([dis.opmap["RAISE_VARARGS"]]) and _is_plugins(last.tb_frame, plugin)
+    return last.tb_frame if opcode == bytes([dis.opmap["RAISE_VARARGS"]]) else None
+
+
+def _is_raised_by_plugin(error: BaseException, plugin: str) -> bool:
+    frame = _raising_frame(error)
+    return frame is not None and _is_plugins(frame, plugin)
+
+
+def is_deliberate(error: BaseException) -> bool:
+    """Whether a `raise` or an `assert` of the kernel's author stopped it, and no framework's."""
+    frame = _raising_frame(error)
+    package = str(frame.f_globals.get("__name__")).partition(".")[0] if frame else None
+    return package not in (None, "numpy", "torch", "triton", "jax", "onnxruntime", "opspec_host")
 
 
 def status_of(error: BaseException, plugin: str) -> Status:

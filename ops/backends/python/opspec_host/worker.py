@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 from .call import Call, Duty
-from .errors import Refusal, Status, describe, format_frames, status_of
+from .errors import Refusal, Status, describe, format_frames, is_deliberate, status_of
 
 if TYPE_CHECKING:
     from .plugin import Plugin
@@ -134,6 +134,7 @@ class Worker:
             frames = format_frames(error, self.path)
             trace = f"{type(error).__name__} raised at\n{frames}" if frames else ""
             self.say("trace", f"{trace}\n{_advice(error)}".strip())
+            self.say("deliberate", "yes" * is_deliberate(error))
         return status
 
 

@@ -1,0 +1,121 @@
+#include "hunt/hunt.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/lanes.h"
+#include "cli/machine.h"
+#include "cli/run.h"
+
+enum { DEFAULT_SECONDS = 60, DEFAULT_SHRINKING_SECONDS = 20, LANES_A_GPU_JOB = 4 };
+
+typedef struct Watched {
+    Hunt hunt;
+    bool is_quiet, is_on_terminal;
+    double next_shown;
+} Watched;
+
+static const char *folder_of(const Flags *flags) {
+    return flags->output ? flags->output : "found";
+}
+
+// A log gets a line now and then, and a terminal one that it keeps up to date.
+static bool watch(Hunt *hunt) {
+    enum { SECONDS_A_LINE = 30 };
+    Watched *watched = (Watched *)hunt;
+    double now = clock_now();
+    if (!watched->is_quiet && now > watched->next_shown) {
+        fprintf(stderr, "%shunting: %lld cases, %d found, %.0f s left%s",
+                watched->is_on_terminal ? "\r\033[K" : "", (long long)ledger_total(hunt->ledger),
+                ledger_saved(hunt->ledger), MAX(hunt->deadline - now, 0),
+                watched->is_on_terminal ? "" : "\n");
+        watched->next_shown = now + (watched->is_on_terminal ? 0.1 : SECONDS_A_LINE);
+    }
+    return interruption();
+}
+
+static void add_result(void *reporting, const Result *result) {
+    reporting_add(reporting, result);
+}
+
+static void report_findings(Reporting *reporting, const Hunt *hunt, double seconds) {
+    Session *session = reporting->session;
+    const Ledger *ledger = hunt->ledger;
+    for (const Finding *each = ledger->findings; each < ledger->findings + ledger->finding_count;
+         each++)
+        if (each->is_saved && !hunt_result(hunt, each, add_result, reporting))
+            diagnose(&session->diagnostics, COMMAND_LINE,
+                     "cannot read %s again, which the hunt wrote", each->path);
+    if (ledger->save_error)
+        diagnose(&session->diagnostics, COMMAND_LINE,
+                 "the hunt found a fault, but cannot write it into %s: %s", hunt->folder,
+                 strerror(ledger->save_error));
+    if (!ledger->fates[FATE_PASSED] && !ledger->fates[FATE_FAILED] && !reporting->summary.lapse)
+        reporting->summary.lapse = "the hunt judged no generated case";
+    if (session->flags.verbosity == VERBOSITY_QUIET)
+        return;
+    Text text = {0};
+    int count = ledger_saved(ledger);
+    text_format(&text, "\nhunted for %.0f s, and found %d fault%s\n", seconds, count,
+                count == 1 ? "" : "s");
+    ledger_describe(ledger, &text);
+    fputs(text.data, reporting->console);
+    text_free(&text);
+}
+
+static int count_lanes(const Session *session) {
+    const Flags *flags = &session->flags;
+    int most = machine_cores();
+    for (int i = 0; i < session->known_impls.count; i++) {
+        const Implementation *each = session->known_impls.items[i];
+        if (each->device == DEVICE_GPU && !each->emulated && plan_uses(session->plan, each))
+            most = MIN(most, LANES_A_GPU_JOB * MAX(flags->gpu_jobs, 1));
+    }
+    return flags->lanes ? flags->lanes : most;
+}
+
+// Cases are generated only from written ones that pass.
+static void hunt_after_run(Reporting *reporting, Lane *lane) {
+    Session *session = reporting->session;
+    const Flags *flags = &session->flags;
+    const Counts *counts = &reporting->summary.counts;
+    if (!counts->by_status[STATUS_PASS] || (flags->fail_fast && counts_failed(counts)) ||
+        interruption())
+        return;
+    Watched watched = {
+        {.plan = session->plan,
+         .request = {.known_impls = &session->known_impls, .rule_files = flags->request.rule_files},
+         .lane = lane,
+         .lane_count = count_lanes(session),
+         .seconds = flags->duration > 0 ? flags->duration : DEFAULT_SECONDS,
+         .shrinking_seconds = flags->budget > 0 ? flags->budget : DEFAULT_SHRINKING_SECONDS,
+         .stops_at_first = flags->fail_fast,
+         .folder = folder_of(flags),
+         .watch = watch},
+        .is_quiet = flags->verbosity == VERBOSITY_QUIET,
+        .is_on_terminal = isatty(STDERR_FILENO)};
+    Hunt *hunt = &watched.hunt;
+    if (!configure_lane(session, hunt->lane_count, lane))
+        return;
+    hunt->ledger = ledger_open(hunt->lane_count);
+    fflush(reporting->console);
+    double start = clock_now();
+    if (!hunt_run(hunt))
+        diagnose(&session->diagnostics, COMMAND_LINE, "cannot start a process: %s",
+                 strerror(errno));
+    fputs(watched.is_on_terminal && !watched.is_quiet ? "\r\033[K" : "", stderr);
+    report_findings(reporting, hunt, clock_now() - start);
+}
+
+int command_hunt(Session *session) {
+    const char *folder = folder_of(&session->flags);
+    struct stat status;
+    if (strcmp(folder, "-") == 0 || (stat(folder, &status) == 0 && !S_ISDIR(status.st_mode))) {
+        diagnostic_hint(diagnose(&session->diagnostics, COMMAND_LINE, "%s is not a folder", folder),
+                        "-o names the folder that gets a spec for each fault");
+        return EXIT_BAD_INPUT;
+    }
+    return run_specs(session, hunt_after_run);
+}

@@ -1,0 +1,11 @@
+// A run of specs, which another command may go on from.
+#pragma once
+
+#include "cli/reporting.h"
+#include "lane/lane.h"
+
+// Is called after the last result, and may add more. The lane is configured, and has no workers.
+typedef void Sequel(Reporting *reporting, Lane *lane);
+
+// Gives the exit code. `sequel` may be NULL.
+int run_specs(Session *session, Sequel *sequel);

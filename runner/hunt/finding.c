@@ -1,0 +1,172 @@
+// From a failure in an episode to a spec that shows it by itself.
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/narrow.h"
+#include "hunt/episode.h"
+#include "shrink/passes.h"
+
+enum {
+    TRIES_ALONE = 3,   // before earlier calls are suspected
+    CONFIRMATIONS = 4, // that a spec must fail in a row, or it gets many seeds
+    SEEDS_OF_A_RACE = 40,
+    MOST_VALUES = 2000, // that a spec writes out
+};
+
+typedef struct Inquiry {
+    Shrinker shrinker;
+    Episode *episode;
+    Finding *finding;
+    double deadline;
+} Inquiry;
+
+const char *finding_stem(const Repro *repro, Reason reason, Arena *arena) {
+    return arena_format(arena, "%s%s-%s-%s", operator_kernel_name(repro->op),
+                        repro->backward ? "_backward" : "", repro->implementation->name,
+                        reason_name(reason));
+}
+
+static bool should_stop(Shrinker *shrinker) {
+    const Inquiry *inquiry = (Inquiry *)shrinker;
+    return inquiry->episode->hunt->ledger->is_over || clock_now() > inquiry->deadline;
+}
+
+static bool permits(Shrinker *shrinker, Edit *edit) {
+    return origin_permits(&((Inquiry *)shrinker)->episode->origin, edit, &shrinker->scratch);
+}
+
+static const Edit *failed_step(const Inquiry *inquiry) {
+    return &inquiry->episode->steps[inquiry->episode->step_count - 1];
+}
+
+static bool fails_after(void *context, const int64_t *steps, int count) {
+    Inquiry *inquiry = context;
+    Episode *episode = inquiry->episode;
+    if (should_stop(&inquiry->shrinker))
+        return false;
+    Text earlier = {0};
+    for (int i = 0; i < count; i++) {
+        const Edit *step = &episode->steps[steps[i]];
+        text_format(&earlier, "name: call-%d\n", i + 1);
+        repro_write(&step->repro, step->shapes, DETAIL_FULL, &earlier);
+        text_add(&earlier, "---\n");
+    }
+    Edit edit = *failed_step(inquiry);
+    edit.repro.earlier = earlier.data;
+    edit.repro.earlier_count = count;
+    workers_stop(&episode->hunt->lane->workers, edit.repro.implementation);
+    bool fails = shrinker_adopt_edit(&inquiry->shrinker, &edit);
+    text_free(&earlier);
+    return fails;
+}
+
+static bool fails_alone(Inquiry *inquiry) {
+    for (int i = 0; i < TRIES_ALONE; i++)
+        if (fails_after(inquiry, NULL, 0))
+            return true;
+    return false;
+}
+
+// Leaves the shrinker with the failure, and with the earlier calls that it needs.
+static bool repeat_failure(Inquiry *inquiry) {
+    if (fails_alone(inquiry))
+        return true;
+    int64_t steps[MOST_STEPS];
+    int count = inquiry->episode->step_count - 1;
+    for (int i = 0; i < count; i++)
+        steps[i] = i;
+    return narrow_items(steps, count, fails_after, inquiry) > 0;
+}
+
+static void save(Inquiry *inquiry, const char *remark) {
+    Shrinker *shrinker = &inquiry->shrinker;
+    const Hunt *hunt = inquiry->episode->hunt;
+    Finding *finding = inquiry->finding;
+    finding->implementation = shrinker->best.implementation;
+    finding->reason = shrinker->failure.reason;
+    snprintf(finding->message, sizeof finding->message, "%s%s", shrinker->failure.message, remark);
+    if (finding->reason == REASON_TIMEOUT)
+        shrinker->best.timeout = hunt->lane->config.timeout;
+    Text spec = {0};
+    shrinker_write(shrinker, &spec);
+    ledger_save(hunt->ledger, finding, hunt->folder,
+                finding_stem(&shrinker->best, finding->reason, &shrinker->scratch), &spec);
+    text_free(&spec);
+}
+
+static bool fails_every_time(Inquiry *inquiry) {
+    Shrinker *shrinker = &inquiry->shrinker;
+    int count = shrinker->failure.reason == REASON_TIMEOUT ? 0 : CONFIRMATIONS;
+    for (int i = 0; i < count && !inquiry->episode->hunt->ledger->is_over; i++)
+        if (!shrinker_confirm(shrinker))
+            return false;
+    return true;
+}
+
+// Written values last from release to release, and show the right outputs too.
+static void write_values(Inquiry *inquiry) {
+    Shrinker *shrinker = &inquiry->shrinker;
+    if (should_stop(shrinker) || repro_size(&shrinker->best) > MOST_VALUES ||
+        shrinker->best.earlier_count)
+        return;
+    shrinker->best.is_generated = false;
+    shrinker->permits = NULL;
+    shrinker->starts_afresh = false;
+    simplify_values(shrinker);
+    if (fails_every_time(inquiry))
+        save(inquiry, "");
+}
+
+static void shrink_and_save(Inquiry *inquiry) {
+    Shrinker *shrinker = &inquiry->shrinker;
+    shrink(shrinker);
+    bool is_steady = fails_every_time(inquiry);
+    // Shrinking a race leads to a case that seldom shows it.
+    if (!is_steady)
+        shrinker_start_over(shrinker);
+    Edit best = shrinker_edit(shrinker);
+    if (!ledger_revise(inquiry->episode->hunt->ledger, inquiry->finding, edit_traits(&best)))
+        return;
+    shrinker->best.seed_count = is_steady ? 1 : SEEDS_OF_A_RACE;
+    save(inquiry, is_steady ? "" : "\nit comes and goes, so the spec tries many seeds");
+    if (is_steady)
+        write_values(inquiry);
+}
+
+// It is saved at once, in case the hunt is killed.
+static void save_as_seen(Inquiry *inquiry, const Result *failure) {
+    Shrinker *shrinker = &inquiry->shrinker;
+    const Edit *edit = failed_step(inquiry);
+    shrinker->best = repro_copy(&edit->repro, &inquiry->episode->arena);
+    for (int i = 0; i < edit->repro.tensor_count; i++)
+        shrinker->best.tensors[i].tensor.shape = edit->shapes[i];
+    shrinker->best.seed_count = SEEDS_OF_A_RACE;
+    shrinker->failure = *failure;
+    save(inquiry, "\nit has been seen once, so the spec tries many seeds");
+}
+
+void investigate(Episode *episode, const Result *failure) {
+    Hunt *hunt = episode->hunt;
+    Inquiry inquiry = {{hunt->lane, hunt->request, should_stop, permits},
+                       episode,
+                       .deadline = clock_now() + hunt->shrinking_seconds};
+    const Edit *edit = failed_step(&inquiry);
+    Arena *arena = &episode->arena;
+    uint64_t gist = fill_key(fill_key(0, finding_stem(&edit->repro, failure->reason, arena)),
+                             failure_gist(failure, arena));
+    unsigned traits = edit_traits(edit) | (episode->step_count > 1) << TRAIT_EARLIER_CALL;
+    inquiry.finding = ledger_claim(hunt->ledger, gist, traits);
+    if (!inquiry.finding)
+        return;
+    // A busy machine can cause one timeout.
+    if (failure->reason != REASON_TIMEOUT)
+        save_as_seen(&inquiry, failure);
+    if (repeat_failure(&inquiry)) {
+        save(&inquiry, "");
+        shrink_and_save(&inquiry);
+    }
+    inquiry.finding->is_dropped |= !inquiry.finding->is_saved;
+    hunt->ledger->is_over =
+        hunt->ledger->is_over || (hunt->stops_at_first && inquiry.finding->is_saved);
+    shrinker_free(&inquiry.shrinker);
+}
