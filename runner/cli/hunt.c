@@ -6,10 +6,9 @@
 
 #include "base/clock.h"
 #include "cli/lanes.h"
-#include "cli/machine.h"
 #include "cli/run.h"
 
-enum { DEFAULT_SECONDS = 60, DEFAULT_SHRINKING_SECONDS = 20, LANES_A_GPU_JOB = 4 };
+enum { DEFAULT_SECONDS = 60, DEFAULT_SHRINKING_SECONDS = 20, SECONDS_A_LINE = 30 };
 
 typedef struct Watched {
     Hunt hunt;
@@ -23,7 +22,6 @@ static const char *folder_of(const Flags *flags) {
 
 // A log gets a line now and then, and a terminal one that it keeps up to date.
 static bool watch(Hunt *hunt) {
-    enum { SECONDS_A_LINE = 30 };
     Watched *watched = (Watched *)hunt;
     double now = clock_now();
     if (!watched->is_quiet && now > watched->next_shown) {
@@ -65,17 +63,6 @@ static void report_findings(Reporting *reporting, const Hunt *hunt, double secon
     text_free(&text);
 }
 
-static int count_lanes(const Session *session) {
-    const Flags *flags = &session->flags;
-    int most = machine_cores();
-    for (int i = 0; i < session->known_impls.count; i++) {
-        const Implementation *each = session->known_impls.items[i];
-        if (each->device == DEVICE_GPU && !each->emulated && plan_uses(session->plan, each))
-            most = MIN(most, LANES_A_GPU_JOB * MAX(flags->gpu_jobs, 1));
-    }
-    return flags->lanes ? flags->lanes : most;
-}
-
 // Cases are generated only from written ones that pass.
 static void hunt_after_run(Reporting *reporting, Lane *lane) {
     Session *session = reporting->session;
@@ -88,7 +75,7 @@ static void hunt_after_run(Reporting *reporting, Lane *lane) {
         {.plan = session->plan,
          .request = {.known_impls = &session->known_impls, .rule_files = flags->request.rule_files},
          .lane = lane,
-         .lane_count = count_lanes(session),
+         .lane_count = lanes_asked_for(session),
          .seconds = flags->duration > 0 ? flags->duration : DEFAULT_SECONDS,
          .shrinking_seconds = flags->budget > 0 ? flags->budget : DEFAULT_SHRINKING_SECONDS,
          .stops_at_first = flags->fail_fast,
@@ -99,9 +86,11 @@ static void hunt_after_run(Reporting *reporting, Lane *lane) {
     Hunt *hunt = &watched.hunt;
     if (!configure_lane(session, hunt->lane_count, lane))
         return;
+    lane->workers.threads = threads_of_a_lane(1); // as a spec that is run alone gets
     hunt->ledger = ledger_open(hunt->lane_count);
     fflush(reporting->console);
     double start = clock_now();
+    watched.next_shown = watched.is_on_terminal ? start : start + SECONDS_A_LINE;
     if (!hunt_run(hunt))
         diagnose(&session->diagnostics, COMMAND_LINE, "cannot start a process: %s",
                  strerror(errno));

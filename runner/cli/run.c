@@ -129,8 +129,10 @@ static bool needs_a_card(const Session *session) {
 }
 
 // Each lane's GPU workers hold contexts of some hundred MiB, which a lane a core could not afford.
-static int default_lanes(const Session *session, int cores, int gpu_jobs) {
-    int most = LANES_A_GPU_JOB * gpu_jobs;
+int lanes_asked_for(const Session *session) {
+    int cores = machine_cores(), most = LANES_A_GPU_JOB * MAX(1, session->flags.gpu_jobs);
+    if (session->flags.lanes)
+        return session->flags.lanes;
     return cores > most && needs_a_card(session) ? most : cores;
 }
 
@@ -145,11 +147,7 @@ static bool uses_python(const Session *session) {
 
 static void run_jobs(Run *run, int64_t result_count) {
     Session *session = run->session;
-    int cores = machine_cores(), gpu_jobs = MAX(1, session->flags.gpu_jobs);
-    int asked =
-        session->flags.lanes ? session->flags.lanes : default_lanes(session, cores, gpu_jobs);
-    if (session->flags.bench)
-        asked = 1;
+    int asked = session->flags.bench ? 1 : lanes_asked_for(session);
     int64_t job_count = plan_size(session->plan);
     int lane_count = (int)MAX(1, MIN(asked, MIN(job_count, result_count)));
     run->lane.workers = session->loaded;

@@ -7,5 +7,8 @@
 // Is called after the last result, and may add more. The lane is configured, and has no workers.
 typedef void Sequel(Reporting *reporting, Lane *lane);
 
+// By -j, or by default.
+int lanes_asked_for(const Session *session);
+
 // Gives the exit code. `sequel` may be NULL.
 int run_specs(Session *session, Sequel *sequel);

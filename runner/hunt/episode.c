@@ -64,8 +64,7 @@ static Fate take_step(Episode *episode, Edit edit, unsigned traits) {
     Hunt *hunt = episode->hunt;
     edit.repro.seed = (uint64_t)draw_below(&episode->varier, 1000000);
     traits |= edit_traits(&edit) | (episode->step_count > 0) << TRAIT_EARLIER_CALL;
-    const Attr *threads = opspec_find(edit.repro.options, "threads");
-    traits |= (threads && threads->ints && threads->ints[0] > 1) << TRAIT_THREADS;
+    traits |= has_several_threads(&edit.repro) << TRAIT_THREADS;
     episode->steps[episode->step_count++] = edit;
 
     Arena arena = {0};

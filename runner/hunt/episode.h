@@ -17,6 +17,11 @@ typedef struct Episode {
     int step_count;
 } Episode;
 
+static inline bool has_several_threads(const Repro *repro) {
+    const Attr *threads = opspec_find(repro->options, "threads");
+    return threads && threads->ints && threads->ints[0] > 1;
+}
+
 // Runs episodes until the hunt is over.
 void run_episodes(Hunt *hunt, LaneNote *note);
 

@@ -31,8 +31,22 @@ static bool should_stop(Shrinker *shrinker) {
     return inquiry->episode->hunt->ledger->is_over || clock_now() > inquiry->deadline;
 }
 
+// The default number of threads depends on the machine and on -j, so a needed one must stay.
 static bool permits(Shrinker *shrinker, Edit *edit) {
-    return origin_permits(&((Inquiry *)shrinker)->episode->origin, edit, &shrinker->scratch);
+    bool loses_threads =
+        has_several_threads(&shrinker->best) && !opspec_find(edit->repro.options, "threads");
+    return !loses_threads &&
+           origin_permits(&((Inquiry *)shrinker)->episode->origin, edit, &shrinker->scratch);
+}
+
+static void try_one_thread(Shrinker *shrinker) {
+    Edit edit = shrinker_edit(shrinker);
+    if (!has_several_threads(&edit.repro))
+        return;
+    edit.repro.options =
+        attrs_with(&shrinker->scratch, edit.repro.options,
+                   attr_of_ints(&shrinker->scratch, "threads", &(int64_t){1}, 1, false));
+    shrinker_try(shrinker, &edit);
 }
 
 static const Edit *failed_step(const Inquiry *inquiry) {
@@ -60,17 +74,12 @@ static bool fails_after(void *context, const int64_t *steps, int count) {
     return fails;
 }
 
-static bool fails_alone(Inquiry *inquiry) {
-    for (int i = 0; i < TRIES_ALONE; i++)
+// Leaves the shrinker with the failure, and with the earlier calls that it needs. A race must not
+// be taken for that.
+static bool fails_with_more_tries(Inquiry *inquiry) {
+    for (int i = 1; i < TRIES_ALONE; i++)
         if (fails_after(inquiry, NULL, 0))
             return true;
-    return false;
-}
-
-// Leaves the shrinker with the failure, and with the earlier calls that it needs.
-static bool repeat_failure(Inquiry *inquiry) {
-    if (fails_alone(inquiry))
-        return true;
     int64_t steps[MOST_STEPS];
     int count = inquiry->episode->step_count - 1;
     for (int i = 0; i < count; i++)
@@ -119,6 +128,7 @@ static void write_values(Inquiry *inquiry) {
 
 static void shrink_and_save(Inquiry *inquiry) {
     Shrinker *shrinker = &inquiry->shrinker;
+    try_one_thread(shrinker);
     shrink(shrinker);
     bool is_steady = fails_every_time(inquiry);
     // Shrinking a race leads to a case that seldom shows it.
@@ -133,7 +143,6 @@ static void shrink_and_save(Inquiry *inquiry) {
         write_values(inquiry);
 }
 
-// It is saved at once, in case the hunt is killed.
 static void save_as_seen(Inquiry *inquiry, const Result *failure) {
     Shrinker *shrinker = &inquiry->shrinker;
     const Edit *edit = failed_step(inquiry);
@@ -145,28 +154,42 @@ static void save_as_seen(Inquiry *inquiry, const Result *failure) {
     save(inquiry, "\nit has been seen once, so the spec tries many seeds");
 }
 
+static Symptom symptom_of(const Edit *edit, const Result *failure, Arena *arena) {
+    const Repro *repro = &edit->repro;
+    Reason reason = failure->reason;
+    return (Symptom){
+        fill_key(fill_key(repro->backward, repro->op->name), repro->implementation->name),
+        fill_key(0, failure_gist(failure, arena)),
+        reason == REASON_MISMATCH || reason == REASON_MEMORY || reason == REASON_CRASH,
+        edit_traits(edit)};
+}
+
+// It is saved at once, in case the hunt is killed. But a busy machine can cause one timeout.
+static void follow_up(Inquiry *inquiry, const Result *failure, bool fails_alone) {
+    if (!fails_alone && failure->reason != REASON_TIMEOUT)
+        save_as_seen(inquiry, failure);
+    if (fails_alone || fails_with_more_tries(inquiry)) {
+        save(inquiry, "");
+        shrink_and_save(inquiry);
+    }
+    Hunt *hunt = inquiry->episode->hunt;
+    inquiry->finding->is_dropped |= !inquiry->finding->is_saved;
+    if (hunt->stops_at_first && inquiry->finding->is_saved)
+        hunt->ledger->is_over = true;
+}
+
 void investigate(Episode *episode, const Result *failure) {
     Hunt *hunt = episode->hunt;
     Inquiry inquiry = {{hunt->lane, hunt->request, should_stop, permits},
                        episode,
                        .deadline = clock_now() + hunt->shrinking_seconds};
-    const Edit *edit = failed_step(&inquiry);
-    Arena *arena = &episode->arena;
-    uint64_t gist = fill_key(fill_key(0, finding_stem(&edit->repro, failure->reason, arena)),
-                             failure_gist(failure, arena));
-    unsigned traits = edit_traits(edit) | (episode->step_count > 1) << TRAIT_EARLIER_CALL;
-    inquiry.finding = ledger_claim(hunt->ledger, gist, traits);
-    if (!inquiry.finding)
+    Symptom symptom = symptom_of(failed_step(&inquiry), failure, &episode->arena);
+    if (ledger_knows(hunt->ledger, symptom))
         return;
-    // A busy machine can cause one timeout.
-    if (failure->reason != REASON_TIMEOUT)
-        save_as_seen(&inquiry, failure);
-    if (repeat_failure(&inquiry)) {
-        save(&inquiry, "");
-        shrink_and_save(&inquiry);
-    }
-    inquiry.finding->is_dropped |= !inquiry.finding->is_saved;
-    hunt->ledger->is_over =
-        hunt->ledger->is_over || (hunt->stops_at_first && inquiry.finding->is_saved);
+    bool fails_alone = fails_after(&inquiry, NULL, 0);
+    symptom.traits |= (!fails_alone && episode->step_count > 1) << TRAIT_EARLIER_CALL;
+    inquiry.finding = ledger_claim(hunt->ledger, symptom);
+    if (inquiry.finding)
+        follow_up(&inquiry, failure, fails_alone);
     shrinker_free(&inquiry.shrinker);
 }

@@ -34,7 +34,7 @@ static pid_t start_lane(Hunt *hunt, int number) {
 // that could not be judged.
 static void save_fatal_case(Hunt *hunt, const LaneNote *note, int status) {
     Finding *finding =
-        note->spec[0] ? ledger_claim(hunt->ledger, fill_key(0, note->stem), 0) : NULL;
+        note->spec[0] ? ledger_claim(hunt->ledger, (Symptom){fill_key(0, note->stem)}) : NULL;
     if (!finding)
         return;
     Text text = {0};

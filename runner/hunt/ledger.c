@@ -45,23 +45,35 @@ static void lock(Ledger *ledger) {
         sched_yield();
 }
 
-static bool is_known(const Ledger *ledger, const Finding *but, uint64_t gist, unsigned traits) {
+static bool explains(Symptom known, Symptom seen) {
+    unsigned needed = known.traits & TELLING_TRAITS;
+    return known.subject == seen.subject && !(needed & ~seen.traits) &&
+           (known.gist == seen.gist || (needed && known.is_wild && seen.is_wild));
+}
+
+static bool is_known(const Ledger *ledger, const Finding *but, Symptom symptom) {
     for (const Finding *each = ledger->findings; each < ledger->findings + ledger->finding_count;
          each++)
-        if (each != but && !each->is_dropped && each->gist == gist &&
-            !(each->traits & TELLING_TRAITS & ~traits))
+        if (each != but && !each->is_dropped && explains(each->symptom, symptom))
             return true;
     return false;
 }
 
-Finding *ledger_claim(Ledger *ledger, uint64_t gist, unsigned traits) {
+bool ledger_knows(Ledger *ledger, Symptom symptom) {
+    lock(ledger);
+    bool knows = is_known(ledger, NULL, symptom);
+    atomic_flag_clear(&ledger->lock);
+    return knows;
+}
+
+Finding *ledger_claim(Ledger *ledger, Symptom symptom) {
     lock(ledger);
     Finding *finding = NULL;
     if (ledger->finding_count == MOST_FINDINGS) {
         ledger->is_over = true;
-    } else if (!is_known(ledger, NULL, gist, traits)) {
+    } else if (!is_known(ledger, NULL, symptom)) {
         finding = &ledger->findings[ledger->finding_count++];
-        *finding = (Finding){gist, traits};
+        *finding = (Finding){symptom};
     }
     atomic_flag_clear(&ledger->lock);
     return finding;
@@ -76,8 +88,8 @@ static void drop(Finding *finding) {
 
 bool ledger_revise(Ledger *ledger, Finding *finding, unsigned traits) {
     lock(ledger);
-    finding->traits = traits;
-    if (is_known(ledger, finding, finding->gist, traits))
+    finding->symptom.traits = traits;
+    if (is_known(ledger, finding, finding->symptom))
         drop(finding);
     atomic_flag_clear(&ledger->lock);
     return !finding->is_dropped;

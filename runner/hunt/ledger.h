@@ -36,9 +36,16 @@ typedef enum Fate {
     FATE_COUNT,
 } Fate;
 
+// What tells one fault from another.
+typedef struct Symptom {
+    uint64_t subject; // a hash of the operator, its direction and the implementation
+    uint64_t gist;    // of the failure's words
+    bool is_wild;     // wrong values, damage or a crash, any of which one wrong address can cause
+    unsigned traits;  // 1 << Trait, for each
+} Symptom;
+
 typedef struct Finding {
-    uint64_t gist;   // a hash of the operator, the implementation and the failure's words
-    unsigned traits; // 1 << Trait, for each
+    Symptom symptom;
     bool is_saved, is_dropped;
     const Implementation *implementation;
     Reason reason;
@@ -73,9 +80,12 @@ Ledger *ledger_open(int lane_count);
 void ledger_count(Ledger *ledger, Fate fate, unsigned traits, int64_t longest_axis);
 int64_t ledger_total(const Ledger *ledger);
 
-// A failure is taken for a known one if that has the same gist and no trait which this one lacks.
-// Otherwise it gets a finding.
-Finding *ledger_claim(Ledger *ledger, uint64_t gist, unsigned traits);
+// A failure is taken for a known one that has no trait which it lacks, if their words are the same
+// or if both are wild and the known one needs some trait.
+bool ledger_knows(Ledger *ledger, Symptom symptom);
+
+// A new finding, or NULL if it is known.
+Finding *ledger_claim(Ledger *ledger, Symptom symptom);
 
 // After shrinking. False, and the finding is dropped, if it now turns out to be a known one.
 bool ledger_revise(Ledger *ledger, Finding *finding, unsigned traits);

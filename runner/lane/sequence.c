@@ -27,11 +27,33 @@ static Result run_aside(Lane *lane, Job job, const ImplState *impl, Arena *arena
     return result;
 }
 
+static bool is_process_wide(const Implementation *implementation, const Attr *option) {
+    const OptionDecl *decl = implementation_option(implementation, option->name);
+    return decl && decl->process_wide;
+}
+
+// So that both cases get one worker, the later one's options for the whole process hold for both.
+static const Attr *options_of_earlier(const JobState *job, const Implementation *implementation,
+                                      const Attr *written) {
+    const Attr *options = NULL,
+               *later = case_settings(job->test_case, &(ImplFacts){implementation}).options;
+    for (; written; written = written->next)
+        if (!is_process_wide(implementation, written))
+            options = attrs_with(job->arena, options, *written);
+    for (; later; later = later->next)
+        if (is_process_wide(implementation, later))
+            options = attrs_with(job->arena, options, *later);
+    return options;
+}
+
 void run_earlier_cases(JobState *job, const Job *planned) {
     for (ImplState *impl = job->impls; impl < job->impls + job->impl_count; impl++) {
         workers_stop(&job->lane->workers, impl->implementation);
         for (int i = 0; i < planned->earlier_count && !impl->is_decided; i++) {
-            Result result = run_aside(job->lane, planned->earlier[i], impl, job->arena);
+            Job earlier = planned->earlier[i];
+            Settings *settings = &earlier.test_case.settings;
+            settings->options = options_of_earlier(job, impl->implementation, settings->options);
+            Result result = run_aside(job->lane, earlier, impl, job->arena);
             if (result.status == STATUS_PASS)
                 continue;
             impl->verdict = make_verdict(job, result.reason, "in the earlier case %s: %s",

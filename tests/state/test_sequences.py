@@ -44,7 +44,7 @@ def test_a_rerun_replays_just_the_earlier_cases_that_it_needs(opspec, needs):
 
 
 def test_after_replays_the_named_cases_in_a_new_process(opspec):
-    spec = case("a", 3) + case("b", 9)
+    spec = case("a", 3, "options: {threads: 5}") + case("b", 9)
     spec += case("c", 20, "after: [a, b]") + case("d", 20, "after: b") + case("e", 20, "after: []")
     flags = plugin(opspec, 3, 9)
     for lanes in (1, 5):
