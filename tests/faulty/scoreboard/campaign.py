@@ -76,7 +76,9 @@ def run_own_operators(first_seed):
     seeds = list(range(first_seed, first_seed + OWN_SEEDS))
     spec.write_text("\n---\n".join(map(json.dumps, own_cases(seeds))))
     plugins = [*(score.HERE / f"{name}.py" for name in FRAMEWORKS), fused_cases.BASELINE]
-    results = run(spec, *(word for plugin in plugins for word in ("--plugin", plugin)))
+    flags = [word for plugin in plugins for word in ("--plugin", plugin)]
+    # PyTorch cannot export every operator, so only some of that plug-in's need be checked.
+    results = run(spec, *flags, "--optional", "onnx_graph", "--require", "onnx_graph")
     return [
         result
         | {"impl": f"{result['impl']}, by {'baseline' if 'baseline' in result else 'formula'}"}
