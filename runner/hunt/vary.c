@@ -219,6 +219,14 @@ bool crowd_indices(Varier *varier, Edit *edit) {
     return has_any && keep_if_valid(varier, edit, &changed);
 }
 
+// For an output that is written in place: the first input, or going backward the first gradient.
+static int usual_place(const Repro *repro) {
+    for (int i = 0; i < repro->tensor_count; i++)
+        if (repro->tensors[i].role == ROLE_DY)
+            return i;
+    return 0;
+}
+
 bool vary_write_mode(Varier *varier, Edit *edit) {
     Edit changed = edit_copy(edit, varier->arena);
     const Repro *repro = &changed.repro;
@@ -235,7 +243,7 @@ bool vary_write_mode(Varier *varier, Edit *edit) {
         (repro->implementation->is_script && repro->implementation->plugin))
         written->write_add = true;
     else
-        written->shares = (int)draw_below(varier, output);
+        written->shares = usual_place(repro);
     return keep_if_valid(varier, edit, &changed);
 }
 

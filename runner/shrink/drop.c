@@ -83,6 +83,14 @@ static bool drop_layout(Edit *edit, int index, __attribute__((unused)) Arena *ar
     return has_changed;
 }
 
+// Written strides fit one shape only, and say less than a name does.
+static bool drop_strides(Edit *edit, int index, __attribute__((unused)) Arena *arena) {
+    if (index >= edit->repro.tensor_count || !strstr(edit->repro.tensors[index].layout, "strides"))
+        return false;
+    edit->repro.tensors[index].layout = "strided";
+    return true;
+}
+
 static bool drop_attr(Edit *edit, int index, Arena *arena) {
     bool has_changed = false;
     edit->repro.attrs = without(edit->repro.attrs, index, arena, &has_changed);
@@ -104,7 +112,8 @@ static int length_of(const Attr *list) {
 
 bool drop_parts(Shrinker *shrinker) {
     static bool (*const edits[])(Edit *, int, Arena *) = {
-        drop_expected, drop_step, drop_tensor, drop_write_mode, drop_layout, drop_attr, drop_option,
+        drop_expected, drop_step,    drop_tensor, drop_write_mode,
+        drop_layout,   drop_strides, drop_attr,   drop_option,
     };
     const Repro *best = &shrinker->best;
     bool has_shrunk = false;
