@@ -78,7 +78,9 @@ def run_own_operators(first_seed):
     plugins = [*(score.HERE / f"{name}.py" for name in FRAMEWORKS), fused_cases.BASELINE]
     flags = [word for plugin in plugins for word in ("--plugin", plugin)]
     # PyTorch cannot export every operator, so only some of that plug-in's need be checked.
-    results = run(spec, *flags, "--optional", "onnx_graph", "--require", "onnx_graph")
+    results = run(spec, *flags, "--optional", "onnx_graph")
+    if not any(result["impl"] == "onnx_graph" and result["status"] == "pass" for result in results):
+        sys.exit("no exported graph was checked")
     return [
         result
         | {"impl": f"{result['impl']}, by {'baseline' if 'baseline' in result else 'formula'}"}
