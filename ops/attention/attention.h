@@ -21,6 +21,30 @@ static inline int64_t heads_offset(const Heads *of, int64_t sample, int64_t head
     return row * of->size;
 }
 
+// The queries and keys that meet each other: a sample, or one sequence of a ragged batch.
+typedef struct Sequence {
+    int64_t sample; // on the batch axis of q, and of k unless that is paged
+    int64_t first_query, queries;
+    int64_t first_key, keys, used_keys;
+    const Tensor *pages; // NULL, or a table that lists its pages from element `first_page` on
+    int64_t first_page;
+} Sequence;
+
+static inline int64_t index_at(const Tensor *indices, int64_t scalar) {
+    int64_t index;
+    dtype_load_integers(indices->dtype, indices->data, scalar, 1, &index);
+    return index;
+}
+
+// Where one head of one of its keys starts in k or v. The batch axis of a cache counts pages.
+static inline int64_t sequence_key(const Sequence *sequence, const Heads *of, int64_t head,
+                                   int64_t key) {
+    if (!sequence->pages)
+        return heads_offset(of, sequence->sample, head, sequence->first_key + key);
+    int64_t page = index_at(sequence->pages, sequence->first_page + key / of->tokens);
+    return heads_offset(of, page, head, key % of->tokens);
+}
+
 // For q, k, v and the past ones, once the shape rule has accepted their heads. An absent one has no
 // tokens.
 Heads attention_heads(Tensor *const *in, const Attr *attrs, int slot);

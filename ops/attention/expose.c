@@ -3,44 +3,88 @@
 // maximum, or gives the last key half of the weight, which exposes a dropped tail. Going
 // forward, the first key's is lower, so a query can make it a sink: each later tile then adds less
 // than a narrow type's rounding, and a narrow running sum loses them all.
+#include "ops/attention/expose.h"
+
 #include "operator/estimate.h"
-#include "ops/attention/attention.h"
+#include "operator/tile.h"
 #include "tensor/fill.h"
 
-enum { KEY_LEVEL = 4, LAST_KEY_LEAD = 2, FIRST_KEY_LAG = 2, VALUE_LEVEL = 2 };
-enum { PLAIN, SPIKE, HIGH, LOW, SINK, DEEP };
-
-static const int query_kinds[] = {SPIKE, PLAIN, HIGH, SINK, LOW, PLAIN, DEEP};
+enum { VALUE_LEVEL = 2 };
 
 // Below the -10,000 that some kernels mask with. In f16 the products would overflow.
 static const double deep_score = -16384;
 
-static void rework_queries(const Problem *problem) {
+QueryKind attention_query_kind(const Problem *problem, int64_t row) {
+    static const QueryKind kinds[QUERY_KINDS] = {SPIKE, PLAIN, HIGH, SINK, LOW, AIMED, DEEP};
+    QueryKind kind = kinds[(problem->first_row + row) % QUERY_KINDS];
+    if (problem->backward)
+        return kind == SINK || kind == AIMED || kind == DEEP ? PLAIN : kind;
+    bool is_wide = dtype_info(problem->in[IN_Q]->dtype)->highest > 0x1p127;
+    return kind == DEEP && !is_wide ? PLAIN : kind;
+}
+
+double attention_log_keys(int64_t keys) {
+    return 0.625 * (64 - __builtin_clzll((uint64_t)keys | 1));
+}
+
+void attention_lead_query(const Problem *problem, QueryKind kind, int64_t first, int64_t keys,
+                          double scale) {
+    if (kind == PLAIN || kind == AIMED)
+        return;
     Tensor *tensor = problem->in[IN_Q];
-    Heads q = attention_heads(problem->in, problem->attrs, IN_Q);
-    int64_t keys = attention_heads(problem->in, problem->attrs, IN_K).tokens +
-                   attention_heads(problem->in, problem->attrs, IN_PAST_KEY).tokens;
-    double log_keys = 0.625 * (64 - __builtin_clzll((uint64_t)keys | 1));
     // Gradients sum over queries, so there one query's wide bound would hide faults in the others.
     double far = problem->backward ? 8 : tensor->dtype == OPSPEC_F64 ? 768 : 112;
     double sink_lead = 0.7 * MIN(dtype_info(tensor->dtype)->precision, 11) + 4;
     double lowest_key = KEY_LEVEL - (problem->backward ? 0 : FIRST_KEY_LAG);
-    double firsts[] = {[SPIKE] = log_keys / LAST_KEY_LEAD,
+    double firsts[] = {[SPIKE] = attention_log_keys(keys) / LAST_KEY_LEAD,
                        [HIGH] = far / KEY_LEVEL,
                        [LOW] = -1.25 * far / lowest_key,
                        [SINK] = -sink_lead / FIRST_KEY_LAG,
                        [DEEP] = deep_score / lowest_key};
-    bool goes_deep = !problem->backward && dtype_info(tensor->dtype)->highest > 0x1p127;
+    double limit = kind == DEEP ? 0x1p20 : 4096;
+    tensor_set(tensor, first, greater(lesser(firsts[kind] / scale, limit), -limit));
+}
+
+static void rework_queries(const Problem *problem) {
+    Heads q = attention_heads(problem->in, problem->attrs, IN_Q);
+    int64_t keys = attention_heads(problem->in, problem->attrs, IN_K).tokens +
+                   attention_heads(problem->in, problem->attrs, IN_PAST_KEY).tokens;
     double scale = attention_scale(problem->attrs, q.size);
     for (int64_t row = 0; row < q.batch * q.heads * q.tokens; row++) {
-        int kind = query_kinds[(uint64_t)(problem->first_row + row) % LENGTH(query_kinds)];
-        if (kind == PLAIN || (kind == SINK && problem->backward) || (kind == DEEP && !goes_deep))
-            continue;
         int64_t head = row / q.tokens;
-        double limit = kind == DEEP ? 0x1p20 : 4096;
-        tensor_set(tensor, heads_offset(&q, head / q.heads, head % q.heads, row % q.tokens),
-                   greater(lesser(firsts[kind] / scale, limit), -limit));
+        attention_lead_query(problem, attention_query_kind(problem, row),
+                             heads_offset(&q, head / q.heads, head % q.heads, row % q.tokens), keys,
+                             scale);
     }
+}
+
+typedef struct Levelling {
+    Tensor *tensor;
+    bool has_keys;
+    int64_t size;
+    double unit;
+} Levelling;
+
+// A mean of values of both signs is small beside its bound. In columns of one sign the bound is
+// only a rounding or two of the result, so a narrow running output or a wrong denominator shows.
+static void level_part(Part part, void *context) {
+    const Levelling job = *(const Levelling *)context;
+    double values[TILE_SIZE];
+    for (int64_t first = part.first; first < part.end; first += TILE_SIZE) {
+        int64_t count = MIN(part.end - first, TILE_SIZE), column = first % job.size;
+        dtype_load(job.tensor->dtype, job.tensor->data, first, count, values);
+        for (int64_t i = 0; i < count; i++, column = column + 1 < job.size ? column + 1 : 0) {
+            if (job.has_keys)
+                values[i] = (column ? values[i] : KEY_LEVEL + values[i] / 4) * job.unit;
+            else
+                values[i] = (values[i] + (double)(column & 1) * VALUE_LEVEL) * job.unit;
+        }
+        dtype_store(job.tensor->dtype, job.tensor->data, first, count, values);
+    }
+}
+
+void attention_level(Tensor *tensor, int slot, int64_t size, double unit) {
+    parallel_for(tensor_loop(tensor), level_part, &(Levelling){tensor, slot == IN_K, size, unit});
 }
 
 static void rework_keys(const Problem *problem, int slot) {
@@ -48,26 +92,14 @@ static void rework_keys(const Problem *problem, int slot) {
     Heads k = attention_heads(problem->in, problem->attrs, slot);
     bool has_sink =
         !problem->backward && k.tokens > 1 && (slot == IN_PAST_KEY || !problem->in[IN_PAST_KEY]);
-    for (int64_t row = 0; row < k.batch * k.heads * k.tokens; row++) {
-        int64_t head = row / k.tokens, token = row % k.tokens;
-        int64_t first = heads_offset(&k, head / k.heads, head % k.heads, token);
-        double lead = slot == IN_K && token == k.tokens - 1 ? LAST_KEY_LEAD : 0;
-        if (has_sink && token == 0)
-            lead = -FIRST_KEY_LAG;
-        tensor_set(tensor, first, KEY_LEVEL + lead + tensor_get(tensor, first) / 4);
-    }
-}
-
-// A mean of values of both signs is small beside its bound. In columns of one sign the bound is
-// only a rounding or two of the result, so a narrow running output or a wrong denominator shows.
-static void rework_values(const Problem *problem, int slot) {
-    Tensor *tensor = problem->in[slot];
-    Heads v = attention_heads(problem->in, problem->attrs, slot);
-    for (int64_t row = 0; row < v.batch * v.heads * v.tokens; row++) {
-        int64_t head = row / v.tokens;
-        int64_t first = heads_offset(&v, head / v.heads, head % v.heads, row % v.tokens);
-        for (int64_t i = 1; i < v.size; i += 2)
-            tensor_set(tensor, first + i, tensor_get(tensor, first + i) + VALUE_LEVEL);
+    attention_level(tensor, IN_K, k.size, 1);
+    for (int64_t head = 0; head < k.batch * k.heads; head++) {
+        int64_t first = heads_offset(&k, head / k.heads, head % k.heads, 0);
+        int64_t last = heads_offset(&k, head / k.heads, head % k.heads, k.tokens - 1);
+        if (has_sink)
+            tensor_set(tensor, first, tensor_get(tensor, first) - FIRST_KEY_LAG);
+        if (slot == IN_K)
+            tensor_set(tensor, last, tensor_get(tensor, last) + LAST_KEY_LEAD);
     }
 }
 
@@ -101,7 +133,7 @@ void attention_expose(const Problem *problem, int slot, uint64_t key) {
     else if (slot == IN_K || slot == IN_PAST_KEY)
         rework_keys(problem, slot);
     else if ((slot == IN_V || slot == IN_PAST_VALUE) && !problem->backward)
-        rework_values(problem, slot);
+        attention_level(tensor, IN_V, attention_heads(problem->in, problem->attrs, slot).size, 1);
     else if (slot == IN_MASK && tensor->dtype == OPSPEC_BOOL)
         rework_mask(problem, tensor);
     else if (slot == IN_NONPAD)
@@ -110,5 +142,5 @@ void attention_expose(const Problem *problem, int slot, uint64_t key) {
 
 RowKinds attention_row_kinds(const Problem *problem) {
     Heads q = attention_heads(problem->in, problem->attrs, IN_Q);
-    return (RowKinds){q.batch * q.heads * q.tokens, LENGTH(query_kinds)};
+    return (RowKinds){q.batch * q.heads * q.tokens, QUERY_KINDS};
 }

@@ -121,7 +121,7 @@ static void take_block(const Block *block, void *context) {
     Matrix p = matrix_dense(block->weights, block->rows, block->keys);
     blend_clear(&backward->y, block->rows);
     blend_add(reference, &backward->y, p, block->weight_errors, block->cache[1]);
-    product_clear(&backward->dp, block->rows);
+    product_reshape(&backward->dp, block->rows, block->keys);
     product_add(reference, &backward->dp, dy, matrix_transposed(block->cache[1]));
     for (int64_t row = 0; row < block->rows; row++) {
         backward->y.count = block->about[row].seen;
@@ -142,8 +142,7 @@ static void take_block(const Block *block, void *context) {
     blend_add(reference, &backward->dq, ds, backward->ds_errors, block->cache[0]);
     for (int64_t row = 0; row < block->rows; row++) {
         backward->dq.count = block->about[row].seen;
-        emit_token(block, &backward->dq, row, IN_Q,
-                   heads_offset(&block->q, block->sample, block->head, block->first_query + row));
+        emit_token(block, &backward->dq, row, IN_Q, block_offset(block, &block->q, row));
     }
 }
 
@@ -161,7 +160,7 @@ static void end_head(const Block *block, void *context) {
             const Heads *heads = key < past ? &block->past[i] : &block->fresh[i];
             int64_t token = key < past ? key : key - past;
             emit_token(block, &backward->dcache[i], key, (key < past ? IN_PAST_KEY : IN_K) + i,
-                       heads_offset(heads, block->sample, block->kv_head, token));
+                       sequence_key(block->sequence, heads, block->kv_head, token));
         }
     }
 }
@@ -175,36 +174,40 @@ static bool sums_dmask(const Block *block) {
 
 static void backward_heads(Reference *reference, Part kv_heads, const void *context) {
     Block block = block_begin(context, reference);
-    int64_t rows = block.most_rows, each = blocks_a_kv_head(&block);
+    int64_t rows = block.most_rows, keys = block.most_keys;
     Backward backward = {
         .dy = REFERENCE_SCRATCH(reference, double, (rows * block.y.size)),
-        .dp = product_new(reference, rows, block.keys, 0),
-        .ds = REFERENCE_SCRATCH(reference, double, (rows * block.keys)),
-        .ds_errors = REFERENCE_SCRATCH(reference, double, (rows * block.keys)),
+        .dp = product_new(reference, rows, keys, 0),
+        .ds = REFERENCE_SCRATCH(reference, double, (rows * keys)),
+        .ds_errors = REFERENCE_SCRATCH(reference, double, (rows * keys)),
         .y = blend_new(reference, rows, block.y.size),
         .dq = blend_new(reference, rows, block.q.size),
-        .dcache = {blend_new(reference, block.keys, block.q.size),
-                   blend_new(reference, block.keys, block.y.size)},
+        .dcache = {blend_new(reference, keys, block.q.size),
+                   blend_new(reference, keys, block.y.size)},
         .dmask = {IN_MASK, block.mask},
     };
     if (sums_dmask(&block))
         backward.dmask.sums =
             ARENA_NEW(reference->arena, Sum, tensor_count(reference->out[IN_MASK]));
     blocks_run(&block, &(BlockRule){begin_head, end_head, take_block, &backward},
-               kv_heads.first * each, kv_heads.end * each);
+               blocks_before(&block, kv_heads.first), blocks_before(&block, kv_heads.end));
     gradient_end(reference, &backward.dmask);
+}
+
+void blocks_backward(const Block *block) {
+    int64_t kv_heads = block_kv_heads(block), each = blocks_before(block, kv_heads) / kv_heads;
+    if (sums_dmask(block))
+        backward_heads(block->reference, (Part){.end = kv_heads}, block);
+    else
+        reference_split(block->reference, kv_heads,
+                        MIN(block_cost(block), PARALLEL_GRAIN) * MIN(each, PARALLEL_GRAIN),
+                        backward_heads, block);
 }
 
 void attention_backward(Reference *reference) {
     Block block;
-    if (!block_open(&block, reference)) {
-        if (reference->out[IN_MASK])
-            reference_emit_zeros(reference, IN_MASK);
-    } else if (sums_dmask(&block)) {
-        backward_heads(reference, (Part){.end = block_kv_heads(&block)}, &block);
-    } else {
-        int64_t cost =
-            MIN(block_cost(&block), PARALLEL_GRAIN) * MIN(blocks_a_kv_head(&block), PARALLEL_GRAIN);
-        reference_split(reference, block_kv_heads(&block), cost, backward_heads, &block);
-    }
+    if (block_open(&block, reference))
+        blocks_backward(&block);
+    else if (reference->out[IN_MASK])
+        reference_emit_zeros(reference, IN_MASK);
 }

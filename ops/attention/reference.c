@@ -4,7 +4,7 @@ static void emit_present(const Block *block, void *context) {
     (void)context;
     for (int i = 0; i < 2; i++) {
         int64_t size = block->keys * block->cache[i].columns;
-        int64_t first = (block->sample * block->fresh[i].heads + block->kv_head) * size;
+        int64_t first = (block->sequence->sample * block->fresh[i].heads + block->kv_head) * size;
         if (block->reference->out[OUT_PRESENT_KEY + i])
             reference_emit(block->reference,
                            (Tile){OUT_PRESENT_KEY + i, first, size, block->cache[i].data});
@@ -57,38 +57,53 @@ static void emit_block(const Block *block, void *context) {
               block->weight_errors, block->cache[1]);
     for (int64_t row = 0; row < block->rows; row++) {
         const QueryRow *about = &block->about[row];
-        int64_t first =
-            heads_offset(&block->y, block->sample, block->head, block->first_query + row);
+        int64_t first = block_offset(block, &block->y, row);
         y->count = about->seen;
         if (block->gains)
             add_up_gains(block, row, y->value + row * y->columns, forward->from_scores);
-        for (int64_t i = 0; i < y->columns && !about->seen; i++)
-            reference_put_zero_or_nan(reference, OUT_Y, first + i);
+        for (int64_t i = 0; i < y->columns && !about->seen; i++) {
+            if (about->must_be_zero && is_finite(y->value[row * y->columns + i]))
+                reference_put(reference, OUT_Y, first + i, exactly(0));
+            else
+                reference_put_zero_or_nan(reference, OUT_Y, first + i);
+        }
         for (int64_t i = 0; i < y->columns && about->seen; i++) {
             Estimate estimate = blend_estimate(reference, y, row * y->columns + i, 1);
             if (block->gains)
                 estimate = estimate_widen(estimate, forward->from_scores[i] +
                                                         about->shared * fabs(estimate.value));
+            if (block->cache_scales[1] != 1) // a scaled value may be stored as a subnormal
+                estimate = estimate_widen(estimate, reference->model.underflow);
             if (about->is_unknown || (!is_finite(estimate.value) && !is_surely_nan(block, row, i)))
                 estimate = within(estimate.value, UNKNOWN);
             reference_put(reference, OUT_Y, first + i, estimate);
         }
     }
-    for (int64_t row = 0; reference->out[OUT_LSE] && row < block->rows; row++)
-        reference_put(reference, OUT_LSE, block_row(block, row), block->about[row].lse);
+    for (int64_t row = 0; reference->out[block->lse_output] && row < block->rows; row++)
+        reference_put(reference, block->lse_output, block_row(block, row), block->about[row].lse);
 }
 
+typedef struct Walk {
+    const Block *planned;
+    void (*begin_head)(const Block *block, void *context);
+} Walk;
+
 static void forward_blocks(Reference *reference, Part blocks, const void *context) {
-    Block block = block_begin(context, reference);
+    const Walk *walk = context;
+    Block block = block_begin(walk->planned, reference);
     Forward forward = {blend_new(reference, block.most_rows, block.y.size),
                        REFERENCE_SCRATCH(reference, double, 2 * block.y.size)};
-    blocks_run(&block, &(BlockRule){emit_present, .take = emit_block, .context = &forward},
+    blocks_run(&block, &(BlockRule){walk->begin_head, .take = emit_block, .context = &forward},
                blocks.first, blocks.end);
+}
+
+void blocks_forward(const Block *block, void (*begin_head)(const Block *block, void *context)) {
+    reference_split(block->reference, blocks_before(block, block_kv_heads(block)),
+                    block_cost(block), forward_blocks, &(Walk){block, begin_head});
 }
 
 void attention_forward(Reference *reference) {
     Block block;
     if (block_open(&block, reference))
-        reference_split(reference, block_kv_heads(&block) * blocks_a_kv_head(&block),
-                        block_cost(&block), forward_blocks, &block);
+        blocks_forward(&block, emit_present);
 }

@@ -21,8 +21,7 @@ VECTORIZED void block_product_bounds(const Block *block, const Product *product,
 
 static void offer(const Block *block, const Scores *scores, int stage) {
     Reference *reference = block->reference;
-    if (reference->problem->backward || !reference->out[OUT_SCORES] ||
-        attrs_int(reference->attrs, "qk_matmul_output_mode") != stage)
+    if (!block->gives_scores || attrs_int(reference->attrs, "qk_matmul_output_mode") != stage)
         return;
     int64_t first = block_row(block, scores->row) * scores->keys;
     bool is_unknown = stage == SCORES_NORMALISED && scores->about->is_unknown;
@@ -69,16 +68,16 @@ static void cap_scores(const Block *block, const Scores *scores) {
     }
 }
 
-// Keys from here on are masked, whatever the mask holds.
-static int64_t horizon(const Block *block, int64_t row) {
-    const Reference *reference = block->reference;
-    int64_t end = block->used_keys;
-    if (attrs_int(reference->attrs, "is_causal")) {
-        bool is_top_left = attrs_text_is(reference->attrs, "causal_align", "top_left");
-        int64_t lead = is_top_left ? block->past[0].tokens : end - block->q.tokens;
-        end = MIN(end, block->first_query + row + lead + 1);
+// The other keys are masked, whatever the mask holds.
+static Part keys_in_sight(const Block *block, int64_t row) {
+    const Sequence *sequence = block->sequence;
+    int64_t end = sequence->used_keys;
+    if (block->is_causal) {
+        int64_t lead = block->aligns_last ? end - sequence->queries : block->past[0].tokens;
+        end = MAX(MIN(end, block_query(block, row) + lead + 1), 0);
     }
-    return MIN(end, block->mask_keys);
+    return (Part){.first = block->window ? end - block->window : 0,
+                  .end = block->mask.tensor ? MIN(end, block->mask_keys) : end};
 }
 
 // What the mask adds to each score of a row.
@@ -98,16 +97,18 @@ VECTORIZED static void mask_scores(const Block *block, const Scores *scores) {
     const double rounding = 3 * model->unit, stage = 2 * model->declared.intermediates;
     const double *added = load_mask(block, scores->row);
     double *restrict values = scores->value, *restrict errors = scores->error;
-    int64_t end = horizon(block, scores->row), unknown = 0, masked = 0, nans = 0;
+    const Part seen = keys_in_sight(block, scores->row);
+    int64_t used = block->sequence->used_keys, unknown = 0, masked = 0, nans = 0;
     for (int64_t j = 0; j < scores->keys; j++) {
-        double score = values[j] + ((j < end) | !(added[j] < INFINITY) ? added[j] : -INFINITY);
-        bool is_masked = (j >= end) | (added[j] == -INFINITY);
+        bool is_hidden = (j < seen.first) | (j >= seen.end);
+        double score = values[j] + (is_hidden & (added[j] < INFINITY) ? -INFINITY : added[j]);
+        bool is_masked = is_hidden | (added[j] == -INFINITY);
         double more = rounding * fabs(score) +
                       (added[j] != 0 ? rounding * fabs(values[j]) + stage * fabs(score) : 0);
         double error = errors[j] + (is_finite(score) ? more : 0);
         // Kernels mask by adding or by choosing, which differ on NaN and infinity.
         error = is_masked & (score != -INFINITY) ? UNKNOWN : error;
-        errors[j] = j < block->used_keys ? error : 0;
+        errors[j] = j < used ? error : 0;
         values[j] = is_masked ? -INFINITY : score;
         unknown += errors[j] < 0;
         masked += is_masked;
@@ -116,6 +117,16 @@ VECTORIZED static void mask_scores(const Block *block, const Scores *scores) {
     // Going forward, a NaN that the query sees settles the row.
     scores->about->is_unknown = unknown && (!nans || block->reference->problem->backward);
     scores->about->seen = scores->keys - masked;
+}
+
+// It takes the place of the last key, which is otherwise unused.
+static void add_sink(const Block *block, const Scores *scores) {
+    const Model *model = &block->reference->model;
+    double sink = tensor_get(block->sinks, block_head(block, scores->row));
+    scores->value[scores->keys - 1] = sink;
+    scores->error[scores->keys - 1] =
+        (4 * model->unit + model->declared.intermediates) * finite_magnitude(sink);
+    scores->about->seen += sink != -INFINITY;
 }
 
 // Leaves exp(score - peak) as the values, and as the errors how much more each may be.
@@ -200,15 +211,18 @@ VECTORIZED static void normalise(const Block *block, const Scores *scores) {
     }
     QueryRow *about = scores->about;
     about->shared = shared;
+    about->must_be_zero = block->defines_empty && !about->seen && !about->is_unknown;
     about->is_unknown |= about->seen == 0 || fabs(peak) > model->largest / 2 ||
                          (is_vague && reference->problem->backward);
     double lse_error = inherited * room + shared + 128 * model->unit + model->narrow;
     about->lse =
         within(about->seen ? lse : -INFINITY, about->is_unknown || is_vague ? UNKNOWN : lse_error);
+    if (about->must_be_zero)
+        about->lse = exactly(-INFINITY);
 }
 
 void block_weigh(Block *block) {
-    product_clear(&block->products, block->rows);
+    product_reshape(&block->products, block->rows, block->keys);
     product_add(block->reference, &block->products, block->queries,
                 matrix_transposed(block->cache[0]));
     for (int64_t row = 0; row < block->rows; row++) {
@@ -222,6 +236,8 @@ void block_weigh(Block *block) {
         offer(block, &scores, SCORES_CAPPED);
         mask_scores(block, &scores);
         offer(block, &scores, SCORES_MASKED);
+        if (block->sinks)
+            add_sink(block, &scores);
         normalise(block, &scores);
         offer(block, &scores, SCORES_NORMALISED);
         if (block->gains)

@@ -140,25 +140,42 @@ static bool make_operand(Case *test_case, int index, const DataSet *set, uint64_
     return true;
 }
 
+// A tensor times itself is no product of independent draws.
+static void share_data(Case *test_case, int index) {
+    Tensor *owner = &test_case->operands[index].tensor;
+    for (int i = index + 1; i < test_case->operand_count; i++) {
+        Operand *operand = &test_case->operands[i];
+        if (operand->shares == index && operand_has_data(operand)) {
+            operand->tensor.data = owner->data;
+            operand->tensor.is_random = owner->is_random = false;
+        }
+    }
+}
+
+static bool is_made_late(const Case *test_case, int index) {
+    return test_case->problem.op->exposes_last_first &&
+           test_case->operands[index].role == ROLE_INPUT &&
+           test_case->recipes[index].kind == RECIPE_OPERATOR;
+}
+
 bool inputs_make(Case *test_case, const DataSet *set, Arena *arena, Text *why) {
     Problem *problem = &test_case->problem;
     uint64_t case_seed = data_set_seed(test_case, set);
     problem->further = set->further;
     problem->first_row = set->first_row;
-    for (int i = 0; i < test_case->operand_count; i++)
+    int count = test_case->operand_count;
+    for (int i = 0; i < count; i++)
         test_case->operands[i].tensor.data = NULL;
-    for (int i = 0; i < test_case->operand_count; i++) {
-        Operand *operand = &test_case->operands[i];
-        if (!operand_has_data(operand))
+    // Through the operands, and then back for those that were left.
+    for (int step = 0; step < 2 * count; step++) {
+        int i = step < count ? step : 2 * count - 1 - step;
+        const Operand *operand = &test_case->operands[i];
+        if (!operand_has_data(operand) || operand->shares != NOT_SHARED ||
+            is_made_late(test_case, i) != (step >= count))
             continue;
-        if (operand->shares != NOT_SHARED) {
-            // A tensor times itself is no product of independent draws.
-            Tensor *owner = &test_case->operands[operand->shares].tensor;
-            operand->tensor.data = owner->data;
-            operand->tensor.is_random = owner->is_random = false;
-        } else if (!make_operand(test_case, i, set, case_seed, arena, why)) {
+        if (!make_operand(test_case, i, set, case_seed, arena, why))
             return false;
-        }
+        share_data(test_case, i);
     }
     if (!set->further || !set->further->rework)
         return true;

@@ -95,6 +95,10 @@ struct Operator {
     // reference runs for each, and makes the same choice as the problem's `answers` if it is right.
     bool follows_answers;
 
+    // The data of its inputs must agree with each other, as lengths must with a page table. So
+    // `expose` gets them last to first, after all that the spec wrote. One to come has no `data`.
+    bool exposes_last_first;
+
     bool (*infer)(Inference *call);
 
     // Optional. Reworks the standard fill of input `slot`, which the spec left to the operator,

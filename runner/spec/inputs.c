@@ -38,14 +38,22 @@ static void read_vary(Reader *reader, const Node *node, ParsedOperand *parsed) {
     parsed->recipe.is_positive = node_is_word(vary, "positive");
 }
 
+// What is kept in f32 beside narrower types is in f64 beside that.
+static Dtype usual_dtype(const Reader *reader, const ParsedOperand *parsed) {
+    const PortDecl *port = parsed->port;
+    if (!parsed->operand.fixed_type)
+        return reader->dtype;
+    bool widens = port->fixed == OPSPEC_F32 && reader->dtype & port->dtypes & OPSPEC_F64;
+    return widens ? OPSPEC_F64 : port->fixed;
+}
+
 static bool read_own_data(Reader *reader, const Node *node, bool has_shape, ParsedOperand *parsed) {
     Operand *operand = &parsed->operand;
     Tensor *tensor = &operand->tensor;
     const Node *shape = node_get(node, "shape"), *sparse = node_find(node, "sparse");
     bool is_sparse = sparse && node_given(sparse + 1);
     if (!has_shape) {
-        tensor->dtype =
-            tensor_dtype(node, operand->fixed_type ? parsed->port->fixed : reader->dtype);
+        tensor->dtype = tensor_dtype(node, usual_dtype(reader, parsed));
         if (shape && !tensor_read_shape(reader, shape, &tensor->shape))
             return false;
     }

@@ -3,6 +3,7 @@
 
 #define TORCH_OPERATORS                                                                            \
     "abs add affine_grid allclose arg_max arg_min attention average_pool batch_norm cast ceil "    \
+    "cache_write merge_attention paged_attention varlen_attention "                                \
     "clip concat conv conv_transpose cos cum_sum dequantize_linear div elu equal erf exp "         \
     "expand floor gather gelu gemm global_average_pool greater grid_sample group_norm "            \
     "hard_sigmoid hard_swish identity instance_norm layer_norm leaky_relu less log "               \

@@ -1,6 +1,7 @@
 // Random problems for the norms and attention.
 #pragma once
 
+#include "tensor/structure.h"
 #include "tests/unit/operator/harness.h"
 
 static inline Shape small_shape(Bench *bench, int lowest_rank) {
@@ -127,9 +128,28 @@ static inline void make_attention(Bench *bench) {
             bench->problem.op->expose(&bench->problem, slot, bench->seed);
 }
 
+static inline void make_varlen_attention(Bench *bench) {
+    int count = draw(bench, 1, 5), kv_heads = draw(bench, 1, 2), size = draw(bench, 1, 3);
+    int queries = draw(bench, 0, 39) ? draw(bench, 0, 7) : 70, keys = draw(bench, 0, 9);
+    add_input(bench, OPSPEC_F64, SHAPE(queries, (int64_t)kv_heads * draw(bench, 1, 2), size));
+    add_input(bench, OPSPEC_F64, SHAPE(keys, kv_heads, size));
+    add_input(bench, OPSPEC_F64, SHAPE(keys, kv_heads, 2));
+    structure_offsets(add_input(bench, OPSPEC_I32, SHAPE(count + 1)), bench->seed, 0, queries);
+    structure_offsets(add_input(bench, OPSPEC_I64, SHAPE(count + 1)), ~bench->seed, 0, keys);
+    int sight = draw(bench, 0, 2);
+    set_int(bench, "is_causal", sight > 0);
+    if (sight == 2)
+        set_int(bench, "window", draw(bench, 1, 3));
+    if (draw(bench, 0, 1))
+        set_real(bench, "softcap", 0.5, 3);
+    if (draw(bench, 0, 1))
+        set_real(bench, "scale", -1, 1);
+}
+
 #define ROW_MAKERS                                                                                 \
-    {"attention", make_attention}, {"batch_norm", make_batch_norm},                                \
-        {"group_norm", make_group_norm}, {"instance_norm", make_instance_norm},                    \
-        {"layer_norm", make_layer_norm}, {"lrn", make_lrn}, {"rms_norm", make_layer_norm}, {       \
+    {"attention", make_attention}, {"varlen_attention", make_varlen_attention},                    \
+        {"batch_norm", make_batch_norm}, {"group_norm", make_group_norm},                          \
+        {"instance_norm", make_instance_norm}, {"layer_norm", make_layer_norm}, {"lrn", make_lrn}, \
+        {"rms_norm", make_layer_norm}, {                                                           \
         "rotary_embedding", make_rotary_embedding                                                  \
     }

@@ -1,0 +1,23 @@
+// The parts of attention's default data that ops/paged_attention shares. expose.c explains them.
+#pragma once
+
+#include "ops/attention/attention.h"
+
+enum { KEY_LEVEL = 4, LAST_KEY_LEAD = 2, FIRST_KEY_LAG = 2, QUERY_KINDS = 7 };
+
+// An AIMED query is as a plain one, unless the operator knows of keys to turn it toward.
+typedef enum QueryKind { PLAIN, AIMED, SPIKE, HIGH, LOW, SINK, DEEP } QueryKind;
+
+QueryKind attention_query_kind(const Problem *problem, int64_t row);
+
+// Nearly ln(keys): the lead at which one key weighs about as much as all the others.
+double attention_log_keys(int64_t keys);
+
+// Sets the first element of a query, at `first` in q, as its kind has it. `scale` is all that
+// multiplies its products with the keys.
+void attention_lead_query(const Problem *problem, QueryKind kind, int64_t first, int64_t keys,
+                          double scale);
+
+// Moves the first element of each key of `size` elements to KEY_LEVEL, or every other one of each
+// value away from zero. Then it multiplies all by `unit`.
+void attention_level(Tensor *tensor, int slot, int64_t size, double unit);
