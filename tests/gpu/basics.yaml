@@ -160,6 +160,48 @@ cases:
       - when: {impl: cudnn, isa: sm_75}
         skip: Fused attention needs sm_80
 
+  - op: paged_attention
+    implementations: [cudnn]
+    tags: [graph]
+    matrix:
+      direction: [forward]
+      dtype: [bf16]
+      kind:
+        - {name: decode, queries: 5, offsets: null, window: null, cap: 0, sinks: null}
+        - {name: decode-window, queries: 5, offsets: null, window: 20, cap: 0, sinks: null}
+        - {name: prefill-capped, queries: 70, offsets: {shape: [6]}, window: null, cap: 50, sinks: null}
+        - {name: prefill-sinks, queries: 70, offsets: {shape: [6]}, window: 20, cap: 0, sinks: {shape: [8], dtype: f32}}
+    inputs:
+      q: {shape: [$kind.queries, 8, 64]}
+      k_cache: &cache {shape: [50, 16, 2, 64]}
+      v_cache: *cache
+      page_table: {shape: [5, 9]}
+      kv_lengths: {shape: [5]}
+      q_offsets: $kind.offsets
+      sinks: $kind.sinks
+    outputs: {lse: {}}
+    attrs: {window: $kind.window, softcap: $kind.cap}
+    rules: &ragged
+      - when: {impl: cudnn, isa: sm_75}
+        skip: Fused attention needs sm_80
+
+  - op: varlen_attention
+    implementations: [cudnn]
+    tags: [graph]
+    matrix:
+      dtype: [f16]
+      kind:
+        - {name: plain, heads: 4, causal: false, window: null}
+        - {name: grouped-window, heads: 2, causal: true, window: 20}
+    inputs:
+      q: {shape: [70, 4, 64]}
+      k: &packed {shape: [131, $kind.heads, 64]}
+      v: *packed
+      q_offsets: {shape: [6]}
+      kv_offsets: {shape: [6]}
+    attrs: {is_causal: $kind.causal, window: $kind.window}
+    rules: *ragged
+
   - op: affine_grid
     implementations: [cudnn]
     inputs: {theta: {shape: [2, 2, 3]}}

@@ -49,6 +49,11 @@ skips:
     "op: attention, dtype: bf16, inputs: {q: {shape: [1, 1, 5, 12]}, k: {shape: [1, 1, 5, 12]}, v: {shape: [1, 1, 5, 12]}}": multiples of 8
     "op: attention, dtype: bf16, inputs: {q: {shape: [1, 1, 5, 16]}, k: {shape: [1, 1, 5, 16]}, v: {shape: [1, 1, 5, 16]}, mask: {shape: [5, 5], dtype: bool}}": does not take bool
     "op: attention, dtype: bf16, inputs: {q: {shape: [1, 1, 5, 16]}, k: {shape: [1, 1, 5, 16]}, v: {shape: [1, 1, 5, 16]}}, direction: backward, options: {deterministic: true}": atomically
+    "op: paged_attention, dtype: f16, inputs: {q: {shape: [2, 2, 16]}, k_cache: {shape: [4, 12, 1, 16]}, v_cache: {shape: [4, 12, 1, 16]}, page_table: {shape: [2, 2]}, kv_lengths: {shape: [2]}}": a power of two
+    "op: paged_attention, dtype: f16, inputs: {q: {shape: [2, 2, 16]}, k_cache: {shape: [4, 16, 1, 16]}, v_cache: {shape: [4, 16, 1, 16]}, page_table: {shape: [2, 2]}, kv_lengths: {shape: [2]}, k_scale: {shape: []}}": q is in fp8 too
+    "op: paged_attention, dtype: f16, inputs: {q: {shape: [2, 2, 16]}, k_cache: {shape: [4, 16, 1, 16]}, v_cache: {shape: [4, 16, 1, 16]}, page_table: {shape: [2, 2]}, kv_lengths: {shape: [2]}, sinks: {shape: [2], dtype: f32}}": no sinks for one query
+    "op: paged_attention, dtype: f16, inputs: {q: {shape: [2, 2, 16]}, k_cache: {shape: [4, 16, 1, 16]}, v_cache: {shape: [4, 16, 1, 16]}, page_table: {shape: [2, 2]}, kv_lengths: {shape: [2], dtype: i64}}": needs kv_lengths in i32
+    "op: varlen_attention, dtype: f16, direction: backward, attrs: {softcap: 5}, inputs: {q: {shape: [5, 1, 16]}, k: {shape: [5, 1, 16]}, v: {shape: [5, 1, 16]}, q_offsets: {shape: [3]}, kv_offsets: {shape: [3]}}": no gradient through softcap
     "op: relu, inputs: {x: {shape: [2, 0]}}": "cudnnSetTensorNdDescriptor: CUDNN_STATUS_BAD_PARAM"
     "op: relu, inputs: {x: {shape: [2, 3], layout: {strides: [1, 1]}}}": negative or overlap
     "op: relu, inputs: {x: {shape: [3], layout: {strides: [-1], offset: 2}}}": negative or overlap

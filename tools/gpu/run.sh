@@ -129,7 +129,7 @@ run_faults() {
 run_suites() {
     local name sample=80 files ids
     # As a value of `op` or an item of a list, and not in a case's name or a comment.
-    local compiled='^[^#]*(op:|[[,]|^ *-) *(layer_norm|rms_norm|attention) *($|[],}#])'
+    local compiled='^[^#]*(op:|[[,]|^ *-) *(layer_norm|rms_norm|(paged_|varlen_)?attention) *($|[],}#])'
     local -A seconds=([cuda]=90 [cudnn]=180 [cublas]=45 [cusparse]=30)
     mapfile -t files < <(grep -rLE --include '*.yaml' "$compiled" specs | sort)
     for name in ${available//,/ }; do

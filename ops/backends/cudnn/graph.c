@@ -10,10 +10,11 @@ static Backend describe(Graph *graph, cudnnBackendDescriptorType_t type, const S
 
 // Without `strides` it is contiguous.
 static Edge add_tensor(Graph *graph, Storage storage, cudnnDataType_t type, const int64_t *shape,
-                       const int64_t *strides, void *address) {
+                       const int64_t *strides, void *address, Edge offsets) {
     Arena *arena = &graph->task->pass;
     GraphTensor *tensor = ARENA_NEW(arena, GraphTensor, 1);
     tensor->type = type;
+    tensor->offsets = offsets;
     for (int64_t axis = GRAPH_RANK - 1, stride = 1; axis >= 0; stride *= shape[axis--]) {
         tensor->shape[axis] = shape[axis];
         tensor->strides[axis] = strides ? strides[axis] : stride;
@@ -29,6 +30,7 @@ static Edge add_tensor(Graph *graph, Storage storage, cudnnDataType_t type, cons
                     SETTING(TENSOR_BYTE_ALIGNMENT, INT64, &alignment),
                     SETTING(TENSOR_IS_VIRTUAL, BOOLEAN, is_virtual ? &is_virtual : NULL),
                     SETTING(TENSOR_IS_BY_VALUE, BOOLEAN, is_by_value ? &is_by_value : NULL),
+                    SETTING_EDGE(TENSOR_RAGGED_OFFSET_DESC, offsets),
                     {0}});
     if (!is_virtual) {
         *ARENA_PUSH(arena, graph->ids, graph->id_count) = id;
@@ -37,15 +39,25 @@ static Edge add_tensor(Graph *graph, Storage storage, cudnnDataType_t type, cons
     return tensor;
 }
 
-Edge graph_tensor(Graph *graph, View tensor) {
+static Edge on_the_card(Graph *graph, View tensor, Edge offsets) {
     if (!tensor)
         return NULL;
     Task *task = graph->task;
     task_require(task, (uintptr_t)tensor->data % alignment == 0,
                  "cuDNN's graphs need %s on a 16-byte boundary", tensor->name);
     cudnn_require_distinct_elements(task, tensor);
-    return add_tensor(graph, ON_THE_CARD, cudnn_type(task, tensor->dtype), tensor->shape,
-                      tensor->strides, tensor->data);
+    cudnnDataType_t type =
+        tensor->dtype == OPSPEC_I32 ? CUDNN_DATA_INT32 : cudnn_type(task, tensor->dtype);
+    return add_tensor(graph, ON_THE_CARD, type, tensor->shape, tensor->strides, tensor->data,
+                      offsets);
+}
+
+Edge graph_tensor(Graph *graph, View tensor) {
+    return on_the_card(graph, tensor, NULL);
+}
+
+Edge graph_ragged(Graph *graph, View tensor, View offsets) {
+    return on_the_card(graph, tensor, graph_tensor(graph, offsets));
 }
 
 Edge graph_constant(Graph *graph, Dtype dtype, double value) {
@@ -53,11 +65,11 @@ Edge graph_constant(Graph *graph, Dtype dtype, double value) {
     void *aligned = room + -(uintptr_t)room % alignment;
     dtype_store(dtype, aligned, 0, 1, &value);
     return add_tensor(graph, BY_VALUE, dtype == OPSPEC_I32 ? CUDNN_DATA_INT32 : CUDNN_DATA_FLOAT,
-                      (int64_t[]){1, 1, 1, 1}, NULL, aligned);
+                      (int64_t[]){1, 1, 1, 1}, NULL, aligned, NULL);
 }
 
 Edge graph_virtual(Graph *graph, cudnnDataType_t type, const int64_t *shape) {
-    return add_tensor(graph, VIRTUAL, type, shape, NULL, NULL);
+    return add_tensor(graph, VIRTUAL, type, shape, NULL, NULL, NULL);
 }
 
 void graph_add(Graph *graph, cudnnBackendDescriptorType_t type, const Setting *settings) {
@@ -127,22 +139,42 @@ Edge graph_reduce(Graph *graph, cudnnReduceTensorOp_t op, Edge x, Edge y) {
     return y;
 }
 
-Edge graph_matmul(Graph *graph, Edge a, Edge b, Edge y) {
+Edge graph_matmul(Graph *graph, Edge a, Edge b, Extents extents, Edge y) {
     Backend product = describe(graph, CUDNN_BACKEND_MATMUL_DESCRIPTOR,
                                (Setting[]){SETTING(MATMUL_COMP_TYPE, DATA_TYPE, &sum_type), {0}});
     graph_add(graph, CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR,
               (Setting[]){SETTING_EDGE(OPERATION_MATMUL_ADESC, a),
                           SETTING_EDGE(OPERATION_MATMUL_BDESC, b),
                           SETTING_EDGE(OPERATION_MATMUL_CDESC, y),
+                          SETTING_EDGE(OPERATION_MATMUL_GEMM_M_OVERRIDE_DESC, extents.rows),
+                          SETTING_EDGE(OPERATION_MATMUL_GEMM_N_OVERRIDE_DESC, extents.columns),
+                          SETTING_EDGE(OPERATION_MATMUL_GEMM_K_OVERRIDE_DESC, extents.depth),
                           SETTING(OPERATION_MATMUL_DESC, BACKEND_DESCRIPTOR, (void *)&product),
+                          {0}});
+    return y;
+}
+
+Edge graph_paged(Graph *graph, Edge cache, Edge table, Edge lengths, bool is_transposed) {
+    int64_t batch = table->shape[0], heads = cache->shape[1], size = cache->shape[3];
+    int64_t keys = table->shape[2] * cache->shape[2];
+    int64_t shape[] = {batch, heads, is_transposed ? size : keys, is_transposed ? keys : size};
+    int64_t strides[] = {heads * keys * size, keys * size, is_transposed ? 1 : size,
+                         is_transposed ? size : 1};
+    Edge y = add_tensor(graph, VIRTUAL, cache->type, shape, strides, NULL, NULL);
+    graph_add(graph, CUDNN_BACKEND_OPERATION_PAGED_CACHE_LOAD_DESCRIPTOR,
+              (Setting[]){SETTING_EDGE(OPERATION_PAGED_CACHE_LOAD_CONTAINER_DESC, cache),
+                          SETTING_EDGE(OPERATION_PAGED_CACHE_LOAD_PAGE_TABLE_DESC, table),
+                          SETTING_EDGE(OPERATION_PAGED_CACHE_LOAD_SEQUENCE_DESC, lengths),
+                          SETTING_EDGE(OPERATION_PAGED_CACHE_LOAD_YDESC, y),
                           {0}});
     return y;
 }
 
 Edge graph_transpose(Graph *graph, Edge x, cudnnDataType_t type) {
     const int64_t *shape = x->shape, *strides = x->strides;
-    Edge y = add_tensor(graph, VIRTUAL, type, (int64_t[]){shape[0], shape[1], shape[3], shape[2]},
-                        (int64_t[]){strides[0], strides[1], strides[3], strides[2]}, NULL);
+    Edge y =
+        add_tensor(graph, VIRTUAL, type, (int64_t[]){shape[0], shape[1], shape[3], shape[2]},
+                   (int64_t[]){strides[0], strides[1], strides[3], strides[2]}, NULL, x->offsets);
     graph_add(graph, CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR,
               (Setting[]){SETTING_EDGE(OPERATION_RESHAPE_XDESC, x),
                           SETTING_EDGE(OPERATION_RESHAPE_YDESC, y),

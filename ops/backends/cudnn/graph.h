@@ -23,6 +23,7 @@ typedef struct GraphTensor {
     Backend descriptor;
     cudnnDataType_t type;
     int64_t shape[GRAPH_RANK], strides[GRAPH_RANK];
+    const struct GraphTensor *offsets; // if it is ragged
 } GraphTensor;
 
 typedef const GraphTensor *Edge;
@@ -68,6 +69,10 @@ void graph_finish(Graph *graph, const char *name);
 // NULL for no tensor.
 Edge graph_tensor(Graph *graph, View tensor);
 
+// Each sample starts at the element that `offsets`, an i32 of [batch + 1, 1, 1, 1], gives for it.
+// Without those it is as graph_tensor().
+Edge graph_ragged(Graph *graph, View tensor, View offsets);
+
 // An f32 or i32 that is passed by value.
 Edge graph_constant(Graph *graph, Dtype dtype, double value);
 
@@ -79,7 +84,16 @@ void graph_add(Graph *graph, cudnnBackendDescriptorType_t type, const Setting *s
 // Each gives `y`. That may be NULL for a pointwise one, which then makes an f32 shaped as x.
 Edge graph_pointwise(Graph *graph, cudnnPointwiseMode_t mode, Edge x, Edge b, Edge y);
 Edge graph_reduce(Graph *graph, cudnnReduceTensorOp_t op, Edge x, Edge y);
-Edge graph_matmul(Graph *graph, Edge a, Edge b, Edge y);
+
+// How many rows, columns and terms of a product count in each sample; NULL for all.
+typedef struct Extents {
+    Edge rows, columns, depth;
+} Extents;
+
+Edge graph_matmul(Graph *graph, Edge a, Edge b, Extents extents, Edge y);
+
+// A cache of [pages, heads, page size, size], seen as [batch, heads, keys, size] or transposed.
+Edge graph_paged(Graph *graph, Edge cache, Edge table, Edge lengths, bool is_transposed);
 
 // Each element's index along an axis of x, as i32.
 Edge graph_index(Graph *graph, Edge x, int64_t axis);

@@ -110,6 +110,18 @@ void task_upload(Task *task, void *memory, Dtype dtype, int64_t count, const dou
     check_runtime(task, "cudaMemcpy", cudaMemcpy(memory, rounded, bytes, cudaMemcpyHostToDevice));
 }
 
+const double *task_download(Task *task, View tensor) {
+    if (!task->is_running || !task_has_card || !task_ok(task))
+        return NULL;
+    size_t bytes = (size_t)tensor->count * (size_t)dtype_info(tensor->dtype)->size;
+    void *copy = ARENA_NEW(&task->pass, double, tensor->count + 1);
+    check_runtime(task, "cudaMemcpy",
+                  cudaMemcpy(copy, tensor->data, bytes, cudaMemcpyDeviceToHost));
+    double *values = ARENA_NEW(&task->pass, double, tensor->count + 1);
+    dtype_load(tensor->dtype, copy, 0, tensor->count, values);
+    return task_ok(task) ? values : NULL;
+}
+
 const void *task_factor(Task *task, Dtype dtype, double value) {
     Dtype scalar = dtype_info(dtype)->scalar;
     void *factor = ARENA_NEW(&task->pass, double, 2); // the imaginary part stays 0

@@ -96,6 +96,10 @@ void *task_memory(Task *task, size_t bytes);
 // Fills such memory with `count` values, rounded to `dtype`.
 void task_upload(Task *task, void *memory, Dtype dtype, int64_t count, const double *values);
 
+// The values of a contiguous tensor, which last for this time through the body. NULL unless this
+// is a run on a card.
+const double *task_download(Task *task, View tensor);
+
 // A factor as the libraries read it beside tensors of `dtype`: in f32 for the narrower types.
 const void *task_factor(Task *task, Dtype dtype, double value);
 
