@@ -400,6 +400,7 @@ void workers_signal_others(const Workers *workers, const WorkerProcess *spared, 
 }
 
 void workers_free(Workers *workers) {
+    workers_signal_others(workers, NULL, SIGKILL); // large processes then end side by side
     for (int i = 0; i < MOST_WORKERS; i++)
         empty_slot(&workers->slots[i]);
 }

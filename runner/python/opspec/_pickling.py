@@ -6,12 +6,13 @@ import importlib
 import inspect
 import io
 import linecache
+import marshal
 import pickle
 import site
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -71,6 +72,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if id(value) in self.named:
             return _global, self.named[id(value)]
+        if isinstance(value, CodeType):
+            return self.reduce_code(value)
         if is_torch(value) and self.to_cpu and not value.is_cpu:
             return value.detach().cpu().__reduce_ex__(pickle.HIGHEST_PROTOCOL)
         if type(value).__name__ in ("JITFunction", "InterpretedFunction"):
@@ -85,10 +88,14 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             raise NotChecked("in place of module.compile(), pass torch.compile(module)")
         return super().reducer_override(value)
 
+    def reduce_code(self, code: CodeType) -> Any:
+        """With its file's name, which cloudpickle drops, and text, which a notebook keeps in no
+        file. Triton reads that, and messages quote it."""
+        if code.co_filename != __file__:
+            self.sources[code.co_filename] = linecache.getlines(code.co_filename)
+        return marshal.loads, (marshal.dumps(code),)
+
     def reduce_triton(self, kernel: Any) -> Any:
-        """Triton reads a kernel's source, which a notebook keeps in no file."""
-        file = kernel.fn.__code__.co_filename
-        self.sources[file] = linecache.getlines(file)
         options = {name: getattr(kernel, name) for name in _JIT_OPTIONS if hasattr(kernel, name)}
         return _apply, (sys.modules["triton"].jit, kernel.fn, options)
 

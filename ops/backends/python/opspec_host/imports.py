@@ -17,7 +17,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, NamedTuple, NoReturn
 
-LIBRARIES = frozenset({"jax", "onnx", "onnxruntime", "torch", "triton"})
+LIBRARIES = frozenset({"cloudpickle", "jax", "onnx", "onnxruntime", "torch", "triton"})
 
 # What the host would import later, in every worker. The first step of all has no module.
 HOST_MODULES = {

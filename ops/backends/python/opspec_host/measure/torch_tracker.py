@@ -76,10 +76,11 @@ class TorchTracker(Tracker):
             stack.enter_context(replacing(torch.Tensor, {n: self.guard(n) for n in exits}))
             stack.enter_context(replacing(threading.Thread, {"start": self.refuse_thread}))
             stack.enter_context(_whole_kernels_off())
-            library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
-            stack.callback(library._destroy)
-            library.impl("scaled_dot_product_attention", self.attend, "AutogradCPU")  # type: ignore[no-untyped-call]
-            library.impl("rms_norm", _rms_norm, "AutogradCPU")  # type: ignore[no-untyped-call]
+            # torch.library.Library would cost as much as a small baseline does.
+            library = torch._C._dispatch_library("IMPL", "aten", "")
+            stack.callback(library.reset)
+            library.impl("scaled_dot_product_attention", "AutogradCPU", self.attend)  # type: ignore[arg-type]
+            library.impl("rms_norm", "AutogradCPU", _rms_norm)  # type: ignore[arg-type]
             torch.default_generator.manual_seed(0)
             with _Steps(self):
                 yield
