@@ -2,8 +2,10 @@
 
 import ctypes
 import functools
+import importlib
 import os
 import subprocess
+import sys
 import time
 
 import ml_dtypes
@@ -181,6 +183,96 @@ def test_a_module_of_the_project_with_a_patch_and_a_library(tmp_path, monkeypatc
         check(scale, lambda x: x * 2, draw(9))
 
 
+SWITCHES = """
+import dataclasses, enum, numpy
+class Path(enum.Enum): RIGHT, WRONG = 1, 2
+@dataclasses.dataclass
+class Config: factor: int = 2
+class Kernel: offset = 0
+_path, config, table, _is_loaded = Path.RIGHT, Config(), {}, False
+def choose(name):
+    global _path
+    _path = Path[name]
+def negate(x): return -x
+def same(x): return x
+step = same
+def double(x):
+    global _is_loaded
+    if not _is_loaded:
+        numpy.loaded_one = 1
+        _is_loaded = True
+    y = step(x) * config.factor * table.get("gain", numpy.loaded_one) + Kernel.offset
+    return y * _path.value
+"""
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "choose('WRONG')",
+        "config.factor = 3",
+        "table['gain'] = 1.5",
+        "Kernel.offset = 1",
+        "step = negate",
+    ],
+)
+def test_what_a_test_has_set_in_a_module_reaches_the_kernel(change, tmp_path, monkeypatch):
+    (tmp_path / "switches.py").write_text(SWITCHES)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(np, "loaded_one", 0, raising=False)
+    switches = importlib.import_module("switches")
+
+    def imports_late(x):
+        return importlib.import_module("switches").double(x)
+
+    try:
+        switches.double(draw(9))
+        check(switches.double, lambda x: x * 2, draw(9))
+        exec(change, vars(switches))
+        for kernel in switches.double, imports_late:
+            with pytest.raises(Failure, match="elements wrong"):
+                check(kernel, lambda x: x * 2, draw(9))
+        switches.step = functools.partial(np.multiply, 3)
+        with pytest.raises(NotChecked, match="switches.step has been set to a partial"):
+            check(switches.double, lambda x: x * 2, draw(9))
+    finally:
+        del sys.modules["switches"]
+
+
+def test_pytorchs_switches_reach_the_kernel(monkeypatch):
+    def kernel(x):
+        assert torch.backends.cuda.matmul.fp32_precision == "tf32"
+        assert not torch.backends.cuda.flash_sdp_enabled()
+        return x * 2
+
+    monkeypatch.setattr(torch.backends.cuda.matmul, "fp32_precision", "tf32")
+    with nn.attention.sdpa_kernel(nn.attention.SDPBackend.MATH):
+        check(kernel, lambda x: x * 2, torch.randn(9))
+
+
+def test_a_loss_may_store_its_gradient_before_it_knows_dy():
+    class Loss(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x, weight):
+            context.stored = (2 * x.float() * weight).to(x.dtype)
+            return (x.float().square() * weight).sum()
+
+        @staticmethod
+        def backward(context, dy):
+            return context.stored.float() * dy, None
+
+    x, weight = torch.randn(2, 300).bfloat16()
+    arguments = x.requires_grad_(), weight
+    check(Loss.apply, lambda x, w: (x.float().square() * w).sum(), *arguments, backward=True)
+
+
+def test_messages_quote_the_users_line_and_none_of_opspecs():
+    with pytest.raises(Failure, match=r"raised\): index 99.*\n.*\n.*test_check.py.*\n.*x\[99\]"):
+        check(lambda x: x[99], lambda x: x, draw(9))
+    with pytest.raises(NotChecked, match=r"the reference draws.*call eval.*\n.*F.dropout"):
+        check(torch.clone, lambda x: F.dropout(x), torch.randn(9))
+
+
 class Scale(torch.autograd.Function):
     @staticmethod
     def forward(context, x, weight, rows):
@@ -242,3 +334,17 @@ def test_a_compiled_function_is_compiled_in_the_worker_too():
     check(torch.compile(fused_norm, backend="aot_eager"), rms_norm, x, weight)
     with pytest.raises(Failure, match="2 times"):
         check(torch.compile(fused_norm, backend=doubling_backend), rms_norm, x, weight)
+    compiled = torch.compile(nn.Linear(40, 4), backend="eager")
+    check(compiled, nn.Linear(40, 4), x.float())
+
+
+def test_an_operator_that_some_import_has_registered(tmp_path, monkeypatch):
+    (tmp_path / "registers.py").write_text(
+        "import torch\ntorch.library.define('checked::twice', '(Tensor x) -> Tensor')\n"
+        "torch.library.impl('checked::twice', 'cpu', lambda x: x * 2)"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    importlib.import_module("registers")
+    check(lambda x: torch.ops.checked.twice(x), lambda x: x + x, torch.randn(9))
+    with pytest.raises(Failure, match="2 times"):
+        check(torch.ops.checked.twice.default, torch.clone, torch.randn(9))

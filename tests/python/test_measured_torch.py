@@ -66,6 +66,11 @@ FUNCTIONS = {
     "scatter": lambda x, w: w.repeat(3, 1).index_add(0, torch.arange(8) % 3, x),
     "running": lambda x, w: (x * w).cumsum(1) + x.logcumsumexp(0),
     "channels_last": channels_last,
+    "resized": lambda x, w: F.interpolate((x * w).view(1, 4, 8, 8), (11, 5), mode="bilinear"),
+    "cubic": lambda x, w: F.interpolate((x * w).view(1, 4, 8, 8), (5, 11), mode="bicubic"),
+    "sampled": lambda x, w: F.grid_sample(
+        x.view(1, 4, 8, 8), w.view(1, 4, 4, 2) / 2, align_corners=False
+    ),
 }
 
 
@@ -91,6 +96,41 @@ def test_eager_and_fused_narrow_kernels_pass(function, dtype):
     assert baseline.accepts(function(x.float(), w.float()).to(dtype))
     assert baseline.dtypes == [dtype]
     assert baseline.width() < 8 * torch.finfo(dtype).eps
+
+
+@pytest.mark.parametrize("scale", [0.01, 1, 30])
+def test_logsumexp_may_keep_its_steps_narrow_as_pytorch_does(scale):
+    x = normal(200, 9, dtype=BF16) * scale
+    baseline = Baseline(lambda x: x.logsumexp(1), x)
+    assert baseline.accepts(baseline.eager())
+    assert not baseline.accepts(x[:, 1:].float().logsumexp(1).to(BF16))
+
+
+def test_a_norm_may_have_narrow_statistics_only_if_it_says_so():
+    x = normal(64, 32, dtype=BF16) + 4
+    mean, rstd = x.mean(0).float(), (x.float().var(0, correction=0) + 1e-5).rsqrt().to(BF16)
+    narrow = ((x - mean) * rstd).to(BF16)
+
+    def norm(x):
+        return F.batch_norm(x, None, None, training=True)
+
+    assert not Baseline(norm, x).accepts(narrow)
+    assert Baseline(norm, x, intermediates="bf16").accepts(narrow)
+
+
+def test_a_norm_may_fold_its_mean_into_its_bias_where_rounding_makes_a_row_constant():
+    x, w = normal(8, 32, dtype=BF16), normal(32, dtype=BF16, seed=1)
+    baseline = Baseline(lambda x, w: F.group_norm(x + 3e6, 1, w), x, w)
+    level, factor = (x + 3e6).double(), (w.float() * 1e-5**-0.5).double()
+    assert baseline.accepts((level * factor - (level * factor).float()).to(BF16))
+
+
+def test_a_cross_entropy_may_store_its_gradient_before_it_knows_dy():
+    x, labels, dy = normal(64, 32, dtype=F16), torch.arange(64) % 32, normal(64, dtype=F16, seed=1)
+    baseline = Baseline(lambda x: F.cross_entropy(x, labels, reduction="none"), x, dy=dy)
+    stored = (x.float().softmax(1) - F.one_hot(labels)).to(F16)
+    assert baseline.accepts(stored * dy[:, None])
+    assert not baseline.accepts(stored * dy[:, None] * 1.01)
 
 
 def test_casts_only_mark_where_a_kernel_may_round():

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -27,6 +28,19 @@ T = TypeVar("T")
 Report = dict[str, Any]
 
 _COMMAND = ["run", "spec.yaml", "--plugin", "kernel.py", "--plugin", "ref.py"]
+
+# The runner speaks of specs and plug-ins.
+_REWORDINGS = {
+    r"write finite: true": "pass finite=True",
+    r"the baseline, ref, gave no result: the baseline": "the reference",
+    r"the baseline, ref,": "the reference",
+    r"(draws at random .*); write a tolerance.*": r"\1; call eval() on modules with dropout",
+    r"write a tolerance, such as .*": 'pass a tolerance, such as tolerance={"l2": 1e-6}',
+    r"\(unexpected_error\): refused the case \(\w+\)": "(the kernel raised)",
+    r"opspec: error: plug-in \S*/kernel\.py": "the kernel cannot be loaded in a new process",
+    r"opspec: error: plug-in \S*/ref\.py": "the reference cannot be loaded in a new process",
+    r"\n  \S*/opspec-\w+/(kernel|ref)\.py:\d+, in \S+\n.*": "",
+}
 
 
 def fixed(value: T) -> T:
@@ -152,7 +166,6 @@ def _write(
 
     facts = {
         "arrays": "torch" if examples.is_torch else "numpy",
-        "backward": backward,
         "results": list(outputs),
         "changed": changed,
         "gradients": [name for name, example in examples.inputs.items() if example.requires_grad],
@@ -176,8 +189,19 @@ def _write(
     ):
         device = "gpu" if examples.card and name == "kernel" else "cpu"
         side = facts | {"is_kernel": name == "kernel", "device": device}
+        side["libraries"] = _libraries(side, backward)
         (folder / f"{name}.pickle").write_bytes(pack(side, (function, examples.arguments, state)))
         shutil.copyfile(_plugin.__file__, folder / f"{name}.py")
+
+
+def _libraries(side: dict[str, Any], backward: bool) -> list[str]:
+    """A worker inherits what it imports as it loads, and only from one that had the same order."""
+    wanted = {
+        "torch": side["arrays"] == "torch",
+        "torch.fx.experimental.symbolic_shapes": backward,  # which autograd needs
+        "jax": side["is_kernel"] and side["jax"],
+    }
+    return [name for name, is_wanted in wanted.items() if is_wanted]
 
 
 def _backward_case(
@@ -206,19 +230,25 @@ def _run(folder: str, seed: int) -> Report:
         command, env=environment(), stdin=subprocess.DEVNULL, capture_output=True, check=False
     )
     if done.returncode not in (0, 1, 3):
-        raise NotChecked(done.stderr.decode(errors="replace").strip())
+        raise NotChecked(_reworded(done.stderr.decode(errors="replace").strip()))
     return cast(Report, json.loads(done.stdout))
+
+
+def _reworded(text: str) -> str:
+    for pattern, replacement in _REWORDINGS.items():
+        text = re.sub(pattern, replacement, text)
+    return text
 
 
 def _verdict(results: list[dict[str, Any]]) -> Exception | None:
     def describe(some: list[dict[str, Any]]) -> str:
-        text = "\n".join(f"{r['case']} ({r['reason']}): {r['message']}" for r in some)
-        return text.replace("write finite: true", "pass finite=True")
+        return _reworded("\n".join(f"{r['case']} ({r['reason']}): {r['message']}" for r in some))
 
     def blames_kernel(result: dict[str, Any]) -> bool:
         return result["status"] == "fail" or result["reason"] in ("crash", "timeout")
 
     if failed := [result for result in results if blames_kernel(result)]:
-        return Failure(describe(failed))
+        is_repeated = len({result["message"].partition("\n")[0] for result in failed}) == 1
+        return Failure(describe(failed[:1] if is_repeated else failed))
     unchecked = [result for result in results if result["status"] != "pass" or result["reason"]]
     return NotChecked(describe(unchecked)) if unchecked or not results else None

@@ -157,7 +157,7 @@ class Examples:
 
         leaves: list[Any] = []
         _map(lambda leaf, _: leaves.append(mark(leaf).value), (args, kwargs))
-        self.is_torch = any(map(is_torch, leaves)) or bool(_module_of(reference.value))
+        self.is_torch = any(map(is_torch, leaves)) or _module_of(reference.value) is not None
         cards = [leaf.device for leaf in leaves if is_torch(leaf) and not leaf.is_cpu]
         self.card = cards[0] if cards else None
 
@@ -168,7 +168,8 @@ class Examples:
         )
         for marked, name in self._modules:
             self._share_state(marked.value, marked, name)
-        if (module := _module_of(kernel.value)) and (source := _module_of(reference.value)):
+        module, source = _module_of(kernel.value), _module_of(reference.value)
+        if module is not None and source is not None:
             is_fixed = kernel.is_fixed or reference.is_fixed
             self._share_state(module, Marked(source, is_fixed), "")
 

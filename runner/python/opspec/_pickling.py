@@ -7,16 +7,19 @@ import inspect
 import io
 import linecache
 import marshal
+import operator
+import os
 import pickle
 import site
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
-from types import CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
+from opspec import _settings
 from opspec._errors import NotChecked
 from opspec._examples import is_module, is_torch
 
@@ -25,6 +28,14 @@ _INSTALLED = (
     site.getusersitepackages(),
     *site.getsitepackages(),
 )
+
+# Too large to search for settings in every check. _settings.py knows their main switches.
+_LIBRARIES = sys.stdlib_module_names | {
+    *("torch", "triton", "jax", "jaxlib", "numpy", "scipy", "ml_dtypes"),
+    *("__main__", "opspec", "cloudpickle", "pytest", "_pytest"),
+}
+
+_UNPICKLABLE = (pickle.PickleError, TypeError, ValueError, RuntimeError)
 
 _JIT_OPTIONS = ("do_not_specialize", "do_not_specialize_on_alignment", "debug", "noinline")
 
@@ -36,31 +47,25 @@ def _own_modules() -> dict[str, ModuleType]:
         for name, module in list(sys.modules.items())
         if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
         and not file.startswith(_INSTALLED)
-        and name.partition(".")[0] not in ("__main__", "__mp_main__", "opspec", "torch")
+        and name.partition(".")[0]
+        not in ("__main__", "__mp_main__", "opspec", "opspec_host", "torch")
     }
+
+
+def _modules_of(packages: set[str]) -> dict[str, ModuleType]:
+    modules = list(sys.modules.items()) if packages else []
+    return {name: module for name, module in modules if name.partition(".")[0] in packages}
 
 
 # The functions of this section are pickled by value, and run in the worker.
 
 
 def _global(module: str, name: str) -> Any:
-    return getattr(importlib.import_module(module), name)
-
-
-def _set_global(module: str, name: str, value: object) -> None:
-    if module in sys.modules:
-        setattr(sys.modules[module], name, value)
+    return operator.attrgetter(name)(importlib.import_module(module))
 
 
 def _apply(function: Any, argument: Any, options: dict[str, Any]) -> Any:
     return function(argument, **options)
-
-
-def _set_torch(dtype: Any, precision: str, cudnn_tf32: bool) -> None:
-    torch = sys.modules["torch"]
-    torch.set_default_dtype(dtype)
-    torch.set_float32_matmul_precision(precision)
-    torch.backends.cudnn.allow_tf32 = cudnn_tf32
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -68,10 +73,20 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         super().__init__(file)
         self.named, self.to_cpu = named, to_cpu
         self.sources: dict[str, list[str]] = {}
+        self.packages: set[str] = set()  # that the functions come from, or name
+        self.extensions: dict[str, str] = {}  # files, by their modules' names
+        self.words: set[str] = set()  # among which are the names of what torch.ops must have
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, type | FunctionType | ModuleType):
+            home = value.__name__ if isinstance(value, ModuleType) else value.__module__
+            self.packages.add(str(home).partition(".")[0])
         if id(value) in self.named:
             return _global, self.named[id(value)]
+        if type(value).__name__ in ("OpOverload", "OpOverloadPacket"):
+            return self.reduce_operator(value)
+        if isinstance(value, ModuleType | BuiltinFunctionType) and (way := self.by_import(value)):
+            return way
         if isinstance(value, CodeType):
             return self.reduce_code(value)
         if is_torch(value) and self.to_cpu and not value.is_cpu:
@@ -88,11 +103,35 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             raise NotChecked("in place of module.compile(), pass torch.compile(module)")
         return super().reducer_override(value)
 
+    def by_import(self, value: Any) -> Any:
+        """For a compiled extension and its functions, and such modules as torch.backends.cudnn."""
+        is_whole = isinstance(value, ModuleType)
+        name = value.__name__ if is_whole else value.__module__
+        if not name or name in sys.builtin_module_names:
+            return None
+        if name not in sys.modules:  # as after load_inline
+            with open("/proc/self/maps") as maps:
+                files = [line[line.index("/") : -1] for line in maps if line.endswith(".so\n")]
+            for file in files:
+                if os.path.basename(file).partition(".")[0] == name:
+                    self.extensions[name] = file
+        if is_whole:
+            is_odd = name in self.extensions or type(value) is not ModuleType
+            return (importlib.import_module, (name,)) if is_odd else None
+        is_pybinds = "pybind11" in type(value.__self__).__name__
+        return (_global, (name, value.__name__)) if is_pybinds else None
+
+    def reduce_operator(self, value: Any) -> Any:
+        self.words.update(str(value).split("."))
+        return _global, ("torch", f"ops.{value}")
+
     def reduce_code(self, code: CodeType) -> Any:
         """With its file's name, which cloudpickle drops, and text, which a notebook keeps in no
         file. Triton reads that, and messages quote it."""
-        if code.co_filename != __file__:
+        if code.co_filename not in (__file__, _settings.__file__):
             self.sources[code.co_filename] = linecache.getlines(code.co_filename)
+        if "ops" in code.co_names:
+            self.words.update(code.co_names)
         return marshal.loads, (marshal.dumps(code),)
 
     def reduce_triton(self, kernel: Any) -> Any:
@@ -113,33 +152,6 @@ def _by_value(*modules: ModuleType) -> Iterator[None]:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-Setting = tuple[Any, ...]  # a function for the worker to call, and its arguments
-
-
-def _settings(own: dict[str, ModuleType], caller: str) -> list[Setting]:
-    """What a test may have changed since the imports, which a worker makes anew."""
-
-    def may_be_patch(name: str, value: object) -> bool:
-        if isinstance(value, FunctionType):
-            return value.__module__ == caller
-        return name.isupper() and name[0] != "_" and type(value) in (bool, int, float, str)
-
-    return [
-        (_set_global, module_name, name, value)
-        for module_name, module in own.items()
-        for name, value in vars(module).items()
-        if module_name != caller and may_be_patch(name, value)
-    ]
-
-
-def _torch_settings() -> list[Setting]:
-    torch = sys.modules["torch"]
-    if torch.is_autocast_enabled("cpu") or torch.is_autocast_enabled("cuda"):
-        raise NotChecked("autocast does not reach a worker: turn it on inside the functions")
-    precision = torch.get_float32_matmul_precision()
-    return [(_set_torch, torch.get_default_dtype(), precision, torch.backends.cudnn.allow_tf32)]
-
-
 def _names_of_globals(own: dict[str, ModuleType]) -> dict[int, tuple[str, str]]:
     """Of those that an import makes as they are now: libraries and callables without weights."""
     return {
@@ -152,30 +164,59 @@ def _names_of_globals(own: dict[str, ModuleType]) -> dict[int, tuple[str, str]]:
     }
 
 
+def _operators(words: set[str], own: dict[str, ModuleType], caller: str) -> dict[str, list[str]]:
+    """Those of torch.ops that the words name, and what may have registered them."""
+    torch = sys.modules.get("torch")
+    every = torch._C._dispatch_get_all_op_names() if torch and words else []
+    paths = {name.partition(".")[0].replace("::", ".") for name in every}
+    names = [x for x in paths if words >= set(x.split(".")) and not x.startswith("aten.")]
+    if not torch or not names:
+        return {"names": [], "libraries": [], "modules": []}
+    compiled = [
+        name
+        for name, module in list(sys.modules.items())
+        if str(getattr(module, "__dict__", {}).get("__file__")).endswith(".so")
+        and name.partition(".")[0] not in _LIBRARIES
+    ]
+    modules = compiled + sorted(own, key=lambda name: name != caller)
+    return {"names": names, "libraries": sorted(torch.ops.loaded_libraries), "modules": modules}
+
+
 def packer(caller: str) -> Callable[[dict[str, Any], tuple[Any, ...]], bytes]:
     """Gives what makes the file for one side. `caller` names the module that called `check`."""
     own = _own_modules()
-    settings = _settings(own, caller)
+    torch = sys.modules.get("torch")
+    if torch and (torch.is_autocast_enabled("cpu") or torch.is_autocast_enabled("cuda")):
+        raise NotChecked("autocast does not reach a worker: turn it on inside the functions")
     files = {name: vars(module)["__file__"] for name, module in own.items()}
 
     def dump(facts: dict[str, Any], parts: tuple[Any, ...], by_name: bool) -> bytes:
         file = io.BytesIO()
         pickler = _Pickler(file, _names_of_globals(own) if by_name else {}, not facts["is_kernel"])
         test = [own[caller]] if caller in own and not by_name else []
-        with _by_value(sys.modules[__name__], *test):
-            pickler.dump(
-                (*parts, settings + _torch_settings() if facts["arrays"] == "torch" else settings)
-            )
-        world = {"path": sys.path, "files": files, "sources": pickler.sources}
+        with _by_value(sys.modules[__name__], _settings, *test):
+            pickler.dump(parts)
+            modules = own | _modules_of(pickler.packages - _LIBRARIES)
+            modules.pop(caller, None)
+            settings = _settings.describe(modules, caller)
+            pickler.dump(_settings.restorer(settings, [*_settings.library_calls()]))
+        world = {
+            "path": sys.path,
+            "files": files | pickler.extensions,
+            "sources": pickler.sources,
+            "operators": _operators(pickler.words, own, caller),
+        }
         return pickle.dumps(facts | world) + file.getvalue()
 
     def pack(facts: dict[str, Any], parts: tuple[Any, ...]) -> bytes:
         # What cannot be pickled, such as a library's handle, is made anew by importing its module.
-        with contextlib.suppress(pickle.PicklingError, TypeError, ValueError, RuntimeError):
+        with contextlib.suppress(*_UNPICKLABLE):
             return dump(facts, parts, by_name=False)
         try:
             return dump(facts, parts, by_name=True)
-        except (pickle.PicklingError, TypeError, ValueError) as error:
+        except NotChecked:
+            raise
+        except _UNPICKLABLE as error:
             side = "kernel" if facts["is_kernel"] else "reference"
             raise NotChecked(
                 f"the {side} runs in another process, and cannot be sent there: {error}\n"

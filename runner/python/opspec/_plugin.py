@@ -3,6 +3,7 @@
 Each check copies this file, so that a saved one needs nothing of the package `opspec`.
 """
 
+import contextlib
 import importlib.util
 import inspect
 import linecache
@@ -64,6 +65,20 @@ class _Finder:
         return importlib.util.spec_from_file_location(name, file) if os.path.isfile(file) else None
 
 
+def _register(names: list[str], libraries: list[str], modules: list[str]) -> None:
+    """Loads those libraries and modules, one by one, until torch.ops has those names."""
+    ops = importlib.import_module("torch").ops if names else None
+    sources = [(ops.load_library, x) for x in libraries if ops] + [(__import__, x) for x in modules]
+    for name in names:
+        space, _, operator = name.partition(".")
+        while not hasattr(getattr(ops, space), operator):
+            if not sources:
+                raise ValueError(f"no import gives torch.ops.{name}: define it in a module")
+            load, source = sources.pop(0)
+            with contextlib.suppress(Exception):
+                load(source)
+
+
 class _Side:
     """The kernel or the reference, in a worker."""
 
@@ -74,11 +89,13 @@ class _Side:
             sys.meta_path.append(_Finder(facts["files"]))
             for name, lines in facts["sources"].items():
                 linecache.cache[name] = (0, None, lines, name)
-            self.function, self.arguments, self.state, settings = pickle.load(file)
-        for function, *arguments in settings:
-            function(*arguments)
-        if facts["backward"]:  # autograd would import this later, where no worker can inherit it
-            importlib.import_module("torch.fx.experimental.symbolic_shapes")
+            for library in facts["libraries"]:
+                importlib.import_module(library)
+            _register(**facts["operators"])
+            unpickler = pickle.Unpickler(file)
+            self.function, self.arguments, self.state = unpickler.load()
+            self.restore_settings = unpickler.load()
+        self.restore_settings()
 
     def forward(self, inputs: dict[str, Any]) -> list[Any]:
         facts = self.facts
@@ -103,6 +120,7 @@ class _Side:
         return dict(zip(leaves, gradients, strict=True))
 
     def results(self, inputs: dict[str, Any]) -> list[Any]:
+        self.restore_settings()
         results = _call(self.function, self.arguments, self.state, inputs)
         if len(results) != (count := len(self.facts["results"])):
             raise ValueError(f"it returned {len(results)} tensors, and the reference {count}")
@@ -110,7 +128,7 @@ class _Side:
 
     def as_given(self, name: str, value: Any) -> Any:
         if name in self.facts["jax"]:
-            return importlib.import_module("jax.numpy").asarray(value)
+            return sys.modules["jax"].numpy.asarray(value)
         is_leaf = name in self.facts["gradients"] and name not in self.facts["changed"]
         return value.requires_grad_() if is_leaf else value
 

@@ -106,7 +106,13 @@ def differentiate(function: Function, call: Call) -> None:
         results = flatten(function.function(**arguments))
         pairs = _with_gradients(function.name, results, call.dy, dy)
         ys, dys = zip(*pairs, strict=True)
-        gradients = torch.autograd.grad(ys, leaves, dys, materialize_grads=True)
+        # The kernel of a loss may store its gradients going forward, and later scale them by dy.
+        is_loss = len(ys) == 1 and not ys[0].ndim and not ys[0].is_complex()
+        scales_last = is_loss and call.rounding.run % 2
+        seeds = [torch.ones_like(dys[0])] if scales_last else dys
+        gradients = torch.autograd.grad(ys, leaves, seeds, materialize_grads=True)
+        if scales_last:
+            gradients = tuple(gradient * dys[0] for gradient in gradients)
     run.store(gradients, frozenset())
 
 

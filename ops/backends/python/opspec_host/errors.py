@@ -102,7 +102,8 @@ def _is_shown(frame: FrameType) -> bool:
 
 def format_frames(error: BaseException, plugin: str) -> str:
     """The last frames of the traceback, and the plug-in's own last ones however deep they lie."""
-    steps = [step for step in _steps(error) if _is_shown(step.tb_frame)]
+    deeper = _steps(error.__cause__)[1:] if error.__cause__ else []  # as in Triton's interpreter
+    steps = [step for step in _steps(error) + deeper if _is_shown(step.tb_frame)]
     own = [step for step in steps if _is_plugins(step.tb_frame, plugin)]
     kept = own[-MOST_FRAMES:] + steps[-MOST_FRAMES:]
     lines: list[str] = []

@@ -16,6 +16,15 @@ from .torch_step import Step, array, rule
 _ONE_PASS = Bound(0, scale=4, size=lambda variance, mean: mean * np.sqrt(abs(variance)))
 
 
+def _stored(step: Step, x: Any, dtype: str) -> Any:
+    return torch.from_numpy(step.noise.stored(array(x), dtype)) if dtype else x
+
+
+def _statistic(step: Step, x: Any) -> Any:
+    """It may be narrow only in a kernel that declares narrow intermediates."""
+    return _stored(step, x, step.noise.stored_type(""))
+
+
 @rule("_softmax _safe_softmax", is_composite=True)
 def _softmax(step: Step) -> Any:
     x, dim = step.args[:2]
@@ -35,6 +44,17 @@ def _log_softmax(step: Step) -> Any:
     return x - (peak + step.add(logarithm, Bound(narrow, narrow + 16)))
 
 
+@rule("logsumexp", is_composite=True)
+def _logsumexp(step: Step) -> Any:
+    """On every device, PyTorch keeps each of these steps in the narrow type."""
+    x, dims, stored = step.args[0], step["dim"] or None, step.noise.stored_type(step.dtype)
+    peak = (x.real.amax(dims or (), keepdim=True)).nan_to_num(math.nan, 0, 0)
+    powers = _stored(step, _stored(step, x - peak, stored).exp(), stored)
+    total = _stored(step, powers.sum(dims, keepdim=True), stored)
+    y = _stored(step, total.log(), stored) + peak
+    return y if step["keepdim"] else y.squeeze(dims) if dims else y.squeeze()
+
+
 @rule("_softmax_backward_data", is_composite=True)
 def _softmax_gradient(step: Step) -> Any:
     dy, y, dim = step.args[:3]
@@ -51,14 +71,20 @@ def _softmax_gradient(step: Step) -> Any:
 @rule("_log_softmax_backward_data", is_composite=True)
 def _log_softmax_gradient(step: Step) -> Any:
     dy, y, dim = step.args[:3]
-    return dy - y.exp() * dy.sum(dim, keepdim=True)
+    # A cross-entropy kernel may store its gradient going forward, and later scale it by dy.
+    units = step.noise.storing_units(step.dtype)
+    dx = dy - y.exp() * dy.sum(dim, keepdim=True)
+    return step.add(dx, Bound(units)) if units else dx
 
 
 def _moments(step: Step, x: Any, dims: Any) -> tuple[Any, Any, Any]:
     """The mean, the deviations from it, and their mean square."""
     mean = x.mean(dims, keepdim=True)
-    deviations = x - mean
-    sizes = deviations.abs() if x.is_complex() else deviations
+    deviations = sizes = x - _statistic(step, mean)
+    if step.noise.run % 2:  # equal values have no variance, whatever errors their deviations have
+        axes = None if dims is None else tuple(np.atleast_1d(dims))
+        sizes = torch.from_numpy(np.asarray(array(x) - array(x).mean(axes, keepdims=True)))
+    sizes = sizes.abs() if x.is_complex() else sizes
     variance = step.add((sizes * sizes).mean(dims, keepdim=True), _ONE_PASS, mean)
     return mean, deviations, variance.abs()
 
@@ -102,10 +128,10 @@ def _wanted(step: Step, *gradients: Any) -> tuple[Any, ...]:
 def _layer_norm(step: Step) -> Any:
     x, shape = step.args[:2]
     mean, deviations, variance = _moments(step, x, list(range(-len(shape), 0)))
-    rstd = (variance + step["eps"]).rsqrt()
-    y, stored = deviations * rstd, step.noise.stored_type(step.dtype)
-    if stored and step["weight"] is not None:  # most models round here
-        y = torch.from_numpy(step.noise.stored(array(y), stored))
+    rstd = _statistic(step, (variance + step["eps"]).rsqrt())
+    y = deviations * rstd
+    if step["weight"] is not None:  # most models round here
+        y = _stored(step, y, step.noise.stored_type(step.dtype))
     return _affine(y, step, *shape), mean, rstd
 
 
@@ -132,7 +158,7 @@ def _grouped(step: Step, x: Any) -> Any:
 def _group_norm(step: Step) -> Any:
     x, groups = step["input"], step["group"]
     mean, deviations, variance = _moments(step, _grouped(step, x), (2, 3))
-    rstd = (variance + step["eps"]).rsqrt()
+    rstd = _statistic(step, (variance + step["eps"]).rsqrt())
     y = _affine(deviations * rstd, step, groups, -1, 1)
     return y.reshape(x.shape), mean.reshape(-1, groups), rstd.reshape(-1, groups)
 
@@ -168,8 +194,10 @@ def _batch_norm(step: Step) -> Any:
     latest = (mean, variance * (count / (count - 1) if count > 1 else math.nan))
     for running, old, new in zip(step.unread[3:5], step.args[3:5], latest, strict=True):
         if running is not None:
-            running.copy_(old * (1 - share) + new.reshape(-1) * share)
-    rstd = (variance + step["eps"]).rsqrt()
+            terms = (old * (1 - share), new.reshape(-1) * share)
+            units = 4 * step.noise.storing_units("")  # of the term, its factors and their sum
+            running.copy_(torch.add(*(step.add(term, Bound(units)) for term in terms)))
+    rstd = _statistic(step, (variance + step["eps"]).rsqrt())
     y = _affine(deviations * rstd, step, -1, 1)
     return y.reshape(shape), mean.reshape(-1), rstd.reshape(-1)
 

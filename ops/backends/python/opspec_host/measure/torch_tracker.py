@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
+from torch._decomp import decomposition_table
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from ..torch_arrays import TorchArrays
 from . import torch_composites, torch_rules, torch_sums  # noqa: F401 (they fill the table of rules)
-from .bounds import Bound
+from .bounds import Bound, names
 from .noise import ROUNDOFFS, Noise
 from .torch_attention import attention
 from .torch_shadows import NAMES, Shadows, as_numpy, is_float, widened
@@ -24,6 +25,11 @@ _SCATTERS = set(torch_rules.SCATTERS.split())
 
 # Their weights may be wider than their first operand, whose type their first result has.
 _NORMS = {"native_layer_norm", "native_group_norm", "native_batch_norm"}
+
+# Their gradients have no rules, so autograd derives them from PyTorch's definitions of these.
+_RESAMPLERS = names(
+    "upsample_linear1d upsample_bilinear2d upsample_trilinear3d upsample_bicubic2d grid_sampler_2d"
+)
 
 
 def _promoted(operands: list[Any]) -> torch.dtype:
@@ -79,11 +85,18 @@ class TorchTracker(Tracker):
             # torch.library.Library would cost as much as a small baseline does.
             library = torch._C._dispatch_library("IMPL", "aten", "")
             stack.callback(library.reset)
-            library.impl("scaled_dot_product_attention", "AutogradCPU", self.attend)  # type: ignore[arg-type]
-            library.impl("rms_norm", "AutogradCPU", _rms_norm)  # type: ignore[arg-type]
+            for name, function in self.definitions().items():
+                library.impl(name, "AutogradCPU", function)
             torch.default_generator.manual_seed(0)
             with _Steps(self):
                 yield
+
+    def definitions(self) -> dict[str, Any]:
+        """Of the operators that are taken apart before autograd sees them."""
+        resamplers = _RESAMPLERS if self.noise.is_backward else ()
+        return {"scaled_dot_product_attention": self.attend, "rms_norm": _rms_norm} | {
+            name: decomposition_table[getattr(torch.ops.aten, name).default] for name in resamplers
+        }
 
     def guard(self, name: str) -> Any:
         """For a method that hands a tensor's memory to other code."""
