@@ -24,6 +24,7 @@ operator_folders = [
   'reshape',
   'resize',
   'rotary_embedding',
+  'scaled_matmul',
   'scatter_elements',
   'slice',
   'softmax',
@@ -62,13 +63,14 @@ backend_folders = [
 reference_parts = {
   'attention': ['blend.c', 'blocks.c', 'further.c', 'weights.c'],
   'conv': ['bands.c', 'features.c', 'image.c', 'pass.c', 'weights.c'],
-  'conversion': ['scaling.c'],
+  'conversion': ['dynamic_expose.c', 'scaling.c'],
   'gather': ['indexing.c'],
   'norm': ['statistics.c'],
   'paged_attention': ['batch.c', 'indices.c'],
   'pool': ['windows.c'],
   'reduce': ['fold.c', 'walk.c'],
   'resize': ['taps.c'],
+  'scaled_matmul': ['factor.c'],
   'top_k': ['ranking.c'],
 }
 

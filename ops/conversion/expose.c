@@ -15,12 +15,6 @@ static void fill_wide_integers(const Problem *problem, Tensor *x, uint64_t key, 
     }
 }
 
-// Halfway to the next value of `dtype` that is farther from zero.
-static double tie_near(Dtype dtype, double x) {
-    double kept = dtype_round(dtype, x);
-    return kept + copysign(dtype_spacing(dtype, kept) / 2, kept);
-}
-
 // These three take the target's DtypeInfo.
 static double for_real_type(double x, uint64_t dice, const void *context) {
     const DtypeInfo *to = context;

@@ -44,23 +44,10 @@ static Granularity granularity(Task *task, const opspec_tensor *x, const opspec_
         (1 << x->rank) - 1, 2, {axis == last ? 1 : block, axis == last ? block : 1}};
 }
 
-// The library reads scales and zero points in row-major order, whatever their descriptor says.
-static Desc row_major_desc(Task *task, const opspec_tensor *tensor, Dtype dtype) {
-    int64_t stride = 1;
-    for (int axis = tensor->rank - 1; axis >= 0; stride *= tensor->shape[axis--])
-        onednn_require(task,
-                       !tensor->block_count &&
-                           (tensor->shape[axis] == 1 || tensor->strides[axis] == stride),
-                       "%s must be contiguous", tensor->name);
-    opspec_tensor flat = {
-        .name = tensor->name, .dtype = dtype, .rank = 1, .shape = {tensor->count}, .strides = {1}};
-    return onednn_desc(task, &flat);
-}
-
 // A stage that widens the zero points to i32, the one type that every kernel takes for them.
 static dnnl_memory_t widen_zero_points(Task *task, const opspec_tensor *zero_point) {
-    Desc from = row_major_desc(task, zero_point, zero_point->dtype);
-    Desc to = row_major_desc(task, zero_point, OPSPEC_I32);
+    Desc from = onednn_row_major_desc(task, zero_point, zero_point->dtype);
+    Desc to = onednn_row_major_desc(task, zero_point, OPSPEC_I32);
     onednn_require(task, zero_point->dtype & DTYPES_INTEGER,
                    "oneDNN has zero points only for integers");
     (void)ONEDNN_TRY(task, dnnl_reorder_primitive_desc_create, onednn_add_stage(task), from,
@@ -98,7 +85,7 @@ static void scaled_reorder(Task *task, int side) {
     onednn_bind_as(task, DNNL_ARG_FROM, x, from);
     onednn_bind_as(task, DNNL_ARG_TO, y, to);
     onednn_bind_as(task, DNNL_ARG_ATTR_SCALES | side, scale,
-                   row_major_desc(task, scale, scale->dtype));
+                   onednn_row_major_desc(task, scale, scale->dtype));
     if (zero_point)
         onednn_bind_memory(task, DNNL_ARG_ATTR_ZERO_POINTS | side, zeros);
     onednn_bind_steps(task);

@@ -8,6 +8,7 @@ enum {
     QUANTIZED = (DTYPES_MINIFLOAT & ~OPSPEC_F8E8M0) | OPSPEC_I4 | OPSPEC_U4 | OPSPEC_I8 |
                 OPSPEC_U8 | OPSPEC_I16 | OPSPEC_U16 | OPSPEC_I32,
     SCALES = DTYPES_FLOAT | DTYPES_MINIFLOAT,
+    SYMMETRIC = (DTYPES_MINIFLOAT & ~OPSPEC_F8E8M0) | OPSPEC_I4 | OPSPEC_I8,
 };
 
 // An attribute that names a type, if it is there, must name one of these.
@@ -78,6 +79,28 @@ static bool infer_dequantize(Inference *call) {
            check_zero_point(call, call->in[X]->dtype) && infer_result(call, dtype ? dtype : scale);
 }
 
+bool infer_block(Inference *call, const char *name) {
+    const Attr *block = opspec_find(call->attrs, name);
+    bool is_valid = !block || block->count == 2;
+    for (int axis = 0; block && is_valid && axis < 2; axis++)
+        is_valid = block->ints[axis] > 0 || block->ints[axis] == -1;
+    return is_valid ||
+           infer_invalid(call, name, "%s must be two sizes, each above 0 or else -1", name);
+}
+
+static bool infer_dynamic(Inference *call) {
+    double least = attrs_real(call->attrs, "min_scale");
+    if (!infer_rank(call, call->in[X], 2) || !infer_block(call, "block") ||
+        !check_dtype_attr(call, "to", SYMMETRIC))
+        return false;
+    if (!(least >= 0 && least <= FLT_MAX))
+        return infer_invalid(call, "min_scale", "min_scale must be 0 or more, and finite in f32");
+    BlockGrid grid = dynamic_grid(call->attrs, call->in[X]);
+    call->out[SCALE].dtype = OPSPEC_F32;
+    call->out[SCALE].shape = (Shape){2, {grid.count[0], grid.count[1]}};
+    return infer_result(call, dtype_attr(call->attrs, "to"));
+}
+
 // clang-format off
 #define SATURATE {"saturate", ATTR_FLAG, "Past its range, an 8-bit float takes its largest value", "true"}
 #define GRANULARITY \
@@ -107,6 +130,20 @@ static const AttrDecl quantize_attrs[] = {
 static const AttrDecl dequantize_attrs[] = {
     GRANULARITY,
     {"output_dtype", ATTR_DTYPE, "The type of y; if absent, that of scale"},
+    {0},
+};
+
+static const AttrDecl dynamic_attrs[] = {
+    {"to", ATTR_DTYPE, "The type of y", .required = true},
+    {"block", ATTR_INTS, "The rows and columns of a block; -1 for all. If absent, [1, -1]"},
+    {"min_scale", ATTR_REAL, "The least that a scale may be", "0"},
+    {0},
+};
+
+static const PortDecl dynamic_outputs[] = {
+    {"y", "x / scale, rounded half to even", SYMMETRIC, .settled = true},
+    {"scale", "Each block's largest magnitude over the largest value of `to`", OPSPEC_F32,
+     .settled = true},
     {0},
 };
 
@@ -157,6 +194,19 @@ static const Operator operators[] = {
         .infer = infer_dequantize,
         .expose = dequantize_expose,
         .forward = dequantize_forward,
+    },
+    {
+        .name = "dynamic_quantize",
+        .summary = "Quantizes each block of x with a scale that is found from the block itself",
+        .inputs = (const PortDecl[]){{"x", "The values to quantize, [M, K]", DTYPES_FLOAT}, {0}},
+        .outputs = dynamic_outputs,
+        .attrs = dynamic_attrs,
+        .example = "inputs:\n  x: {shape: [17, 300]}\nattrs: {to: i8, block: [1, 128]}\n",
+        .follows_answers = true,
+        .infer = infer_dynamic,
+        .expose = dynamic_quantize_expose,
+        .row_kinds = dynamic_quantize_kinds,
+        .forward = dynamic_quantize_forward,
     },
 };
 

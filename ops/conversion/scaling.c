@@ -1,4 +1,4 @@
-// `quantize_linear` and `dequantize_linear`.
+// `quantize_linear`, `dequantize_linear` and `dynamic_quantize`.
 #include "operator/infer.h"
 #include "operator/split.h"
 #include "ops/conversion/conversion.h"
@@ -131,4 +131,59 @@ void quantize_forward(Reference *reference) {
 
 void dequantize_forward(Reference *reference) {
     scale_all(reference, (Scaling){.arithmetic = reference->out[0]->dtype}, dequantize);
+}
+
+// Infinite if the block has any value that is not finite.
+static double block_peak(const Tensor *x, Block block) {
+    double peak = 0;
+    for (int64_t i = 0; i < block.rows * block.columns; i++) {
+        double value = tensor_get(x, block_element(block, x, i));
+        peak = isnan(value) ? INFINITY : greater(peak, fabs(value));
+    }
+    return peak;
+}
+
+// The scale that the kernel gave, or NaN.
+static double answered_scale(const Problem *problem, int64_t number) {
+    const Tensor *scales = problem->answers ? &problem->answers[SCALE] : NULL;
+    return scales && scales->data && !problem->write_add[SCALE] ? tensor_get(scales, number) : NAN;
+}
+
+// A kernel may multiply by a rounded reciprocal, or take the reciprocal of its own factor.
+static Estimate dynamic_scale(const Reference *reference, double peak, double answer) {
+    double scale = greater(peak / dtype_info(reference->out[0]->dtype)->highest,
+                           attrs_real(reference->attrs, "min_scale"));
+    if (peak == 0)
+        return within(is_finite(answer) ? answer : scale, FLT_MAX);
+    return within(scale, scale > FLT_MAX ? UNKNOWN : 3 * 0x1p-24 * scale);
+}
+
+static void quantize_blocks(Reference *reference, Part blocks, const void *context) {
+    const BlockGrid *grid = context;
+    const Tensor *x = reference->in[X];
+    Scaling scaling = {&reference->model, x->dtype, reference->out[0]->dtype, OPSPEC_F32, true};
+    for (int64_t number = blocks.first; number < blocks.end; number++) {
+        Block block = dynamic_block(grid, x, number);
+        double peak = block_peak(x, block), answer = answered_scale(reference->problem, number);
+        Estimate scale = dynamic_scale(reference, peak, answer);
+        reference_put(reference, SCALE, number, scale);
+        scaling.scale = peak == 0                         ? 1
+                        : answer > 0 && is_finite(answer) ? answer
+                                                          : dtype_round(OPSPEC_F32, scale.value);
+        // A scale that may be flushed has no reciprocal.
+        bool is_open = peak > 0 && (scale.value < 0x1p-124 || estimate_is_unknown(scale));
+        for (int64_t i = 0; i < block.rows * block.columns; i++) {
+            if (reference_expired(reference, 1))
+                return;
+            int64_t at = block_element(block, x, i);
+            reference_put(reference, 0, at,
+                          is_open ? within(0, UNKNOWN) : quantize(&scaling, tensor_get(x, at)));
+        }
+    }
+}
+
+void dynamic_quantize_forward(Reference *reference) {
+    BlockGrid grid = dynamic_grid(reference->attrs, reference->in[X]);
+    reference_split(reference, grid.count[0] * grid.count[1], grid.size[0] * grid.size[1],
+                    quantize_blocks, &grid);
 }

@@ -7,9 +7,6 @@
 
 enum { A, B, C, BAND_ROWS = 256 };
 
-// A factor is rounded, and so is its product with each term or with their sum.
-enum { SCALING_ROUNDINGS = 3 };
-
 static bool is_turned(const Reference *reference, int slot) {
     return attrs_int(reference->attrs, slot == A ? "transA" : "transB");
 }
@@ -26,18 +23,6 @@ static Matrix load(Reference *reference, const Tensor *tensor) {
 
 static Matrix load_factor(Reference *reference, int slot) {
     return turned_if(is_turned(reference, slot), load(reference, reference->in[slot]));
-}
-
-// A kernel may scale before or after it adds, and need not read what it would multiply by 0.
-static void add_scaled(const Model *model, Sum *sum, Sum part, double factor) {
-    if (factor != 1) {
-        part.count += SCALING_ROUNDINGS;
-        part.below = part.above =
-            model->flush + 2 * model->declared.intermediates * finite_magnitude(part.value);
-        if (part.magnitude > model->sum_largest || (factor == 0 && !is_finite(part.value)))
-            sum_set_unknown(&part);
-    }
-    sum_merge(sum, &part, factor);
 }
 
 // The output alpha * left * right, plus beta * `addend` if there is one.
@@ -67,11 +52,11 @@ static void multiply_bands(Reference *reference, Part bands, const void *context
             broadcast_load(&c, row * columns, columns, addends);
         for (int64_t j = 0; j < columns; j++) {
             Sum sum = {0}, term = {0};
-            add_scaled(&reference->model, &sum, product_sum(&band, row % BAND_ROWS * columns + j),
-                       alpha);
+            sum_add_scaled(&reference->model, &sum,
+                           product_sum(&band, row % BAND_ROWS * columns + j), alpha);
             if (addend) {
                 sum_add(&term, addends[j]);
-                add_scaled(&reference->model, &sum, term, beta);
+                sum_add_scaled(&reference->model, &sum, term, beta);
             }
             product_put(reference, m->output, row * columns + j, &sum, m->is_exact);
         }

@@ -95,6 +95,20 @@ void product_add(Reference *reference, Product *product, Matrix a, Matrix b) {
     }
 }
 
+// A kernel may scale before or after it adds, and need not read what it would multiply by 0.
+void sum_add_scaled(const Model *model, Sum *sum, Sum part, double factor) {
+    if (factor != 1) {
+        double error =
+            model->flush + 2 * model->declared.intermediates * finite_magnitude(part.value);
+        part.count += SCALING_ROUNDINGS;
+        part.below += error;
+        part.above += error;
+        if (part.magnitude > model->sum_largest || (factor == 0 && !is_finite(part.value)))
+            sum_set_unknown(&part);
+    }
+    sum_merge(sum, &part, factor);
+}
+
 void product_put(Reference *reference, int output, int64_t scalar, const Sum *sum, bool is_exact) {
     if (is_exact) {
         int64_t whole = (int64_t)sum->value;

@@ -59,6 +59,12 @@ static inline bool product_is_exact(const Tensor *a, const Tensor *b, const Tens
     return a->dtype & bytes && b->dtype & bytes && (!addend || addend->dtype & held);
 }
 
+// A factor is rounded, and so is its product with each term or with their sum.
+enum { SCALING_ROUNDINGS = 3 };
+
+// Adds `part` times a factor such as `alpha`.
+void sum_add_scaled(const Model *model, Sum *sum, Sum part, double factor);
+
 // Hands over one element.
 void product_put(Reference *reference, int output, int64_t scalar, const Sum *sum, bool is_exact);
 

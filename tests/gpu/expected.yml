@@ -23,6 +23,11 @@ plans:
     "op: matmul, dtype: i8, inputs: {a: {shape: [4, 8]}, b: {shape: [8, 4]}}": cublasGemmStridedBatchedEx_64
     "op: matmul, precision: {operands: tf32}, inputs: {a: {shape: [2, 3]}, b: {shape: [3, 4]}}": cublasGemmStridedBatchedEx_64 CUBLAS_COMPUTE_32F_FAST_TF32
     "op: matmul, precision: {operands: tf32}, dtype: f64, inputs: {a: {shape: [2, 3]}, b: {shape: [3, 4]}}": cublasGemmStridedBatchedEx_64
+    "op: scaled_matmul, inputs: {a: {shape: [8, 512], dtype: f8e4m3fn}, b: {shape: [512, 256], dtype: f8e4m3fn, layout: transposed}, bias: {shape: [256], dtype: bf16}}": cublasLtMatmul SCALAR_32F
+    "op: scaled_matmul, inputs: {a: {shape: [8, 512], dtype: f8e4m3fn}, b: {shape: [512, 256], dtype: f8e4m3fn, layout: transposed}, a_scale: {shape: [8, 1]}, b_scale: {shape: [1, 256]}}, attrs: {a_block: [1, -1], b_block: [-1, 1]}": cublasLtMatmul OUTER_VEC_32F
+    "op: scaled_matmul, inputs: {a: {shape: [8, 512], dtype: f8e4m3fn}, b: {shape: [512, 256], dtype: f8e4m3fn, layout: transposed}, a_scale: {shape: [8, 4], layout: transposed}, b_scale: {shape: [4, 2], layout: transposed}}, attrs: {a_block: [1, 128], b_block: [128, 128]}": cublasLtMatmul VEC128_32F BLK128x128_32F
+    "op: scaled_matmul, inputs: {a: {shape: [8, 512], dtype: f8e4m3fn}, b: {shape: [512, 256], dtype: f8e4m3fn, layout: transposed}, a_scale: {shape: [8, 16], dtype: f8e8m0, layout: tiles_128x4}, b_scale: {shape: [16, 256], dtype: f8e8m0, layout: tiles_4x128}}, attrs: {a_block: [1, 32], b_block: [32, 1]}": cublasLtMatmul VEC32_UE8M0
+    "op: scaled_matmul, inputs: {a: {shape: [8, 512], dtype: f4e2m1}, b: {shape: [512, 256], dtype: f4e2m1, layout: transposed}, a_scale: {shape: [8, 32], dtype: f8e4m3fn, layout: tiles_128x4}, b_scale: {shape: [32, 256], dtype: f8e4m3fn, layout: tiles_4x128}}, attrs: {a_block: [1, 16], b_block: [16, 1], alpha: 0.5}": cublasLtMatmul VEC16_UE4M3
   cusparse:
     "op: sparse_matmul, dtype: c128, inputs: {a: {shape: [2, 3], sparse: {format: csr, density: 1}}, b: {shape: [3, 4]}}": CUSPARSE_SPMM_ALG_DEFAULT
     "op: sparse_matmul, options: {kernel: alg2}, inputs: {a: {shape: [2, 3], sparse: {format: csr, density: 1}}, b: {shape: [3, 4]}}": CUSPARSE_SPMM_CSR_ALG2
@@ -73,6 +78,14 @@ skips:
     "op: matmul, dtype: i32, inputs: {a: {shape: [2, 3]}, b: {shape: [3, 4]}}": no product of i32
     "op: matmul, inputs: {a: {shape: [2, 3], dtype: f16}, b: {shape: [3, 4]}}": one type
     "op: matmul, dtype: bf16, direction: backward, inputs: {a: {shape: [5, 2, 3]}, b: {shape: [3, 4]}}": "intermediates: bf16"
+    "op: scaled_matmul, inputs: {a: {shape: [8, 512], dtype: f8e4m3fn}, b: {shape: [512, 256], dtype: f8e4m3fn}}": columns of b dense
+    "op: scaled_matmul, inputs: {a: {shape: [8, 40], dtype: f8e4m3fn}, b: {shape: [40, 256], dtype: f8e4m3fn, layout: transposed}}": 16 bytes apart
+    "op: scaled_matmul, inputs: {a: {shape: [8, 512], dtype: i8}, b: {shape: [512, 256], dtype: i8, layout: transposed}}": no scaling mode for a in i8
+    "op: scaled_matmul, inputs: {a: {shape: [8, 512], dtype: f8e4m3fn}, b: {shape: [512, 256], dtype: f8e4m3fn, layout: transposed}, b_zero: {shape: [1, 1]}}": no zero points
+    "op: scaled_matmul, inputs: {a: {shape: [8, 512], dtype: f8e4m3fn}, b: {shape: [512, 256], dtype: f8e4m3fn, layout: transposed}, a_scale: {shape: [8, 1]}}, attrs: {a_block: [1, -1]}": does not pair OUTER_VEC_32F with SCALAR_32F
+    "op: scaled_matmul, inputs: {a: {shape: [8, 512], dtype: f8e4m3fn}, b: {shape: [512, 256], dtype: f8e4m3fn, layout: transposed}, a_scale: {shape: [8, 4]}, b_scale: {shape: [4, 2], layout: transposed}}, attrs: {a_block: [1, 128], b_block: [128, 128]}": a_scale transposed
+    "op: scaled_matmul, inputs: {a: {shape: [8, 512], dtype: f8e4m3fn}, b: {shape: [512, 256], dtype: f8e4m3fn, layout: transposed}, a_scale: {shape: [8, 4], layout: transposed}, b_scale: {shape: [4, 2]}}, attrs: {a_block: [1, 128], b_block: [128, 128]}": b_scale dense along K
+    "op: scaled_matmul, inputs: {a: {shape: [8, 512], dtype: f8e4m3fn}, b: {shape: [512, 256], dtype: f8e4m3fn, layout: transposed}, a_scale: {shape: [8, 16], dtype: f8e8m0, layout: contiguous}, b_scale: {shape: [16, 256], dtype: f8e8m0, layout: tiles_4x128}}, attrs: {a_block: [1, 32], b_block: [32, 1]}": in the layout tiles_128x4
   cusparse:
     "op: sparse_matmul, inputs: {a: {shape: [2, 3], sparse: {format: coo, indices: [[1, 0], [0, 0]]}, values: [1, 2]}, b: {shape: [3, 4]}}": entries in order
     "op: sparse_matmul, inputs: {a: {shape: [1, 1], sparse: {format: csr, indices: [[0, 0], [0, 0]]}, values: [1, 2]}, b: {shape: [1, 4]}}": "cusparseCreateCsr: CUSPARSE_STATUS_INVALID_VALUE"

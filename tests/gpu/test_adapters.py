@@ -63,7 +63,8 @@ def test_every_basic_case_reaches_its_launch(opspec, library):
     kernels = re.findall(r" opspec_kernel_(\w+)$", symbols, re.M)
     suffixes = {"forward": "", "backward": "_backward"}
     covered = {result["op"] + suffixes[result["params"]["direction"]] for result in results}
-    assert covered == set(kernels)
+    # Not every card has fp8, so scaled_matmul is no basic case. The tables have its launches.
+    assert covered == set(kernels) - {"scaled_matmul"}
 
 
 @tables("plans")

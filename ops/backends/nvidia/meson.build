@@ -22,6 +22,9 @@ foreach name, entry : nvidia_libraries
     summary(name, false, bool_yn: true, section: 'Back ends')
     continue
   endif
+  if name == 'cublas'
+    library = [library, cc.find_library('cublasLt', dirs: cuda_library_dirs)]
+  endif
   glue = files('task.c', 'view.c')
   foreach file : entry[1]
     glue += files('..' / name / file)

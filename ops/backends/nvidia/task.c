@@ -138,9 +138,19 @@ cudaDataType task_cuda_type(Task *task, Dtype dtype) {
         Dtype dtype;
         cudaDataType type;
     } types[] = {
-        {OPSPEC_F64, CUDA_R_64F},   {OPSPEC_F32, CUDA_R_32F},  {OPSPEC_F16, CUDA_R_16F},
-        {OPSPEC_BF16, CUDA_R_16BF}, {OPSPEC_I32, CUDA_R_32I},  {OPSPEC_I8, CUDA_R_8I},
-        {OPSPEC_C64, CUDA_C_32F},   {OPSPEC_C128, CUDA_C_64F},
+        {OPSPEC_F64, CUDA_R_64F},
+        {OPSPEC_F32, CUDA_R_32F},
+        {OPSPEC_F16, CUDA_R_16F},
+        {OPSPEC_BF16, CUDA_R_16BF},
+        {OPSPEC_I32, CUDA_R_32I},
+        {OPSPEC_I8, CUDA_R_8I},
+        {OPSPEC_C64, CUDA_C_32F},
+        {OPSPEC_C128, CUDA_C_64F},
+        {OPSPEC_F8E4M3FN, CUDA_R_8F_E4M3},
+        {OPSPEC_F8E5M2, CUDA_R_8F_E5M2},
+#if CUDART_VERSION >= 12080
+        {OPSPEC_F4E2M1, CUDA_R_4F_E2M1},
+#endif
     };
     for (size_t i = 0; i < LENGTH(types); i++)
         if (types[i].dtype == dtype)

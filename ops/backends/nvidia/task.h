@@ -38,14 +38,15 @@ int task_run(opspec_call *call);
 void task_release(opspec_call *call);
 
 // Heads the body of an adapter, which gets `task`. `more` adds to what the kernel takes.
-#define NVIDIA_KERNEL(op, types, more)                                                             \
+#define NVIDIA_KERNEL(op, types, more) NVIDIA_PACKED_KERNEL(op, types, more, NULL)
+#define NVIDIA_PACKED_KERNEL(op, types, more, layouts)                                             \
     static void body_##op(Task *task);                                                             \
     static int prepare_##op(opspec_call *call) {                                                   \
         return task_prepare(call, body_##op);                                                      \
     }                                                                                              \
     OPSPEC_KERNEL(op, .dtypes = (types), .takes = OPSPEC_STRIDED | (more),                         \
                   .options = "kernel deterministic", .prepare = prepare_##op,                      \
-                  .release = task_release) {                                                       \
+                  .release = task_release, .packings = (layouts)) {                                \
         return task_run(call);                                                                     \
     }                                                                                              \
     static void body_##op(Task *task)

@@ -168,6 +168,18 @@ Desc onednn_desc(Task *task, const opspec_tensor *tensor) {
     return wide.block_count ? blocked_desc(task, &wide) : strided_desc(task, &wide);
 }
 
+Desc onednn_row_major_desc(Task *task, const opspec_tensor *tensor, Dtype dtype) {
+    int64_t stride = 1;
+    for (int axis = tensor->rank - 1; axis >= 0; stride *= tensor->shape[axis--])
+        onednn_require(task,
+                       !tensor->block_count &&
+                           (tensor->shape[axis] == 1 || tensor->strides[axis] == stride),
+                       "%s must be contiguous", tensor->name);
+    opspec_tensor flat = {
+        .name = tensor->name, .dtype = dtype, .rank = 1, .shape = {tensor->count}, .strides = {1}};
+    return onednn_desc(task, &flat);
+}
+
 Desc onednn_open_desc(Task *task, const opspec_tensor *tensor) {
     if (tensor->any_layout)
         return onednn_any_desc(task, tensor->rank, tensor->shape, tensor->dtype);

@@ -18,13 +18,14 @@ static const KnownFault known_faults[] = {
 const Implementation onednn_implementation = {
     .name = "onednn",
     .summary = "oneDNN 3",
-    .operators = "abs add average_pool batch_norm cast clip concat conv conv_transpose "
-                 "dequantize_linear div elu equal exp gelu gemm global_average_pool greater "
-                 "group_norm hard_sigmoid hard_swish identity instance_norm layer_norm "
-                 "leaky_relu less log log_softmax lrn matmul max max_pool min mish mul neg prelu "
-                 "quantize_linear reciprocal reduce_l1 reduce_l2 reduce_max reduce_mean "
-                 "reduce_min reduce_prod reduce_sum relu resize rms_norm round sigmoid slice "
-                 "softmax softplus sparse_matmul split sqrt sub sum swish tanh transpose where",
+    .operators =
+        "abs add average_pool batch_norm cast clip concat conv conv_transpose "
+        "dequantize_linear div elu equal exp gelu gemm global_average_pool greater "
+        "group_norm hard_sigmoid hard_swish identity instance_norm layer_norm "
+        "leaky_relu less log log_softmax lrn matmul max max_pool min mish mul neg prelu "
+        "quantize_linear reciprocal reduce_l1 reduce_l2 reduce_max reduce_mean "
+        "reduce_min reduce_prod reduce_sum relu resize rms_norm round scaled_matmul sigmoid slice "
+        "softmax softplus sparse_matmul split sqrt sub sum swish tanh transpose where",
     .module = "onednn/onednn.so",
     .how_to_get =
         "install oneDNN 3, or put micromamba, mamba or conda on PATH, and run ./dev build",

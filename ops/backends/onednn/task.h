@@ -85,6 +85,9 @@ int onednn_axis(Task *task, const opspec_tensor *tensor);
 // The tensor just as it lies. A scalar becomes a vector of one element.
 Desc onednn_desc(Task *task, const opspec_tensor *tensor);
 
+// For scales and zero points, which the library reads in row-major order whatever it is told.
+Desc onednn_row_major_desc(Task *task, const opspec_tensor *tensor, Dtype dtype);
+
 // For an argument whose layout the primitive can pick: leaves it open if the spec does.
 Desc onednn_open_desc(Task *task, const opspec_tensor *tensor);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #define TORCH_OPERATORS                                                                            \
+    "dynamic_quantize scaled_matmul "                                                              \
     "abs add affine_grid allclose arg_max arg_min attention average_pool batch_norm cast ceil "    \
     "cache_write merge_attention paged_attention varlen_attention "                                \
     "clip concat conv conv_transpose cos cum_sum dequantize_linear div elu equal erf exp "         \

@@ -23,6 +23,10 @@ def test_wrong_kernels_fail_and_right_ones_pass(batch):
     assert_sound(score.run(batch, [0]))
 
 
+def test_the_quantised_batch():
+    assert_sound(score.run(score.HERE / "quantised", [0]))
+
+
 @pytest.mark.parametrize(("rule", "step"), [("opspec", 3), ("baseline", 11)])
 def test_a_part_of_the_fused_batch(rule, step):
     """The whole takes minutes: see ./dev score."""
