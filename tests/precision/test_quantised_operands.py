@@ -1,5 +1,9 @@
 """What scaled_matmul lets a kernel round: by default, and under `operands: i8`."""
 
+import re
+
+from harness import ROOT
+
 SPEC = """
 op: scaled_matmul
 matrix: {{k: [32, 1024], size: [16, 32, 1024], kernel: [{kernel}]}}
@@ -95,3 +99,11 @@ def test_a_formula_can_quantise_and_then_multiply(opspec):
     """
     outcome = opspec.run_spec(spec, "--plugin", opspec.write("mine.py", source), "--impl", "mine")
     assert outcome.verdicts == [("pass", None), ("fail", "mismatch")], outcome.output
+
+
+def test_the_manuals_specs_are_valid(opspec):
+    specs = re.findall(
+        r"^```yaml\n(.*?)^```", (ROOT / "docs/quantised.md").read_text(), re.M | re.S
+    )
+    outcome = opspec.run_spec("---\n".join(specs), "--impl", "reference")
+    assert [status for status, _ in outcome.verdicts] == ["pass"] * 8, outcome.output
