@@ -1,6 +1,8 @@
 // Takes away what a failure may not need: steps, layouts, write modes, tensors and settings.
 #include "shrink/passes.h"
 
+#include "tensor/packing.h"
+
 static bool remove_tensor(Edit *edit, int index) {
     if (!repro_remove_tensor(&edit->repro, index))
         return false;
@@ -70,12 +72,13 @@ static bool drop_write_mode(Edit *edit, int index, __attribute__((unused)) Arena
     return has_mode;
 }
 
-// Number 0 is all at once, since some kernels take only tensors that agree.
+// Number 0 is all at once, since some kernels take only tensors that agree. A packed layout
+// stays: its kernel would misread plain data, and so fail for another reason.
 static bool drop_layout(Edit *edit, int index, __attribute__((unused)) Arena *arena) {
     bool has_changed = false;
     for (int i = 0; i < edit->repro.tensor_count; i++) {
         ReproTensor *tensor = &edit->repro.tensors[i];
-        if (index > 0 && i != index - 1)
+        if ((index > 0 && i != index - 1) || packing_parse(tensor->layout))
             continue;
         has_changed |= tensor->shares == NOT_SHARED && strcmp(tensor->layout, "contiguous") != 0;
         tensor->layout = "contiguous";

@@ -140,6 +140,14 @@ def test_a_kernel_in_c_gets_only_the_types_and_packings_that_it_names(opspec):
     assert "x is packed as awq" in outcome.results[2]["message"]
 
 
+def test_shrink_keeps_a_packed_layout(opspec):
+    spec = "{op: cast, inputs: {x: {shape: [16, 8], dtype: u4, layout: gptq}}, attrs: {to: f32}}"
+    source = "def cast(x, to, packing, out): out[:] = -1"
+    flags = ("--plugin", opspec.write("mine.py", source), "--impl", "mine")
+    outcome = opspec("shrink", opspec.write("spec.yaml", spec), *flags)
+    assert "shape: [8, 1]" in outcome.stdout and "layout: gptq" in outcome.stdout, outcome.output
+
+
 IN_PYTORCH = """
 import torch
 

@@ -62,7 +62,7 @@ def test_any_blocks_in_f64(draw):
 def test_dynamic_quantize(draw):
     """PyTorch finds the scales, and ONNX's QuantizeLinear the codes."""
     size, rows, blocks = draw.choice([2, 5, 32]), draw.integer(2, 5), draw.integer(1, 4)
-    to, highest = draw.choice([(np.int8, 127), (ml_dtypes.float8_e4m3fn, 448)])
+    to, highest = draw.choice([(np.int8, 127), (ml_dtypes.int4, 7), (ml_dtypes.float8_e4m3fn, 448)])
     x = draw.array((rows, blocks * size - draw.integer(0, size - 1)), np.float32)
     peaks = torch.max_pool1d(torch.tensor(x).abs(), size, ceil_mode=True)
     scale = (peaks / highest).numpy()

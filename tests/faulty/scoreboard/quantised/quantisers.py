@@ -55,7 +55,7 @@ def multiplies_by_reciprocals(x, to, block):
 
 @right(OP)
 def finds_the_factor_first(x, to, block):
-    """Multiplies by highest / peak, and gives the reciprocal of that. The peak is at least 1e-10."""
+    """Multiplies by highest / peak, and gives its reciprocal. The peak is at least 1e-10."""
     factor = HIGHEST[to] / np.maximum(largest(abs(tiles(x, block))), F32(1e-10))
     return results(x, tiles(x, block) * factor, 1 / factor, to)
 

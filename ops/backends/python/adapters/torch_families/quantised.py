@@ -27,7 +27,7 @@ def _untiled(tiles: Tensor, lines: int, count: int) -> Tensor:
 
 
 def _ggml_blocks(x: Tensor, packing: str) -> Tensor:
-    return x.unflatten(1, (-1, 18 if packing == "q4_0" else 34))
+    return torch.unflatten(x, 1, (-1, 18 if packing == "q4_0" else 34))
 
 
 def _unpacked(x: Tensor, packing: str | None, rows: int, columns: int) -> Tensor:
@@ -37,7 +37,7 @@ def _unpacked(x: Tensor, packing: str | None, rows: int, columns: int) -> Tensor
             data = torch.cat([data & 15, (data >> 4) & 15], -1) - 8
         return data.flatten(1).t()
     if packing == "awq":
-        return _halves(x, 1, columns).unflatten(1, (-1, 2, 4)).transpose(2, 3).flatten(1)
+        return torch.unflatten(_halves(x, 1, columns), 1, (-1, 2, 4)).transpose(2, 3).flatten(1)
     if packing == "gptq":
         return _halves(x, 0, rows)
     if packing == "gptq_zeros":
