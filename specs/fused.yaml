@@ -19,3 +19,12 @@ cases:
       x: {shape: $size.rows}
       residual: {shape: $size.rows}
       scale: {shape: [$size.n]}
+
+  - name: with-dtotal
+    op: add_rms_norm
+    where: direction == "backward"
+    inputs:
+      x: {shape: $size.rows}
+      residual: {shape: $size.rows}
+      scale: {shape: [$size.n]}
+      dtotal: {}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "operator/indices.h"
 #include "operator/operator.h"
 
 enum { IN_Q, IN_K, IN_V, IN_MASK, IN_PAST_KEY, IN_PAST_VALUE, IN_NONPAD };
@@ -29,12 +30,6 @@ typedef struct Sequence {
     const Tensor *pages; // NULL, or a table that lists its pages from element `first_page` on
     int64_t first_page;
 } Sequence;
-
-static inline int64_t index_at(const Tensor *indices, int64_t scalar) {
-    int64_t index;
-    dtype_load_integers(indices->dtype, indices->data, scalar, 1, &index);
-    return index;
-}
 
 // Where one head of one of its keys starts in k or v. The batch axis of a cache counts pages.
 static inline int64_t sequence_key(const Sequence *sequence, const Heads *of, int64_t head,

@@ -8,7 +8,7 @@ inputs:
   scale: It broadcasts to x
 outputs:
   y: The normalised sum, times scale
-  total: The sum
+  total: The sum. Going backward, there is a dtotal only if the case has it under inputs
 attrs:
   epsilon: {type: real, default: 1e-5, help: "Added to the mean square, under the root"}
 formula:

@@ -1,5 +1,4 @@
-#include <inttypes.h>
-
+#include "operator/indices.h"
 #include "operator/infer.h"
 #include "ops/gather/gather.h"
 
@@ -18,14 +17,8 @@ bool indexing_infer(Inference *call, Indexing *indexing) {
     return true;
 }
 
-static int64_t as_written(const Tensor *indices, int64_t scalar) {
-    int64_t index;
-    dtype_load_integers(indices->dtype, indices->data, scalar, 1, &index);
-    return index;
-}
-
 int64_t indexing_get(const Indexing *indexing, int64_t scalar) {
-    int64_t index = as_written(indexing->indices, scalar);
+    int64_t index = index_at(indexing->indices, scalar);
     return index < 0 ? index + indexing->size : index;
 }
 
@@ -38,16 +31,11 @@ const char *indexing_refuse(const Problem *problem, Arena *arena) {
     Indexing indexing = indexing_of(problem->attrs, problem->in);
     const Tensor *indices = indexing.indices;
     for (int64_t i = 0, count = tensor_count(indices); i < count; i++) {
-        int64_t index = as_written(indices, i);
-        if (index >= -indexing.size && index < indexing.size)
-            continue;
-        Shape place = {indices->shape.rank};
-        shape_unflatten(&indices->shape, i, place.sizes);
-        return arena_format(arena,
-                            "indices%s is %" PRId64 ", which is out of range for the %" PRId64
-                            " elements of axis %d",
-                            place.rank ? shape_text(&place).text : "", index, indexing.size,
-                            indexing.axis);
+        int64_t index = index_at(indices, i);
+        if (index < -indexing.size || index >= indexing.size)
+            return index_out_of_range(indices, i, indexing.size,
+                                      arena_format(arena, "elements of axis %d", indexing.axis),
+                                      arena);
     }
     return NULL;
 }

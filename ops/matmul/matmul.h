@@ -18,6 +18,16 @@ static inline bool matmul_is_8_bit(const Tensor *a, const Tensor *b) {
     return !((a->dtype | b->dtype) & ~(Dtype)(OPSPEC_I8 | OPSPEC_U8));
 }
 
+// Some rows of a tensor, whose last axis has `columns`.
+typedef struct Submatrix {
+    const Tensor *tensor;
+    int64_t first_row, rows, columns;
+    bool is_transposed;
+} Submatrix;
+
+// Hands over the product of two that are not empty, as the scalars of an output from `start` on.
+void matmul_part(Reference *reference, Submatrix left, Submatrix right, int output, int64_t start);
+
 void matmul_forward(Reference *reference);
 void matmul_backward(Reference *reference);
 double matmul_scratch(const Problem *problem, int threads);

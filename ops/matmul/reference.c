@@ -41,6 +41,7 @@ typedef struct Contraction {
     Factor left, right;
     Shape batch;
     bool is_8_bit; // f64 holds its sums exactly
+    int64_t start; // the scalar of the output at which the result begins
 
     // What follows from those.
     Shape kept, summed;
@@ -78,7 +79,7 @@ static void emit_patch(Reference *reference, const Contraction *c, const Patch *
     int64_t width = patch->columns.count, integers[PATCH_SIDE];
     for (int64_t i = 0; i < patch->rows.count; i++) {
         int64_t row = matrix * c->result.rows + patch->rows.first + i;
-        int64_t first = row * c->result.columns + patch->columns.first;
+        int64_t first = c->start + row * c->result.columns + patch->columns.first;
         SumRun run = product_run(&patch->product, i * width, width);
         if (!c->is_8_bit) {
             product_emit(reference, run, c->output, first);
@@ -132,6 +133,27 @@ static void contract(Reference *reference, Contraction c) {
                     product_cost(MIN(c.result.rows, PATCH_SIDE), c.depth * shape_count(&c.summed),
                                  MIN(c.result.columns, PATCH_SIDE)),
                     contract_patches, &c);
+}
+
+static Factor factor_of(const Submatrix *part, Tensor *view) {
+    size_t row_bytes = (size_t)part->columns * (size_t)dtype_info(part->tensor->dtype)->size;
+    *view = *part->tensor;
+    view->shape = (Shape){2, {part->rows, part->columns}};
+    view->data = (char *)view->data + (size_t)part->first_row * row_bytes;
+    return (Factor){view, {.rows = part->rows, .columns = part->columns}, part->is_transposed};
+}
+
+void matmul_part(Reference *reference, Submatrix left, Submatrix right, int output, int64_t start) {
+    Tensor views[2];
+    Stack result = {.rows = left.is_transposed ? left.columns : left.rows,
+                    .columns = right.is_transposed ? right.rows : right.columns};
+    // So that many calls take no more memory than one.
+    Arena scratch = {0}, *outer = reference->arena;
+    reference->arena = &scratch;
+    contract(reference, (Contraction){output, result, factor_of(&left, &views[0]),
+                                      factor_of(&right, &views[1]), .start = start});
+    reference->arena = outer;
+    arena_free(&scratch);
 }
 
 typedef struct Stacks {

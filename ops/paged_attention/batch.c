@@ -55,26 +55,6 @@ double batch_cache_scale(const Batch *batch, int side) {
     return batch->scales[side] ? tensor_get(batch->scales[side], 0) : 1;
 }
 
-static const char *refuse_offsets(const Tensor *offsets, const Tensor *of, Arena *arena) {
-    int64_t last = offsets ? tensor_count(offsets) - 1 : -1, rows = of->shape.sizes[0];
-    for (int64_t i = 0, before = 0; i <= last; i++) {
-        int64_t offset = index_at(offsets, i);
-        const char *why = NULL;
-        if (i == 0 && offset != 0)
-            why = "but offsets start at 0";
-        else if (offset < before)
-            why = arena_format(arena, "after %" PRId64 ", but offsets cannot fall", before);
-        else if (offset > rows || (i == last && offset < rows))
-            why = arena_format(arena, "but offsets end at the %" PRId64 " rows of %s", rows,
-                               of->name);
-        if (why)
-            return arena_format(arena, "%s[%" PRId64 "] is %" PRId64 ", %s", offsets->name, i,
-                                offset, why);
-        before = offset;
-    }
-    return NULL;
-}
-
 static const char *refuse_length(const Batch *batch, int64_t number, Arena *arena) {
     Sequence sequence = batch_sequence(batch, number);
     const char *why = NULL;
@@ -111,9 +91,9 @@ static const char *refuse_pages(const Batch *batch, int64_t number, Arena *arena
 
 const char *batch_refuse(const Problem *problem, Arena *arena) {
     Batch batch = batch_of(problem);
-    const char *why = refuse_offsets(batch.q_offsets, problem->in[IN_Q], arena);
+    const char *why = offsets_fault(batch.q_offsets, problem->in[IN_Q], 0, arena);
     if (!why)
-        why = refuse_offsets(batch.kv_offsets, problem->in[IN_K], arena);
+        why = offsets_fault(batch.kv_offsets, problem->in[IN_K], 0, arena);
     for (int64_t i = 0; batch.table && !why && i < batch.count; i++) {
         why = refuse_length(&batch, i, arena);
         if (!why)

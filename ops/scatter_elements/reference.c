@@ -20,19 +20,28 @@ typedef struct Chains {
     int64_t *last, *previous;
 } Chains;
 
-static Chains chains_of(const Problem *problem, Arena *arena) {
+static void find_targets(const Problem *problem, int64_t *targets) {
     Indexing indexing = indexing_of(problem->attrs, problem->in);
     const Shape *x = &problem->in[X]->shape, *shape = &indexing.indices->shape;
     int64_t count = shape_count(shape), strides[MAX_RANK], index[MAX_RANK] = {0};
-    Chains chains = {ARENA_NEW(arena, int64_t, shape_count(x)), ARENA_NEW(arena, int64_t, count)};
-    for (int64_t i = 0, total = shape_count(x); i < total; i++)
-        chains.last[i] = NO_UPDATE;
     shape_broadcast_strides(x, x, strides);
     for (int64_t i = 0; i < count; i++, shape_next(shape, index)) {
         int64_t target = 0;
         for (int axis = 0; axis < x->rank; axis++)
             target +=
                 strides[axis] * (axis == indexing.axis ? indexing_get(&indexing, i) : index[axis]);
+        targets[i] = target;
+    }
+}
+
+static Chains chains_of(const Problem *problem, ScatterTargets *find, Arena *arena) {
+    int64_t total = tensor_count(problem->in[X]), count = tensor_count(problem->in[UPDATES]);
+    Chains chains = {ARENA_NEW(arena, int64_t, total), ARENA_NEW(arena, int64_t, count)};
+    for (int64_t i = 0; i < total; i++)
+        chains.last[i] = NO_UPDATE;
+    find(problem, chains.previous);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t target = chains.previous[i];
         chains.previous[i] = chains.last[target];
         chains.last[target] = i;
     }
@@ -45,7 +54,7 @@ const char *scatter_elements_refuse(const Problem *problem, Arena *arena) {
         return why;
     Arena scratch = {0};
     const Shape *shape = &problem->in[INDICES]->shape;
-    Chains chains = chains_of(problem, &scratch);
+    Chains chains = chains_of(problem, find_targets, &scratch);
     for (int64_t i = 0; i < shape_count(shape) && !why; i++) {
         if (chains.previous[i] == NO_UPDATE)
             continue;
@@ -127,9 +136,9 @@ static void fold_part(Reference *reference, Part elements, const void *context) 
     }
 }
 
-void scatter_elements_reference(Reference *reference) {
+void scatter_run(Reference *reference, ScatterTargets *find) {
     const Fold *fold = fold_of(reference->problem);
-    Chains chains = chains_of(reference->problem, reference->arena);
+    Chains chains = chains_of(reference->problem, find, reference->arena);
     if (!fold) {
         move_run(reference, &(MoveRule){list, &chains});
         return;
@@ -143,8 +152,12 @@ void scatter_elements_reference(Reference *reference) {
         reference_put(reference, UPDATES, i, slopes[i]);
 }
 
+void scatter_elements_reference(Reference *reference) {
+    scatter_run(reference, find_targets);
+}
+
 double scatter_elements_scratch(const Problem *problem, int threads) {
-    double updates = (double)tensor_count(problem->in[1]);
+    double updates = (double)tensor_count(problem->in[UPDATES]);
     double chains = sizeof(int64_t) * ((double)tensor_count(problem->in[X]) + updates);
     bool is_moved = attrs_text_is(problem->attrs, "reduction", "none");
     if (is_moved)

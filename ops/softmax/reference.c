@@ -10,13 +10,7 @@ RowGrid softmax_grid(const Problem *problem) {
     return row_grid(shape, axis, axis + 1);
 }
 
-typedef struct Denominator {
-    double peak, value;
-    double error; // relative
-} Denominator;
-
-// Leaves exp(x - peak) in the row's values, and the relative errors of those in its bounds.
-VECTORIZED static Denominator exponentiate(const Reference *reference, const Row *row) {
+VECTORIZED Denominator softmax_exponentiate(const Reference *reference, const Row *row) {
     const Model model = reference->model;
     const double *x = row->in[0], peak = array_peak(x, row->length);
     double *restrict exps = row->value, *restrict errors = row->bound;
@@ -36,7 +30,7 @@ VECTORIZED static Denominator exponentiate(const Reference *reference, const Row
 VECTORIZED static void probabilities(Reference *reference, const Row *row, const void *context) {
     (void)context;
     const Model model = reference->model;
-    Denominator total = exponentiate(reference, row);
+    Denominator total = softmax_exponentiate(reference, row);
     double *p = row->value, *bound = row->bound;
     double shared = total.error + 2 * model.unit + 2 * model.narrow;
     double underflow = model.underflow + model_underflow_of(&model, model.declared.table);
@@ -51,7 +45,7 @@ VECTORIZED static void log_probabilities(Reference *reference, const Row *row,
                                          const void *context) {
     (void)context;
     const Model model = reference->model;
-    Denominator total = exponentiate(reference, row);
+    Denominator total = softmax_exponentiate(reference, row);
     double log_total = log(total.value), stage = model.declared.intermediates;
     double operand_error = model_operand_error(&model, reference->in[0]->dtype);
     double shared = total.error + model.unit * (4 * log_total + 2 * fabs(total.peak) + 128) +

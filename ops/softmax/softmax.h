@@ -4,6 +4,14 @@
 
 RowGrid softmax_grid(const Problem *problem);
 
+typedef struct Denominator {
+    double peak, value;
+    double error; // relative
+} Denominator;
+
+// Leaves exp(x - peak) in the row's values, and the relative errors of those in its bounds.
+Denominator softmax_exponentiate(const Reference *reference, const Row *row);
+
 void softmax_expose(const Problem *problem, int slot, uint64_t key);
 RowKinds softmax_row_kinds(const Problem *problem);
 

@@ -151,7 +151,9 @@ static bool is_needed(const Value *value) {
 // Whether the instruction only hands on numbers of this type that are rounded to it later, or at
 // once. To round them before would change nothing.
 static bool ends_in_rounding(const Program *program, const Instruction *instruction, Dtype dtype) {
-    bool ends = instruction->op->moves_data && !instruction->backward;
+    const Attr *reduction = opspec_find(instruction->attrs, "reduction");
+    bool ends = instruction->op->moves_data && !instruction->backward &&
+                (!reduction || strcmp(reduction->text, "none") == 0);
     for (int i = 0; ends && i < instruction->out_count; i++) {
         const Value *result =
             instruction->out[i] == NO_VALUE ? NULL : &program->values[instruction->out[i]];
@@ -167,6 +169,7 @@ static void note_uses(Program *program, const int *values, int count, int number
             continue;
         Value *value = &program->values[values[i]];
         value->last_use = MAX(value->last_use, number);
+        value->needs_working_type |= !program->instructions[number].op->adds_products;
         value->may_be_stored |=
             !ends_in_rounding(program, &program->instructions[number], value->tensor.dtype);
     }

@@ -75,14 +75,18 @@ static bool read_text(Builder *builder, const AttrDecl *decl, const Term *term, 
         return attr->text[0] ||
                build_error(builder, term->place, "%s must be a dtype, such as bf16", decl->name);
     }
-    Strings choices = strings_split(builder->arena, decl->choices ? decl->choices : text, " ");
+    if (!decl->choices) {
+        *attr = attr_of_text(builder->arena, decl->name, text);
+        return term->kind == TERM_TEXT || term->kind == TERM_WORD ||
+               build_error(builder, term->place, "%s must be text", decl->name);
+    }
+    Strings choices = strings_split(builder->arena, decl->choices, " ");
     for (int i = 0; i < choices.count; i++) {
         *attr = attr_of_text(builder->arena, decl->name, choices.items[i]);
         if (strcasecmp(choices.items[i], text) == 0)
             return true;
     }
-    return build_error(builder, term->place, "%s must be one of: %s", decl->name,
-                       decl->choices ? decl->choices : "a word");
+    return build_error(builder, term->place, "%s must be one of: %s", decl->name, decl->choices);
 }
 
 static bool read_attr(Builder *builder, const AttrDecl *decl, const Term *term, Attr *attr) {

@@ -53,12 +53,13 @@ static void load_given(Run *run, int number) {
     const Value *value = &run->program->values[number];
     const Tensor *given =
         (value->origin == ORIGIN_DY ? run->problem->dy : run->problem->in)[value->slot];
-    bool converts = run->machine->working_type(given->dtype) != given->dtype;
-    Tensor *tensor = hold(run, number, converts);
-    if (converts)
-        tensor_convert(given, tensor);
-    else
-        tensor->data = given->data;
+    if (value->needs_working_type && run->machine->working_type(given->dtype) != given->dtype) {
+        tensor_convert(given, hold(run, number, true));
+        return;
+    }
+    Tensor *tensor = hold(run, number, false);
+    tensor->dtype = given->dtype;
+    tensor->data = given->data;
 }
 
 // Each is a copy, which has the name of its port.
@@ -141,7 +142,8 @@ double program_memory(const Program *program) {
     for (const Value *value = program->values; value < program->values + program->value_count;
          value++) {
         double bytes = sizeof(double) * (double)tensor_scalars(&value->tensor);
-        if (value->last_use >= 0) {
+        bool is_given = value->origin == ORIGIN_INPUT || value->origin == ORIGIN_DY;
+        if (value->last_use >= 0 && (!is_given || value->needs_working_type)) {
             freed[value->last_use] += bytes;
             now += value->origin == ORIGIN_INSTRUCTION ? 0 : bytes;
         }

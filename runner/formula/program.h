@@ -20,6 +20,9 @@ typedef struct Value {
 
     // A kernel may keep it in its own type. False where a later, certain rounding does just that.
     bool may_be_stored;
+
+    // False if only sums and products read it. They take any type, so weights need no wide copy.
+    bool needs_working_type;
 } Value;
 
 // Its lists hold numbers of values, or NO_VALUE, in the slots of a Problem.
@@ -69,5 +72,5 @@ const char *program_run(const Program *program, const Problem *problem, Machine 
 // That of an instruction which only changes a value's type, or nothing.
 const Operator *copy_operator(void);
 
-// The most bytes that its values take at once, if each scalar takes 8.
+// The most bytes that its values take at once, if each scalar of a copy takes 8.
 double program_memory(const Program *program);

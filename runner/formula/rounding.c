@@ -184,14 +184,15 @@ static Target target_of(const Interpreter *interpreter, const Program *program, 
     };
     // Some libraries store a product, and then add its bias.
     bool has_bias = op->adds_products && !op->inputs[0].variadic && !step->backward &&
-                    step->in_count > 2 && step->in[2];
+                    step->in_count > 2 && step->in[2] && !op->inputs[2].fixed;
     target.stores_output =
         target.output && (has_bias || interpreter->evaluation->problem->out[value->output]->dtype !=
                                           stored_type(interpreter, dtype));
     if (!target.rounded && (value->may_be_stored || target.stores_output))
         target.stored = stored_type(interpreter, dtype);
     Dtype sources = types_of(program, instruction->in, instruction->in_count);
-    target.stores_exact = op->adds_products || (op->map && op->moves_data && sources != dtype);
+    target.stores_exact =
+        op->adds_products || op->is_measured || (op->map && op->moves_data && sources != dtype);
     target.addend = has_bias && target.stored ? peak_of(step->in[2]) : 0;
     return target;
 }
@@ -213,10 +214,9 @@ static Tensor *with_ties_broken(const Tensor *x, int run, uint64_t key, Arena *a
 // A declared type's roundoff is in the step's bound, but not its range.
 static Tensor *through_f16(const Tensor *x, Arena *arena) {
     Tensor *copy = arena_copy(arena, x, sizeof *x);
-    const double *values = x->data;
-    double *kept = copy->data = arena_bulk(arena, tensor_bytes(x));
-    for (int64_t i = 0; i < tensor_count(x); i++)
-        kept[i] = dtype_round(OPSPEC_F16, values[i]);
+    copy->dtype = OPSPEC_F16;
+    copy->data = arena_bulk(arena, tensor_bytes(copy));
+    tensor_convert(x, copy);
     return copy;
 }
 
@@ -231,7 +231,7 @@ static void describe_inputs(const Interpreter *interpreter, const Program *progr
         Tensor **tensor = i < step->in_count ? &step->in[i] : &step->dy[i - step->in_count];
         if (*tensor)
             (*tensor)->is_random = interpreter->is_random;
-        if (*tensor && narrows && (*tensor)->dtype == OPSPEC_F64)
+        if (*tensor && narrows && (*tensor)->dtype & DTYPES_FLOAT)
             *tensor = through_f16(*tensor, arena);
     }
     if (interpreter->evaluation->run && step->op->follows_answers &&
@@ -271,6 +271,8 @@ static const char *run_reference(Machine *machine, const Program *program, int n
     const Instruction *instruction = &program->instructions[number];
     Arena arena = {0};
     Problem step = *given;
+    step.run = evaluation->run;
+    step.run_key = fill_random_bits(interpreter->key + 1, (uint64_t)number);
     describe_inputs(interpreter, program, number, &step, &arena);
     Target *targets = ARENA_NEW(&arena, Target, step.out_count);
     step.out = ARENA_NEW(&arena, Tensor *, step.out_count);

@@ -31,6 +31,8 @@ const char *operator_usually_called(const char *name) {
         {"view", "reshape"},
         {"maximum", "max"},
         {"minimum", "min"},
+        {"tril", "trilu"},
+        {"triu", "trilu"},
     };
     for (size_t i = 0; i < LENGTH(pairs); i++)
         if (strcmp(pairs[i][0], name) == 0)

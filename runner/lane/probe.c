@@ -49,7 +49,7 @@ static bool is_half(const Case *test_case) {
 static bool multiplies_f32(const Case *test_case) {
     const Problem *problem = &test_case->problem;
     return input_dtype(test_case) == OPSPEC_F32 && problem->in_count > 1 &&
-           !problem->op->inputs[0].variadic;
+           (!problem->op->inputs[0].variadic || problem->op->operations);
 }
 
 static const Probe probes[] = {
@@ -130,7 +130,7 @@ bool probe_fit(const Probe *probe, const Case *test_case, int index, ProbeValues
                                                 : operand->role == ROLE_INPUT && operand->slot == 0;
     *values = (ProbeValues){probe, is_first, .is_signed = true, .step = 1};
     if (domain.is_default || !domain.is_drawn)
-        return domain.is_default;
+        return domain.is_default && !operand->fixed_type;
     Dtype dtype = dtype_info(operand->tensor.dtype)->scalar;
     if (find_step(values, dtype, domain.low, domain.high))
         return true;

@@ -49,7 +49,7 @@ KernelRun call_reference(const Case *test_case, const Precision *precision, doub
     arena_free(&scratch);
     if (is_in_time) {
         run.outputs = store.outputs;
-        run.has_choice = store.has_choice;
+        run.has_choice = store.has_choice || problem->op->follows_answers;
         run.reply.seconds = clock_now() - start;
     } else {
         run.ending = ENDING_TIMED_OUT;

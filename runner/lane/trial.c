@@ -220,6 +220,8 @@ static Evaluator *find_evaluator(JobState *job) {
         return NULL;
     if (problem->op->formula)
         return formula_evaluator(problem, job->data.seed, job->trial_arena);
+    if (problem->op->is_measured)
+        return reference_evaluator(job->data.seed, job->trial_arena);
     return job->is_measured ? baseline_evaluator(job) : NULL;
 }
 

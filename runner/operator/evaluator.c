@@ -2,8 +2,52 @@
 
 #include "operator/scratch.h"
 #include "operator/tile.h"
+#include "tensor/fill.h"
 
 const char evaluation_timed_out[] = "it ran out of time";
+
+typedef struct ReferenceEvaluator {
+    Evaluator evaluator;
+    uint64_t seed;
+} ReferenceEvaluator;
+
+typedef struct Store {
+    Sink sink;
+    Tensor *outputs;
+} Store;
+
+static void store_tile(Sink *sink, const Tile *tile) {
+    tile_store(tile, tile->value, &((Store *)sink)->outputs[tile->output]);
+}
+
+static Sink *branch_store(const Sink *sink, Arena *arena) {
+    return arena_copy(arena, sink, sizeof(Store));
+}
+
+static void join_store(Sink *sink, const Sink *branch) {
+    (void)sink, (void)branch;
+}
+
+static const char *evaluate(Evaluator *evaluator, const EvaluatorRun *evaluation, Tensor *outputs) {
+    Arena arena = {0};
+    Problem problem = *evaluation->problem;
+    problem.run = evaluation->run;
+    problem.run_key =
+        fill_random_bits(((ReferenceEvaluator *)evaluator)->seed, (uint64_t)evaluation->run);
+    // The judge adds an output's old contents itself.
+    problem.write_add = ARENA_NEW(&arena, bool, problem.out_count);
+    Store store = {{store_tile, branch_store, join_store}, outputs};
+    bool is_in_time =
+        reference_run(&problem, evaluation->precision, evaluation->deadline, &arena, &store.sink);
+    arena_free(&arena);
+    return is_in_time ? NULL : evaluation_timed_out;
+}
+
+Evaluator *reference_evaluator(uint64_t seed, Arena *arena) {
+    ReferenceEvaluator *own = ARENA_NEW(arena, ReferenceEvaluator, 1);
+    *own = (ReferenceEvaluator){{evaluate, arena}, seed};
+    return &own->evaluator;
+}
 
 Tensor *evaluation_room(const Problem *problem, Arena *arena) {
     Tensor *outputs = ARENA_NEW(arena, Tensor, problem->out_count);

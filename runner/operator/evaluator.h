@@ -1,5 +1,6 @@
-// A reference with no bounds of its own: a formula, or a script. It can be run with rounding errors
-// added to its steps, and the judge measures how far those move each result.
+// A reference with no bounds of its own: a formula, a script, or that of an operator which
+// `is_measured`. It can be run with rounding errors added to its steps, and the judge measures how
+// far those move each result.
 #pragma once
 
 #include "operator/problem.h"
@@ -29,6 +30,9 @@ struct Evaluator {
 
 // What evaluate() gives once the deadline has passed.
 extern const char evaluation_timed_out[];
+
+// For an operator that `is_measured`.
+Evaluator *reference_evaluator(uint64_t seed, Arena *arena);
 
 // A tensor for each of the problem's outputs, with every float in f64.
 Tensor *evaluation_room(const Problem *problem, Arena *arena);

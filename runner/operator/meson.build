@@ -9,6 +9,7 @@ operator_sources = files(
   'gemm.c',
   'gradient.c',
   'implementation.c',
+  'indices.c',
   'infer.c',
   'map.c',
   'mapper.c',

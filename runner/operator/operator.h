@@ -99,6 +99,11 @@ struct Operator {
     // `expose` gets them last to first, after all that the spec wrote. One to come has no `data`.
     bool exposes_last_first;
 
+    // No bound would be sharp, so its reference gives none. It adds rounding errors to its own
+    // steps when the problem's `run` asks for them, and the judge measures how far those move the
+    // results.
+    bool is_measured;
+
     bool (*infer)(Inference *call);
 
     // Optional. Reworks the standard fill of input `slot`, which the spec left to the operator,

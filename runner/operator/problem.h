@@ -38,6 +38,10 @@ typedef struct Problem {
     // For a step of a formula, whose floats are all f64: the set of the types that they stand for.
     Dtype stands_for;
 
+    // For an operator that `is_measured`: as in EvaluatorRun, and the key of that run's errors.
+    int run;
+    uint64_t run_key;
+
     // Which data set this is, for `expose`: see further.h.
     const FurtherRun *further; // or NULL
     int64_t first_row;         // what a row's number gains before it picks the row's kind

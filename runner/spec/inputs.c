@@ -204,7 +204,8 @@ void read_steps(Operands *operands) {
     problem->step_count = count;
     if (count && problem->backward)
         REJECT(reader->store, post, "a backward case cannot have \"post\" steps");
-    else if (count && problem->op->formula)
-        diagnostic_hint(REJECT(reader->store, post, "a formula cannot have \"post\" steps"),
+    else if (count && (problem->op->formula || problem->op->is_measured))
+        diagnostic_hint(REJECT(reader->store, post, "%s cannot have \"post\" steps",
+                               problem->op->formula ? "a formula" : problem->op->name),
                         "write them as further lines of a formula");
 }

@@ -69,14 +69,24 @@ static void add_dy(Operands *operands, const PortDecl *port, int slot) {
                shape_text(&result->shape).text);
 }
 
+// A built-in operator takes the gradient of a further output only if the case gives one.
+static bool takes_dy(Operands *operands, const PortDecl *port, int slot) {
+    Reader *reader = operands->reader;
+    const Problem *problem = &reader->test_case->problem;
+    if (!operator_has_every_dy(problem->op) || problem->dy_count == 1)
+        return true;
+    bool is_wanted = slot == 0 || operator_is_custom(problem->op) ||
+                     node_get(reader->keys[KEY_INPUTS], operands_name(operands, "d", port, 0));
+    return is_wanted && dtype_info(operands->results[slot].dtype)->precision;
+}
+
 void read_dy(Operands *operands) {
     Problem *problem = &operands->reader->test_case->problem;
     const PortDecl *port = problem->op->outputs;
     bool has_every_dy = operator_has_every_dy(problem->op);
     problem->dy_count = port->variadic || has_every_dy ? operands->result_count : 1;
     for (int slot = 0; slot < problem->dy_count; slot++, port += !port->variadic)
-        if (!has_every_dy || problem->dy_count == 1 ||
-            dtype_info(operands->results[slot].dtype)->precision)
+        if (takes_dy(operands, port, slot))
             add_dy(operands, port, slot);
 }
 

@@ -105,7 +105,8 @@ def test_a_back_end_lists_just_the_adapters_that_exist(opspec, module, implement
     script = f"import {module}; print(*{module}.gather())"
     functions = subprocess.check_output([sys.executable, "-Bc", script], cwd=ADAPTERS, text=True)
     adapted = {name.removesuffix("_backward") for name in functions.split()}
-    formulas = {path.stem for path in ROOT.glob("ops/formulas/*.yaml")}  # they run step by step
+    # These run step by step.
+    formulas = {"moe", *(path.stem for path in ROOT.glob("ops/formulas/*.yaml"))}
     operators = [o for o in json.loads(opspec("ops", "--json").stdout) if o["name"] not in formulas]
     for name in implementations:
         assert adapted == {op["name"] for op in operators if name in op["implementations"]}

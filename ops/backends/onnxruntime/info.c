@@ -7,7 +7,7 @@ static const OptionDecl options[] = {
 
 static const KnownFault known_faults[] = {
     {"nan", "erf log_softmax max_pool reduce_max reduce_min", "lose it"},
-    {"nan", "arg_max arg_min top_k scatter_elements", "lose it"},
+    {"nan", "arg_max arg_min top_k scatter_elements scatter_nd", "lose it"},
     {"no_keys", "attention", "give a mean of the hidden values"},
     {"unused_slots", "attention", "read them"},
     {0},
@@ -24,7 +24,8 @@ const Implementation onnxruntime_implementation = {
                  "mod mul neg pad pow prelu quantize_linear reciprocal reduce_l1 reduce_l2 "
                  "reduce_log_sum_exp reduce_max reduce_mean reduce_min reduce_prod reduce_sum "
                  "relu reshape resize rms_norm rotary_embedding round scatter_elements sigmoid "
-                 "sin slice softmax softplus split sqrt sub sum swish tanh top_k transpose where",
+                 "sin slice softmax softplus split sqrt sub sum swish tanh top_k transpose where "
+                 "einsum gather_nd scatter_nd trilu",
     .on_request = true,
     .is_script = true,
     .module = "python/source/adapters/ort.py",

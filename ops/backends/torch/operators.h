@@ -12,4 +12,6 @@
     "reciprocal reduce_l1 reduce_l2 reduce_log_sum_exp reduce_max reduce_mean reduce_min "         \
     "reduce_prod reduce_sum relu reshape resize rms_norm round rsqrt scatter_elements sigmoid "    \
     "sin slice softmax softplus sparse_matmul spatial_transformer split sqrt sub sum swish "       \
-    "tanh top_k transpose where"
+    "tanh top_k transpose where "                                                                  \
+    "cross_entropy einsum gated_delta_rule gather_nd grouped_matmul moe_route scatter_nd "         \
+    "selective_scan trilu"

@@ -1,5 +1,7 @@
 """The scoreboard, on one seed."""
 
+from dataclasses import replace
+
 import fused_cases
 import pytest
 import score
@@ -32,3 +34,13 @@ def test_a_part_of_the_fused_batch(rule, step):
     """The whole takes minutes: see ./dev score."""
     step *= 4 if SANITIZED else 1
     assert_sound(score.run(fused_cases.FOLDER, [0], rule, lambda kernels: kernels[::step]))
+
+
+def test_experts_losses_and_scans():
+    """Each wrong kernel runs in the first of its types only, which saves most of the time."""
+
+    def choose(kernels):
+        chosen = [replace(k, dtypes=k.dtypes[:1]) if k.is_wrong else k for k in kernels]
+        return chosen[:: 4 if SANITIZED else 1]
+
+    assert_sound(score.run(score.HERE / "experts", [0], choose=choose))

@@ -2,6 +2,7 @@
 #include "base/words.h"
 #include "operator/map.h"
 #include "tests/unit/operator/harness.h"
+#include "tests/unit/operator/indexed_makers.h"
 #include "tests/unit/operator/row_makers.h"
 #include "tests/unit/operator/selection_makers.h"
 #include "tests/unit/operator/window_makers.h"
@@ -170,6 +171,7 @@ static const struct {
     Maker *make;
 } makers[] = {
     {"concat", make_concat},
+    INDEXED_MAKERS,
     {"matmul", make_matmul},
     {"resize", make_resize},
     {"softmax", make_softmax},

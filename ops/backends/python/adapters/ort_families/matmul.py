@@ -9,4 +9,5 @@ def _integer_node_for_8_bits(call: Call) -> None:
 NODES = [
     Node("matmul", "MatMul", "a b", adjust=_integer_node_for_8_bits),
     Node("gemm", "Gemm", "a b c?", since=11),
+    Node("einsum", "Einsum", since=12),
 ]

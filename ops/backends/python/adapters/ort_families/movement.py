@@ -29,4 +29,7 @@ NODES = [
     Node("split", "Split", since=11, adjust=_count_outputs),
     Node("gather", "Gather", "x indices", since=11),
     Node("scatter_elements", "ScatterElements", "x indices updates", since=11),
+    Node("gather_nd", "GatherND", "x indices", since=11),
+    Node("scatter_nd", "ScatterND", "x indices updates", since=11),
+    Node("trilu", "Trilu", since=14),
 ]

@@ -21,3 +21,9 @@ def gemm(a: Tensor, b: Tensor, c: Tensor | None = None, **attrs: Any) -> Tensor:
         return torch.mm(left, right)
     require(a.is_floating_point() or alpha % 1 == beta % 1 == 0, "PyTorch would cut a factor")
     return torch.addmm(a.new_zeros(()) if c is None else c, left, right, beta=beta, alpha=alpha)
+
+
+@differentiable
+def einsum(x: list[Tensor], *, equation: str) -> Tensor:
+    require_one_type(*x)
+    return torch.einsum(equation, *x).clone(memory_format=torch.contiguous_format)

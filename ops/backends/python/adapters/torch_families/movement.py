@@ -107,3 +107,43 @@ def scatter_elements(
     if reduction == "add":
         return torch.scatter_add(x, axis, indices, updates)
     return torch.scatter_reduce(x, axis, indices, updates, SCATTER_REDUCTIONS[reduction])
+
+
+def _slice_numbers(x: Tensor, indices: Tensor, batch_dims: int) -> tuple[Tensor, Tensor]:
+    """`x` as a list of slices, and the number in it of the one that each row of indices names."""
+    require(0 <= batch_dims < min(x.ndim, indices.ndim), "PyTorch has no batch axes to get wrong")
+    end = batch_dims + indices.shape[-1]
+    fits = x.shape[:batch_dims] == indices.shape[:batch_dims] and end <= x.ndim
+    require(fits, "PyTorch would broadcast the indices")
+    all_numbers = torch.arange(x.shape[:end].numel(), device=x.device).reshape(x.shape[:end])
+    ranges = [torch.arange(size, device=x.device) for size in (*indices.shape[:-1], 1)]
+    places = torch.meshgrid(ranges, indexing="ij")
+    numbers = all_numbers[(*places[:batch_dims], *torch.split(indices, 1, -1)[: end - batch_dims])]
+    slices = x.reshape(all_numbers.numel(), *x.shape[end:])
+    return slices, numbers.expand(*indices.shape[:-1], 1).flatten()
+
+
+@differentiable
+def gather_nd(x: Tensor, indices: Tensor, *, batch_dims: int) -> Tensor:
+    require(indices.shape[-1:] != (0,), "PyTorch takes an empty row of indices")
+    slices, numbers = _slice_numbers(x, indices, batch_dims)
+    return slices.index_select(0, numbers).reshape(indices.shape[:-1] + slices.shape[1:])
+
+
+@differentiable
+def scatter_nd(x: Tensor, indices: Tensor, updates: Tensor, *, reduction: str) -> Tensor:
+    slices, numbers = _slice_numbers(x, indices, 0)
+    fits = updates.shape == indices.shape[:-1] + slices.shape[1:]
+    require(fits, "PyTorch has no shape of updates to check")
+    rows = updates.reshape(len(numbers), *slices.shape[1:])
+    if reduction == "none":
+        require(len(torch.unique(numbers)) == len(numbers), "PyTorch takes an index twice")
+        return slices.index_copy(0, numbers, rows).reshape(x.shape)
+    if reduction == "add":
+        return slices.index_add(0, numbers, rows).reshape(x.shape)
+    return slices.index_reduce(0, numbers, rows, SCATTER_REDUCTIONS[reduction]).reshape(x.shape)
+
+
+@differentiable
+def trilu(x: Tensor, *, k: int, upper: bool) -> Tensor:
+    return torch.triu(x, k) if upper else torch.tril(x, k)
