@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import time
+import types
 
 import ml_dtypes
 import numpy as np
@@ -86,6 +87,10 @@ def test_integers_and_fixed_floats_stay():
         check(kernel, reference, table, index, signs)
 
 
+def test_a_whole_float_stays_a_float():
+    check(lambda x, by: x * float.fromhex(by.hex()), lambda x, by: x * by, draw(9), 2.0)
+
+
 def test_inputs_that_change():
     def add_in_place(x, y):
         x += y
@@ -132,6 +137,8 @@ def test_what_checks_nothing_is_no_pass_and_no_failure():
     check(np.linalg.inv, lambda x: np.linalg.inv(x), x, tolerance={"l2": 1e-4})
     with pytest.raises(NotChecked, match="requires a gradient"):
         check(np.exp, np.exp, x, backward=True)
+    with pytest.raises(NotChecked, match="nothing but NaN"):
+        check(lambda x: x * 3, lambda x: x * 2, fixed(x * np.nan))
     with pytest.raises(NotChecked, match="none of the arguments"):
         check(lambda: x, lambda: x)
 
@@ -296,6 +303,26 @@ def test_gradients():
     with pytest.raises(Failure, match=r"^backward \(mismatch\): dweight: 20 of 20"):
         check(Scale.apply, reference, x, weight, 8, backward=True)
     check(Scale.apply, reference, x, weight.detach(), 8, backward=True)
+
+
+def test_a_captured_tensor_is_not_left_out_in_silence():
+    x, weight = torch.randn(9, 20).requires_grad_(), torch.randn(20).requires_grad_()
+    with pytest.raises(NotChecked, match="requires a gradient and is no argument"):
+        check(lambda x: Scale.apply(x, weight, 8), lambda x: x * weight, x, backward=True)
+    cache = types.SimpleNamespace(keys=torch.zeros(9, 20))
+    with pytest.raises(NotChecked, match=r"changes a tensor of the shape \[9, 20\]"):
+        check(lambda x, cache: x + 0, lambda x, cache: cache.keys.copy_(x) + 0, x, cache)
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_a_kernel_takes_the_path_that_it_would_take_in_the_test(mode):
+    def kernel(x):
+        return x * (2 if torch.is_grad_enabled() else 3)
+
+    with mode():
+        with pytest.raises(Failure, match="1.5 times"):
+            check(kernel, lambda x: x * 2, torch.randn(9))
+        check(kernel, lambda x: x * 3, torch.randn(9))
 
 
 class Block(nn.Module):

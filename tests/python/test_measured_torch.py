@@ -106,6 +106,14 @@ def test_logsumexp_may_keep_its_steps_narrow_as_pytorch_does(scale):
     assert not baseline.accepts(x[:, 1:].float().logsumexp(1).to(BF16))
 
 
+@pytest.mark.parametrize("loss", [F.mse_loss, F.huber_loss, F.binary_cross_entropy_with_logits])
+def test_a_loss_may_keep_its_steps_narrow_as_pytorch_does(loss):
+    x, target = normal(2, 300, dtype=BF16)
+    baseline = Baseline(lambda x, target: loss(x, target, reduction="none"), x, target)
+    assert baseline.accepts(baseline.eager())
+    assert not baseline.accepts(baseline.eager()[0] * 1.05)
+
+
 def test_a_norm_may_have_narrow_statistics_only_if_it_says_so():
     x = normal(64, 32, dtype=BF16) + 4
     mean, rstd = x.mean(0).float(), (x.float().var(0, correction=0) + 1e-5).rsqrt().to(BF16)

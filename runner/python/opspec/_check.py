@@ -12,15 +12,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numpy as np
-
 from opspec import _plugin
 from opspec._binary import binary
 from opspec._errors import Failure as Failure
 from opspec._errors import NotChecked as NotChecked
 from opspec._errors import observers as observers
-from opspec._examples import Examples, dtype_of, is_array, is_float, mark, to_numpy
+from opspec._examples import Examples, dtype_of, is_float, mark
 from opspec._pickling import packer
+from opspec._reference import try_reference
 from opspec._server import environment
 
 T = TypeVar("T")
@@ -37,6 +36,7 @@ _REWORDINGS = {
     r"(draws at random .*); write a tolerance.*": r"\1; call eval() on modules with dropout",
     r"write a tolerance, such as .*": 'pass a tolerance, such as tolerance={"l2": 1e-6}',
     r"\(unexpected_error\): refused the case \(\w+\)": "(the kernel raised)",
+    r"(kernel gave no answer within \S+ s)": r"\1; if it compiles for longer, pass a timeout",
     r"opspec: error: plug-in \S*/kernel\.py": "the kernel cannot be loaded in a new process",
     r"opspec: error: plug-in \S*/ref\.py": "the reference cannot be loaded in a new process",
     r"\n  \S*/opspec-\w+/(kernel|ref)\.py:\d+, in \S+\n.*": "",
@@ -123,28 +123,6 @@ def _plain(value: Any) -> Any:
     return value if is_plain else str(value).removeprefix("torch.")
 
 
-def _try_reference(reference: Any, examples: Examples) -> tuple[list[Any], list[str]]:
-    """Runs it here, on copies. Gives its results, and the names of the inputs that it changes."""
-    copies = {name: example.copy() for name, example in examples.inputs.items()}
-    state = examples.reference_state
-    before = [getattr(module, table)[key] for module, table, key, _ in state]
-    try:
-        results = _plugin._call(reference, examples.arguments, state, copies | examples.attrs)
-    finally:
-        for (module, table, key, _), tensor in zip(state, before, strict=True):
-            getattr(module, table)[key] = tensor
-    for result in results:
-        if not is_array(result) and not isinstance(result, np.generic):
-            raise NotChecked(f"the reference returned a {type(result).__name__}, not a tensor")
-    changed = [
-        name
-        for name, copy in copies.items()
-        if getattr(copy, "_version", 0)
-        or to_numpy(copy).tobytes() != to_numpy(examples.inputs[name].array).tobytes()
-    ]
-    return results, changed
-
-
 def _write(
     folder: Path,
     kernel: Any,
@@ -156,7 +134,7 @@ def _write(
 ) -> None:
     if not examples.inputs:
         raise NotChecked("none of the arguments is a tensor")
-    results, changed = _try_reference(reference, examples)
+    results, changed = try_reference(reference, examples, backward, caller)
     outputs = {}
     for number, result in enumerate(results):
         name = examples.new_name("result" if len(results) == 1 else f"result{number}")

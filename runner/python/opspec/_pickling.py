@@ -152,6 +152,23 @@ def _by_value(*modules: ModuleType) -> Iterator[None]:
             cloudpickle.unregister_pickle_by_value(module)
 
 
+def tensors_in(parts: object, caller: str) -> list[Any]:
+    """Those that would be sent with them, as far as they can be sent."""
+    found = []
+
+    class Search(_Pickler):
+        def reducer_override(self, value: Any) -> Any:
+            if not is_torch(value):
+                return super().reducer_override(value)
+            found.append(value)
+            return tuple, ()
+
+    test = [sys.modules[caller]] if caller in sys.modules else []
+    with _by_value(*test), contextlib.suppress(*_UNPICKLABLE):
+        Search(io.BytesIO(), {}, to_cpu=False).dump(parts)
+    return found
+
+
 def _names_of_globals(own: dict[str, ModuleType]) -> dict[int, tuple[str, str]]:
     """Of those that an import makes as they are now: libraries and callables without weights."""
     return {

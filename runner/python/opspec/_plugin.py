@@ -45,8 +45,10 @@ def _call(function: Any, arguments: Any, state: Any, inputs: dict[str, Any]) -> 
     """`state` has a module, its table of parameters or buffers, a key and an input's name."""
 
     def given(leaf: Any, _: str) -> Any:
-        is_input = isinstance(leaf, str) and leaf.startswith(MARK)
-        return inputs[leaf.removeprefix(MARK)] if is_input else leaf
+        if not isinstance(leaf, str) or not leaf.startswith(MARK):
+            return leaf
+        value = inputs[leaf.removeprefix(MARK)]
+        return float(value) if type(value) is int else value  # JSON has made 2.0 a 2
 
     for module, table, key, name in state:
         getattr(module, table)[key] = inputs[name]
@@ -145,7 +147,8 @@ def _serve(side: _Side) -> dict[str, Any]:
         return side.forward(inputs)
 
     def backward(**inputs: Any) -> Any:
-        return side.backward(inputs)
+        with sys.modules["torch"].enable_grad():
+            return side.backward(inputs)
 
     # The runner looks through this for the globals of the user's own code.
     function = getattr(side.function, "forward", side.function)

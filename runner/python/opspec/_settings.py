@@ -27,6 +27,7 @@ _MOST_ITEMS = 100  # a longer container holds data, not settings
 # In torch._C: a getter, its setter, and the first arguments of both.
 _TORCH_SWITCHES = [
     ("get_default_dtype", "_set_default_dtype"),
+    ("is_grad_enabled", "_set_grad_enabled"),
     *(
         (f"_get_{name}", f"_set_{name}")
         for name in ("float32_matmul_precision", "deterministic_algorithms", "mkldnn_enabled")

@@ -44,17 +44,6 @@ def _log_softmax(step: Step) -> Any:
     return x - (peak + step.add(logarithm, Bound(narrow, narrow + 16)))
 
 
-@rule("logsumexp", is_composite=True)
-def _logsumexp(step: Step) -> Any:
-    """On every device, PyTorch keeps each of these steps in the narrow type."""
-    x, dims, stored = step.args[0], step["dim"] or None, step.noise.stored_type(step.dtype)
-    peak = (x.real.amax(dims or (), keepdim=True)).nan_to_num(math.nan, 0, 0)
-    powers = _stored(step, _stored(step, x - peak, stored).exp(), stored)
-    total = _stored(step, powers.sum(dims, keepdim=True), stored)
-    y = _stored(step, total.log(), stored) + peak
-    return y if step["keepdim"] else y.squeeze(dims) if dims else y.squeeze()
-
-
 @rule("_softmax_backward_data", is_composite=True)
 def _softmax_gradient(step: Step) -> Any:
     dy, y, dim = step.args[:3]

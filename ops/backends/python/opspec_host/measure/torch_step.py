@@ -9,7 +9,7 @@ import torch
 from torch._decomp import decomposition_table
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from .bounds import Bound
+from .bounds import Bound, names
 from .torch_shadows import NAMES, as_numpy, is_float, widened
 from .tracker import Tracker
 
@@ -17,6 +17,12 @@ _IMPLICIT = torch._C.DispatchKey.CompositeImplicitAutograd
 
 # Their schemas do not say that they only look at a tensor anew.
 _VIEWS = {"_unsafe_view", "unsafe_split", "unsafe_split_with_sizes", "is_same_size", "is_set_to"}
+
+# On every device, PyTorch keeps some of the steps inside these in the narrow type.
+_STORE_INSIDE = names(
+    """logsumexp mse_loss smooth_l1_loss huber_loss soft_margin_loss binary_cross_entropy
+    binary_cross_entropy_with_logits"""
+)
 
 
 class Rule(NamedTuple):
@@ -190,7 +196,7 @@ def widen_dtype(value: Any) -> Any:
 
 
 class _Parts(TorchDispatchMode):
-    """Inside a composite step, where every tensor is in f64 and nothing is stored."""
+    """Inside a composite step, where every tensor is in f64 and, as a rule, none is stored."""
 
     def __init__(self, whole: Step) -> None:
         super().__init__()
@@ -210,5 +216,8 @@ class _Parts(TorchDispatchMode):
         targets = [kwargs.pop(name) for name in op.outs] or args[: len(op.written)]
         step = Step(whole.tracker, op, args, kwargs, whole.dtype)
         step.within = (*whole.within, whole.op)
+        stored = whole.noise.stored_type(whole.dtype)
+        if stored and step.within[0].name.removesuffix("_backward") in _STORE_INSIDE:
+            step.args = each(lambda x: torch.from_numpy(whole.noise.stored(array(x), stored)), args)
         result = step.evaluate()
         return targets[0].copy_(result) if targets else result
