@@ -161,7 +161,10 @@ bool origin_of(Origin *origin, Plan *plan, Job *job, const Result *result, Arena
     for (int i = 0; i < repro->tensor_count; i++) {
         ReproTensor *tensor = &repro->tensors[i];
         if (strstr(tensor->layout, "strides")) // which fit no other shape
-            tensor->layout = "strided";
+            tensor->layout =
+                layout_is_contiguous(&test_case->operands[i].layout, &tensor->tensor.shape)
+                    ? "contiguous"
+                    : "strided";
         tensor->is_far = false;
         if (operator_is_custom(op) && is_written(&test_case->recipes[i]) &&
             !keep_written(tensor, &test_case->recipes[i], arena))
