@@ -36,11 +36,12 @@ def test_a_part_of_the_fused_batch(rule, step):
     assert_sound(score.run(fused_cases.FOLDER, [0], rule, lambda kernels: kernels[::step]))
 
 
-def test_experts_losses_and_scans():
+@pytest.mark.parametrize("batch", ["experts", "paged"])
+def test_the_other_batches_for_serving(batch):
     """Each wrong kernel runs in the first of its types only, which saves most of the time."""
 
     def choose(kernels):
         chosen = [replace(k, dtypes=k.dtypes[:1]) if k.is_wrong else k for k in kernels]
         return chosen[:: 4 if SANITIZED else 1]
 
-    assert_sound(score.run(score.HERE / "experts", [0], choose=choose))
+    assert_sound(score.run(score.HERE / batch, [0], choose=choose))
