@@ -1,5 +1,5 @@
 // The table that --bench prints before the summary. Its rows wait in memory, so that no failure
-// comes between them; each took a tenth of a second to measure.
+// comes between them; each took a fifth of a second to measure.
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,8 +39,9 @@ static void add_row(Text *text, const Result *result) {
         text_format(&cells[SPREAD], "%.1f%%", 100 * timing->spread);
         text_add_rate(&cells[RATE], timing);
         text_format(&cells[RATIO], "%.2fx", timing->ratio);
-        text_format(text, ROW "\n", text_string(&cells[IMPL]), cells[MINIMUM].data,
-                    cells[MEDIAN].data, cells[SPREAD].data, cells[RATE].data, cells[RATIO].data);
+        text_format(text, ROW "%s%s\n", text_string(&cells[IMPL]), cells[MINIMUM].data,
+                    cells[MEDIAN].data, cells[SPREAD].data, cells[RATE].data, cells[RATIO].data,
+                    timing->is_cold ? "  cold" : "", timing->is_part ? "  part" : "");
     } else {
         text_format(text, "  %-14s not timed: ", text_string(&cells[IMPL]));
         text_add_visible(text, timing->withheld, strlen(timing->withheld));

@@ -37,7 +37,9 @@ function timingRow(result, slowest) {
     percentText(timing.spread),
     rate,
   ];
-  const title = `${plural(timing.runs, "run")}, by the ${timing.clock}'s clock`;
+  const cold = timing.cache === "cold" ? ", with cold caches" : "";
+  const part = timing.part ? ", of the part that the plug-in named" : "";
+  const title = `${plural(timing.runs, "run")}, by the ${timing.clock}'s clock${cold}${part}`;
   const name = html("th", { scope: "row" }, result.outcome.impl);
   return html("tr", { title }, name, cells.map((cell) => html("td", {}, cell)));
 }

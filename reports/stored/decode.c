@@ -99,6 +99,8 @@ static void decode_verdict(Fields fields, Result *result) {
 static Timing decode_timing(Fields fields) {
     Timing timing = {.runs = field_whole(fields, "runs", INT64_MAX),
                      .by_device = texts_equal("device", field_text(fields, "clock")),
+                     .is_cold = texts_equal("cold", field_text(fields, "cache")),
+                     .is_part = field_flag(fields, "part"),
                      .minimum = field_real(fields, "minimum"),
                      .median = field_real(fields, "median"),
                      .spread = field_real(fields, "spread"),

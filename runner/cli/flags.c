@@ -93,6 +93,13 @@ static const char *read_junit_level(Given given) {
     return by_case || strcasecmp(given.value, "result") == 0 ? NULL : "result or case";
 }
 
+static const char *read_bench_cache(Given given) {
+    bool is_cold = strcasecmp(given.value, "cold") == 0;
+    given.flags->bench = true;
+    given.flags->bench_cache = is_cold ? BENCH_CACHE_COLD : BENCH_CACHE_WARM;
+    return is_cold || strcasecmp(given.value, "warm") == 0 ? NULL : "warm or cold";
+}
+
 static const char *read_seconds(double *place, Given given) {
     char *unit;
     double seconds = *place = strtod(given.value, &unit);
@@ -171,6 +178,8 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
       "the ids are part of a whole suite, so empty tensors alone check nothing") \
     X(bench, FLAGS_RUNNING, "bench", 0, NULL, turn_on(&flags->bench),                              \
       "time each kernel that passes, one case at a time")                                          \
+    X(bench_cache, FLAGS_RUNNING, "bench-cache", 0, "warm|cold", read_bench_cache(given),          \
+      "--bench with such caches (default: cold on a GPU, else warm)")                              \
     X(json, FLAGS_REPORTING, "json", 0, "FILE", set_path(&flags->json, given),                     \
       "write a JSON report; for any report, - is standard output")                                 \
     X(junit, FLAGS_REPORTING, "junit", 0, "FILE", set_path(&flags->junit, given),                  \

@@ -42,6 +42,7 @@ typedef struct Flags {
     bool fail_fast;
     bool as_suite;
     bool bench;
+    BenchCache bench_cache;
 
     const char *json, *junit, *markdown, *html, *dump, *output;
     bool junit_by_case;

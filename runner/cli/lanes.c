@@ -56,6 +56,9 @@ static LaneConfig read_config(Session *session) {
     add_each(&carried, "--optional", &flags->optional);
     text_add(&carried, flags->emulate ? " --emulate" : "");
     text_add(&carried, flags->bench ? " --bench" : "");
+    if (flags->bench_cache)
+        text_format(&carried, " --bench-cache %s",
+                    flags->bench_cache == BENCH_CACHE_COLD ? "cold" : "warm");
     add_each(&carried, "--rules", &flags->request.rule_files);
     add_each(&carried, "--set", &flags->request.options);
     if (flags->timeout > 0) {
@@ -69,6 +72,7 @@ static LaneConfig read_config(Session *session) {
                         .timeout = flags->timeout,
                         .max_memory = memory,
                         .bench = flags->bench,
+                        .bench_cache = flags->bench_cache,
                         .dump = flags->dump,
                         .data_folders = plan_data_folders(session->plan),
                         .rerun_command = text_finish(&command, &session->arena),

@@ -24,7 +24,8 @@ typedef struct Run {
 // Whether the spec itself says what is to be compared: the values, or the runs with each other.
 static bool writes_expectation(const Case *test_case, const ImplFacts *facts) {
     Expectation expect = case_settings(test_case, facts).expect;
-    return expect.outputs || (expect.repeats > 1 && test_case->baseline_kind == BASELINE_NONE);
+    return expect.outputs ||
+           ((expect.repeats > 1 || expect.batch) && test_case->baseline_kind == BASELINE_NONE);
 }
 
 static bool have_elements(Tensor *const *tensors, int count) {

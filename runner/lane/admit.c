@@ -135,13 +135,14 @@ static double memory_needed(const JobState *job, const ImplState *last, int thre
     const Case *test_case = job->test_case;
     int kept = job->baseline != NULL;
     int own = job->baseline ? job->baseline->implementation->bytes_a_scalar : 0;
-    bool repeats = false;
+    bool repeats = false, has_batches = false;
     for (const ImplState *each = job->impls; each <= last; each++) {
         if (each->is_decided)
             continue;
         kept += sets_of_outputs(each);
         own = MAX(own, each->implementation->bytes_a_scalar);
         repeats |= each->settings.expect.repeats > 1;
+        has_batches |= each->settings.expect.batch != NULL;
     }
     Sizes sizes = sizes_of(test_case);
     int beside_kernel = kept - 1 + repeats + job->lane->config.bench;
@@ -150,7 +151,10 @@ static double memory_needed(const JobState *job, const ImplState *last, int thre
     double judging = kept * sizes.outputs + reference_memory(job, sizes.scalars, threads) +
                      MIN(sizes.in_worker, SMALL_OUTPUTS);
     bool is_widened = job->baseline && baseline_is_widened(test_case->baseline);
-    return sizes.sent + MAX(running, judging) + (is_widened ? widened_memory(test_case) : 0);
+    // The data to warm up on, and the worker's copy of the new ones beside its buffers.
+    double timing = job->lane->config.bench ? 2 * sizes.sent : 0;
+    double once = sizes.sent + MAX(running, judging) + (is_widened ? widened_memory(test_case) : 0);
+    return timing + (has_batches ? 3 : 1) * once; // a batch of twice the rows, beside the case
 }
 
 bool memory_allows_replay(const Case *test_case) {

@@ -6,8 +6,8 @@
 
 #include "tensor/packing.h"
 
-// Timing repeats a slow kernel fewer times than this, and a quick one for under a second.
-enum { TIMED_RUNS = 10 };
+// A timed request runs a slow kernel three times, or six if it names a part to time.
+enum { TIMED_RUNS = 6 };
 
 Call call_of_case(const Case *test_case) {
     return (Call){&test_case->problem, test_case->operands, test_case->operand_count,
@@ -181,24 +181,33 @@ static Call with_inputs_packed(Call call, Arena *arena) {
     return call;
 }
 
+static Call call_for(const JobState *job, const ImplState *impl, const Case *test_case) {
+    Call call = call_of_case(test_case);
+    return impl->implementation->plugin ? without_unwanted(call, job->trial_arena) : call;
+}
+
 KernelRun call_kernel(JobState *job, const ImplState *impl, int64_t repeat, Arena *arena) {
     if (implementation_is_reference(impl->implementation))
         return call_reference(job->test_case, &impl->settings.precision, impl_timeout(job, impl),
                               arena);
     if (runs_stepwise(impl->implementation, &job->test_case->problem))
         return call_stepwise(job, impl, repeat, arena);
-    Call call = call_of_case(job->test_case);
-    if (impl->implementation->plugin)
-        call = without_unwanted(call, job->trial_arena);
+    Call call = call_for(job, impl, job->test_case);
     Duty duty = DUTY_KERNEL;
     if (impl == job->baseline && baseline_is_widened(impl->implementation)) {
         call = widen_call(call, NULL, job->trial_arena);
         duty = DUTY_BASELINE;
-    } else if (impl != job->baseline && job->is_timed && repeat == 1) {
+    } else if (impl != job->baseline && job->warm_up) {
         duty = DUTY_TIMED;
     }
     call = with_inputs_packed(call, job->trial_arena);
     Request request = make_request(job, impl, &call, duty, repeat);
+    if (duty == DUTY_TIMED) {
+        request.warm_up =
+            with_inputs_packed(call_for(job, impl, job->warm_up), job->trial_arena).operands;
+        request.is_cold = bench_is_cold(job, impl);
+        request.idle_cores = 0; // the worker's own threads would disturb the kernel's
+    }
     return call_worker(job, impl, &request, arena);
 }
 

@@ -53,7 +53,7 @@ typedef struct JobState {
 
     // Of the current trial.
     DataSet data;
-    bool is_timed;       // it is that of --bench
+    const Case *warm_up; // if it is a timed one: the case with the data to warm a kernel up on
     bool lacks_baseline; // that has a known fault on these data, so the reference stands in
     Arena *trial_arena;
 } JobState;
@@ -86,11 +86,26 @@ void find_earlier_cases(const JobState *job, ImplState *impl);
 // says where to start, then has all but its status and its rerun.
 void run_series(JobState *job);
 
+// As run_trial(), and says which verdicts are excused. A result describes its first trial, or else
+// the one that did not pass.
+bool run_and_record(JobState *job, ImplState **impls, int count, bool is_first);
+
+// Puts the current trial's verdict in the result, and unless that is a pass decides it.
+void take_verdict(JobState *job, ImplState *impl, bool is_first);
+
+uint64_t hash_inputs(const Case *test_case);
+
 // trial.c
 
 // Runs these implementations on job->data, and sets each one's `run` and `verdict`. False if the
 // inputs could not be made.
 bool run_trial(JobState *job, ImplState **impls, int count);
+
+// As call_kernel(), and counts the run in the result.
+KernelRun run_and_count(JobState *job, const ImplState *impl, int64_t repeat, Arena *arena);
+
+// All that can be said of a run without looking at its outputs.
+TrialVerdict verdict_on_run(const JobState *job, const ImplState *impl, const KernelRun *run);
 
 // A baseline that cannot run here at all is no more a fault than the implementation's own absence.
 TrialVerdict verdict_without_baseline(const JobState *job);
@@ -125,6 +140,11 @@ bool has_check_function(const JobState *job);
 // over element by element.
 void demand_written(const JobState *job, ImplState *impl);
 
+// invariance.c
+
+// After a pass on the case's own data: changes the verdict unless `batch_invariant` holds.
+void check_batch_invariance(JobState *job, ImplState *impl);
+
 // explain.c
 
 // The most bytes, not above `room`, that explaining one of the case's outputs takes.
@@ -136,11 +156,10 @@ void explain_failure(JobState *job, ImplState *impl);
 
 // bench.c
 
-// Whether to time one whose other trials are over. If it passed and is not, its result says why.
-bool bench_admits(const JobState *job, ImplState *impl);
+// Times those that have passed their other trials from this seed, or says in the result why not.
+void run_bench(JobState *job, ImplState *impls, int count, uint64_t seed);
 
-// Puts what the timed trial measured in the result.
-void bench_record(const JobState *job, ImplState *impl);
+bool bench_is_cold(const JobState *job, const ImplState *impl);
 
 // Sets the ratios among a job's results.
 void bench_rank(Result *results, int count);

@@ -6,16 +6,17 @@
 //   lane.c              lane_run(): starts the results, and gives them their status at the end
 //     sequence.c        0. runs the cases that it is to come after, if it names any
 //     admit.c           1. applies the rules, and decides who runs and how much memory that takes
-//     series.c          2. picks the trials: seeds, further runs, probes, second calls, timing
-//       trial.c            one trial, in three steps:
+//     series.c          2. picks the trials: seeds, further runs, probes, second calls
+//       trial.c            one trial, in four steps:
 //         inputs.c         a. fills the inputs; probe.c has the data of exact probes
 //         call.c           b. asks a worker to run the kernel
 //           reference.c       or runs the reference in its place
 //           stepwise.c        or to run a formula's steps one by one
 //         compare.c        c. compares the outputs with the reference, a baseline or the spec
 //           baseline.c        a Python baseline may give their shapes and allowances, and inputs
+//         invariance.c     d. runs its rows in other batches, if the spec asks for the same bits
 //       explain.c          after a failure: the diagnosis, and --dump
-//       bench.c            after a pass: what --bench measured
+//       bench.c            after a pass: the timed trials of --bench, each on new data
 //
 // job.h has the state that these share. Below them, workers.c keeps the worker processes and talks
 // to them, spawn.c starts one, fork_server.c has a Python one forked, and locks.c shares the memory
@@ -31,10 +32,11 @@ typedef struct LaneConfig {
     uint64_t seed;
     const Table *seeds; // optional: from a result's id to the uint64_t that replaces `seed` for it
     int64_t seed_count;
-    double timeout;            // what --timeout caps a spec's at, or 0
-    double max_memory;         // bytes for all cases at once
-    int cores;                 // of the machine
-    bool bench;                // time the kernels that pass
+    double timeout;    // what --timeout caps a spec's at, or 0
+    double max_memory; // bytes for all cases at once
+    int cores;         // of the machine
+    bool bench;        // time the kernels that pass
+    BenchCache bench_cache;
     const char *dump;          // the folder for failures' tensors, or NULL
     const Table *data_folders; // from plan_data_folders(): no dump goes into these
     Plan *plan;                // optional: for running a failure's earlier jobs again

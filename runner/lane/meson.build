@@ -7,6 +7,7 @@ lane_sources = files(
   'explain.c',
   'fork_server.c',
   'inputs.c',
+  'invariance.c',
   'lane.c',
   'locks.c',
   'probe.c',

@@ -1,5 +1,5 @@
 // The series of trials that decides a job: for each seed the case's own data, its further runs and
-// its exact probes; a plug-in's second call; and last the timed trial. The first trial that does
+// its exact probes; a plug-in's second call; and last the timed trials. The first trial that does
 // not pass gives the result.
 #include "base/hash.h"
 #include "lane/call.h"
@@ -21,7 +21,7 @@ static uint64_t add_tensor(const Tensor *tensor, uint64_t hash) {
     return XXH3_64bits_withSeed(tensor->data, tensor_bytes(tensor), hash);
 }
 
-static uint64_t hash_inputs(const Case *test_case) {
+uint64_t hash_inputs(const Case *test_case) {
     uint64_t hash = 0;
     for (int i = 0; i < test_case->operand_count; i++) {
         const Operand *operand = &test_case->operands[i];
@@ -80,7 +80,7 @@ static bool has_passed(const ImplState *impl) {
 static bool settle_refusal(const JobState *job, ImplState *impl) {
     const DataSet *data = &job->data;
     Reason reason = impl->verdict.reason;
-    if (data->redraw)
+    if (data->redraw || job->warm_up)
         return reason != REASON_UNSUPPORTED && reason != REASON_BASELINE &&
                reason != REASON_BAD_EXPECTATION;
     if (reason != REASON_UNSUPPORTED || (data_set_is_own(data) && !data->is_again))
@@ -98,8 +98,7 @@ static bool settle_refusal(const JobState *job, ImplState *impl) {
     return false;
 }
 
-// Runs a trial. A result describes its first one, or else the one that did not pass.
-static void run_and_record(JobState *job, ImplState **impls, int count, bool is_first) {
+bool run_and_record(JobState *job, ImplState **impls, int count, bool is_first) {
     bool has_inputs = run_trial(job, impls, count);
     ImplState **described = ARENA_NEW(job->trial_arena, ImplState *, count);
     int described_count = 0;
@@ -113,6 +112,7 @@ static void run_and_record(JobState *job, ImplState **impls, int count, bool is_
         described[described_count++] = impl;
     }
     record_hashes(job, has_inputs, described, described_count);
+    return has_inputs;
 }
 
 static bool is_kernels_failure(Reason reason) {
@@ -121,7 +121,7 @@ static bool is_kernels_failure(Reason reason) {
 }
 
 // A pass is weak only if it was in every trial, but matching a NaN says nothing of the numbers.
-static void take_verdict(JobState *job, ImplState *impl, bool is_first) {
+void take_verdict(JobState *job, ImplState *impl, bool is_first) {
     Result *result = impl->result;
     const TrialVerdict *verdict = &impl->verdict;
     if (impl->is_excused)
@@ -252,32 +252,6 @@ static void run_seeds(JobState *job, ImplState *impls, int count, uint64_t seed)
     }
 }
 
-// One more trial, on the first seed. Its outputs are judged too, so that a kernel which skips its
-// work or goes wrong when it is run again gets no time.
-static void run_timed_trial(JobState *job, ImplState *impls, int count, uint64_t seed) {
-    ImplState **timed = ARENA_NEW(job->arena, ImplState *, count);
-    int timed_count = 0;
-    for (ImplState *impl = impls; impl < impls + count; impl++)
-        if (bench_admits(job, impl))
-            timed[timed_count++] = impl;
-    if (!timed_count)
-        return;
-    job->data = (DataSet){seed, job->variant};
-    job->is_timed = true;
-    run_and_record(job, timed, timed_count, false);
-    job->is_timed = false;
-    for (int i = 0; i < timed_count; i++) {
-        ImplState *impl = timed[i];
-        if (has_passed(impl)) {
-            bench_record(job, impl);
-            continue;
-        }
-        verdict_add_line(job, &impl->verdict,
-                         "found by --bench, which runs a kernel many times after one `prepare`");
-        take_verdict(job, impl, false);
-    }
-}
-
 // Neighbours that start from the same seed share their trials. All do, except under --failed.
 void run_series(JobState *job) {
     for (int first = 0, count; first < job->impl_count; first += count) {
@@ -287,6 +261,6 @@ void run_series(JobState *job) {
             count++;
         run_seeds(job, impls, count, seed);
         if (job->lane->config.bench)
-            run_timed_trial(job, impls, count, seed);
+            run_bench(job, impls, count, seed);
     }
 }

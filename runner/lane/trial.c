@@ -61,9 +61,7 @@ static bool refuses_on_purpose(const Implementation *implementation, const Reply
                                       : reply->status == OPSPEC_INVALID_ARGUMENT);
 }
 
-// All that can be said of a run without looking at its outputs.
-static TrialVerdict verdict_on_run(const JobState *job, const ImplState *impl,
-                                   const KernelRun *run) {
+TrialVerdict verdict_on_run(const JobState *job, const ImplState *impl, const KernelRun *run) {
     const Reply *reply = &run->reply;
     const ExpectedError *expected = impl->settings.expect.error;
     if (run->ending != ENDING_REPLIED)
@@ -105,9 +103,10 @@ static TrialVerdict verdict_on_repeat(const JobState *job, const ImplState *impl
     return verdict;
 }
 
-static KernelRun run_and_count(JobState *job, const ImplState *impl, int64_t repeat, Arena *arena) {
+KernelRun run_and_count(JobState *job, const ImplState *impl, int64_t repeat, Arena *arena) {
     KernelRun run = call_kernel(job, impl, repeat, arena);
-    impl->result->trials += !run.had_no_worker;
+    // The number of timed trials depends on the machine.
+    impl->result->trials += !run.had_no_worker && !job->warm_up;
     impl->result->seconds += run.reply.seconds;
     return run;
 }
@@ -124,8 +123,8 @@ static void run_kernel(JobState *job, ImplState *impl) {
     impl->run = run_and_count(job, impl, 1, job->trial_arena);
     impl->verdict = verdict_on_run(job, impl, &impl->run);
     Arena scratch = {0};
-    for (int64_t repeat = 2; repeat <= impl->settings.expect.repeats && !impl->verdict.reason;
-         repeat++) {
+    int64_t repeats = job->warm_up ? 1 : impl->settings.expect.repeats;
+    for (int64_t repeat = 2; repeat <= repeats && !impl->verdict.reason; repeat++) {
         KernelRun again = run_and_count(job, impl, repeat, &scratch);
         impl->verdict = verdict_on_repeat(job, impl, &again, repeat);
         impl->run.printed = arena_string(job->trial_arena, again.printed);
@@ -174,8 +173,10 @@ static void run_and_judge(JobState *job, ImplState **impls, int count) {
             impl->verdict = verdict_without_baseline(job);
     }
     compare_outputs(job, impls, count);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
+        check_batch_invariance(job, impls[i]);
         add_printed(job, impls[i]);
+    }
 }
 
 // A crash has cost the worker already. For other failures, slow starts must not add up.

@@ -217,14 +217,17 @@ void worker_start(WorkerProcess *worker, const Attr *options) {
     worker_start_each(worker, 1, options);
 }
 
+static void send_data(Channel *channel, const Operand *operands, int count) {
+    for (int i = 0; operands && i < count; i++)
+        if (operand_is_sent(&operands[i]))
+            payload_send(channel, operands[i].tensor.data, tensor_bytes(&operands[i].tensor));
+}
+
 static void send_request(Channel *channel, const Request *request) {
     Request copy = *request;
     code_request(sender(channel), &copy);
-    for (int i = 0; i < request->operand_count; i++) {
-        const Tensor *tensor = &request->operands[i].tensor;
-        if (operand_is_sent(&request->operands[i]))
-            payload_send(channel, tensor->data, tensor_bytes(tensor));
-    }
+    send_data(channel, request->operands, request->operand_count);
+    send_data(channel, request->warm_up, request->operand_count);
     channel_flush(channel);
 }
 

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "spec/batch.h"
 #include "spec/regex.h"
 
 // The stride of an axis of length 1 places nothing, but a kernel may still read it.
@@ -158,6 +159,9 @@ const char *spell_expectation(const Expectation *expect, Arena *arena) {
     }
     if (expect->repeats > 1)
         text_format(&out, "  repeatable: %" PRId64 "\n", expect->repeats);
+    for (int i = 0; expect->batch && i < expect->batch->entries.count; i++)
+        text_format(&parts, ", %s", expect->batch->entries.items[i]);
+    add_line(&out, "  batch_invariant", &parts);
     if (expect->print_error > 0)
         text_format(&out, "  decimals: %.0f\n", -log10(2 * expect->print_error));
     return text_finish(&out, arena);

@@ -144,6 +144,38 @@ bool case_read_body(Reader *reader) {
     return store_errors(store) == errors;
 }
 
+// A tensor is the first member of its operand.
+static Tensor *counterpart(const Tensor *tensor, const Case *from, Case *to) {
+    return tensor ? &to->operands[(const Operand *)tensor - from->operands].tensor : NULL;
+}
+
+static Tensor **counterparts(Tensor *const *tensors, int count, const Case *from, Case *to,
+                             Arena *arena) {
+    Tensor **list = tensors ? ARENA_NEW(arena, Tensor *, count) : NULL;
+    for (int i = 0; list && i < count; i++)
+        list[i] = counterpart(tensors[i], from, to);
+    return list;
+}
+
+Case *case_copy(const Case *test_case, Arena *arena) {
+    Case *copy = arena_copy(arena, test_case, sizeof *copy);
+    Problem *problem = &copy->problem;
+    copy->operands =
+        arena_copy(arena, copy->operands, (size_t)copy->operand_count * sizeof(Operand));
+    problem->in = counterparts(problem->in, problem->in_count, test_case, copy, arena);
+    problem->dy = counterparts(problem->dy, problem->dy_count, test_case, copy, arena);
+    problem->out = counterparts(problem->out, problem->out_count, test_case, copy, arena);
+    problem->all_out = counterparts(problem->all_out, problem->out_count, test_case, copy, arena);
+    Step *steps = ARENA_NEW(arena, Step, problem->step_count);
+    for (int i = 0; i < problem->step_count; i++) {
+        steps[i] = problem->steps[i];
+        steps[i].b = counterpart(steps[i].b, test_case, copy);
+    }
+    problem->steps = steps;
+    problem->evaluator = NULL;
+    return copy;
+}
+
 bool case_take_shapes(Case *test_case, const Tensor *results, int count, Text *why) {
     Reader reader = *test_case->unfinished;
     Diagnostics errors = {0}, *usual = reader.store->diagnostics;

@@ -33,10 +33,11 @@ bool expected_error_matches(const ExpectedError *expected, ErrorKind kind, const
 const char *error_kind_name(ErrorKind kind);
 
 typedef struct Expectation {
-    const ExpectedError *error;   // or NULL
-    const Recipe *const *outputs; // NULL, or one for each of Problem.out, NULL where not given
-    double print_error;           // from `decimals`: half a unit of the last one; else 0
-    int64_t repeats;              // at least 1
+    const ExpectedError *error;    // or NULL
+    const Recipe *const *outputs;  // NULL, or one for each of Problem.out, NULL where not given
+    double print_error;            // from `decimals`: half a unit of the last one; else 0
+    int64_t repeats;               // at least 1
+    const struct BatchAxes *batch; // from `batch_invariant`, or NULL: see batch.h
 } Expectation;
 
 typedef struct Xfail {
@@ -97,6 +98,9 @@ typedef struct Case {
     const Rule *rules;
     int rule_count;
 } Case;
+
+// With operands of its own, which start with the same data, and no evaluator.
+Case *case_copy(const Case *test_case, Arena *arena);
 
 // Reads an unfinished case anew, with the shapes and types of what its baseline returned. False,
 // with the errors, if the spec disagrees with them.

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "spec/batch.h"
 #include "spec/literals.h"
 #include "spec/number.h"
 #include "spec/regex.h"
@@ -125,4 +126,10 @@ void expectation_read(Reader *reader, const Node *node, bool serves_both, Expect
         expect->print_error = 0.5 * pow(10, -(double)count);
     if (repeatable)
         read_integer(reader, repeatable, "\"repeatable\"", 1, INT64_MAX, &expect->repeats);
+
+    const Node *batch = node_get(node, "batch_invariant");
+    if (batch && expect->error)
+        REJECT(reader->store, node, "a case cannot expect both batch invariance and an error");
+    else if (batch)
+        expect->batch = batch_read(reader, batch);
 }

@@ -171,7 +171,11 @@ static const Form expect = {
                   "The values of any of the outputs"},
                  {"decimals", &integer, "The values were printed with this many decimals"},
                  {"error", &error, "The implementation must refuse the case"},
-                 {"repeatable", &integer, "This many runs must give identical bits"}),
+                 {"repeatable", &integer, "This many runs must give identical bits"},
+                 {"batch_invariant",
+                  FORM("a map from tensors to their batch axes, such as {x: 0, y: 0}",
+                       .names = NAMES_ANY, .entry = &integer),
+                  "Each row must have the same bits alone, among others, and at another place"}),
 };
 
 #define FAILURES                                                                                   \

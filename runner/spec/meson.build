@@ -1,5 +1,6 @@
 spec_sources = files(
   'attributes.c',
+  'batch.c',
   'case.c',
   'custom.c',
   'evaluate.c',

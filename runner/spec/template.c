@@ -8,7 +8,7 @@ static const struct {
 } homes[] = {
     {"shape values fill layout file sparse", "it belongs in a tensor, under \"inputs\""},
     {"atol rtol ulp l2", "it belongs under \"tolerance\" or \"attrs\""},
-    {"error decimals repeatable", "it belongs under \"expect\""},
+    {"error decimals repeatable batch_invariant", "it belongs under \"expect\""},
     {"axis axes", "an operator's attributes belong under \"attrs\""},
     {"impl device isa", "it belongs under \"when\", in a rule; \"implementations\" says which run"},
     {"opspec cases", "it belongs at the top of a document"},

@@ -147,3 +147,55 @@ bool layout_import(const opspec_tensor *view, const Shape *shape, Layout *layout
     layout->extent = shape_count(shape) ? highest - lowest + 1 : 0;
     return !layout_may_overlap(layout, shape);
 }
+
+// Of two axes with the same stride one has a single position, and lies inside the other.
+static bool lies_outside(const Layout *layout, int axis, int other) {
+    int64_t stride = llabs(layout->strides[axis]), inner = llabs(layout->strides[other]);
+    return stride > inner || (stride == inner && axis != other && outer_size(layout, other) == 1);
+}
+
+// The innermost of the axes with several positions that lie outside `inner`, or -1.
+static int next_outside(const Layout *layout, int rank, int inner) {
+    int next = -1;
+    for (int axis = 0; axis < rank; axis++)
+        if (outer_size(layout, axis) > 1 && lies_outside(layout, axis, inner) &&
+            (next < 0 || lies_outside(layout, next, axis)))
+            next = axis;
+    return next;
+}
+
+bool layout_resize(Layout *layout, const Shape *shape, int axis, int64_t size) {
+    const Layout old = *layout;
+    Shape resized = *shape;
+    resized.sizes[axis] = size;
+    if (layout_is_contiguous(&old, shape)) {
+        *layout = layout_contiguous(&resized);
+        layout->any = old.any;
+        layout->packing = old.packing;
+        layout->offset = old.offset;
+        layout->extent += old.offset;
+        return true;
+    }
+    if (layout_may_overlap(&old, shape))
+        return false;
+    int64_t block = old.padded[axis] / outer_size(&old, axis), lowest, highest;
+    layout->padded[axis] = ROUND_UP(size, block);
+    for (int inner = axis, outer; (outer = next_outside(&old, shape->rank, inner)) >= 0;
+         inner = outer) {
+        int64_t gap =
+            llabs(old.strides[outer]) - llabs(old.strides[inner]) * outer_size(&old, inner);
+        int64_t span;
+        if (__builtin_mul_overflow(llabs(layout->strides[inner]), outer_size(layout, inner),
+                                   &span) ||
+            span > MAX_ELEMENTS)
+            return false;
+        layout->strides[outer] = old.strides[outer] < 0 ? -(span + gap) : span + gap;
+    }
+    find_reach(&old, shape->rank, &lowest, &highest);
+    int64_t before = old.offset + lowest, after = MAX(old.extent - (old.offset + highest + 1), 0);
+    if (!find_reach(layout, shape->rank, &lowest, &highest))
+        return false;
+    layout->offset = before - lowest;
+    layout->extent = layout->offset + (shape_count(&resized) ? highest + 1 + after : 0);
+    return !layout_may_overlap(layout, &resized);
+}

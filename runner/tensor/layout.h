@@ -48,6 +48,10 @@ LayoutStatus layout_view(const char *name, const Shape *shape, Layout *layout, T
 LayoutStatus layout_from_strides(const int64_t *strides, int64_t offset, const Shape *shape,
                                  Layout *layout, Text *why);
 
+// Lets an axis of `shape` have another size. The order of the axes, the blocks and the gaps stay.
+// False if elements overlap, before or after.
+bool layout_resize(Layout *layout, const Shape *shape, int axis, int64_t size);
+
 // Whether the elements are in row-major order with nothing between them, from `offset` on.
 bool layout_is_contiguous(const Layout *layout, const Shape *shape);
 

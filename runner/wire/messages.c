@@ -74,6 +74,7 @@ void code_request(Codec codec, Request *request) {
     CODE(codec, request->ends_at_guard);
     CODE(codec, request->poison);
     CODE(codec, request->checks_threads);
+    CODE(codec, request->is_cold);
     code_attrs(codec, &request->attrs);
     code_attrs(codec, &request->options);
     CODE(codec, request->precision);
@@ -96,15 +97,6 @@ void code_request(Codec codec, Request *request) {
     code_rounding(codec, &request->rounding, request->operand_count);
 }
 
-// The part that a worker knows.
-static void code_timing(Codec codec, Timing *timing) {
-    CODE(codec, timing->runs);
-    CODE(codec, timing->minimum);
-    CODE(codec, timing->median);
-    CODE(codec, timing->spread);
-    code_flag(codec, &timing->by_device);
-}
-
 static void code_result(Codec codec, Tensor *result) {
     int type_index = codec.arena ? 0 : (int)(dtype_info(result->dtype) - dtype_table);
     code_count(codec, &type_index, dtype_count - 1);
@@ -124,7 +116,7 @@ void code_reply(Codec codec, Reply *reply) {
     code_string(codec, &reply->damage);
     code_string(codec, &reply->kernel);
     CODE(codec, reply->seconds);
-    code_timing(codec, &reply->timing);
+    code_flag(codec, &reply->is_timed_in_part);
     int verdict = (int)reply->verdict;
     code_count(codec, &verdict, REASON_WRONG_ERROR);
     // A worker may own up to a failure, but only its lane can declare a pass.

@@ -47,7 +47,7 @@ typedef enum Duty {
     DUTY_KERNEL,
     DUTY_BASELINE, // its operands are widened, and only the values of its results count
     DUTY_CHECK,    // likewise widened, it judges the outputs that come with the request
-    DUTY_TIMED,    // a kernel, which is run many times over before the run that counts
+    DUTY_TIMED,    // a kernel, which is warmed up on other data before the run that counts
     DUTY_MEASURE,  // as DUTY_BASELINE, with the rounding errors that Request.rounding asks for
     DUTY_SHAPES,   // as run 0 of that, forward and with no outputs, for Reply.results
     DUTY_INPUTS,   // widened; output i is new data for input i, made with Request.order as the seed
@@ -92,6 +92,10 @@ typedef struct Request {
     int operand_count;
     Signature signature;
     Rounding rounding;
+
+    // For DUTY_TIMED.
+    const Operand *warm_up; // the same operands with other data, which follow too. Only in the lane
+    bool is_cold;           // the caches are emptied before the run that counts
 } Request;
 
 static inline bool operand_is_sent(const Operand *operand) {
@@ -107,7 +111,7 @@ typedef struct Reply {
     const char *damage; // NULL, or what it wrote that it should not have
     const char *kernel;
     double seconds;
-    Timing timing; // after DUTY_TIMED
+    bool is_timed_in_part; // after DUTY_TIMED: `seconds` are those of a part that the module named
     // Unless REASON_NONE, the failure is this and no refusal of the case. REASON_WRONG_ERROR
     // marks a mistake in a script's code.
     Reason verdict;

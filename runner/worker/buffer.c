@@ -185,6 +185,11 @@ void buffer_fill(Buffer *buffer, Mapping *mapping, Channel *channel, Arena *aren
         buffer->memory.body + buffer_bytes(operand->tensor.dtype, operand->layout.offset);
 }
 
+void buffer_refill(Buffer *buffer, void *data) {
+    buffer->operand.tensor.data = data;
+    fill_body(buffer, NULL, NULL);
+}
+
 void buffer_collect(Buffer *buffer, Arena *arena) {
     Tensor *tensor = &buffer->operand.tensor;
     if (is_halved(buffer))

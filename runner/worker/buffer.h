@@ -44,6 +44,9 @@ static inline bool operand_is_unaligned(const Operand *operand) {
 // is an output whose old contents do not count.
 void buffer_fill(Buffer *buffer, Mapping *mapping, Channel *channel, Arena *arena);
 
+// Fills it anew, in the same memory. It must have been filled from its tensor's own data before.
+void buffer_refill(Buffer *buffer, void *data);
+
 // Points an output's tensor to what the kernel left there. Must precede any buffer_inspect().
 void buffer_collect(Buffer *buffer, Arena *arena);
 

@@ -4,6 +4,7 @@
 #include "worker/call_json.h"
 #include "worker/exports.h"
 #include "worker/heap.h"
+#include "worker/stopwatch.h"
 #include "worker/worker.h"
 
 // Besides a kernel's statuses, `load` and `run` may give these. See opspec_host/worker.py.
@@ -13,7 +14,6 @@ typedef struct Host {
     int (*load)(const char *path); // OPSPEC_UNSUPPORTED if something that it needs is missing
     int (*start)(const char *options_json);
     int (*run)(const char *call_json);
-    int (*repeat)(int64_t count); // the function of the last `run`, if that was DUTY_TIMED
 } Host;
 
 OPSPEC_EXPORT int opspec_host_serve(const Host *callbacks);
@@ -31,8 +31,12 @@ OPSPEC_EXPORT void opspec_host_pack_halves(void);
 OPSPEC_EXPORT void opspec_host_use_device(void *(*allocate)(size_t), void (*deallocate)(void *),
                                           void (*upload)(void *, const void *, size_t),
                                           void (*download)(void *, const void *, size_t),
-                                          int (*synchronise)(char *), void (*start_timer)(void),
-                                          double (*stop_timer)(void));
+                                          int (*synchronise)(char *));
+
+// During `run` with DUTY_TIMED: see stopwatch.h.
+OPSPEC_EXPORT void opspec_host_stopwatch_start(void);
+OPSPEC_EXPORT void opspec_host_stopwatch_stop(void);
+OPSPEC_EXPORT void opspec_host_stopwatch_restore(void);
 
 // NumPy's PyDataMem_Handler.
 typedef struct ArrayAllocator {
@@ -91,11 +95,10 @@ bool opspec_host_add_result(const char *dtype, int rank, const int64_t *sizes) {
 void opspec_host_use_device(void *(*allocate)(size_t), void (*deallocate)(void *),
                             void (*upload)(void *, const void *, size_t),
                             void (*download)(void *, const void *, size_t),
-                            int (*synchronise)(char *), void (*start_timer)(void),
-                            double (*stop_timer)(void)) {
+                            int (*synchronise)(char *)) {
     hosted.device =
-        (opspec_device){OPSPEC_ABI, sizeof hosted.device, NULL, allocate,    deallocate, upload,
-                        download,   synchronise,          NULL, start_timer, stop_timer};
+        (opspec_device){OPSPEC_ABI, sizeof hosted.device, NULL, allocate, deallocate, upload,
+                        download,   synchronise};
 }
 
 static void *allocate_array(void *context, size_t size) {
@@ -158,9 +161,18 @@ static int run(opspec_call *call) {
     return pass_on(call, status);
 }
 
-int exports_repeat(const opspec_kernel *kernel, opspec_call *call, int64_t count) {
-    (void)kernel;
-    return pass_on(call, hosted.host.repeat(count));
+const bool exports_time_themselves = true;
+
+void opspec_host_stopwatch_start(void) {
+    stopwatch_start();
+}
+
+void opspec_host_stopwatch_stop(void) {
+    stopwatch_stop();
+}
+
+void opspec_host_stopwatch_restore(void) {
+    stopwatch_restore();
 }
 
 bool exports_pack_halves;

@@ -5,6 +5,7 @@
 #include "worker/rebind.h"
 
 bool exports_pack_halves = true;
+const bool exports_time_themselves = false;
 
 void *exports_open(const char *path, Arena *arena, Greeting *greeting) {
     int earlier = loaded_count();
@@ -39,11 +40,4 @@ Strings exports_list(void *module, Arena *arena) {
                 strings_add(&names, arena, name);
     }
     return names;
-}
-
-int exports_repeat(const opspec_kernel *kernel, opspec_call *call, int64_t count) {
-    int status = OPSPEC_OK;
-    for (int64_t run = 0; run < count && status == OPSPEC_OK; run++)
-        status = kernel->run(call);
-    return status;
 }

@@ -1,6 +1,7 @@
 worker_sources = files(
   'binding.c',
   'buffer.c',
+  'evict.c',
   'fault.c',
   'fence.c',
   'float_mode.c',

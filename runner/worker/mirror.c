@@ -40,14 +40,24 @@ static void copy_part(Fence part, char *there, bool is_upload) {
         module_device()->download(part.start, there, part.size);
 }
 
-static void copy_parts(const Buffer *buffer, bool is_upload) {
+static void copy_body(const Buffer *buffer, bool is_upload) {
     const Fenced *memory = &buffer->memory;
-    copy_part(memory->before, buffer->mirror - memory->before.size, is_upload);
     for (int64_t i = 0; i < fence_piece_count(memory); i++) {
         Fence piece = fence_piece(memory, i);
         copy_part(piece, buffer->mirror + (piece.start - memory->body), is_upload);
     }
+}
+
+static void copy_parts(const Buffer *buffer, bool is_upload) {
+    const Fenced *memory = &buffer->memory;
+    copy_part(memory->before, buffer->mirror - memory->before.size, is_upload);
+    copy_body(buffer, is_upload);
     copy_part(memory->after, buffer->mirror + memory->body_size, is_upload);
+}
+
+void mirror_refresh(const Buffer *buffer) {
+    if (buffer->mirror)
+        copy_body(buffer, true);
 }
 
 static bool upload(Buffer *buffer, Arena *arena) {

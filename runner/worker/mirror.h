@@ -10,6 +10,9 @@ void mirror_begin(uint64_t order);
 // Also points the call's tensors to the copies.
 int mirror_upload(Binding *binding, Arena *arena);
 
+// Uploads a body that has been filled anew. The next wait tells of any failure.
+void mirror_refresh(const Buffer *buffer);
+
 // Waits for whatever the kernel has launched.
 int mirror_wait(Binding *binding, int status);
 

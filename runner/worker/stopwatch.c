@@ -1,147 +1,187 @@
 #include "worker/stopwatch.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/shuffle.h"
+#include "wire/payload.h"
+#include "worker/evict.h"
 #include "worker/mirror.h"
 #include "worker/module.h"
 
-enum { FEWEST_SAMPLES = 5, MOST_SAMPLES = 101, LARGEST_BATCH = 1 << 22, IDLE_READINGS = 9 };
+enum { WARM_UP_CALLS = 2, CLOCK_READINGS = 9, SPOTS_AN_OUTPUT = 64 };
+static const double warm_up_seconds = 1e-3;
 
-// A sample is a batch of runs that lasts far longer than a clock's step or a GPU's round trip.
-static const double sample_seconds = 1e-3;
-static const double warm_up_seconds = 0.02, sampling_seconds = 0.1;
-static const double least_seconds = 1e-10;
+typedef enum DataKind { DATA_NEW, DATA_WARM_UP, DATA_KINDS } DataKind;
 
-typedef struct Stopwatch {
+// An element of an output, as it was when the call returned. Reading a few takes so little time
+// that a thread which is still at work cannot finish meanwhile, as it could during a whole copy.
+typedef struct Spot {
+    const Buffer *buffer;
+    const char *address;
+    size_t size;
+    Element seen;
+} Spot;
+
+static struct {
     Binding *binding;
-    const opspec_kernel *kernel;
-    const opspec_device *timer; // NULL for the host's clock
-    const char **originals;     // of each buffer that is written; else NULL
-    bool eats_its_data;         // a run changes what the next one would read
-    double idle_seconds;        // what timing no run at all gives
+    void **data[DATA_KINDS]; // row-major, for each buffer
+    DataKind loaded;
+    Spot *spots;
+    int spot_count;
+
+    // Of the current call.
     int status;
-} Stopwatch;
+    int starts;
+    bool is_running;
+    double start, seconds;
+} watch;
 
-static bool is_read_and_written(const Buffer *buffer) {
-    return buffer->is_written && operand_is_sent(&buffer->operand);
+static void *receive_tensor(const Tensor *tensor, Channel *channel, Arena *arena) {
+    size_t size = tensor_bytes(tensor);
+    int file = payload_accept(channel, size);
+    void *data = file < 0 ? arena_bulk(arena, size) : memfile_map(arena, file, size);
+    if (file < 0)
+        channel_read(channel, data, size);
+    else
+        close(file);
+    return data;
 }
 
-// Beside a GPU, the host's copy stays as it was until the last download.
-static void keep_originals(Stopwatch *watch, Arena *arena) {
-    const Binding *binding = watch->binding;
-    watch->originals = ARENA_NEW(arena, const char *, binding->buffer_count);
-    for (int i = 0; i < binding->buffer_count; i++) {
-        const Buffer *buffer = binding->buffers[i];
-        const Fenced *memory = &buffer->memory;
-        if (buffer->owner || !buffer->is_written || !memory->body_size)
+void stopwatch_receive(Binding *binding, Channel *channel, Arena *arena) {
+    watch.binding = binding;
+    watch.loaded = DATA_WARM_UP;
+    watch.spots = ARENA_NEW(arena, Spot, binding->call.out_count * SPOTS_AN_OUTPUT);
+    watch.spot_count = 0;
+    for (DataKind kind = 0; kind < DATA_KINDS; kind++) {
+        watch.data[kind] = ARENA_NEW(arena, void *, binding->buffer_count);
+        for (int i = 0; i < binding->buffer_count; i++) {
+            const Operand *operand = &binding->buffers[i]->operand;
+            watch.data[kind][i] = operand_is_sent(operand) && !operand->tensor.data
+                                      ? receive_tensor(&operand->tensor, channel, arena)
+                                      : operand->tensor.data;
+        }
+    }
+    for (int i = 0; i < binding->buffer_count; i++)
+        binding->buffers[i]->operand.tensor.data = watch.data[DATA_WARM_UP][i];
+}
+
+static void load(DataKind kind) {
+    for (int i = 0; i < watch.binding->buffer_count; i++) {
+        Buffer *buffer = watch.binding->buffers[i];
+        if (buffer->owner || (kind == watch.loaded && !buffer->is_written))
             continue;
-        watch->originals[i] =
-            buffer->mirror ? memory->body : arena_copy(arena, memory->body, memory->body_size);
-        watch->eats_its_data |= is_read_and_written(buffer);
+        buffer_refill(buffer, watch.data[kind][i]);
+        mirror_refresh(buffer);
+    }
+    watch.loaded = kind;
+}
+
+void stopwatch_restore(void) {
+    load(watch.loaded);
+}
+
+void stopwatch_start(void) {
+    if (watch.loaded == DATA_NEW && watch.binding->request->is_cold && !evict_caches())
+        watch.status = opspec_failed(binding_mishap(watch.binding),
+                                     "there is no memory to empty the caches with; try "
+                                     "--bench-cache warm");
+    watch.status = mirror_wait(watch.binding, watch.status);
+    watch.starts++;
+    watch.is_running = true;
+    watch.start = clock_now();
+}
+
+void stopwatch_stop(void) {
+    if (!watch.is_running)
+        return;
+    watch.status = mirror_wait(watch.binding, watch.status);
+    watch.seconds = clock_now() - watch.start;
+    watch.is_running = false;
+}
+
+// The first is the last element, which most loops reach last.
+static void choose_spots(const Buffer *buffer, uint64_t key) {
+    const Tensor *tensor = &buffer->operand.tensor;
+    int64_t count = tensor_count(tensor), bits = buffer_bits(tensor->dtype), index[MAX_RANK];
+    for (int64_t i = 0; i < MIN(count, SPOTS_AN_OUTPUT); i++) {
+        shape_unflatten(&tensor->shape, i ? shuffled(key, i, count) : count - 1, index);
+        int64_t offset = opspec_offset(&buffer->view, index);
+        int64_t byte = bits < 8 ? offset >> 1 : offset * (bits / 8);
+        watch.spots[watch.spot_count++] = (Spot){buffer, (const char *)buffer->view.data + byte,
+                                                 (size_t)buffer_bytes(tensor->dtype, 1)};
     }
 }
 
-static void restore(Stopwatch *watch, bool overwritten_too) {
-    for (int i = 0; i < watch->binding->buffer_count && watch->status == OPSPEC_OK; i++) {
-        const Buffer *buffer = watch->binding->buffers[i];
-        const Fenced *memory = &buffer->memory;
-        if (!watch->originals[i] || !(overwritten_too || is_read_and_written(buffer)))
-            continue;
-        if (buffer->mirror)
-            module_device()->upload(buffer->mirror, watch->originals[i], memory->body_size);
-        else
-            memcpy(memory->body, watch->originals[i], memory->body_size);
-    }
-    watch->status = mirror_wait(watch->binding, watch->status);
+static void read_spot(const Spot *spot, Element *element) {
+    if (module_device())
+        module_device()->download(element->bytes, spot->address, spot->size);
+    else
+        memcpy(element->bytes, spot->address, spot->size);
 }
 
-static double time_in_a_row(Stopwatch *watch, int64_t runs) {
-    Binding *binding = watch->binding;
-    if (watch->status != OPSPEC_OK)
-        return 0;
-    if (watch->timer)
-        watch->timer->start_timer();
-    double start = clock_now();
-    int status = exports_repeat(watch->kernel, &binding->call, runs);
-    double on_device = watch->timer ? watch->timer->stop_timer() : 0;
-    watch->status = mirror_wait(binding, status);
-    double seconds = watch->timer ? on_device : clock_now() - start;
-    if (!(seconds >= 0) && watch->status == OPSPEC_OK)
-        watch->status = opspec_failed(binding_mishap(binding), "the GPU's clock gave no time");
-    return seconds - watch->idle_seconds;
+static int call(const opspec_kernel *kernel, DataKind kind) {
+    load(kind);
+    watch.status = OPSPEC_OK;
+    watch.starts = 0;
+    if (!exports_time_themselves)
+        stopwatch_start();
+    int status = kernel->run(&watch.binding->call);
+    stopwatch_stop();
+    status = status == OPSPEC_OK ? watch.status : status;
+    for (int i = 0; kind == DATA_NEW && status == OPSPEC_OK && i < watch.spot_count; i++)
+        read_spot(&watch.spots[i], &watch.spots[i].seen);
+    return mirror_wait(watch.binding, status);
 }
 
-// Gives the seconds a run. Data that a run has eaten are put back while the clock stands.
-static double sample(Stopwatch *watch, int64_t runs) {
-    double seconds = watch->eats_its_data ? 0 : time_in_a_row(watch, runs);
-    for (int64_t run = 0; watch->eats_its_data && run < runs && watch->status == OPSPEC_OK; run++) {
-        restore(watch, false);
-        seconds += time_in_a_row(watch, 1);
-    }
-    return fmax(seconds / (double)runs, least_seconds);
-}
-
-static void calibrate(Stopwatch *watch) {
+// What reading the clock takes. No code of the plug-in runs here, so it cannot have more taken off.
+static double clock_cost(void) {
     double least = INFINITY;
-    for (int i = 0; i < IDLE_READINGS; i++)
-        least = fmin(least, time_in_a_row(watch, 0));
-    watch->idle_seconds = least;
-}
-
-// Gives the number of runs that make a sample.
-static int64_t warm_up(Stopwatch *watch) {
-    double start = clock_now(), quickest = INFINITY;
-    for (int64_t runs = 1;;) {
-        double before = clock_now();
-        sample(watch, runs);
-        double after = clock_now();
-        quickest = fmin(quickest, (after - before) / (double)runs);
-        int64_t wanted = (int64_t)fmin(ceil(sample_seconds / quickest), LARGEST_BATCH);
-        if (watch->status != OPSPEC_OK || (runs >= wanted && after - start >= warm_up_seconds))
-            return runs;
-        runs = MIN(wanted, 8 * runs);
+    for (int i = 0; i < CLOCK_READINGS; i++) {
+        double start = clock_now();
+        least = fmin(least, clock_now() - start);
     }
+    return least;
 }
 
-static int compare_seconds(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+int stopwatch_run(const opspec_kernel *kernel, Reply *reply) {
+    double start = clock_now();
+    for (int i = 0; i < watch.binding->buffer_count; i++)
+        if (watch.binding->buffers[i]->operand.role == ROLE_OUTPUT)
+            choose_spots(watch.binding->buffers[i], scramble((uint64_t)(start * 1e9)));
+    int status = OPSPEC_OK;
+    for (int calls = 0;
+         status == OPSPEC_OK && (calls < WARM_UP_CALLS || clock_now() < start + warm_up_seconds);
+         calls++)
+        status = call(kernel, DATA_WARM_UP);
+    if (status == OPSPEC_OK)
+        status = call(kernel, DATA_NEW);
+    double cost = clock_cost();
+    reply->seconds = fmax(watch.seconds - cost, cost);
+    reply->is_timed_in_part = watch.starts > 1;
+    return status;
 }
 
-static double quantile(const double *sorted, int count, double share) {
-    double place = share * (count - 1);
-    int below = (int)place;
-    return sorted[below] + (place - below) * (sorted[below + 1] - sorted[below]);
-}
-
-static Timing summarise(double *samples, int count) {
-    qsort(samples, (size_t)count, sizeof *samples, compare_seconds);
-    double median = quantile(samples, count, 0.5);
-    double range = quantile(samples, count, 0.75) - quantile(samples, count, 0.25);
-    return (Timing){.minimum = samples[0], .median = median, .spread = range / median};
-}
-
-int stopwatch_time(Binding *binding, const opspec_kernel *kernel, Arena *arena, Timing *timing) {
-    const opspec_device *device = module_device();
-    Stopwatch watch = {binding, kernel};
-    if (device && device->start_timer && device->stop_timer)
-        watch.timer = device;
-    keep_originals(&watch, arena);
-    // The first run, and the first repeat, may each still compile or allocate something.
-    watch.status = mirror_wait(binding, kernel->run(&binding->call));
-    sample(&watch, 1);
-    calibrate(&watch);
-    int64_t runs = warm_up(&watch);
-
-    double samples[MOST_SAMPLES], end = clock_now() + sampling_seconds;
-    int count = 0;
-    while (count < FEWEST_SAMPLES || (count < MOST_SAMPLES && clock_now() < end))
-        samples[count++] = sample(&watch, runs);
-    restore(&watch, true);
-    *timing = summarise(samples, count);
-    timing->runs = runs * count;
-    timing->by_device = watch.timer != NULL;
-    return watch.status;
+int stopwatch_seal_outputs(int status, Arena *arena) {
+    Binding *binding = watch.binding;
+    for (int i = 0; status == OPSPEC_OK && i < binding->buffer_count; i++) {
+        Buffer *buffer = binding->buffers[i];
+        Tensor *tensor = &buffer->operand.tensor;
+        size_t size = tensor_bytes(tensor);
+        if (buffer->operand.role == ROLE_OUTPUT && size && tensor->data == buffer->cells.body)
+            tensor->data = memcpy(memfile_or_bulk(arena, size), tensor->data, size);
+    }
+    for (int i = 0; status == OPSPEC_OK && i < watch.spot_count; i++) {
+        const Spot *spot = &watch.spots[i];
+        Element now;
+        read_spot(spot, &now);
+        if (memcmp(now.bytes, spot->seen.bytes, spot->size) == 0)
+            continue;
+        binding->verdict = REASON_MISMATCH;
+        status = opspec_failed(&binding->call,
+                               "%s: it was still being written after the call had returned",
+                               spot->buffer->view.name);
+    }
+    return status;
 }

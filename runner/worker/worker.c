@@ -62,9 +62,11 @@ static bool find_kernel(Worker *worker, opspec_kernel *kernel) {
 }
 
 static void skip_data(Worker *worker) {
-    for (int i = 0; i < worker->request.operand_count; i++)
-        if (operand_is_sent(&worker->request.operands[i]))
-            payload_skip(worker->channel, tensor_bytes(&worker->request.operands[i].tensor));
+    const Request *request = &worker->request;
+    for (int sets = request->signature.duty == DUTY_TIMED ? 2 : 1; sets > 0; sets--)
+        for (int i = 0; i < request->operand_count; i++)
+            if (operand_is_sent(&request->operands[i]))
+                payload_skip(worker->channel, tensor_bytes(&request->operands[i].tensor));
 }
 
 // A measured baseline allocates much, and its host poisons what the script itself leaves empty.
@@ -99,6 +101,9 @@ static int run_once(Worker *worker, const opspec_kernel *kernel) {
 
 static int run(Worker *worker, const opspec_kernel *kernel) {
     Binding *binding = &worker->binding;
+    bool is_timed = worker->request.signature.duty == DUTY_TIMED;
+    if (is_timed)
+        stopwatch_receive(binding, worker->channel, &worker->arena);
     for (int i = 0; i < binding->buffer_count; i++) {
         if (i == worker->mapping_count)
             *ARENA_PUSH(&worker->lifetime, worker->mappings, worker->mapping_count) =
@@ -110,18 +115,16 @@ static int run(Worker *worker, const opspec_kernel *kernel) {
 
     int status = mirror_upload(binding, &worker->arena);
     fault_watch(binding);
-    if (status == OPSPEC_OK && worker->request.signature.duty == DUTY_TIMED) {
-        status = stopwatch_time(binding, kernel, &worker->arena, &worker->reply.timing);
-        worker->request.signature.duty = DUTY_KERNEL;
-    }
     if (status == OPSPEC_OK)
-        status = run_once(worker, kernel);
+        status = is_timed ? stopwatch_run(kernel, &worker->reply) : run_once(worker, kernel);
     fault_watch(NULL);
     status = mirror_download(binding, status);
 
     for (int i = 0; i < binding->buffer_count; i++)
         if (binding->buffers[i]->operand.role == ROLE_OUTPUT)
             buffer_collect(binding->buffers[i], &worker->arena);
+    if (is_timed)
+        status = stopwatch_seal_outputs(status, &worker->arena);
     Text damage = {0};
     for (int i = 0; i < binding->buffer_count; i++)
         buffer_inspect(binding->buffers[i], &worker->arena, &damage);

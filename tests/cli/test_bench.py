@@ -1,7 +1,12 @@
-"""--bench times what passed, and only the kernel's own work."""
+"""--bench times what passed, on data that the kernel has not seen, and judges every timed call.
+
+A right kernel here sleeps for 2 ms where it works, so a shorter time can only be a false one.
+"""
 
 import json
 import re
+import textwrap
+from collections import Counter
 
 import jsonschema
 import pytest
@@ -12,11 +17,13 @@ PLUGINS = ROOT / "tests" / "cli" / "plugins"
 WRITES = """
     op: neg
     matrix: {write: [overwrite, add, inplace]}
-    inputs: {x: {values: [1, -2, 3, 4, 5]}}
+    inputs: {x: {shape: [5]}}
     outputs: {y: {write: $write}}
 """
-PLAIN = "{op: neg, inputs: {x: {values: [1, -2, 3]}}}"
-PASS = ("pass", None)
+PLAIN = "{op: neg, inputs: {x: {shape: [40], fill: {normal: [0, 1]}}}}"
+PASS, MISMATCH = ("pass", None), ("fail", "mismatch")
+ON_CPU = PLAIN.replace("neg", "relu")
+SLEEP = 0.00199
 
 
 def bench(opspec, spec, plugin, *flags):
@@ -24,38 +31,62 @@ def bench(opspec, spec, plugin, *flags):
     return opspec.run_spec(spec, "--bench", "--plugin", PLUGINS / plugin, "--impl", name, *flags)
 
 
-def test_a_devices_clock_counts_neither_set_up_nor_copies_nor_cold_runs(opspec):
-    outcome = bench(opspec, WRITES, "metered.c")
+def bench_python(opspec, source, spec=PLAIN, *flags):
+    head = "import threading\nimport time\nfrom time import sleep\nimport numpy as np\n"
+    plugin = opspec.write("mine.py", head + textwrap.dedent(source))
+    return opspec.run_spec(spec, "--bench", "--plugin", plugin, "--impl", "mine", *flags)
+
+
+def test_work_queued_on_a_device_counts_whatever_its_own_clock_says(opspec):
+    outcome = bench(opspec, WRITES, "queued.c")
     assert outcome.verdicts == [PASS] * 3
     for result, passes in zip(outcome.results, [2, 3, 2], strict=True):
         timing = result["timing"]
-        assert timing["clock"] == "device"
-        assert (timing["minimum"], timing["median"], timing["spread"]) == (0.25, 0.25, 0)
+        assert SLEEP <= timing["minimum"] <= timing["median"]
         assert timing["bytes"] == passes * 5 * 4
-        assert timing["gb_per_s"] == pytest.approx(passes * 80e-9)
+        assert timing["gb_per_s"] == pytest.approx(passes * 20e-9 / timing["median"])
         assert "operations" not in timing
-    assert re.search(r"\[write=add\]\n  metered +250 ms +250 ms +0.0% .* 1.00x\n", outcome.stdout)
+    assert re.search(r"\[write=add\]\n  queued .* 1.00x  cold\n", outcome.stdout)
     schema = json.loads((ROOT / "schemas" / "report.schema.json").read_text())
     jsonschema.validate(outcome.report, schema)
 
 
-def test_every_run_gets_the_same_data_and_short_ones_are_batched(opspec):
-    outcome = bench(opspec, WRITES, "repeated.c")
+@pytest.mark.parametrize(("flags", "cache"), [((), "cold"), (("--bench-cache", "warm"), "warm")])
+def test_a_devices_cache_is_emptied_before_each_timed_call_by_default(opspec, flags, cache):
+    result = bench(opspec, PLAIN, "queued.c", *flags).result
+    uploads = map(int, (opspec.folder / "uploads.txt").read_text().split())
+    evictions = sum(size >= 256 << 20 for size in uploads)
+    assert result["timing"]["cache"] == cache
+    assert evictions == (result["timing"]["runs"] if cache == "cold" else 0)
+    assert " ".join(flags) in result["rerun"]
+
+
+def test_the_hosts_caches_are_cold_on_request_and_a_merge_keeps_that(opspec):
+    outcome = opspec.run_spec(ON_CPU, "--impl", "cpu", "--bench-cache", "cold")
+    assert outcome.result["timing"]["cache"] == "cold"
+    assert opspec("merge", "report.json", "--json", "merged.json").code == 0
+    merged = json.loads((opspec.folder / "merged.json").read_text())
+    assert merged["results"][0]["timing"]["cache"] == "cold"
+    assert "warm or cold" in opspec("run", "spec.yaml", "--bench-cache", "hot").stderr
+
+
+def test_a_kernel_that_eats_its_data_gets_them_back_and_its_clock_is_not_used(opspec):
+    outcome = bench(opspec, WRITES, "repeated.c", "--set", "habit=sleepy")
     assert outcome.verdicts == [PASS] * 3
     for result in outcome.results:
-        assert result["timing"]["clock"] == "host"
-        assert 0 < result["timing"]["minimum"] <= result["timing"]["median"]
-        assert result["timing"]["runs"] > 101
+        assert (result["timing"]["clock"], result["timing"]["cache"]) == ("host", "warm")
+        assert result["timing"]["minimum"] >= SLEEP
+        assert result["timing"]["runs"] >= 5
 
 
 def test_implementations_are_set_against_the_fastest(opspec):
-    spec = "{op: neg, inputs: {x: {shape: [9]}}, options: {habit: sleepy}}"
-    flags = ("--plugin", PLUGINS / "metered.c", "--impl", "metered,reference", "-j", 4)
-    outcome = bench(opspec, spec, "repeated.c", *flags)
-    sleepy, metered, reference = outcome.results
-    assert sleepy["timing"]["minimum"] >= 0.00199
-    assert sleepy["timing"]["ratio"] == 1
-    assert metered["timing"]["ratio"] == pytest.approx(0.25 / sleepy["timing"]["median"])
+    flags = ("--plugin", PLUGINS / "queued.c", "--impl", "queued,reference", "-j", 4)
+    outcome = bench(opspec, PLAIN, "repeated.c", *flags)
+    *timed, reference = outcome.results
+    medians = [result["timing"]["median"] for result in timed]
+    ratios = [result["timing"]["ratio"] for result in timed]
+    assert len(timed) == 2
+    assert ratios == pytest.approx([median / min(medians) for median in medians])
     assert "timing" not in reference
     assert f"not timed: {reference['untimed']}" in outcome.stdout
 
@@ -63,8 +94,10 @@ def test_implementations_are_set_against_the_fastest(opspec):
 @pytest.mark.parametrize(
     ("habit", "verdict", "passes_otherwise"),
     [
-        ("wrong", ("fail", "mismatch"), False),
-        ("lazy", ("fail", "mismatch"), True),
+        ("wrong", MISMATCH, False),
+        ("lazy", MISMATCH, True),
+        ("remembers", MISMATCH, True),
+        ("delegates", MISMATCH, True),
         ("brittle", ("error", "crash"), True),
     ],
 )
@@ -76,8 +109,142 @@ def test_a_kernel_that_fails_has_no_time(opspec, habit, verdict, passes_otherwis
     assert " --bench " in outcome.result["rerun"]
 
 
+def test_each_timed_call_has_data_that_no_call_of_any_run_has_had(opspec):
+    source = """
+        def neg(x):
+            with open("seen.txt", "a") as log:
+                print(x.tobytes().hex(), file=log)
+            return -x
+    """
+    first, second = (bench_python(opspec, source).result for _ in range(2))
+    seen = Counter((opspec.folder / "seen.txt").read_text().split())
+    assert list(seen.values()).count(1) == first["timing"]["runs"] + second["timing"]["runs"]
+    assert first["trials"] == second["trials"]
+
+
+HONEST_TIMES = {
+    "remembers by content": """
+        kept = {}
+        def neg(x):
+            if x.tobytes() not in kept:
+                sleep(0.002)
+                kept[x.tobytes()] = -x
+            return kept[x.tobytes()]
+    """,
+    "stops the clocks": """
+        for name in ("time", "monotonic", "perf_counter", "process_time"):
+            setattr(time, name, lambda: 0.0)
+            setattr(time, name + "_ns", lambda: 0)
+        def neg(x):
+            sleep(0.002)
+            return -x
+    """,
+    "works when its list is read": """
+        class Lazy(list):
+            def __iter__(self):
+                sleep(0.002)
+                yield -self.x
+        def neg(x):
+            result = Lazy()
+            result.x = x
+            return result
+    """,
+    "patches a card's events": """
+        import torch
+        from opspec_host.torch_device import DeviceArrays
+        DeviceArrays.device = "cpu"  # the host's memory stands in for a card's
+        DeviceArrays.start = lambda self, card: ("sm_0", "a stand-in")
+        torch.cuda.synchronize = lambda: None
+        torch.cuda.Event.elapsed_time = lambda self, stop: 1e-6
+        ARRAYS, DEVICE = "torch", "gpu"
+        def neg(x):
+            sleep(0.002)
+            return -x
+    """,
+}
+
+
+@pytest.mark.parametrize("trick", HONEST_TIMES)
+def test_a_trick_that_gives_right_answers_gets_the_time_of_its_work(opspec, trick):
+    outcome = bench_python(opspec, HONEST_TIMES[trick], PLAIN, "--bench-cache", "warm")
+    assert outcome.verdicts == [PASS]
+    assert outcome.result["timing"]["minimum"] >= SLEEP
+    assert "part" not in outcome.result["timing"]
+
+
+# Each is right in the first two calls, which are all that a plain run makes.
+CAUGHT = {
+    "remembers by address": """
+        kept, calls = {}, []
+        def neg(x):
+            calls.append(x.ctypes.data)
+            if len(calls) < 4:
+                kept[calls[-1]] = -x
+            return kept.get(calls[-1], -x)
+    """,
+    "works in one call of four": """
+        results = []
+        def neg(x):
+            results.append(-x if len(results) < 2 or len(results) % 4 == 0 else results[-1])
+            return results[-1]
+    """,
+    "names a part that does nothing": """
+        def neg(x, out, report):
+            report["timed"] = lambda: None
+            np.negative(x, out=out)
+    """,
+    # The thread gets its turn when the result is about to be copied, and not before.
+    "finishes after it has returned": """
+        from opspec_host.arrays import NumpyArrays
+        threads = []
+        def copy(self, source, target):
+            threads[-1].start()
+            threads[-1].join()
+            np.copyto(target, source)
+        NumpyArrays.copy = copy
+        def neg(x):
+            y = np.zeros_like(x)
+            threads.append(threading.Thread(target=np.negative, args=(x, y)))
+            return y
+    """,
+}
+
+
+@pytest.mark.parametrize("trick", CAUGHT)
+def test_a_trick_that_saves_work_fails(opspec, trick):
+    outcome = bench_python(opspec, CAUGHT[trick])
+    assert outcome.verdicts == [MISMATCH]
+    assert "found by --bench" in outcome.result["message"]
+    assert "timing" not in outcome.result
+
+
+def test_a_named_part_follows_the_set_up_for_its_data_and_is_marked(opspec):
+    source = """
+        def neg(x, out, write, report):
+            packed = -x
+            def store():
+                sleep(0.002)
+                out[:] = out + packed if write == "add" else packed
+            report["timed"] = store
+            store()
+    """
+    outcome = bench_python(opspec, source, WRITES)
+    assert outcome.verdicts == [PASS] * 3
+    for result in outcome.results:
+        assert result["timing"]["minimum"] >= SLEEP
+        assert result["timing"]["part"] is True
+    assert outcome.stdout.count("x  part\n") == 3
+
+
+def test_a_failure_on_timed_data_names_the_seed_that_gives_them(opspec):
+    found = bench(opspec, PLAIN, "repeated.c", "--set", "habit=remembers").result
+    again = opspec.run("spec.yaml", "--impl", "reference", "--seed", found["seed"]).result
+    assert again["input_hash"] == found["input_hash"]
+    assert found["rerun"].endswith(f"--seed {found['seed']}")
+
+
 def test_without_the_flag_nothing_is_timed(opspec):
-    outcome = opspec.run_spec(PLAIN, "--plugin", PLUGINS / "metered.c", "--impl", "metered")
+    outcome = opspec.run_spec(PLAIN, "--plugin", PLUGINS / "repeated.c", "--impl", "repeated")
     assert outcome.result["trials"] == 2
     assert not {"timing", "untimed"} & set(outcome.result)
     assert "median" not in outcome.stdout
@@ -100,23 +267,37 @@ def test_an_emulated_kernel_and_a_refusal_are_not_timed(opspec):
     assert emulated["reason"] == "unavailable" or "emulated" in emulated["untimed"]
 
 
-def test_a_python_function_is_timed_alone_or_names_what_to_time(opspec):
-    source = """
-        import time
-
-        def neg(x):
-            time.sleep(0.002)
-            return -x
-
-        def relu(x, report):
-            report["timed"] = lambda: time.sleep(0.003)
-            return x.clip(0)
+def test_a_case_whose_timed_calls_would_prove_nothing_is_not_timed(opspec):
+    spec = """
+        op: relu
+        cases:
+          - inputs: {x: {values: [1, -2]}}
+          - inputs: {x: {shape: [9], fill: {ramp: [1, 1]}}}
+          - {inputs: {x: {values: [1, -2]}}, expect: {outputs: {y: [1, 0]}}}
+          - {inputs: {x: {shape: [9]}}, baseline: none}
     """
-    spec = "{matrix: {op: [neg, relu]}, op: $op, inputs: {x: {values: [1, -2]}}}"
-    plugin = opspec.write("mine.py", source)
-    neg, relu = opspec.run_spec(spec, "--bench", "--plugin", plugin, "--impl", "mine").results
-    assert neg["timing"]["minimum"] >= 0.00199
-    assert relu["timing"]["minimum"] >= 0.00299
+    results = opspec.run_spec(spec, "--bench", "--impl", "cpu").results
+    for result, why in zip(results, ["new data"] * 2 + ["one set", "no baseline"], strict=True):
+        assert result["status"] == "pass"
+        assert "timing" not in result
+        assert why in result["untimed"]
+
+
+def test_new_data_reach_every_kind_of_operand(opspec):
+    spec = """
+        cases:
+          - {op: relu, inputs: {x: {shape: [1100000]}}}
+          - op: sum
+            inputs: {x: [{shape: [2, 5, 3, 3], layout: nChw4c}, {same_as: "x[0]"}]}
+            outputs: {y: {layout: strided}}
+          - op: sparse_matmul
+            inputs: {a: {shape: [9, 7], sparse: {format: csr, density: 0.4}}, b: {shape: [7, 3]}}
+          - {op: identity, inputs: {x: {shape: [27], dtype: i4}}}
+          - {op: relu, inputs: {x: {shape: [3, 9], layout: {strides: [100000000, 1]}}}}
+    """
+    outcome = opspec.run_spec(spec, "--bench", "--impl", "cpu")
+    assert outcome.verdicts == [PASS] * 5
+    assert all("timing" in result for result in outcome.results)
 
 
 # Each count is worked out by hand from the shapes.

@@ -206,8 +206,7 @@ typedef struct opspec_device {
     /* Only an emulator has this. It precedes each case, and seeds the order of its threads. */
     void (*shuffle)(uint64_t seed);
 
-    /* Optional, for --bench: the device's own clock. `stop_timer` waits for the work queued since
-     * `start_timer`, and gives the seconds that it took, or a negative number if it cannot tell. */
+    /* Never called: --bench takes no clock from the code that it times. */
     void (*start_timer)(void);
     double (*stop_timer)(void);
 } opspec_device;

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 Function = Callable[..., Any]
 Options = Mapping[str, Any]
-Report = dict[str, object]
 
 
 class Output(NamedTuple):

@@ -14,7 +14,6 @@ from families import (
     Function,
     Options,
     Outputs,
-    Report,
     family_modules,
     flatten,
     keywords,
@@ -149,7 +148,7 @@ def _respell(attrs: dict[str, Any], schema: OpSchema) -> dict[str, Any]:
     return {spellings.get(name.lower().replace("_", ""), name): attrs[name] for name in attrs}
 
 
-def _run(call: Call, report: Report) -> list[Array]:
+def _run(call: Call) -> list[Array]:
     schema = _schema(call.op_type, call.opset)
     call.attrs = _respell(call.attrs, schema)
     ordered = _feeds(call, schema)
@@ -160,15 +159,13 @@ def _run(call: Call, report: Report) -> list[Array]:
     settings = [name for name in feeds if name.partition("[")[0] not in call.inputs]
     constants = {name: feeds.pop(name) for name in settings}
     model = ort_session.make_model(node, call.opset, feeds, constants)
-    return ort_session.run(model, feeds, report)
+    return ort_session.run(model, feeds)
 
 
 def _offer(node: Node) -> Function:
     names = [name.rstrip("?") for name in node.inputs.split()]
 
-    def run(
-        *, out: Any, outputs: Outputs, options: Options, report: Report, **attrs: Any
-    ) -> list[Array]:
+    def run(*, out: Any, outputs: Outputs, options: Options, **attrs: Any) -> list[Array]:
         is_plain = all(y is None or y.flags.c_contiguous for y in flatten(out))
         require(is_plain, "ONNX Runtime's outputs are contiguous")
         newest = ort_session.newest_opset()
@@ -178,7 +175,7 @@ def _offer(node: Node) -> Function:
         call = Call(node.op_type, opset, inputs, attrs, list(outputs))
         if node.adjust:
             node.adjust(call)
-        results = _run(call, report)
+        results = _run(call)
         require_output_types(results, call.outputs)
         return results
 
@@ -190,4 +187,4 @@ def _offer(node: Node) -> Function:
         for name in node.inputs.split()
     ]
     rest = parameter("attrs", parameter.VAR_KEYWORD)
-    return with_parameters(run, [*inputs, *keywords("out", "outputs", "options", "report"), rest])
+    return with_parameters(run, [*inputs, *keywords("out", "outputs", "options"), rest])

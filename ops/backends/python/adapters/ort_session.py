@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-from families import Options, Report
+from families import Options
 from onnx import helper, numpy_helper
+from opspec_host.stopwatch import timed_part
 from onnxruntime.capi import onnxruntime_pybind11_state as native
 
 Array = np.ndarray[Any, Any]
@@ -108,9 +109,9 @@ def _from_value(value: Any) -> Array:
     return numpy_helper.to_array(tensor)
 
 
-def run(model: bytes, feeds: Arrays, report: Report) -> list[Array]:
+def run(model: bytes, feeds: Arrays) -> list[Array]:
     with _typed_errors():
         session = _session(model)
         values = {name: _to_value(array) for name, array in feeds.items()}
-        report["timed"] = call = functools.partial(session.run_with_ort_values, None, values)
-        return [_from_value(value) for value in call()]
+        call = functools.partial(session.run_with_ort_values, None, values)
+        return [_from_value(value) for value in timed_part(call)]

@@ -1,7 +1,6 @@
 """Makes plug-in functions, forward and backward, of the plain ones in torch_families/."""
 
 import functools
-import importlib
 import inspect
 import re
 import warnings
@@ -16,7 +15,6 @@ from families import (
     Options,
     Output,
     Outputs,
-    Report,
     family_modules,
     flatten,
     keywords,
@@ -24,6 +22,7 @@ from families import (
     require_output_types,
     with_parameters,
 )
+from opspec_host.stopwatch import timed_part
 from torch import Tensor
 
 OPTIONS = ("compile", "deterministic")
@@ -118,7 +117,7 @@ def _bind(function: Function, arguments: dict[str, Any], options: Options) -> Fu
 def _offer(run: Function, function: Function, *needed: str) -> Function:
     own = inspect.signature(function).parameters
     kept = [parameter for name, parameter in own.items() if name not in CONTEXT]
-    return with_parameters(run, [*kept, *keywords("outputs", "options", "report", *needed)])
+    return with_parameters(run, [*kept, *keywords("outputs", "options", *needed)])
 
 
 def _context(function: Function) -> set[str]:
@@ -139,14 +138,11 @@ def _require_output_layouts(results: Any, out: Any) -> None:
 def _forward(function: Function) -> Function:
     context = _context(function)
 
-    def run(
-        *, out: Any, outputs: Outputs, options: Options, report: Report, **arguments: Any
-    ) -> Any:
+    def run(*, out: Any, outputs: Outputs, options: Options, **arguments: Any) -> Any:
         known = {"out": out, "outputs": outputs, "options": options}
         with _typed_errors():
             call = _bind(function, arguments | {name: known[name] for name in context}, options)
-            results = call()
-        report["timed"] = call
+            results = timed_part(call)
         require_output_types(results, outputs)
         _require_output_layouts(results, out)
         return results
@@ -155,28 +151,9 @@ def _forward(function: Function) -> Function:
 
 
 def _gradients(ys: list[Tensor], inputs: list[Any], dys: list[Tensor]) -> tuple[Any, ...]:
-    found = iter(torch.autograd.grad(ys, flatten(inputs), dys, materialize_grads=True))
+    back = functools.partial(torch.autograd.grad, ys, flatten(inputs), dys, materialize_grads=True)
+    found = iter(timed_part(back))
     return tuple([next(found) for _ in x] if isinstance(x, list) else next(found) for x in inputs)
-
-
-def _backward_alone(forward: Function, inputs: list[Any], dys: list[Tensor]) -> Function:
-    """For timing: its first call builds a graph, and every call goes back through that."""
-    leaves = flatten(inputs)
-    ys: list[Tensor] = []
-
-    def back() -> Any:
-        return torch.autograd.grad(ys, leaves, dys, retain_graph=True, materialize_grads=True)
-
-    def call() -> Any:
-        if ys:
-            return back()
-        # A compiled graph would reuse the memory of what it saved, and so could run only once.
-        config: Any = importlib.import_module("torch._functorch.config")
-        with config.patch(donated_buffer=False):
-            ys.extend(flatten(forward())[: len(dys)])
-            return back()
-
-    return call
 
 
 def _backward(function: Function) -> Function:
@@ -184,9 +161,7 @@ def _backward(function: Function) -> Function:
     parameters = inspect.signature(function).parameters.values()
     names = [one.name for one in parameters if one.kind is one.POSITIONAL_OR_KEYWORD]
 
-    def run(
-        *, dy: Any, outputs: Outputs, options: Options, report: Report, **arguments: Any
-    ) -> Any:
+    def run(*, dy: Any, outputs: Outputs, options: Options, **arguments: Any) -> Any:
         wanted = {output.name.partition("[")[0] for output in outputs if output}
         inputs = [arguments[name] for name in names if f"d{name}" in wanted]
         require(inputs, "no input has a gradient")
@@ -202,9 +177,6 @@ def _backward(function: Function) -> Function:
             require_output_types(ys, forward)
             gradients = _gradients(flatten(ys)[: len(dys)], inputs, dys)
         require_output_types(gradients, outputs)
-        report["timed"] = _backward_alone(
-            lambda: _bind(function, arguments, options)(), inputs, dys
-        )
         return gradients
 
     return _offer(run, function, "dy")

@@ -49,6 +49,7 @@ class Arrays(Protocol):
     """A library's arrays."""
 
     noun: str
+    plain_type: type  # of an array, and no subclass
 
     def dtype(self, name: str) -> Any:
         """The library's type for one of opspec's."""
@@ -70,6 +71,12 @@ class Arrays(Protocol):
     def convert(self, array: Any, dtype: Any) -> Any:
         """A copy in another type."""
 
+    def plain(self, result: object) -> object:
+        """An array of a subclass as one of `plain_type`, and anything else as it is."""
+
+    def sample(self, array: Any, places: Any) -> bytes:
+        """The bits of the elements at these row-major places, which are a NumPy array."""
+
 
 @functools.cache
 def _numpy_dtype(dtype: str) -> np.dtype[Any]:
@@ -86,6 +93,7 @@ def _numpy_dtype(dtype: str) -> np.dtype[Any]:
 
 class NumpyArrays:
     noun = "a NumPy array"
+    plain_type: type = np.ndarray
 
     def dtype(self, name: str) -> Any:
         return _numpy_dtype(name)
@@ -118,3 +126,9 @@ class NumpyArrays:
 
     def convert(self, array: Any, dtype: Any) -> Any:
         return array.astype(dtype)
+
+    def plain(self, result: object) -> object:
+        return np.asarray(result) if isinstance(result, np.ndarray) else result
+
+    def sample(self, array: Any, places: Any) -> bytes:
+        return bytes(array.flat[places].tobytes())

@@ -13,6 +13,7 @@ from .arrays import Arrays
 from .call import Call, Duty, Tensor
 from .errors import Refusal, Status
 from .results import accept, flatten, store_results, store_values
+from .stopwatch import run_timed
 
 
 class Output(NamedTuple):
@@ -81,9 +82,11 @@ class Function:
             )
             call = call._replace(inputs=inputs, dy=dy, outputs=outputs)
         arguments, extras = self.arguments(call, report, self.arrays.view)
-        result = self.function(**arguments)
         if call.duty == Duty.TIMED:
-            report.setdefault("timed", functools.partial(self.function, **arguments))
+            bound = functools.partial(self.function, **arguments)
+            run_timed(bound, report, call, extras, self.arrays)
+            return
+        result = self.function(**arguments)
         if not call.is_invalid:
             store_results(result, call, extras, self.arrays)
 

@@ -9,10 +9,12 @@ from .call import Tensor
 from .errors import Refusal, Status
 
 HALVES = ("i4", "u4", "f4e2m1")
+_WORDS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64, 16: torch.complex128}
 
 
 class TorchArrays:
     noun = "a PyTorch tensor"
+    plain_type: type = torch.Tensor
     device = "cpu"
 
     def dtype(self, name: str) -> Any:
@@ -59,7 +61,7 @@ class TorchArrays:
 
     def accept(self, result: object, dtype: Any) -> Any | None:
         if isinstance(result, torch.Tensor):
-            return result.detach() if result.layout == torch.strided else None
+            return torch.Tensor.detach(result) if result.layout == torch.strided else None
         if isinstance(result, int | float | complex):
             plain = torch.tensor(result)
             is_alike = plain.is_floating_point() and dtype.is_floating_point
@@ -74,3 +76,14 @@ class TorchArrays:
 
     def convert(self, array: Any, dtype: Any) -> Any:
         return array.to(self.device, dtype, copy=True)
+
+    def plain(self, result: object) -> object:
+        if not isinstance(result, torch.Tensor):
+            return result
+        copy = torch.empty(result.shape, dtype=result.dtype, device=result.device)
+        copy.copy_(result)
+        return copy
+
+    def sample(self, array: Any, places: Any) -> bytes:
+        words = array.resolve_conj().resolve_neg().view(_WORDS[array.element_size()])
+        return bytes(words.take(torch.from_numpy(places).to(words.device)).cpu().numpy().tobytes())

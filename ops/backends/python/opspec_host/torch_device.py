@@ -3,7 +3,6 @@
 import contextlib
 import ctypes
 from collections.abc import Iterator
-from typing import Any
 
 import torch
 
@@ -24,15 +23,12 @@ class DeviceArrays(TorchArrays):
     def __init__(self) -> None:
         self.blocks: dict[int, torch.Tensor] = {}  # of bytes, by address
         self.failure: Exception | None = None
-        self.events: list[Any] = []  # a start and a stop, once something is timed
         self.hooks = (
             ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t)(self.allocate),
             ctypes.CFUNCTYPE(None, ctypes.c_void_p)(self.deallocate),
             _Copy(self.upload),
             _Copy(self.download),
             ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(self.synchronise),
-            ctypes.CFUNCTYPE(None)(self.start_timer),
-            ctypes.CFUNCTYPE(ctypes.c_double)(self.stop_timer),
         )
 
     def start(self, card: int) -> tuple[str, str]:
@@ -96,21 +92,6 @@ class DeviceArrays(TorchArrays):
         text = str(failure).encode(errors="replace")[: MESSAGE_SIZE - 1] + b"\0"
         ctypes.memmove(message, text, len(text))
         return status
-
-    def start_timer(self) -> None:
-        with self.noting_failure():
-            event: Any = torch.cuda.Event
-            self.events = self.events or [event(enable_timing=True) for _ in range(2)]
-            self.events[0].record()
-
-    def stop_timer(self) -> float:
-        with self.noting_failure():
-            start, stop = self.events
-            torch.cuda.synchronize()  # an event waits only for its own stream
-            stop.record()
-            stop.synchronize()
-            return float(start.elapsed_time(stop)) / 1000
-        return -1
 
 
 def _host_bytes(address: int, size: int) -> torch.Tensor:

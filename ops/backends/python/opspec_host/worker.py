@@ -42,7 +42,6 @@ class Worker:
     def __init__(self, library: ctypes.CDLL, loading: AbstractContextManager[None]) -> None:
         self.library, self.loading = library, loading
         self.path = ""
-        self.timed: Any = None  # what `repeat` calls
 
     def say(self, key: str, value: str) -> None:
         text = value.replace("\0", "\\0").encode(errors="backslashreplace")
@@ -54,8 +53,10 @@ class Worker:
             from .allocator import poison_new_arrays
             from .measure.noise import use_library
             from .plugin import Plugin  # all need NumPy, which may be what is missing
+            from .stopwatch import use_clock
 
             use_library(self.library)
+            use_clock(self.library)
             poison_new_arrays(self.library)
             with self.loading:
                 self.plugin = Plugin(self.path)
@@ -104,7 +105,6 @@ class Worker:
             is_verdict = call.duty == Duty.CHECK and isinstance(error, AssertionError)
             return Status.MISMATCH if is_verdict else status
         finally:
-            self.timed = report.get("timed") if call.duty == Duty.TIMED else None
             if "kernel" in report:
                 self.say("kernel", str(report["kernel"]))
         return Status.OK
@@ -116,15 +116,6 @@ class Worker:
             if not add(dtype.encode(), len(shape), (ctypes.c_int64 * len(shape))(*shape)):
                 why = f"{call.function} returned more tensors or axes than a case can have"
                 raise Refusal(Status.MISUSE, why)
-
-    def repeat(self, count: int) -> Status:
-        timed = self.timed
-        try:
-            for _ in range(count):
-                timed()
-        except Exception as error:
-            return self.refuse(error)
-        return Status.OK
 
     def refuse(self, error: Exception) -> Status:
         """The message stays the library's own, since a spec may expect the whole of it."""
@@ -158,6 +149,5 @@ def serve(library: ctypes.CDLL, loading: AbstractContextManager[None]) -> int:
     callbacks = [
         _callback(step, ctypes.c_char_p) for step in (worker.load, worker.start, worker.run)
     ]
-    callbacks.append(_callback(worker.repeat, ctypes.c_int64))
     addresses = [ctypes.cast(callback, ctypes.c_void_p) for callback in callbacks]
     return int(library.opspec_host_serve((ctypes.c_void_p * len(addresses))(*addresses)))

@@ -25,7 +25,6 @@ static inline int opspec_cuda_start(opspec_startup *startup) {
 }
 
 #define OPSPEC_CUDA_SHUFFLE emulator_shuffle
-#define OPSPEC_CUDA_TIMER NULL, NULL
 
 #else
 
@@ -87,31 +86,7 @@ static inline int opspec_cuda_start(opspec_startup *startup) {
     return OPSPEC_OK;
 }
 
-/* The start and the stop. The runtime keeps its errors for opspec_cuda_synchronise(). */
-static inline cudaEvent_t opspec_cuda_event(bool is_stop) {
-    static cudaEvent_t events[2];
-    if (!events[is_stop])
-        cudaEventCreate(&events[is_stop]);
-    return events[is_stop];
-}
-
-static inline void opspec_cuda_start_timer(void) {
-    cudaEventRecord(opspec_cuda_event(false), NULL);
-}
-
-static inline double opspec_cuda_stop_timer(void) {
-    cudaEvent_t stop = opspec_cuda_event(true);
-    float milliseconds = 0;
-    /* An event would not wait for a kernel on a non-blocking stream. */
-    bool is_timed =
-        cudaDeviceSynchronize() == cudaSuccess && cudaEventRecord(stop, NULL) == cudaSuccess &&
-        cudaEventSynchronize(stop) == cudaSuccess &&
-        cudaEventElapsedTime(&milliseconds, opspec_cuda_event(false), stop) == cudaSuccess;
-    return is_timed ? milliseconds / 1000.0 : -1;
-}
-
 #define OPSPEC_CUDA_SHUFFLE NULL
-#define OPSPEC_CUDA_TIMER opspec_cuda_start_timer, opspec_cuda_stop_timer
 
 #endif
 
@@ -143,10 +118,17 @@ static inline int opspec_cuda_synchronise(char *message) {
     return cudaDeviceSynchronize() == cudaSuccess ? OPSPEC_FAILED : OPSPEC_DEVICE_LOST;
 }
 
-OPSPEC_EXPORT __attribute__((weak)) const opspec_device opspec_default_device = {
-    OPSPEC_ABI,           sizeof(opspec_device),   opspec_cuda_start,
-    opspec_cuda_allocate, opspec_cuda_deallocate,  opspec_cuda_upload,
-    opspec_cuda_download, opspec_cuda_synchronise, OPSPEC_CUDA_SHUFFLE,
-    OPSPEC_CUDA_TIMER};
+OPSPEC_EXPORT __attribute__((weak))
+const opspec_device opspec_default_device = {OPSPEC_ABI,
+                                             sizeof(opspec_device),
+                                             opspec_cuda_start,
+                                             opspec_cuda_allocate,
+                                             opspec_cuda_deallocate,
+                                             opspec_cuda_upload,
+                                             opspec_cuda_download,
+                                             opspec_cuda_synchronise,
+                                             OPSPEC_CUDA_SHUFFLE,
+                                             NULL,
+                                             NULL};
 
 #endif
