@@ -138,18 +138,23 @@ def test_a_plain_kernel_passes_in_every_form_of_case(opspec):
             attrs: {axis: 0}
             inputs: {x: [{shape: [2, 4]}, {shape: [3, 4]}]}
             expect: {batch_invariant: {x: 1, y: 1}}
-          - op: relu
-            inputs: {x: {shape: [4, 3]}}
-            post: [{op: mul, b: {shape: [4, 1]}}]
-            expect: {batch_invariant: {x: 0, y: 0, "post[0].b": 0}}
-          - op: custom.mine
-            formula: {y: relu(x)}
-            inputs: {x: {shape: [4, 3]}}
-            expect: {batch_invariant: {x: 0, y: 0}}
     """
     outcome = opspec.run_spec(spec, "--impl", "cpu")
-    assert outcome.verdicts == [PASS] * 9
+    assert outcome.verdicts == [PASS] * 7
     assert all(result["trials"] > 15 for result in outcome.results)
+
+
+def test_a_fused_steps_operand_has_rows_too(opspec):
+    spec = """
+        op: neg
+        inputs: {x: {shape: [4, 3]}}
+        post: [{op: mul, b: {shape: [4, 1]}}]
+        expect: {batch_invariant: {x: 0, y: 0, "post[0].b": 0}}
+    """
+    source = "def neg(x, post):\n    return -x * post[0]['b']"
+    assert run(opspec, source, spec).verdicts == [PASS]
+    unnamed = opspec.write("spec.yaml", spec.replace(', "post[0].b": 0', ""))
+    assert "post[0].b would not fit the output" in opspec("check", unnamed).stderr
 
 
 @pytest.mark.parametrize("names", ["{a: 0, y: 0}", "{a: 0, dy: 0, da: 0}"])

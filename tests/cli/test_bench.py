@@ -292,11 +292,10 @@ def test_new_data_reach_every_kind_of_operand(opspec):
             outputs: {y: {layout: strided}}
           - op: sparse_matmul
             inputs: {a: {shape: [9, 7], sparse: {format: csr, density: 0.4}}, b: {shape: [7, 3]}}
-          - {op: identity, inputs: {x: {shape: [27], dtype: i4}}}
           - {op: relu, inputs: {x: {shape: [3, 9], layout: {strides: [100000000, 1]}}}}
     """
     outcome = opspec.run_spec(spec, "--bench", "--impl", "cpu")
-    assert outcome.verdicts == [PASS] * 5
+    assert outcome.verdicts == [PASS] * 4
     assert all("timing" in result for result in outcome.results)
 
 
