@@ -95,7 +95,7 @@ def test_the_batches_hold_the_cases_rows_and_their_cost_is_bounded(opspec, rows)
     seen = [json.loads(line) for line in (opspec.folder / "seen.txt").read_text().splitlines()]
     assert {0, rows - 1} <= {batch[0] for batch in seen if len(batch) == 1}
     assert {1, 2, 3, rows + 1, 2 * rows, 256} <= set(map(len, seen))
-    assert all(0 <= min(batch) and max(batch) < rows for batch in seen)
+    assert all(min(batch) >= 0 and max(batch) < rows for batch in seen)
     assert rows == 1 or any(len(x) == rows and all(np.arange(rows) != x) for x in seen)
     assert len(seen) <= 32
     assert sum(map(len, seen)) <= 9 * rows + 600

@@ -101,7 +101,13 @@ def test_a_fused_engine_recognises_every_graph(opspec):
     results = launch_basics(
         opspec, "cudnn", "--tag", "graph", *plugin, env={"LD_LIBRARY_PATH": path}
     )
-    assert {result["op"] for result in results} == {"layer_norm", "rms_norm", "attention", "paged_attention", "varlen_attention"}
+    assert {result["op"] for result in results} == {
+        "layer_norm",
+        "rms_norm",
+        "attention",
+        "paged_attention",
+        "varlen_attention",
+    }
     for result in results:
         graphs = 2 if result["params"]["direction"] == "backward" else 1
         assert result["kernel"].count(":engine") == graphs, result

@@ -12,8 +12,8 @@ import onnx
 import onnxruntime
 from families import Options
 from onnx import helper, numpy_helper
-from opspec_host.stopwatch import timed_part
 from onnxruntime.capi import onnxruntime_pybind11_state as native
+from opspec_host.stopwatch import timed_part
 
 Array = np.ndarray[Any, Any]
 Arrays = Mapping[str, Array]
