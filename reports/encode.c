@@ -90,8 +90,7 @@ static cJSON *timing(Text *scratch, const Timing *timed) {
     json_put(object, "runs", integer(timed->runs));
     json_put(object, "clock", string(scratch, timed->by_device ? "device" : "host"));
     json_put(object, "cache", string(scratch, timed->is_cold ? "cold" : "warm"));
-    if (timed->is_part)
-        json_put(object, "part", cJSON_CreateTrue());
+    json_put(object, "part", cJSON_CreateBool(timed->is_part));
     json_put(object, "minimum", real(timed->minimum));
     json_put(object, "median", real(timed->median));
     json_put(object, "spread", real(timed->spread));

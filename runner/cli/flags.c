@@ -179,7 +179,7 @@ static const char *set_verbosity(Given given, Verbosity verbosity) {
     X(bench, FLAGS_RUNNING, "bench", 0, NULL, turn_on(&flags->bench),                              \
       "time each kernel that passes, one case at a time")                                          \
     X(bench_cache, FLAGS_RUNNING, "bench-cache", 0, "warm|cold", read_bench_cache(given),          \
-      "--bench with such caches (default: cold on a GPU, else warm)")                              \
+      "time with such caches (default: cold on a GPU, else warm)")                                 \
     X(json, FLAGS_REPORTING, "json", 0, "FILE", set_path(&flags->json, given),                     \
       "write a JSON report; for any report, - is standard output")                                 \
     X(junit, FLAGS_REPORTING, "junit", 0, "FILE", set_path(&flags->junit, given),                  \

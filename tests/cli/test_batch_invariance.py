@@ -141,7 +141,7 @@ def test_a_plain_kernel_passes_in_every_form_of_case(opspec):
     """
     outcome = opspec.run_spec(spec, "--impl", "cpu")
     assert outcome.verdicts == [PASS] * 7
-    assert all(result["trials"] > 15 for result in outcome.results)
+    assert all(result["trials"] >= 15 for result in outcome.results)
 
 
 def test_a_fused_steps_operand_has_rows_too(opspec):

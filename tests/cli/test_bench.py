@@ -169,7 +169,7 @@ def test_a_trick_that_gives_right_answers_gets_the_time_of_its_work(opspec, tric
     outcome = bench_python(opspec, HONEST_TIMES[trick], PLAIN, "--bench-cache", "warm")
     assert outcome.verdicts == [PASS]
     assert outcome.result["timing"]["minimum"] >= SLEEP
-    assert "part" not in outcome.result["timing"]
+    assert outcome.result["timing"]["part"] is False
 
 
 # Each is right in the first two calls, which are all that a plain run makes.
@@ -234,6 +234,8 @@ def test_a_named_part_follows_the_set_up_for_its_data_and_is_marked(opspec):
         assert result["timing"]["minimum"] >= SLEEP
         assert result["timing"]["part"] is True
     assert outcome.stdout.count("x  part\n") == 3
+    assert opspec("merge", "report.json", "--json", "merged.json").code == 0
+    assert json.loads((opspec.folder / "merged.json").read_text())["results"][0]["timing"]["part"]
 
 
 def test_a_failure_on_timed_data_names_the_seed_that_gives_them(opspec):

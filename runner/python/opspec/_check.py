@@ -63,6 +63,7 @@ def check(
     precision: Mapping[str, Any] | None = None,
     tolerance: str | Mapping[str, Any] | None = None,
     finite: bool = False,
+    batch_invariant: Mapping[str, int | None] | None = None,
     seed: int = 0,
     timeout: float | None = None,
     **kwargs: Any,
@@ -81,6 +82,8 @@ def check(
         precision: Declares a kernel less or more exact than usual, as `{"operands": "tf32"}` does.
         tolerance: Replaces the measured allowance, as `{"rtol": 1e-3}` does. Only the examples run.
         finite: The kernel is meant for finite data only, so no run has NaN.
+        batch_invariant: The batch axis of each argument that has one, as `{"x": 0}`. Each row of
+            the results must then have the same bits alone, among others, and at another place.
         seed: Of the further runs' data.
         timeout: Seconds for one call of the kernel. The default is 60.
 
@@ -95,6 +98,8 @@ def check(
     try:
         options = {"precision": precision, "tolerance": tolerance, "timeout": timeout}
         settings = {key: _plain(value) for key, value in options.items()} | {"finite": finite}
+        if batch_invariant is not None:
+            settings["batch_axes"] = dict(batch_invariant)
         caller = sys._getframe(1).f_globals.get("__name__", "")
         _write(
             Path(files.name), sides[0].value, sides[1].value, examples, backward, settings, caller
@@ -154,6 +159,8 @@ def _write(
     cases = [{"name": "forward", "inputs": inputs, "outputs": outputs | in_place}]
     if backward:
         cases.append(_backward_case(inputs, outputs, facts))
+    if "batch_axes" in settings:
+        _add_batch_axes(settings.pop("batch_axes"), cases)
     spec = {"op": "custom.kernel", "baseline": "ref", **settings, "cases": cases}
     spec["attrs"] = examples.attrs
     if examples.card:
@@ -170,6 +177,18 @@ def _write(
         side["libraries"] = _libraries(side, backward)
         (folder / f"{name}.pickle").write_bytes(pack(side, (function, examples.arguments, state)))
         shutil.copyfile(_plugin.__file__, folder / f"{name}.py")
+
+
+def _add_batch_axes(given: dict[str, int | None], cases: list[dict[str, Any]]) -> None:
+    """Unless named, a result has the first axis that is given, and a changed input its own."""
+    for case in cases:
+        axes = {
+            name: given.get(output["write"]["inplace"])
+            if "write" in output
+            else next(iter(given.values()), None)
+            for name, output in case["outputs"].items()
+        }
+        case["expect"] = {"batch_invariant": axes | given}
 
 
 def _libraries(side: dict[str, Any], backward: bool) -> list[str]:
