@@ -1,5 +1,5 @@
 // The table that --bench prints before the summary. Its rows wait in memory, so that no failure
-// comes between them; each took a fifth of a second to measure.
+// comes between them; each took a while to measure.
 #include <stdlib.h>
 #include <string.h>
 

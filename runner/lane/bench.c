@@ -7,10 +7,13 @@
 #include "lane/call.h"
 
 enum { FEWEST_SAMPLES = 5, MOST_SAMPLES = 101 };
-static const double seconds_a_kernel = 0.2, least_seconds = 1e-9;
+static const double least_seconds = 1e-9;
+
+// For each kernel. Sampling goes on past the first while a median is in doubt by more than so much.
+static const double usual_seconds = 0.2, longest_seconds = 2, tolerable_doubt = 0.05;
 
 typedef struct Samples {
-    double seconds[MOST_SAMPLES];
+    double seconds[MOST_SAMPLES]; // in rising order
     int count;
     int misses;      // trials that gave none
     const char *why; // of the last miss
@@ -77,6 +80,29 @@ static uint64_t unforeseen_seed(void) {
     return getrandom(&seed, sizeof seed, 0) > 0 ? seed : (uint64_t)(clock_now() * 1e9);
 }
 
+static int compare_seconds(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double quantile(const Samples *samples, double share) {
+    double place = share * (samples->count - 1);
+    const double *below = &samples->seconds[(int)place];
+    return below[0] + (place - floor(place)) * (below[1] - below[0]);
+}
+
+static double spread_of(const Samples *samples) {
+    return (quantile(samples, 0.75) - quantile(samples, 0.25)) / quantile(samples, 0.5);
+}
+
+// A median's standard error is about the spread over the root of the count.
+static double seconds_allowed(const Bench *bench) {
+    for (const Samples *each = bench->samples; each < bench->samples + bench->count; each++)
+        if (each->count >= FEWEST_SAMPLES && spread_of(each) > tolerable_doubt * sqrt(each->count))
+            return longest_seconds * bench->count;
+    return usual_seconds * bench->count;
+}
+
 static void take_sample(JobState *job, ImplState *impl, bool has_new_data, Samples *samples) {
     if (impl->is_excused) {
         samples->misses++;
@@ -97,6 +123,7 @@ static void take_sample(JobState *job, ImplState *impl, bool has_new_data, Sampl
                        "give an input a random `fill`, or only a `shape`";
     } else {
         samples->seconds[samples->count++] = fmax(impl->run.reply.seconds, least_seconds);
+        qsort(samples->seconds, (size_t)samples->count, sizeof(double), compare_seconds);
         impl->result->timing.is_part |=
             impl->run.reply.is_timed_in_part && impl->implementation->plugin;
     }
@@ -107,7 +134,7 @@ static void take_samples(Bench *bench) {
     JobState *job = bench->job;
     ImplState **open = ARENA_NEW(job->arena, ImplState *, bench->count);
     for (double start = clock_now(); bench->seen_count < LENGTH(bench->seen);) {
-        bool has_time = clock_now() < start + seconds_a_kernel * bench->count;
+        bool has_time = clock_now() < start + seconds_allowed(bench);
         int count = 0;
         for (int i = 0; i < bench->count; i++) {
             const Samples *samples = &bench->samples[i];
@@ -138,29 +165,17 @@ static double bytes_moved(const Case *test_case) {
     return bytes;
 }
 
-static int compare_seconds(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static double quantile(const Samples *sorted, double share) {
-    double place = share * (sorted->count - 1);
-    const double *below = &sorted->seconds[(int)place];
-    return below[0] + (place - floor(place)) * (below[1] - below[0]);
-}
-
-static void summarise(const JobState *job, const ImplState *impl, Samples *samples) {
+static void summarise(const JobState *job, const ImplState *impl, const Samples *samples) {
     const Problem *problem = &job->test_case->problem;
     Timing *timing = &impl->result->timing;
     if (samples->count < FEWEST_SAMPLES) {
         timing->withheld = samples->why ? samples->why : "its inputs could not be made again";
         return;
     }
-    qsort(samples->seconds, (size_t)samples->count, sizeof(double), compare_seconds);
     timing->runs = samples->count;
     timing->minimum = samples->seconds[0];
     timing->median = quantile(samples, 0.5);
-    timing->spread = (quantile(samples, 0.75) - quantile(samples, 0.25)) / timing->median;
+    timing->spread = spread_of(samples);
     timing->bytes = bytes_moved(job->test_case);
     timing->operations = problem->op->operations ? problem->op->operations(problem) : 0;
     timing->is_cold = bench_is_cold(job, impl);
