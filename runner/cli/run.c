@@ -62,7 +62,7 @@ static Results with_standards(const Run *run, const Job *job, Result *results, A
         ImplFacts facts = {job->impls[i], result->version, result->isa};
         result->is_expected =
             result->reason == REASON_WEAK && writes_expectation(test_case, &facts);
-        result->is_empty = is_empty(test_case);
+        result->is_empty = is_empty(test_case) && !case_settings(test_case, &facts).expect.outputs;
         if (!result->is_empty || !run->picks_cases)
             result->function = function_to_check(test_case, &facts, arena);
     }

@@ -68,6 +68,7 @@ def test_the_manuals_example(opspec):
 def test_an_empty_axis(opspec):
     [case] = find(opspec, RELU, *kernel(opspec, start="if (!x->count) abort()"))
     assert sorted(case["inputs"]["x"]["shape"]) in ([0, 0], [0, 1])
+    assert opspec.run("found", *kernel(opspec)).code == 0
 
 
 def test_an_offset_past_2_to_the_32(opspec):

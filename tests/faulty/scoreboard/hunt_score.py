@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -19,9 +20,9 @@ def exit_code(command, spec, *flags, is_wrong, cwd):
     environment = {"OPSPEC_PYTHON": sys.executable, **os.environ, "HUNT_FAULT": str(int(is_wrong))}
     words = [score.BINARY, command, *flags, *plugins, "--max-memory", "1G", "-q"]
     done = subprocess.run(words, env=environment, cwd=cwd, capture_output=True, text=True)
-    if done.returncode not in (0, 1):
+    if done.returncode not in (0, 1) and "only on empty tensors" not in done.stdout:
         sys.exit(f"{spec.stem}: {done.stdout}{done.stderr}")
-    return done.returncode
+    return done.returncode % 3
 
 
 def hunt(spec, options, *, is_wrong):
@@ -46,9 +47,9 @@ def main():
     parser.add_argument("--seconds", type=float, default=60, help="of each hunt (default 60)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", choices=["wrong", "right"], help="just these kernels")
-    parser.add_argument("-k", default="", help="just the kernels whose name has this")
+    parser.add_argument("-k", default="", help="just the kernels whose name matches this")
     options = parser.parse_args()
-    specs = sorted(FOLDER.glob(f"*{options.k}*.yaml"))
+    specs = [spec for spec in sorted(FOLDER.glob("*.yaml")) if re.search(options.k, spec.stem)]
     found = blamed = 0
     for spec in specs if options.only != "right" else ():
         start = time.monotonic()
