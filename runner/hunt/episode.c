@@ -80,6 +80,8 @@ static Fate take_step(Episode *episode, Edit edit, unsigned traits) {
     ledger_count(hunt->ledger, fate, traits, edit_longest_axis(&edit));
     if (fate == FATE_FAILED)
         investigate(episode, result);
+    // A spec's `after` takes only cases that pass.
+    episode->step_count -= fate != FATE_PASSED && fate != FATE_WEAK;
     reading_close(&reading);
     arena_free(&arena);
     return fate;
@@ -125,8 +127,8 @@ static void wander(Episode *episode, double seconds) {
     double end = clock_now() + seconds;
     if (draw_chance(varier, 25) && ends_episode(take_step(episode, base, 0)))
         return;
-    while (episode->step_count < MOST_STEPS && !is_over(episode->hunt) &&
-           (episode->step_count < FEWEST_STEPS || clock_now() < end))
+    for (int i = 1;
+         i < MOST_STEPS && !is_over(episode->hunt) && (i < FEWEST_STEPS || clock_now() < end); i++)
         if (ends_episode(take_varied_step(episode, &base)))
             return;
 }
@@ -200,6 +202,7 @@ static bool begin(Episode *episode, int64_t number, double usual_timeout) {
     episode->note->spec[0] = '\0';
     workers_stop(&hunt->lane->workers, job.impls[0]);
     hunt->lane->config.timeout = usual_timeout;
+    hunt->lane->config.tries_inplace = false;
     double start = clock_now();
     const Result *result = lane_run(hunt->lane, &job, &episode->arena);
     double timeout = fmax(fmax(LEAST_TIMEOUT, hunt->seconds / 8), ceil(20 * (clock_now() - start)));
@@ -208,6 +211,8 @@ static bool begin(Episode *episode, int64_t number, double usual_timeout) {
         !origin_of(&episode->origin, hunt->plan, &job, result, &episode->arena))
         return false;
     workers_stop(&hunt->lane->workers, job.impls[0]);
+    hunt->lane->config.tries_inplace =
+        !(edit_traits(&episode->origin.edit) & 1 << TRAIT_WRITE_MODE);
     choose_threads(episode);
     return true;
 }

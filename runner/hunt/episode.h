@@ -13,7 +13,7 @@ typedef struct Episode {
     Varier varier;
     Arena arena;
 
-    Edit steps[MOST_STEPS]; // those that have run; after a failure, the last is the one that failed
+    Edit steps[MOST_STEPS]; // those that have passed, and then the one that is running
     int step_count;
 } Episode;
 

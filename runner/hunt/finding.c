@@ -18,6 +18,7 @@ typedef struct Inquiry {
     Episode *episode;
     Finding *finding;
     double deadline;
+    bool varies; // from one run of the same spec to the next
 } Inquiry;
 
 const char *finding_stem(const Repro *repro, Reason reason, Arena *arena) {
@@ -103,12 +104,18 @@ static void save(Inquiry *inquiry, const char *remark) {
     text_free(&spec);
 }
 
+// A race may fail every time here and still pass elsewhere, but it seldom fails in the same words.
 static bool fails_every_time(Inquiry *inquiry) {
     Shrinker *shrinker = &inquiry->shrinker;
     int count = shrinker->failure.reason == REASON_TIMEOUT ? 0 : CONFIRMATIONS;
-    for (int i = 0; i < count && !inquiry->episode->hunt->ledger->is_over; i++)
+    const char *first = NULL;
+    for (int i = 0; i < count && !inquiry->episode->hunt->ledger->is_over; i++) {
         if (!shrinker_confirm(shrinker))
             return false;
+        const char *words = shrinker->failure.message;
+        first = first ? first : arena_string(&inquiry->episode->arena, words);
+        inquiry->varies |= strncmp(first, words, strcspn(words, "\n")) != 0;
+    }
     return true;
 }
 
@@ -137,9 +144,10 @@ static void shrink_and_save(Inquiry *inquiry) {
     Edit best = shrinker_edit(shrinker);
     if (!ledger_revise(inquiry->episode->hunt->ledger, inquiry->finding, edit_traits(&best)))
         return;
-    shrinker->best.seed_count = is_steady ? 1 : SEEDS_OF_A_RACE;
-    save(inquiry, is_steady ? "" : "\nit comes and goes, so the spec tries many seeds");
-    if (is_steady)
+    bool may_be_race = !is_steady || inquiry->varies || has_several_threads(&best.repro);
+    shrinker->best.seed_count = may_be_race ? SEEDS_OF_A_RACE : 1;
+    save(inquiry, may_be_race ? "\nit may be a race, so the spec tries many seeds" : "");
+    if (!may_be_race)
         write_values(inquiry);
 }
 

@@ -238,9 +238,7 @@ bool vary_write_mode(Varier *varier, Edit *edit) {
     ReproTensor *written = &repro->tensors[output];
     if (written->write_add || written->shares != NOT_SHARED)
         return false;
-    // A script that fills `out` has not said that `out` may be one of its inputs.
-    if (draw_chance(varier, 30) ||
-        (repro->implementation->is_script && repro->implementation->plugin))
+    if (draw_chance(varier, 30))
         written->write_add = true;
     else
         written->shares = usual_place(repro);

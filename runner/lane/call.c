@@ -68,6 +68,8 @@ Request make_request(const JobState *job, const ImplState *impl, const Call *cal
     if (impl->implementation->is_script)
         signature = signature_of(call, job->trial_arena);
     signature.duty = duty;
+    signature.tries_inplace =
+        job->lane->config.tries_inplace && impl != job->baseline && impl->implementation->plugin;
     const Precision *declared = &impl->settings.precision;
     return (Request){
         .op = operator_kernel_name(problem->op),

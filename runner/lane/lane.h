@@ -44,6 +44,7 @@ typedef struct LaneConfig {
     // The cases are generated. So a kernel gets only those that the baseline takes, and one that
     // refuses a case on purpose has declined it.
     bool is_exploring;
+    bool tries_inplace; // as in Signature
 
     // The words of a `rerun` before and after the result's id, quoted for a shell.
     const char *rerun_command, *rerun_flags;

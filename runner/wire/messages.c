@@ -51,6 +51,7 @@ static void code_signature(Codec codec, Signature *signature) {
                         &signature->flags,  &signature->changed, &signature->optional,
                         &signature->retyped};
     CODE(codec, signature->duty);
+    code_flag(codec, &signature->tries_inplace);
     for (size_t i = 0; i < LENGTH(lists); i++)
         code_strings(codec, lists[i]);
 }

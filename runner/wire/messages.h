@@ -70,6 +70,7 @@ typedef struct Signature {
     Strings changed;       // attributes that the case gives another value than their default
     Strings optional;      // outputs that exist only when a case names them
     Strings retyped;       // outputs to which the case gives another type than the operator would
+    bool tries_inplace;    // the spec did not ask for that, so the function must say that it copes
 } Signature;
 
 // The data of each operand for which operand_is_sent() holds follow it, in order.

@@ -172,6 +172,7 @@ void call_to_json(const opspec_call *call, const Request *request, Text *json) {
     add_strings(&signature->changed, json);
     add_strings(&signature->optional, json);
     add_strings(&signature->retyped, json);
+    text_add(json, signature->tries_inplace ? ",true" : ",false");
     add_rounding(request, json);
     text_add(json, "]");
 }

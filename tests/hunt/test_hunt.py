@@ -82,6 +82,22 @@ def test_a_call_in_place(opspec):
     assert case["expect"]["outputs"]["y"] == [max(case["inputs"]["x"]["values"][0], 0)]
 
 
+@pytest.mark.parametrize("names", ["out", "out, write"])
+def test_a_python_function_is_called_in_place_only_if_it_names_write(opspec, names):
+    source = f"""
+        def relu(x, {names}):
+            if "add" in {{locals().get("write")}}:
+                raise NotImplementedError
+            out[...] = 0
+            out += x.clip(0)
+    """
+    flags = ("--plugin", opspec.write("mine.py", source))
+    if "write" in names:
+        assert find(opspec, RELU, *flags)[0]["outputs"]["y"]["write"] == {"inplace": "x"}
+    else:
+        assert hunt(opspec, RELU, *flags, "--for", 3).code == 0
+
+
 def test_several_threads(opspec):
     [case] = find(opspec, RELU, *kernel(opspec, "threads == 7 && x->count != 51"))
     assert case["options"] == {"threads": 7}
@@ -90,6 +106,14 @@ def test_several_threads(opspec):
 def test_an_earlier_call(opspec):
     first, last = find(opspec, RELU, *kernel(opspec, "x->count > first_count"))
     assert last["after"] == [first["name"]]
+
+
+def test_several_earlier_calls_among_declined_ones(opspec):
+    start = """static int64_t sizes, last;
+        if (x->count % 2 == 0) return opspec_unsupported(call, "even");
+        sizes += x->count != last; last = x->count""".replace("\n", "")
+    documents = find(opspec, RELU, *kernel(opspec, "sizes > 4", start))
+    assert len(documents[-1]["after"]) == 4
 
 
 def test_a_failure_that_comes_and_goes_gets_many_seeds(opspec):

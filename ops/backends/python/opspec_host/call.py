@@ -70,6 +70,7 @@ class Call(NamedTuple):
     changed_attrs: list[str]
     optional_outputs: list[str]
     retyped_outputs: list[str]
+    tries_inplace: bool
 
     rounding: Rounding
 

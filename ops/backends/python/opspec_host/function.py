@@ -200,6 +200,9 @@ class Function:
             if output.write_add and not is_added_for_it and not extras >= {"out", "write"}:
                 missing = "write" if "out" in extras else "out"
                 raise self.lacks(missing, f"{output.name} is to be added to")
+            is_tried = call.tries_inplace and call.write_of(output) == "inplace"
+            if is_tried and extras & {"out", "write"} == {"out"}:
+                raise self.lacks("write", f"{output.name} is to be written in place")
             if output.name in call.optional_outputs and extras & {"out", "outputs"} == {"out"}:
                 raise self.lacks("outputs", f"the case wants {output.name}")
 
