@@ -11,7 +11,7 @@ def paged_attention(
     q: Floats, k_cache: Floats, v_cache: Floats, page_table: Indices, kv_lengths: Indices
 ) -> Floats:
     _, page_size, kv_heads, head_size = k_cache.shape
-    y = np.zeros_like(q)
+    y = np.zeros((*q.shape[:2], v_cache.shape[3]), q.dtype)
     for b, length in enumerate(kv_lengths):
         if length == 0:
             continue
@@ -22,5 +22,5 @@ def paged_attention(
         scores = queries @ keys.transpose(1, 2, 0) / head_size**0.5
         weights = np.exp(scores - scores.max(-1, keepdims=True))
         weights /= weights.sum(-1, keepdims=True)
-        y[b] = (weights @ values.transpose(1, 0, 2)).reshape(-1, head_size)
+        y[b] = (weights @ values.transpose(1, 0, 2)).reshape(y[b].shape)
     return y

@@ -1,4 +1,5 @@
 op: paged_attention
+implementations: []
 matrix: {dtype: [f32, f16, bf16]}
 dtype: $dtype
 inputs:

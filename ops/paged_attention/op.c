@@ -86,7 +86,7 @@ static double operations(const Problem *problem) {
 
 #define QUERIES "q", "[queries, heads, head size], one sequence after another", DTYPES_FLOAT
 #define INDICES OPSPEC_I32 | OPSPEC_I64, OPSPEC_I32
-#define CACHED DTYPES_FLOAT | OPSPEC_F8E4M3FN | OPSPEC_F8E5M2
+#define CACHED (DTYPES_FLOAT | OPSPEC_F8E4M3FN | OPSPEC_F8E5M2)
 #define CACHE_SCALE OPSPEC_F32 | OPSPEC_F64, OPSPEC_F32, .optional = true, .nonzero = true
 
 static const PortDecl paged_inputs[] = {
