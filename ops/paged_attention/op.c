@@ -73,17 +73,6 @@ static bool infer_varlen(Inference *call) {
            infer_offsets(call, in[VARLEN_KV_OFFSETS], count, in[IN_K]);
 }
 
-// As attention counts them: the two matrix products, over all of a sequence's keys.
-static double operations(const Problem *problem) {
-    Batch batch = batch_of(problem);
-    double scores = 0;
-    for (int64_t i = 0; i < batch.count; i++) {
-        Sequence sequence = batch_sequence(&batch, i);
-        scores += (double)batch.q.heads * (double)sequence.queries * (double)sequence.keys;
-    }
-    return (problem->backward ? 4 : 2) * scores * (double)(batch.q.size + batch.cache[1].size);
-}
-
 #define QUERIES "q", "[queries, heads, head size], one sequence after another", DTYPES_FLOAT
 #define INDICES OPSPEC_I32 | OPSPEC_I64, OPSPEC_I32
 #define CACHED (DTYPES_FLOAT | OPSPEC_F8E4M3FN | OPSPEC_F8E5M2)
@@ -139,8 +128,8 @@ static const AttrDecl attrs[] = {
 
 #define SHARED                                                                                     \
     .outputs = outputs, .may_lose_nan = true, .exposes_last_first = true, .expose = batch_expose,  \
-    .row_kinds = batch_row_kinds, .refuse_data = batch_refuse, .operations = operations,           \
-    .scratch = batch_scratch, .forward = batch_reference
+    .row_kinds = batch_row_kinds, .refuse_data = batch_refuse, .scratch = batch_scratch,           \
+    .forward = batch_reference
 
 static const Operator operators[] = {
     {

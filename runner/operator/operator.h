@@ -120,7 +120,7 @@ struct Operator {
     const char *(*refuse_data)(const Problem *problem, Arena *arena);
 
     // Optional, where arithmetic and not memory bounds its speed: the multiplications and additions
-    // of the plain algorithm, in the problem's direction.
+    // of the plain algorithm, in the problem's direction. It may not read the tensors' data.
     double (*operations)(const Problem *problem);
 
     // Optional, if the reference's scratch memory grows with the case: about the most bytes of it,
