@@ -46,9 +46,9 @@ cases:
   - name: networks
     matrix:
       layer:
-        - {name: granite-1b-up, a: [512, 1024], b: [32, 1024, 512], offsets: [33]}
-        - {name: deepseek-v2-lite-down-8-experts, a: [192, 1408], b: [8, 1408, 2048], offsets: [9]}
+        - {name: granite-1b-up, a: [512, 1024], b: [32, 1024, 512], offsets: [33], dtype: bf16}
+        - {name: deepseek-v2-lite-down-8-experts, a: [192, 1408], b: [8, 1408, 2048], offsets: [9], dtype: f32}
       direction: [forward, backward]
-    dtype: bf16
+    dtype: $layer.dtype
     direction: $direction
     inputs: {a: {shape: $layer.a}, b: {shape: $layer.b}, offsets: {shape: $layer.offsets}}

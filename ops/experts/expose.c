@@ -107,7 +107,7 @@ static double draw_weight(double value, uint64_t dice, const void *context) {
     return 0.125 + 0x1p-54 * (double)(dice >> 11);
 }
 
-// A token's experts differ. One gets no token, if the others are enough, and three tokens in four
+// A token's experts differ, if there are enough. One gets no token, and three tokens in four
 // take the last.
 static void draw_experts(Tensor *experts, uint64_t key, int64_t known) {
     int64_t k = experts->shape.sizes[1], used = known > MAX(k, 2) ? known - 1 : known;
@@ -116,7 +116,7 @@ static void draw_experts(Tensor *experts, uint64_t key, int64_t known) {
         uint64_t order = fill_random_bits(key, (uint64_t)token);
         bool needs_last = token % 4 != 1;
         for (int64_t i = 0; i < k; i++) {
-            int64_t expert = shuffled(order, i, used);
+            int64_t expert = shuffled(order, i % used, used);
             expert += expert >= unused;
             needs_last &= expert != known - 1;
             tensor_set(experts, token * k + i, (double)expert);

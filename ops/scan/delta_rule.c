@@ -132,6 +132,15 @@ static void keep_state(Head *h) {
     }
 }
 
+// A narrow state loses the most where it is rounded at every step, and read after that.
+static void take_rounded_step(Head *h) {
+    take_steps(h);
+    keep_state(h);
+    clear(h->y, h->values);
+    for (int64_t i = 0; i < h->keys; i++)
+        add_scaled(h->y, h->q[i], h->state + i * h->values, h->values);
+}
+
 static void take_chunk(Reference *reference, Head *h) {
     int64_t n = h->steps, keys = h->keys, values = h->values;
     double from_start[CHUNK];
@@ -234,7 +243,6 @@ static void scan_heads(Reference *reference, Part part, const void *context) {
         load_rows(reference, DELTA_G, head, first, length, g);
         running_sizes(g, length, g_sizes);
         errors_in_exponents(&h.errors, 1, g_sizes, g, length);
-        // A narrow state loses the most where it is rounded at every step.
         int64_t chunk = h.errors.kept && problem->run % 2 ? 1 : CHUNK;
         for (int64_t done = 0; done < length; done += chunk) {
             h.steps = MIN(length - done, chunk);
@@ -242,7 +250,9 @@ static void scan_heads(Reference *reference, Part part, const void *context) {
             if (reference_expired(reference, h.steps * size))
                 return;
             load_chunk(reference, head, first + done, &h);
-            if (problem->run)
+            if (chunk == 1)
+                take_rounded_step(&h);
+            else if (problem->run)
                 take_chunk(reference, &h);
             else
                 take_steps(&h);

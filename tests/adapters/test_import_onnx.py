@@ -13,7 +13,7 @@ from onnx import helper, numpy_helper
 SHIPPED = Path(onnx.__file__).parent / "backend/test/data"
 PYTHON = {"OPSPEC_PYTHON": sys.executable}
 
-FEWEST_NODE_TESTS = 735  # of onnx 1.21
+FEWEST_NODE_TESTS = 767  # of onnx 1.21
 
 
 def import_onnx(opspec, source):
