@@ -168,8 +168,8 @@ static void describe_groups(Task *task) {
     const opspec_tensor *x = input(task, X);
     const opspec_attr *groups = opspec_find(task->call->attrs, "num_groups");
     onednn_require(task, x->rank >= 2 && x->rank <= 5, "it takes 2 to 5 axes");
-    run(task,
-        (Norm){0, groups ? groups->ints[0] : MAX(x->shape[1], 1), group_forward, group_backward},
+    onednn_require(task, x->shape[1] > 0, "it needs a channel for each group");
+    run(task, (Norm){0, groups ? groups->ints[0] : x->shape[1], group_forward, group_backward},
         NULL);
 }
 

@@ -190,10 +190,11 @@ static void attach(Task *task, dnnl_memory_t memory, const opspec_tensor *tensor
 #endif
 }
 
-static bool is_in_place(const opspec_call *call) {
+// Whether an output shares the memory of an input from slot `first` on.
+static bool is_in_place(const opspec_call *call, int first) {
     for (int out = 0; out < call->out_count; out++) {
         const void *data = call->out[out] ? call->out[out]->data : NULL;
-        for (int i = 0; data && i < call->in_count + call->dy_count; i++) {
+        for (int i = first; data && i < call->in_count + call->dy_count; i++) {
             const opspec_tensor *read =
                 i < call->in_count ? call->in[i] : call->dy[i - call->in_count];
             if (read && read->data == data)
@@ -203,22 +204,23 @@ static bool is_in_place(const opspec_call *call) {
     return false;
 }
 
-// These read elements other than the one that they write. The library forbids it, but does not
-// check.
-static bool needs_own_output(const Stage *stage) {
+// Most of these read elements other than the one that they write, and a sum may overwrite only its
+// first term. The library forbids it, but does not check.
+static bool needs_own_output(const opspec_call *call, const Stage *stage) {
     const_dnnl_primitive_desc_t pd = NULL;
     dnnl_primitive_kind_t kind = dnnl_undefined_primitive;
     if (stage->primitive &&
         dnnl_primitive_get_primitive_desc(stage->primitive, &pd) == dnnl_success)
         dnnl_primitive_desc_query(pd, dnnl_query_primitive_kind, 0, &kind);
     return kind == dnnl_matmul || kind == dnnl_convolution || kind == dnnl_deconvolution ||
-           kind == dnnl_pooling || kind == dnnl_resampling || kind == dnnl_lrn;
+           kind == dnnl_pooling || kind == dnnl_resampling || kind == dnnl_lrn ||
+           (kind == dnnl_sum && is_in_place(call, 1));
 }
 
 int onednn_run(opspec_call *call) {
     Task *task = call->state;
-    for (const Stage *stage = is_in_place(call) ? task->first : NULL; stage; stage = stage->next)
-        if (needs_own_output(stage))
+    for (const Stage *stage = is_in_place(call, 0) ? task->first : NULL; stage; stage = stage->next)
+        if (needs_own_output(call, stage))
             return opspec_unsupported(call, "oneDNN cannot do this in place");
     for (int i = 0; i < task->binding_count; i++)
         if (task->bindings[i].tensor)

@@ -1,0 +1,47 @@
+"""An adapter declines what its library does not take, and still runs the case next to it."""
+
+import sys
+
+import pytest
+
+# A case is tagged `takes` or `declines`.
+LIMITS = {
+    "onednn": """
+        cases:
+          - name: sum-over-the-first-term
+            tags: [takes]
+            op: sum
+            inputs: &terms {x: [{shape: [5]}, {shape: [5]}, {shape: [5]}]}
+            outputs: {y: {write: inplace}}
+          - name: sum-over-a-later-term
+            tags: [declines]
+            op: sum
+            inputs: *terms
+            outputs: {y: {write: {inplace: "x[2]"}}}
+          - name: sum-over-a-term-that-comes-twice
+            tags: [declines]
+            op: sum
+            inputs: {x: [{shape: [5]}, {shape: [5]}, {same_as: "x[0]"}]}
+            outputs: {y: {write: inplace}}
+          - name: groups-of-no-channels
+            tags: [declines]
+            op: group_norm
+            inputs: {x: {shape: [1, 0, 3]}, scale: {shape: [0]}}
+            attrs: {num_groups: 1}
+          - name: instances-of-no-channels
+            tags: [declines]
+            op: instance_norm
+            inputs: {x: {shape: [1, 0, 3]}, scale: {shape: [0]}}
+    """,
+}
+VERDICTS = {"takes": ("pass", None), "declines": ("skip", "unsupported")}
+
+
+@pytest.mark.parametrize("name", LIMITS)
+def test_an_adapter_states_its_librarys_limits(opspec, name):
+    arguments = ["--impl", name, "-j", 1]
+    outcome = opspec.run_spec(LIMITS[name], *arguments, env={"OPSPEC_PYTHON": sys.executable})
+    if name == "onednn" and outcome.verdicts[0] == ("skip", "unavailable"):
+        pytest.skip("this build has no oneDNN")
+    for result, verdict in zip(outcome.results, outcome.verdicts, strict=True):
+        assert verdict == VERDICTS[result["tags"][0]], result
