@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/process.h"
 #include "cli/lanes.h"
 #include "cli/run.h"
 
@@ -50,6 +51,12 @@ static void report_findings(Reporting *reporting, const Hunt *hunt, double secon
         diagnose(&session->diagnostics, COMMAND_LINE,
                  "the hunt found a fault, but cannot write it into %s: %s", hunt->folder,
                  strerror(ledger->save_error));
+    if (ledger->lost_status) {
+        Text why = {0};
+        text_add(&why, "a process of the hunt ");
+        describe_exit(ledger->lost_status, &why);
+        reporting->summary.lapse = text_finish(&why, &session->arena);
+    }
     if (!ledger->fates[FATE_PASSED] && !ledger->fates[FATE_FAILED] && !reporting->summary.lapse)
         reporting->summary.lapse = "the hunt judged no generated case";
     if (session->flags.verbosity == VERBOSITY_QUIET)

@@ -82,6 +82,7 @@ static Fate take_step(Episode *episode, Edit edit, unsigned traits) {
         investigate(episode, result);
     // A spec's `after` takes only cases that pass.
     episode->step_count -= fate != FATE_PASSED && fate != FATE_WEAK;
+    episode->note->spec[0] = '\0';
     reading_close(&reading);
     arena_free(&arena);
     return fate;
@@ -199,7 +200,6 @@ static bool begin(Episode *episode, int64_t number, double usual_timeout) {
     Job job;
     if (!pick_job(episode, number, &job))
         return false;
-    episode->note->spec[0] = '\0';
     workers_stop(&hunt->lane->workers, job.impls[0]);
     hunt->lane->config.timeout = usual_timeout;
     hunt->lane->config.tries_inplace = false;

@@ -26,15 +26,14 @@ static pid_t start_lane(Hunt *hunt, int number) {
     config->seed_count = 1;
     LaneNote *note = &hunt->ledger->notes[number];
     run_episodes(hunt, note);
-    note->implementation = NULL;
+    note->is_done = true;
     end_group();
 }
 
 // Only opspec's own code runs in a lane, so this is no fault of the kernel's. It is still a case
 // that could not be judged.
 static void save_fatal_case(Hunt *hunt, const LaneNote *note, int status) {
-    Finding *finding =
-        note->spec[0] ? ledger_claim(hunt->ledger, (Symptom){fill_key(0, note->stem)}) : NULL;
+    Finding *finding = ledger_claim(hunt->ledger, (Symptom){fill_key(0, note->stem)});
     if (!finding)
         return;
     Text text = {0};
@@ -58,8 +57,12 @@ static pid_t tend_lane(Hunt *hunt, int number, pid_t process, bool must_end) {
         return process;
     kill(-process, SIGKILL);
     const LaneNote *note = &hunt->ledger->notes[number];
-    if (must_end || !note->implementation)
+    if (must_end || note->is_done)
         return 0;
+    if (!note->spec[0]) {
+        hunt->ledger->lost_status = status;
+        return 0;
+    }
     save_fatal_case(hunt, note, status);
     parallel_reclaim_cores();
     return MAX(start_lane(hunt, number), 0);

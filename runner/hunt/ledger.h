@@ -56,6 +56,7 @@ enum { MOST_FINDINGS = 500, LONGEST_SPEC = 1 << 16 };
 
 // What a lane is running, in case it dies of it.
 typedef struct LaneNote {
+    bool is_done;
     const Implementation *implementation;
     char stem[256], spec[LONGEST_SPEC];
 } LaneNote;
@@ -67,6 +68,7 @@ typedef struct Ledger {
     _Atomic int64_t judged_with[TRAIT_COUNT];
     _Atomic int64_t longest_axis; // of those judged
     _Atomic int save_error;       // an errno, if a spec could not be written
+    int lost_status;              // of a lane that died outside any generated case, or 0
 
     atomic_flag lock;
     _Atomic int finding_count;

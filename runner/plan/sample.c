@@ -2,6 +2,9 @@
 
 #include "base/shuffle.h"
 
+// Specs rely on a sample staying the same, so this must never change.
+enum { ROUNDS = 4 };
+
 bool sample_draw(Store *store, const Template *template, int64_t *budget, int64_t **numbers,
                  int64_t *count) {
     const Matrix *matrix = &template->matrix;
@@ -12,7 +15,7 @@ bool sample_draw(Store *store, const Template *template, int64_t *budget, int64_
     for (int64_t i = 0; i < matrix->size && *count < template->sample; i++) {
         if (--*budget < 0)
             return false;
-        int64_t number = shuffled(0, i, matrix->size);
+        int64_t number = shuffled_in_rounds(ROUNDS, 0, i, matrix->size);
         combination_seek(&combination, number);
         if (template_keeps(template, store, &combination))
             *ARENA_PUSH(&store->arena, *numbers, *count) = number;

@@ -39,6 +39,11 @@ def test_distinct_numbers_cover_their_range(opspec):
     assert set(np.array(tensors).flat) == set(range(-1, 10))
 
 
+def test_a_short_row_seldom_keeps_its_order(opspec):
+    rows = drawn(opspec, [20000, 7], "{distinct: [0, 6], within: row}", seeds=1)[0]
+    assert (rows == np.arange(7)).all(1).sum() < 15  # 4 are expected
+
+
 def test_distinct_within_rows(opspec):
     rows = np.concatenate(drawn(opspec, [50, 2], "{distinct: [0, 3], within: row}"))
     assert {tuple(row) for row in rows} == {(a, b) for a in range(4) for b in range(4) if a != b}
@@ -62,10 +67,10 @@ def test_lengths_hold_their_edges(opspec):
 @pytest.mark.parametrize(
     ("fill", "stored"),
     [
-        ("permutation", [5, 3, 4, 2, 1, 0]),
-        ("{distinct: [10, 99]}", [50, 65, 49, 46, 90, 35]),
-        ("{offsets: 50}", [0, 0, 18, 30, 49, 50]),
-        ("{lengths: 50, least: 1}", [6, 36, 1, 2, 50, 3]),
+        ("permutation", [3, 4, 5, 0, 1, 2]),
+        ("{distinct: [10, 99]}", [26, 91, 82, 59, 45, 11]),
+        ("{offsets: 50}", [0, 2, 25, 49, 49, 50]),
+        ("{lengths: 50, least: 1}", [6, 50, 2, 27, 49, 1]),
     ],
 )
 def test_a_seed_keeps_its_data(opspec, fill, stored):

@@ -49,12 +49,12 @@ TEST(the_shuffle_is_a_permutation) {
     for (int64_t size = 1; size <= 300; size++) {
         bool is_seen[300] = {0};
         for (int64_t i = 0; i < size; i++) {
-            int64_t number = shuffled(0, i, size);
+            int64_t number = shuffled_in_rounds(4, 0, i, size);
             assert_true(number >= 0 && number < size && !is_seen[number]);
             is_seen[number] = true;
         }
     }
-    assert_true(shuffled(0, 0, INT64_MAX) >= 0);
+    assert_true(shuffled_in_rounds(4, 0, 0, INT64_MAX) >= 0);
 }
 
 // With 10,000 draws a count is 1,000 give or take 30, so 150 is five standard deviations.
@@ -62,8 +62,8 @@ TEST(a_sample_spreads_over_the_first_and_the_last_axis) {
     const int64_t size = 1000000000000;
     int first[10] = {0}, last[10] = {0};
     for (int64_t i = 0; i < 10000; i++) {
-        first[shuffled(0, i, size) / (size / 10)]++;
-        last[shuffled(0, i, size) % 10]++;
+        first[shuffled_in_rounds(4, 0, i, size) / (size / 10)]++;
+        last[shuffled_in_rounds(4, 0, i, size) % 10]++;
     }
     for (int i = 0; i < 10; i++) {
         assert_in_range(first[i], 850, 1150);
