@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from opspec._check import Failure, NotChecked, check, fixed, scratch
+    from opspec._check import Failure, NotChecked, check, fixed, hunt, scratch
 
-__all__ = ["Failure", "NotChecked", "check", "fixed", "scratch"]
+__all__ = ["Failure", "NotChecked", "check", "fixed", "hunt", "scratch"]
 
 
 def __getattr__(name: str) -> Any:

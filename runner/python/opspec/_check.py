@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,7 +17,7 @@ from opspec._binary import binary
 from opspec._errors import Failure as Failure
 from opspec._errors import NotChecked as NotChecked
 from opspec._errors import observers as observers
-from opspec._examples import Examples, dtype_of, is_float, mark
+from opspec._examples import Examples, Marked, dtype_of, is_float, mark
 from opspec._pickling import packer
 from opspec._reference import try_reference
 from opspec._server import environment
@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 Report = dict[str, Any]
 
-_COMMAND = ["run", "spec.yaml", "--plugin", "kernel.py", "--plugin", "ref.py"]
+_FILES = ["spec.yaml", "--plugin", "kernel.py", "--plugin", "ref.py"]
 
 # The runner speaks of specs and plug-ins.
 _REWORDINGS = {
@@ -92,23 +92,71 @@ def check(
         NotChecked: Nothing could be checked.
     """
     __tracebackhide__ = True  # for pytest
-    sides = mark(kernel), mark(reference)
+    settings = {
+        "precision": precision,
+        "tolerance": tolerance,
+        "timeout": timeout,
+        "finite": finite,
+    }
+    if batch_invariant is not None:
+        settings["batch_axes"] = batch_invariant
+    _judge((mark(kernel), mark(reference)), args, kwargs, backward, settings, seed)
+
+
+def hunt(
+    kernel: Callable[..., Any],
+    reference: Callable[..., Any],
+    /,
+    *args: Any,
+    seconds: float = 60,
+    backward: bool = False,
+    precision: Mapping[str, Any] | None = None,
+    tolerance: str | Mapping[str, Any] | None = None,
+    finite: bool = False,
+    seed: int = 0,
+    timeout: float | None = None,
+    **kwargs: Any,
+) -> None:
+    """As `check`, and then tries other sizes, layouts and sequences of calls for so many seconds.
+
+    It stops at the first fault. Sizes that are equal in the examples stay equal, and a module keeps
+    its parameters. A kernel may decline a case with an `assert` or a `raise` of its own.
+    """
+    __tracebackhide__ = True
+    settings = {
+        "precision": precision,
+        "tolerance": tolerance,
+        "timeout": timeout,
+        "finite": finite,
+    }
+    sides = mark(fixed(kernel)), mark(fixed(reference))
+    _judge(sides, args, kwargs, backward, settings, seed, seconds)
+
+
+def _judge(
+    sides: tuple[Marked, Marked],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    backward: bool,
+    settings: dict[str, Any],
+    seed: int,
+    seconds: float | None = None,
+) -> None:
+    """With `seconds`, it hunts."""
+    __tracebackhide__ = True
     examples = Examples(*sides, args, kwargs)
     files = tempfile.TemporaryDirectory(prefix="opspec-")
     try:
-        options = {"precision": precision, "tolerance": tolerance, "timeout": timeout}
-        settings = {key: _plain(value) for key, value in options.items()} | {"finite": finite}
-        if batch_invariant is not None:
-            settings["batch_axes"] = dict(batch_invariant)
-        caller = sys._getframe(1).f_globals.get("__name__", "")
-        _write(
-            Path(files.name), sides[0].value, sides[1].value, examples, backward, settings, caller
-        )
-        report = _run(files.name, seed)
+        caller = sys._getframe(2).f_globals.get("__name__", "")
+        kernel, reference = (side.value for side in sides)
+        _write(Path(files.name), kernel, reference, examples, backward, _plain(settings), caller)
+        report = _run(files.name, seed) if seconds is None else _hunt(files.name, seed, seconds)
     except BaseException:
         files.cleanup()
         raise
     error = _verdict(report["results"])
+    if not error and report.get("lapse"):
+        error = NotChecked(report["lapse"])
     failure = error if isinstance(error, Failure) else None
     if failure:
         failure._files = files
@@ -220,9 +268,28 @@ def _backward_case(
     }
 
 
-def _run(folder: str, seed: int) -> Report:
-    spec_and_plugins = [os.path.join(folder, w) if "." in w else w for w in _COMMAND]
-    command = [str(binary()), *spec_and_plugins, "-j", "1", "--seed", str(seed), "--json", "-"]
+def _hunt(folder: str, seed: int, seconds: float) -> Report:
+    """The reference gives the shapes of the results, and each failure gets its case's inputs."""
+    path, found = Path(folder, "spec.yaml"), Path(folder, "found")
+    spec = json.loads(path.read_text())
+    for case in spec["cases"]:
+        for output in case["outputs"].values():
+            output.pop("shape", None)
+    path.write_text(json.dumps(spec, indent=1))
+    report = _run(folder, seed, ["hunt", "--for", str(seconds), "--fail-fast", "-o", str(found)])
+    for result in report["results"]:
+        written = found / Path(result["spec"]).name
+        if written.exists():
+            text = re.sub(r", (values: \[|fill: \{cycle: \[)[^]]*\]\}?", "", written.read_text())
+            kept = re.findall(r"^(?:name|inputs|attrs|after|  \w+):.*", text, re.MULTILINE)
+            result["case"] = "backward" if "direction: backward" in text else "forward"
+            result["message"] += "\n".join([f"\nfound/{written.name} has the case:", *kept])
+    return report
+
+
+def _run(folder: str, seed: int, words: Sequence[str] = ("run", "-j", "1")) -> Report:
+    spec_and_plugins = [os.path.join(folder, w) if "." in w else w for w in _FILES]
+    command = [str(binary()), *words, *spec_and_plugins, "--seed", str(seed), "--json", "-"]
     done = subprocess.run(
         command, env=environment(), stdin=subprocess.DEVNULL, capture_output=True, check=False
     )
