@@ -11,8 +11,16 @@ enum { USUAL_WEIGHT = 1 << 18, FEWEST_STEPS = 12, LEAST_TIMEOUT = 5 };
 // The steps of an episode take so many times as long as it took to begin.
 enum { STEPS_TO_BEGINNING = 10 };
 
+// A kernel that is slow to start still gets some cases. If none can be made, waiting is of no use.
 static bool is_over(const Hunt *hunt) {
-    return hunt->ledger->is_over || clock_now() > hunt->deadline;
+    enum { FEW = 20 };
+    const Ledger *ledger = hunt->ledger;
+    int64_t tried = ledger_total(ledger);
+    bool has_judged = ledger->fates[FATE_PASSED] || ledger->fates[FATE_FAILED];
+    bool has_had_chance = has_judged || tried >= FEW || ledger->next_episode > FEW;
+    return ledger->is_over || (has_had_chance && clock_now() > hunt->deadline) ||
+           (!tried &&
+            ledger->next_episode > FEW * (int64_t)(plan_case_count(hunt->plan) + hunt->lane_count));
 }
 
 static bool case_is_heavy(const Episode *episode) {

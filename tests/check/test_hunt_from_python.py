@@ -32,4 +32,6 @@ def test_a_module_keeps_the_sizes_of_its_parameters():
 
 def test_a_hunt_that_judges_nothing_says_so():
     with pytest.raises(opspec.NotChecked, match="no generated case"):
-        opspec.hunt(halves, halves, np.ones((3, 8)), np.ones(8), seconds=1e-6)
+        opspec.hunt(
+            halves, halves, opspec.fixed(np.eye(300)), opspec.fixed(np.ones(300)), seconds=1
+        )

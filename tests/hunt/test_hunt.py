@@ -131,14 +131,16 @@ def test_a_written_attribute(opspec):
 
 
 def test_a_right_kernel_is_covered_and_not_blamed(opspec):
-    outcome = hunt(opspec, RELU, *kernel(opspec), "--for", 1.5)
+    outcome = hunt(opspec, RELU, *kernel(opspec), "--for", 1)
     assert outcome.code == 0, outcome.output
     assert re.search(r"found 0 faults\n +[1-9]\d* cases: [1-9]\d* passed", outcome.stdout)
     assert not (opspec.folder / "found").exists()
 
 
 def test_a_hunt_that_judges_nothing_exits_3(opspec):
-    outcome = hunt(opspec, RELU, *kernel(opspec), "--for", 1e-6)
+    spec = RELU.replace("shape: [3, 17]", "values: [[12345, 1]]")
+    start = 'if (!x->count || *(float *)x->data != 12345) return opspec_invalid(call, "no")'
+    outcome = hunt(opspec, spec, *kernel(opspec, start=start), "--for", 0.1)
     assert outcome.code == 3
     assert "the hunt judged no generated case" in outcome.stdout
 

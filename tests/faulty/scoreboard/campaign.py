@@ -20,6 +20,8 @@ LIBRARIES = "onednn,torch,onnxruntime"
 RIGHT_KERNELS = "right kernels"
 CASES = {"all": [], "small": ["--exclude", "::networks"], "quick": ["--tag", "quick"]}
 
+SERVING = [score.HERE / name for name in ("paged", "quantised", "experts")]
+
 FRAMEWORKS = ("torch_eager", "torch_compiled", "onnx_graph")
 
 SAME_AS_EAGER = {"when": {"impl": fused_cases.BASELINE.stem}, "skip": "It is torch_eager"}
@@ -89,7 +91,7 @@ def run_own_operators(first_seed):
 
 
 def run_right_kernels(seed):
-    for batch in score.BATCHES[:2]:  # the fused one has a campaign of its own
+    for batch in (*score.BATCHES[:2], *SERVING):  # the fused one has a campaign of its own
         scored = score.run(batch, [seed], choose=lambda all: [k for k in all if not k.is_wrong])
         for _, results in scored:
             yield from (result | {"impl": RIGHT_KERNELS} for result in results)
