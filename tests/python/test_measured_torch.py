@@ -106,6 +106,15 @@ def test_logsumexp_may_keep_its_steps_narrow_as_pytorch_does(scale):
     assert not baseline.accepts(x[:, 1:].float().logsumexp(1).to(BF16))
 
 
+def test_logsumexp_does_not_round_its_operand_again():
+    x = normal(200, 1, dtype=BF16)
+    plain, inside = (
+        Baseline(function, x).allowances()[1][0].mean()
+        for function in (lambda x: x.exp() + 0, lambda x: x.exp().logsumexp(1))
+    )
+    assert inside < 1.1 * plain
+
+
 @pytest.mark.parametrize("loss", [F.mse_loss, F.huber_loss, F.binary_cross_entropy_with_logits])
 def test_a_loss_may_keep_its_steps_narrow_as_pytorch_does(loss):
     x, target = normal(2, 300, dtype=BF16)

@@ -201,6 +201,7 @@ class _Parts(TorchDispatchMode):
     def __init__(self, whole: Step) -> None:
         super().__init__()
         self.whole = whole
+        self.computed: set[Any] = set()  # the storages of inner results
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         op, whole = operator_of(func), self.whole
@@ -217,7 +218,22 @@ class _Parts(TorchDispatchMode):
         step = Step(whole.tracker, op, args, kwargs, whole.dtype)
         step.within = (*whole.within, whole.op)
         stored = whole.noise.stored_type(whole.dtype)
-        if stored and step.within[0].name.removesuffix("_backward") in _STORE_INSIDE:
-            step.args = each(lambda x: torch.from_numpy(whole.noise.stored(array(x), stored)), args)
-        result = step.evaluate()
+        stores = stored and step.within[0].name.removesuffix("_backward") in _STORE_INSIDE
+        result = self.evaluate_storing(step, stored) if stores else step.evaluate()
         return targets[0].copy_(result) if targets else result
+
+    def evaluate_storing(self, step: Step, stored: str) -> Any:
+        """The whole step's operands have been stored already, as has what is picked from them."""
+        operands: list[Any] = []
+        each(operands.append, step.args)
+        unstored = {id(x) for x in operands if x.untyped_storage() in self.computed}
+
+        def read(x: Any) -> Any:
+            return torch.from_numpy(step.noise.stored(array(x), stored)) if id(x) in unstored else x
+
+        reads = step.op.rule and step.op.rule.reads
+        step.args = each(read, step.args) if reads else step.args
+        result = step.evaluate()
+        if reads or unstored:
+            each(lambda x: self.computed.add(x.untyped_storage()), result)
+        return result
