@@ -2,6 +2,7 @@
 // takes of the memory budget.
 #include "lane/call.h"
 #include "operator/evaluator.h"
+#include "tensor/packing.h"
 #include "tensor/pieces.h"
 
 enum {
@@ -17,6 +18,7 @@ enum {
 typedef struct Sizes {
     double sent, outputs; // dense, as the lane holds them
     double in_worker;
+    double wide_gaps; // which take no memory there
     double scalars;
 } Sizes;
 
@@ -80,8 +82,8 @@ static double laid_out(const Operand *operand) {
     double dense = (double)tensor_bytes(tensor);
     if (tensor->sparse)
         return dense + (double)sizeof(int32_t) * (double)tensor->shape.sizes[0];
-    if (operand->layout.packing)
-        return 2 * dense; // the stored words, in the lane and in the worker
+    if (operand->layout.packing) // in the lane and in the worker
+        return 2 * (double)packing_bytes(operand->layout.packing, tensor);
     Pieces pieces = operand_pieces(operand);
     double size = dtype_info(tensor->dtype)->size;
     double body = pieces.count
@@ -109,6 +111,8 @@ static Sizes sizes_of(const Case *test_case) {
         sizes.sent += tensor->sparse ? BYTES_AN_ENTRY * (double)tensor->sparse->count : 0;
         sizes.outputs += operand->role == ROLE_OUTPUT ? dense : 0;
         sizes.in_worker += laid_out(operand);
+        if (operand->shares == NOT_SHARED && operand_pieces(operand).count)
+            sizes.wide_gaps += (double)operand->layout.extent * dtype_info(tensor->dtype)->size;
         sizes.scalars += (double)tensor_scalars(tensor);
     }
     return sizes;
@@ -135,7 +139,7 @@ static double memory_needed(const JobState *job, const ImplState *last, int thre
     const Case *test_case = job->test_case;
     int kept = job->baseline != NULL;
     int own = job->baseline ? job->baseline->implementation->bytes_a_scalar : 0;
-    bool repeats = false, has_batches = false;
+    bool repeats = false, has_batches = false, is_emulated = false;
     for (const ImplState *each = job->impls; each <= last; each++) {
         if (each->is_decided)
             continue;
@@ -143,11 +147,13 @@ static double memory_needed(const JobState *job, const ImplState *last, int thre
         own = MAX(own, each->implementation->bytes_a_scalar);
         repeats |= each->settings.expect.repeats > 1;
         has_batches |= each->settings.expect.batch != NULL;
+        is_emulated |= each->implementation->emulated;
     }
     Sizes sizes = sizes_of(test_case);
     int beside_kernel = kept - 1 + repeats + job->lane->config.bench;
     double running = beside_kernel * sizes.outputs + sizes.in_worker + own * sizes.scalars +
                      2 * MIN(sizes.outputs, SMALL_OUTPUTS);
+    running += is_emulated ? sizes.wide_gaps : 0; // an emulated GPU fills all that it allocates
     double judging = kept * sizes.outputs + reference_memory(job, sizes.scalars, threads) +
                      MIN(sizes.in_worker, SMALL_OUTPUTS);
     bool is_widened = job->baseline && baseline_is_widened(test_case->baseline);

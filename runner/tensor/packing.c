@@ -179,10 +179,20 @@ static void store_scales(Extent size, Dtype dtype, const uint8_t *from, uint8_t 
             memcpy(to + block_number(size, row, column) * block_size(dtype), from, SCALE_SIZE);
 }
 
+// Without its data.
+static Tensor as_stored(Packing packing, const Tensor *tensor) {
+    return (Tensor){tensor->name, formats[packing].word ? formats[packing].word : tensor->dtype,
+                    with_extent(tensor->shape, stored_extent(packing, tensor))};
+}
+
+size_t packing_bytes(Packing packing, const Tensor *tensor) {
+    Tensor stored = as_stored(packing, tensor);
+    return tensor_bytes(&stored);
+}
+
 Tensor packing_store(Packing packing, const Tensor *tensor, const Tensor *scales, Arena *arena) {
     const Format *format = &formats[packing];
-    Tensor stored = {tensor->name, format->word ? format->word : tensor->dtype,
-                     with_extent(tensor->shape, stored_extent(packing, tensor))};
+    Tensor stored = as_stored(packing, tensor);
     stored.data = arena_alloc(arena, 1, tensor_bytes(&stored) + 1);
     Extent size = extent_of(&tensor->shape);
     int64_t area = size.rows * size.columns, count = area ? tensor_count(tensor) / area : 0;

@@ -16,5 +16,6 @@ const Tensor *packing_find_scales(const Operand *operands, int count, int index)
 // `scales` may be NULL. If they do not fit, `why` says what would.
 bool packing_fits(Packing packing, const Tensor *tensor, const Tensor *scales, Text *why);
 
-// For tensors that fit.
+// These are for tensors that fit.
+size_t packing_bytes(Packing packing, const Tensor *tensor);
 Tensor packing_store(Packing packing, const Tensor *tensor, const Tensor *scales, Arena *arena);

@@ -5,6 +5,9 @@
 // In bytes. Each piece is a mapping of its own, of which a process may have some 65,000.
 enum { SMALLEST_BUFFER = 32 << 20, NARROWEST_GAP = 512 << 10, MOST_PIECES = 8192 };
 
+// A process has 2^47 bytes of addresses for all of its tensors.
+static const int64_t largest_buffer = 1LL << 43;
+
 // The axis with the shortest stride above `stride`, of those longer than 1; or -1.
 static int next_axis(const Layout *layout, const Shape *shape, int64_t stride) {
     int next = -1;
@@ -19,9 +22,10 @@ Pieces operand_pieces(const Operand *operand) {
     const Layout *layout = &operand->layout;
     const Tensor *tensor = &operand->tensor;
     int size = dtype_info(tensor->dtype)->size;
-    if (layout->extent < SMALLEST_BUFFER / size || layout->extent / 4 < tensor_count(tensor) ||
-        !tensor_count(tensor) || tensor->sparse || layout->block_count ||
-        dtype_bits(tensor->dtype) < 8 || layout_may_overlap(layout, &tensor->shape))
+    if (layout->extent < SMALLEST_BUFFER / size || layout->extent > largest_buffer / size ||
+        layout->extent / 4 < tensor_count(tensor) || !tensor_count(tensor) || tensor->sparse ||
+        layout->block_count || dtype_bits(tensor->dtype) < 8 ||
+        layout_may_overlap(layout, &tensor->shape))
         return (Pieces){0};
     Pieces pieces = {.count = 1, .span = 1, .lowest = layout->offset};
     int64_t stride = 0, reach = 1;

@@ -189,3 +189,11 @@ def test_pytorch_gets_two_elements_a_byte_if_it_names_packing(opspec):
     messages = [result["message"] for result in outcome.results[4:]]
     assert all("whole bytes" in message for message in messages[:2])
     assert all('"packing"' in message for message in messages[2:])
+
+
+def test_the_padding_of_tiles_counts_toward_the_budget(opspec):
+    spec = (
+        "{op: identity, inputs: {x: {shape: [400000, 1, 1], dtype: f8e8m0, layout: tiles_128x4}}}"
+    )
+    outcome = opspec.run_spec(spec, "--impl", "cpu", "--max-memory", "100M")
+    assert outcome.verdicts == [("skip", "too_large")]

@@ -67,3 +67,13 @@ def test_a_stray_write_is_seen(opspec, more, words):
     result = run(opspec, more=more).result
     assert result["reason"] == "memory"
     assert words in result["message"]
+
+
+def test_gaps_past_a_process_s_addresses_are_too_large(opspec):
+    assert run(opspec, "{strides: [50000000000000, 1]}").verdicts == [("skip", "too_large")]
+
+
+def test_an_emulated_gpu_s_gaps_count_toward_the_budget(opspec):
+    spec = "{op: relu, inputs: {x: {shape: [2, 33], layout: {strides: [50000000, 1]}}}}"
+    outcome = opspec.run_spec(spec, "--impl", "cuda-emu", "--max-memory", "100M")
+    assert outcome.verdicts == [("skip", "too_large")]
