@@ -230,6 +230,15 @@ static bool check_sizes(Reader *reader, const Node *map, const BatchAxes *batch)
     return is_right;
 }
 
+// Empty tensors may have any number of rows, which must not be gone through.
+static bool has_bits_to_compare(const Case *test_case, const int *axes) {
+    for (int i = 0; i < test_case->operand_count; i++)
+        if (axes[i] != NO_BATCH_AXIS && test_case->operands[i].role == ROLE_OUTPUT &&
+            tensor_count(&test_case->operands[i].tensor))
+            return true;
+    return false;
+}
+
 const BatchAxes *batch_read(Reader *reader, const Node *map) {
     const Case *test_case = reader->test_case;
     if (test_case->invalid || !test_case->problem.out)
@@ -242,7 +251,7 @@ const BatchAxes *batch_read(Reader *reader, const Node *map) {
     for (int i = 0; i < node_entries(map); i++)
         if (node_given(node_value(map, i)) && !read_entry(reader, node_key(map, i), axes, batch))
             return NULL;
-    if (!check_sides(reader, map, axes) || !batch->rows)
+    if (!check_sides(reader, map, axes) || !has_bits_to_compare(test_case, axes))
         return NULL;
     choose_sizes(test_case, batch);
     return check_sizes(reader, map, batch) ? batch : NULL;

@@ -16,7 +16,7 @@ typedef struct BatchAxes {
     int size_count;
 } BatchAxes;
 
-// NULL after an error, and for a case that has no rows or no valid shapes.
+// NULL after an error, and for a case that has empty outputs or no valid shapes.
 const BatchAxes *batch_read(Reader *reader, const Node *map);
 
 // The case with so many rows, in layouts like its own. Tensors with a batch axis have no data yet.

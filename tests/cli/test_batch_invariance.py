@@ -267,3 +267,12 @@ def test_shrink_keeps_the_key(opspec):
     outcome = opspec.run("small.yaml", *flags)
     assert outcome.verdicts == [VARIES]
     assert "1 of its 1 values differ" in outcome.result["message"]
+
+
+def test_empty_rows_are_not_gone_through(opspec):
+    spec = """
+        op: relu
+        inputs: {x: {shape: [1000000000000, 0]}}
+        expect: {batch_invariant: {x: 0, y: 0}}
+    """
+    assert opspec.run_spec(spec, "--impl", "cpu").result["status"] == "pass"
