@@ -48,16 +48,20 @@ static const Attr *options_of_earlier(const JobState *job, const Implementation 
 
 void run_earlier_cases(JobState *job, const Job *planned) {
     for (ImplState *impl = job->impls; impl < job->impls + job->impl_count; impl++) {
+        if (case_settings(job->test_case, &(ImplFacts){impl->implementation}).skip)
+            continue;
         workers_stop(&job->lane->workers, impl->implementation);
         for (int i = 0; i < planned->earlier_count && !impl->is_decided; i++) {
             Job earlier = planned->earlier[i];
             Settings *settings = &earlier.test_case.settings;
             settings->options = options_of_earlier(job, impl->implementation, settings->options);
             Result result = run_aside(job->lane, earlier, impl, job->arena);
-            if (result.status == STATUS_PASS)
+            if (result.status == STATUS_PASS || result.reason == REASON_UNEXPECTED_PASS)
                 continue;
-            impl->verdict = make_verdict(job, result.reason, "in the earlier case %s: %s",
-                                         result.variant, result.message);
+            // A failure that the spec expects is none of this case, which it keeps from running.
+            Reason reason = result.status == STATUS_XFAIL ? REASON_REQUESTED : result.reason;
+            impl->verdict = make_verdict(job, reason, "in the earlier case %s: %s", result.variant,
+                                         result.message);
             impl_decide(impl);
         }
     }

@@ -74,3 +74,9 @@ def test_a_wrong_after_is_a_spec_error(opspec, spec, words):
     outcome = opspec("check", opspec.write("spec.yaml", spec) + f"::{name}")
     assert outcome.code == 2
     assert words in outcome.stderr
+
+
+@pytest.mark.parametrize(("earlier", "later"), [("xfail: known", ""), ("", "skip: known")])
+def test_known_trouble_of_either_case_skips_the_later(opspec, earlier, later):
+    opspec.write("spec.yaml", case("a", 20, earlier) + case("b", 2, f"after: a, {later}"))
+    assert opspec.run("spec.yaml::b", *plugin(opspec)).verdicts == [("skip", "requested")]
