@@ -14,12 +14,13 @@ typedef struct CheckList {
     int count;
 } CheckList;
 
-// The three things that can be compared for one output of one kernel, as indices, or NO_CHECK.
+// The things that can be compared for one output of one kernel, as indices, or NO_CHECK.
 enum { NO_CHECK = -1 };
 typedef struct Comparisons {
     int with_baseline;
     int with_expected;
     int expected_with_baseline;
+    int under_auto; // as `with_baseline`, which need not pass if this does
 } Comparisons;
 
 static int add_check(CheckList *list, Arena *arena, Check check) {
@@ -66,13 +67,19 @@ static Tolerance tolerance_of(const JobState *job, const ImplState *impl, int ou
     return is_void ? (Tolerance){TOLERANCE_CLOSE, .atol = DBL_MAX} : asked;
 }
 
+// Such a tolerance was chosen for the written sizes and data. A longer sum rounds by more.
+static bool may_be_outgrown(const JobState *job, Tolerance tolerance) {
+    return job->lane->config.is_exploring && job->test_case->problem.op->forward &&
+           (tolerance.kind == TOLERANCE_CLOSE || tolerance.kind == TOLERANCE_L2);
+}
+
 // `written` gathers the spec's values, a tensor an output.
 static Comparisons plan_output(const JobState *job, ImplState *impl, int output, Tensor *written,
                                CheckList *list) {
     const Problem *problem = &job->test_case->problem;
     const Expectation *expect = &impl->settings.expect;
     Arena *arena = job->trial_arena;
-    Comparisons planned = {NO_CHECK, NO_CHECK, NO_CHECK};
+    Comparisons planned = {NO_CHECK, NO_CHECK, NO_CHECK, NO_CHECK};
     if (!problem->out[output])
         return planned;
     Check check = {.output = output,
@@ -87,6 +94,11 @@ static Comparisons plan_output(const JobState *job, ImplState *impl, int output,
     bool has_baseline = job->test_case->baseline_kind != BASELINE_NONE && !has_check_function(job);
     if (has_baseline)
         planned.with_baseline = add_check(list, arena, against_baseline(job, check));
+    if (has_baseline && may_be_outgrown(job, check.tolerance)) {
+        Check derived = against_baseline(job, check);
+        derived.tolerance = (Tolerance){TOLERANCE_AUTO};
+        planned.under_auto = add_check(list, arena, derived);
+    }
 
     const Tensor *expected = expect->outputs && expect->outputs[output]
                                  ? make_expected(job, impl, output, &written[output])
@@ -238,6 +250,10 @@ static void compare_together(JobState *job, ImplState **impls, int count) {
     Judgement judgement =
         judge(problem, precision, list.checks, list.count, clock_now() + timeout, arena);
     job->longest_sum = MAX(job->longest_sum, judgement.longest_sum);
+    for (int i = 0; judgement.ending == JUDGEMENT_DONE && i < count * problem->out_count; i++)
+        if (planned[i].under_auto != NO_CHECK && has_failed(&list, planned[i].with_baseline) &&
+            !has_failed(&list, planned[i].under_auto))
+            planned[i].with_baseline = planned[i].under_auto;
     for (int i = 0; i < count; i++) {
         ImplState *impl = impls[i];
         if (judgement.ending == JUDGEMENT_TIMED_OUT)

@@ -137,6 +137,31 @@ def test_a_right_kernel_is_covered_and_not_blamed(opspec):
     assert not (opspec.folder / "found").exists()
 
 
+SUM = """
+    #include <opspec/kernel.h>
+    OPSPEC_KERNEL(reduce_sum, .dtypes = OPSPEC_F32) {
+        float sum = 0;
+        for (int64_t i = 0; i < call->in[0]->count && i < LIMIT; i++)
+            sum += ((const float *)call->in[0]->data)[i];
+        *(float *)call->out[0]->data = sum;
+        return OPSPEC_OK;
+    }
+"""
+
+
+def test_a_sum_that_outgrows_a_written_tolerance_is_blamed_only_for_more_than_rounding(opspec):
+    spec = """
+        op: reduce_sum
+        implementations: []
+        inputs: {x: {shape: [2], fill: {uniform: [1, 2]}}}
+        tolerance: {atol: 1e-6, rtol: 0}
+    """
+    flags = ("--plugin", opspec.write("mine.c", SUM.replace("LIMIT", "INT64_MAX")))
+    assert hunt(opspec, spec, *flags, "--for", 1).code == 0
+    opspec.write("mine.c", SUM.replace("LIMIT", "100"))
+    assert find(opspec, spec, *flags)[0]["inputs"]["x"]["shape"][0] > 100
+
+
 def test_a_hunt_that_judges_nothing_exits_3(opspec):
     spec = RELU.replace("shape: [3, 17]", "values: [[12345, 1]]")
     start = 'if (!x->count || *(float *)x->data != 12345) return opspec_invalid(call, "no")'
