@@ -11,11 +11,11 @@
 
 enum { DEFAULT_SECONDS = 60, DEFAULT_SHRINKING_SECONDS = 20, SECONDS_A_LINE = 30 };
 
-typedef struct Watched {
+typedef struct Progress {
     Hunt hunt;
     bool is_quiet, is_on_terminal;
     double next_shown;
-} Watched;
+} Progress;
 
 static const char *folder_of(const Flags *flags) {
     return flags->output ? flags->output : "found";
@@ -23,14 +23,14 @@ static const char *folder_of(const Flags *flags) {
 
 // A log gets a line now and then, and a terminal one that it keeps up to date.
 static bool watch(Hunt *hunt) {
-    Watched *watched = (Watched *)hunt;
+    Progress *progress = (Progress *)hunt;
     double now = clock_now();
-    if (!watched->is_quiet && now > watched->next_shown) {
+    if (!progress->is_quiet && now > progress->next_shown) {
         fprintf(stderr, "%shunting: %lld cases, %d found, %.0f s left%s",
-                watched->is_on_terminal ? "\r\033[K" : "", (long long)ledger_total(hunt->ledger),
-                ledger_saved(hunt->ledger), MAX(hunt->deadline - now, 0),
-                watched->is_on_terminal ? "" : "\n");
-        watched->next_shown = now + (watched->is_on_terminal ? 0.1 : SECONDS_A_LINE);
+                progress->is_on_terminal ? "\r\033[K" : "", (long long)cases_counted(hunt->shared),
+                findings_saved(hunt->shared), MAX(hunt->deadline - now, 0),
+                progress->is_on_terminal ? "" : "\n");
+        progress->next_shown = now + (progress->is_on_terminal ? 0.1 : SECONDS_A_LINE);
     }
     return interruption();
 }
@@ -41,31 +41,32 @@ static void add_result(void *reporting, const Result *result) {
 
 static void report_findings(Reporting *reporting, const Hunt *hunt, double seconds) {
     Session *session = reporting->session;
-    const Ledger *ledger = hunt->ledger;
-    for (const Finding *each = ledger->findings; each < ledger->findings + ledger->finding_count;
+    const SharedState *shared = hunt->shared;
+    for (const Finding *each = shared->findings; each < shared->findings + shared->finding_count;
          each++)
         if (each->is_saved && !hunt_result(hunt, each, add_result, reporting))
             diagnose(&session->diagnostics, COMMAND_LINE,
                      "cannot read %s again, which the hunt wrote", each->path);
-    if (ledger->save_error)
+    if (shared->save_error)
         diagnose(&session->diagnostics, COMMAND_LINE,
                  "the hunt found a fault, but cannot write it into %s: %s", hunt->folder,
-                 strerror(ledger->save_error));
-    if (ledger->lost_status) {
+                 strerror(shared->save_error));
+    if (shared->lost_status) {
         Text why = {0};
         text_add(&why, "a process of the hunt ");
-        describe_exit(ledger->lost_status, &why);
+        describe_exit(shared->lost_status, &why);
         reporting->summary.lapse = text_finish(&why, &session->arena);
     }
-    if (!ledger->fates[FATE_PASSED] && !ledger->fates[FATE_FAILED] && !reporting->summary.lapse)
+    if (!shared->outcomes[OUTCOME_PASSED] && !shared->outcomes[OUTCOME_FAILED] &&
+        !reporting->summary.lapse)
         reporting->summary.lapse = "the hunt judged no generated case";
     if (session->flags.verbosity == VERBOSITY_QUIET)
         return;
     Text text = {0};
-    int count = ledger_saved(ledger);
+    int count = findings_saved(shared);
     text_format(&text, "\nhunted for %.0f s, and found %d fault%s\n", seconds, count,
                 count == 1 ? "" : "s");
-    ledger_describe(ledger, &text);
+    describe_coverage(shared, &text);
     fputs(text.data, reporting->console);
     text_free(&text);
 }
@@ -78,7 +79,7 @@ static void hunt_after_run(Reporting *reporting, Lane *lane) {
     if (!counts->by_status[STATUS_PASS] || (flags->fail_fast && counts_failed(counts)) ||
         interruption())
         return;
-    Watched watched = {
+    Progress progress = {
         {.plan = session->plan,
          .request = {.known_impls = &session->known_impls, .rule_files = flags->request.rule_files},
          .lane = lane,
@@ -90,18 +91,18 @@ static void hunt_after_run(Reporting *reporting, Lane *lane) {
          .watch = watch},
         .is_quiet = flags->verbosity == VERBOSITY_QUIET,
         .is_on_terminal = isatty(STDERR_FILENO)};
-    Hunt *hunt = &watched.hunt;
+    Hunt *hunt = &progress.hunt;
     if (!configure_lane(session, hunt->lane_count, lane))
         return;
     lane->workers.threads = threads_of_a_lane(1); // as a spec that is run alone gets
-    hunt->ledger = ledger_open(hunt->lane_count);
+    hunt->shared = shared_state_open(hunt->lane_count);
     fflush(reporting->console);
     double start = clock_now();
-    watched.next_shown = watched.is_on_terminal ? start : start + SECONDS_A_LINE;
+    progress.next_shown = progress.is_on_terminal ? start : start + SECONDS_A_LINE;
     if (!hunt_run(hunt))
         diagnose(&session->diagnostics, COMMAND_LINE, "cannot start a process: %s",
                  strerror(errno));
-    fputs(watched.is_on_terminal && !watched.is_quiet ? "\r\033[K" : "", stderr);
+    fputs(progress.is_on_terminal && !progress.is_quiet ? "\r\033[K" : "", stderr);
     report_findings(reporting, hunt, clock_now() - start);
 }
 

@@ -203,7 +203,7 @@ static bool picks_cases(const Flags *flags) {
     return flags->failed || flags->request.keywords.count;
 }
 
-int run_specs(Session *session, Sequel *sequel) {
+int run_specs(Session *session, AfterRun *after_run) {
     const Flags *flags = &session->flags;
     double start = clock_now();
     session->flags.request.is_for_a_run = true;
@@ -230,8 +230,8 @@ int run_specs(Session *session, Sequel *sequel) {
     run_jobs(run, result_count);
     workers_free(&run->lane.workers);
     run->reporting.summary.lapse = find_lapse(run);
-    if (sequel && run->reporting.summary.complete && !session->diagnostics.raised)
-        sequel(&run->reporting, &run->lane);
+    if (after_run && run->reporting.summary.complete && !session->diagnostics.raised)
+        after_run(&run->reporting, &run->lane);
     run->reporting.summary.seconds = clock_now() - start;
     int code = reporting_finish(&run->reporting);
     return code != EXIT_BAD_INPUT && interruption() ? EXIT_SIGNALLED + interruption() : code;

@@ -5,10 +5,10 @@
 #include "lane/lane.h"
 
 // Is called after the last result, and may add more. The lane is configured, and has no workers.
-typedef void Sequel(Reporting *reporting, Lane *lane);
+typedef void AfterRun(Reporting *reporting, Lane *lane);
 
 // By -j, or by default.
 int lanes_asked_for(const Session *session);
 
-// Gives the exit code. `sequel` may be NULL.
-int run_specs(Session *session, Sequel *sequel);
+// Gives the exit code. `after_run` may be NULL.
+int run_specs(Session *session, AfterRun *after_run);

@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
-#include "hunt/episode.h"
+#include "hunt/sequence.h"
 
 // For lanes to save what they have, once they are told to stop.
 static const double grace_seconds = 2;
@@ -24,46 +24,46 @@ static pid_t start_lane(Hunt *hunt, int number) {
     config->dump = NULL;
     config->plan = NULL;
     config->seed_count = 1;
-    LaneNote *note = &hunt->ledger->notes[number];
-    run_episodes(hunt, note);
-    note->is_done = true;
+    LaneStatus *status = &hunt->shared->lanes[number];
+    run_sequences(hunt, status);
+    status->is_done = true;
     end_group();
 }
 
 // Only opspec's own code runs in a lane, so this is no fault of the kernel's. It is still a case
 // that could not be judged.
-static void save_fatal_case(Hunt *hunt, const LaneNote *note, int status) {
-    Finding *finding = ledger_claim(hunt->ledger, (Symptom){fill_key(0, note->stem)});
+static void save_fatal_case(Hunt *hunt, const LaneStatus *status, int exit_status) {
+    Finding *finding = finding_claim(hunt->shared, (FaultSignature){fill_key(0, status->stem)});
     if (!finding)
         return;
     Text text = {0};
-    describe_exit(status, &text);
-    finding->implementation = note->implementation;
+    describe_exit(exit_status, &text);
+    finding->implementation = status->implementation;
     finding->reason = REASON_INTERNAL;
     snprintf(finding->message, sizeof finding->message, "the process that judges this case %s",
              text_string(&text));
     text_clear(&text);
-    text_add(&text, note->spec);
-    ledger_save(hunt->ledger, finding, hunt->folder, note->stem, &text);
+    text_add(&text, status->spec);
+    finding_save(hunt->shared, finding, hunt->folder, status->stem, &text);
     text_free(&text);
 }
 
 // Gives the lane's process if it still runs, that of its successor, or 0.
-static pid_t tend_lane(Hunt *hunt, int number, pid_t process, bool must_end) {
-    int status;
+static pid_t poll_lane(Hunt *hunt, int number, pid_t process, bool must_end) {
+    int exit_status;
     if (must_end)
         kill(-process, SIGKILL);
-    if (waitpid(process, &status, must_end ? 0 : WNOHANG) == 0)
+    if (waitpid(process, &exit_status, must_end ? 0 : WNOHANG) == 0)
         return process;
     kill(-process, SIGKILL);
-    const LaneNote *note = &hunt->ledger->notes[number];
-    if (must_end || note->is_done)
+    const LaneStatus *status = &hunt->shared->lanes[number];
+    if (must_end || status->is_done)
         return 0;
-    if (!note->spec[0]) {
-        hunt->ledger->lost_status = status;
+    if (!status->spec[0]) {
+        hunt->shared->lost_status = exit_status;
         return 0;
     }
-    save_fatal_case(hunt, note, status);
+    save_fatal_case(hunt, status, exit_status);
     parallel_reclaim_cores();
     return MAX(start_lane(hunt, number), 0);
 }
@@ -81,12 +81,12 @@ bool hunt_run(Hunt *hunt) {
     while (running) {
         nanosleep(&(struct timespec){.tv_nsec = 20 * 1000 * 1000}, NULL);
         if (hunt->watch(hunt))
-            hunt->ledger->is_over = true;
-        if (hunt->ledger->is_over)
+            hunt->shared->is_over = true;
+        if (hunt->shared->is_over)
             end = MIN(end, clock_now() + grace_seconds);
         running = 0;
         for (int i = 0; i < started; i++) {
-            lanes[i] = lanes[i] ? tend_lane(hunt, i, lanes[i], clock_now() > end) : 0;
+            lanes[i] = lanes[i] ? poll_lane(hunt, i, lanes[i], clock_now() > end) : 0;
             running += lanes[i] != 0;
         }
     }

@@ -1,14 +1,14 @@
 // The search of `opspec hunt`: it varies written cases, and saves a spec for each distinct fault.
 //
 //   hunt.c           forks the lanes, and waits for them
-//     episode.c        a series of generated cases in one new worker, which ends at a failure
+//     sequence.c       generated cases in one new worker, up to a failure
 //       origin.c         the written case that they start from, and which of its sizes must agree
 //       vary.c           the changes to it
-//       finding.c        repeats a failure, shrinks it and saves it
-//   ledger.c         what the lanes share: the counts, and the faults found
+//       triage.c         repeats a failure, shrinks it and saves it
+//   shared.c         what the lanes share: the counts, and the faults found
 #pragma once
 
-#include "hunt/ledger.h"
+#include "hunt/shared.h"
 #include "lane/lane.h"
 
 typedef struct Hunt {
@@ -23,7 +23,7 @@ typedef struct Hunt {
     // Is called often while the lanes work. True ends the hunt.
     bool (*watch)(struct Hunt *hunt);
 
-    Ledger *ledger; // from ledger_open()
+    SharedState *shared; // from shared_state_open()
     double deadline;
 } Hunt;
 

@@ -1,9 +1,9 @@
 hunt_sources = files(
-  'episode.c',
-  'finding.c',
   'hunt.c',
-  'ledger.c',
   'origin.c',
+  'sequence.c',
+  'shared.c',
+  'triage.c',
   'vary.c',
 )
 hunt_needs = [shrink_dep]

@@ -1,4 +1,4 @@
-// A series of generated cases in one new worker. For this folder only.
+// A sequence of generated cases in one new worker. For this folder only.
 #pragma once
 
 #include "hunt/hunt.h"
@@ -6,27 +6,27 @@
 
 enum { MOST_STEPS = 100 };
 
-typedef struct Episode {
+typedef struct CallSequence {
     Hunt *hunt;
-    LaneNote *note;
+    LaneStatus *status;
     Origin origin;
-    Varier varier;
+    Mutator mutator;
     Arena arena;
 
     Edit steps[MOST_STEPS]; // those that have passed, and then the one that is running
     int step_count;
-} Episode;
+} CallSequence;
 
 static inline bool has_several_threads(const Repro *repro) {
     const Attr *threads = opspec_find(repro->options, "threads");
     return threads && threads->ints && threads->ints[0] > 1;
 }
 
-// Runs episodes until the hunt is over.
-void run_episodes(Hunt *hunt, LaneNote *note);
+// Runs sequences until the hunt is over.
+void run_sequences(Hunt *hunt, LaneStatus *status);
 
 // For the failure of its last step: saves a spec, unless that fault is known.
-void investigate(Episode *episode, const Result *failure);
+void triage_failure(CallSequence *sequence, const Result *failure);
 
 // What the spec of a failure is called, without its ending.
 const char *finding_stem(const Repro *repro, Reason reason, Arena *arena);
