@@ -64,6 +64,15 @@ def require_one_type(*tensors: Tensor | None) -> None:
     require(len(dtypes) <= 1, "the inputs differ in type")
 
 
+def wide_type(dtype: torch.dtype) -> torch.dtype:
+    """What a kernel computes in."""
+    return torch.promote_types(dtype, torch.float32)
+
+
+def split_rows(x: Tensor, offsets: Tensor) -> list[Tensor]:
+    return list(torch.split(x, torch.diff(offsets).tolist()))
+
+
 def gather() -> dict[str, Function]:
     list(family_modules(torch_families))
     return _functions

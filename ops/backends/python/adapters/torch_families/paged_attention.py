@@ -1,19 +1,18 @@
 """PyTorch has no such kernels for the CPU, so these go through the sequences one at a time."""
 
 from collections.abc import Iterable
-from itertools import pairwise
 
 import torch
 from families import Outputs, require
 from torch import Tensor
 from torch.nn import functional
-from torch_adapter import differentiable, forward_only, require_one_type
+from torch_adapter import differentiable, forward_only, require_one_type, split_rows, wide_type
 
 Attended = tuple[Tensor, ...]  # y, and lse if it is wanted
 
 
 def _wide(x: Tensor) -> Tensor:
-    return x if x.dtype == torch.float64 else x.float()
+    return x.to(wide_type(x.dtype))
 
 
 def _seen(q: Tensor, k: Tensor, is_causal: bool, window: int | None) -> Tensor:
@@ -70,10 +69,6 @@ def _wants_lse(outputs: Outputs) -> bool:
     return any(output and output.name == "lse" for output in outputs)
 
 
-def _split(x: Tensor, offsets: Tensor) -> list[Tensor]:
-    return list(torch.split(x, [end - first for first, end in pairwise(offsets.tolist())]))
-
-
 @forward_only
 def paged_attention(
     q: Tensor,
@@ -103,7 +98,7 @@ def paged_attention(
         seen = _seen(rows, k, True, window)
         return _attend(rows, k, v, seen, sinks, scale, softcap, _wants_lse(outputs))
 
-    queries = list(q[:, None]) if q_offsets is None else _split(q, q_offsets)
+    queries = list(q[:, None]) if q_offsets is None else split_rows(q, q_offsets)
     return _joined(
         attend(*one) for one in zip(queries, page_table, kv_lengths.tolist(), strict=True)
     )
@@ -129,7 +124,7 @@ def varlen_attention(
         seen = _seen(q, k, is_causal, window)
         return _attend(q, k, v, seen, None, scale, softcap, _wants_lse(outputs))
 
-    parts = _split(q, q_offsets), _split(k, kv_offsets), _split(v, kv_offsets)
+    parts = split_rows(q, q_offsets), split_rows(k, kv_offsets), split_rows(v, kv_offsets)
     return _joined(attend(*one) for one in zip(*parts, strict=True))
 
 

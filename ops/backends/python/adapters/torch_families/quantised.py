@@ -4,11 +4,11 @@ from typing import Any
 
 import torch
 from families import require
+from opspec_host.torch_arrays import HALVES
 from torch import Tensor
-from torch_adapter import forward_only
+from torch_adapter import forward_only, wide_type
 
 FP8 = (torch.float8_e4m3fn, torch.float8_e5m2)
-HALVES = ("i4", "u4", "f4e2m1")
 E2M1 = [0, 0.5, 1, 1.5, 2, 3, 4, 6]
 NO_CHECKS = "PyTorch has no such operator that could refuse the case"
 Block = list[int] | None
@@ -128,7 +128,7 @@ def scaled_matmul(
         depth = len(b) if packing.get("b") in (None, *HALVES) and not is_halved else 2 * depth
     given = {"a": a, "a_scale": a_scale, "a_zero": a_zero, "a_block": a_block}
     given |= {"b": b, "b_scale": b_scale, "b_zero": b_zero, "b_block": b_block}
-    wide = torch.promote_types(dtype, torch.float32)
+    wide = wide_type(dtype)
     left = _dequantised("a", given, (rows, depth), packing, wide)
     y = alpha * (left @ _dequantised("b", given, (depth, columns), packing, wide))
     return (y if bias is None else y + bias).to(dtype)

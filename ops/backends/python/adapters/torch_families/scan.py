@@ -6,11 +6,7 @@ import torch
 from families import require
 from torch import Tensor
 from torch.nn import functional
-from torch_adapter import forward_only
-
-
-def _wide_type(x: Tensor) -> torch.dtype:
-    return torch.promote_types(x.dtype, torch.float32)
+from torch_adapter import forward_only, wide_type
 
 
 def _require_shape(x: Tensor | None, *shape: int) -> None:
@@ -51,7 +47,7 @@ def gated_delta_rule(
     shape = (batch * (len(ends) - 1), heads, k.shape[3], width)
     _require_shape(initial_state, *shape)
 
-    wide = _wide_type(v)
+    wide = wide_type(v.dtype)
     q, k = (x.to(wide).repeat_interleave(heads // x.shape[2], 2) for x in (q, k))
     if use_qk_l2norm_in_kernel:
         q, k = (x * torch.rsqrt(x.square().sum(-1, keepdim=True) + 1e-6) for x in (q, k))
@@ -99,7 +95,7 @@ def selective_scan(
     for x in (D, delta_bias):
         _require_shape(x, shape[1])
 
-    dtype, wide = u.dtype, _wide_type(u)
+    dtype, wide = u.dtype, wide_type(u.dtype)
     u, delta, A = u.to(wide), delta.to(wide), A.to(wide)
     B, C = (_by_channel(x.to(wide), u, shape[2]) for x in (B, C))
     if delta_bias is not None:
