@@ -6,6 +6,7 @@
 #include "ops/attention/expose.h"
 
 #include "operator/estimate.h"
+#include "operator/rework.h"
 #include "operator/tile.h"
 #include "tensor/fill.h"
 
@@ -23,20 +24,16 @@ QueryKind attention_query_kind(const Problem *problem, int64_t row) {
     return kind == DEEP && !is_wide ? PLAIN : kind;
 }
 
-double attention_log_keys(int64_t keys) {
-    return 0.625 * (64 - __builtin_clzll((uint64_t)keys | 1));
-}
-
 void attention_lead_query(const Problem *problem, QueryKind kind, int64_t first, int64_t keys,
                           double scale) {
     if (kind == PLAIN || kind == AIMED)
         return;
     Tensor *tensor = problem->in[IN_Q];
     // Gradients sum over queries, so there one query's wide bound would hide faults in the others.
-    double far = problem->backward ? 8 : tensor->dtype == OPSPEC_F64 ? 768 : 112;
+    double far = problem->backward ? 8 : exp_overflow_level(tensor->dtype);
     double sink_lead = 0.7 * MIN(dtype_info(tensor->dtype)->precision, 11) + 4;
     double lowest_key = KEY_LEVEL - (problem->backward ? 0 : FIRST_KEY_LAG);
-    double firsts[] = {[SPIKE] = attention_log_keys(keys) / LAST_KEY_LEAD,
+    double firsts[] = {[SPIKE] = rough_log(keys) / LAST_KEY_LEAD,
                        [HIGH] = far / KEY_LEVEL,
                        [LOW] = -1.25 * far / lowest_key,
                        [SINK] = -sink_lead / FIRST_KEY_LAG,

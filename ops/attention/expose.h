@@ -10,9 +10,6 @@ typedef enum QueryKind { PLAIN, AIMED, SPIKE, HIGH, LOW, SINK, DEEP } QueryKind;
 
 QueryKind attention_query_kind(const Problem *problem, int64_t row);
 
-// Nearly ln(keys): the lead at which one key weighs about as much as all the others.
-double attention_log_keys(int64_t keys);
-
 // Sets the first element of a query, at `first` in q, as its kind has it. `scale` is all that
 // multiplies its products with the keys.
 void attention_lead_query(const Problem *problem, QueryKind kind, int64_t first, int64_t keys,

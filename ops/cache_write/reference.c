@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "operator/indices.h"
 #include "operator/move.h"
 #include "ops/cache_write/cache_write.h"
 
@@ -8,8 +9,7 @@ static const int64_t *find_writers(const Problem *problem, Arena *arena, const c
     const Tensor *slots = problem->in[SLOTS];
     int64_t room = cache_slot_count(problem), *writers = ARENA_NEW(arena, int64_t, room);
     for (int64_t i = 0; i < tensor_count(slots); i++) {
-        int64_t slot;
-        dtype_load_integers(slots->dtype, slots->data, i, 1, &slot);
+        int64_t slot = index_at(slots, i);
         if (slot == SKIPPED)
             continue;
         if (slot < 0 || slot >= room) {

@@ -33,8 +33,8 @@ RowKinds cross_entropy_row_kinds(const Problem *problem) {
 static void expose_rows(const Problem *problem, Tensor *logits, uint64_t key, Part rows) {
     (void)key;
     int64_t columns = logits->shape.sizes[1];
-    double far = logits->dtype == OPSPEC_F64 ? 768 : 112, values[TILE_SIZE];
-    double heavy = 0.625 * (64 - __builtin_clzll((uint64_t)columns)) + 1;
+    double far = exp_overflow_level(logits->dtype), values[TILE_SIZE];
+    double heavy = rough_log(columns) + 1;
     const double lifts[] = {0, heavy, heavy + 6, heavy + far};
     for (int64_t row = rows.first; row < rows.end; row++) {
         const RowKind *kind = kind_of(problem, row);

@@ -1,10 +1,9 @@
 // Any contraction is a batch of matrix products: the last factor is the right matrix, and the
 // product of the others, element by element, is the left one. A gradient is a contraction too.
+#include "operator/patch.h"
 #include "operator/product.h"
 #include "operator/split.h"
 #include "ops/einsum/einsum.h"
-
-enum { PATCH_SIDE = 256, PANEL_DEPTH = 512 };
 
 // A tensor, and how far a step of each label moves in it: 0 if it lacks or broadcasts the label.
 typedef struct Factor {
@@ -27,10 +26,10 @@ typedef struct Contraction {
     bool has_stages; // a kernel may multiply what it has added or multiplied already
 } Contraction;
 
-typedef struct Range {
+typedef struct AxisRange {
     const Axis *axis;
     int64_t first, count;
-} Range;
+} AxisRange;
 
 static Factor factor_of(const Tensor *tensor, const Subscripts *subscripts) {
     Factor factor = {tensor};
@@ -53,7 +52,7 @@ static int64_t offset_of(const Contraction *c, const Factor *factor, const Axis 
 }
 
 // Gives whether they lie side by side.
-static bool list_offsets(const Contraction *c, const Factor *factor, Range range,
+static bool list_offsets(const Contraction *c, const Factor *factor, AxisRange range,
                          int64_t *offsets) {
     bool are_adjacent = true;
     for (int64_t i = 0; i < range.count; i++) {
@@ -64,8 +63,8 @@ static bool list_offsets(const Contraction *c, const Factor *factor, Range range
 }
 
 // The product of the factors from `first` up to `end`, element by element.
-static Matrix load(const Contraction *c, int first, int end, int64_t matrix, Range down,
-                   Range across, double *panel) {
+static Matrix load(const Contraction *c, int first, int end, int64_t matrix, AxisRange down,
+                   AxisRange across, double *panel) {
     int64_t offsets[PANEL_DEPTH];
     double row[PANEL_DEPTH];
     for (int64_t i = 0; i < down.count * across.count; i++)
@@ -86,7 +85,7 @@ static Matrix load(const Contraction *c, int first, int end, int64_t matrix, Ran
 }
 
 static void emit_patch(Reference *reference, const Contraction *c, const Product *product,
-                       int64_t matrix, Range rows, Range columns) {
+                       int64_t matrix, AxisRange rows, AxisRange columns) {
     int64_t offsets[PATCH_SIDE], base = offset_of(c, &c->result, &c->batch, matrix);
     double bounds[PATCH_SIDE];
     bool only_moves = c->factor_count == 1 && c->depth.size == 1;
@@ -106,8 +105,8 @@ static void emit_patch(Reference *reference, const Contraction *c, const Product
     }
 }
 
-static Range piece(const Axis *axis, int64_t size, int64_t number) {
-    return (Range){axis, number * size, MIN(axis->size - number * size, size)};
+static AxisRange piece(const Axis *axis, int64_t size, int64_t number) {
+    return (AxisRange){axis, number * size, MIN(axis->size - number * size, size)};
 }
 
 static void contract_patches(Reference *reference, Part part, const void *context) {
@@ -121,11 +120,11 @@ static void contract_patches(Reference *reference, Part part, const void *contex
     double *right = left + most_rows * depth;
     for (int64_t number = part.first; number < part.end; number++) {
         int64_t matrix = number / across / down;
-        Range rows = piece(&c->rows, PATCH_SIDE, number / across % down);
-        Range columns = piece(&c->columns, PATCH_SIDE, number % across);
+        AxisRange rows = piece(&c->rows, PATCH_SIDE, number / across % down);
+        AxisRange columns = piece(&c->columns, PATCH_SIDE, number % across);
         product_reshape(&product, rows.count, columns.count);
         for (int64_t i = 0; i < panels; i++) {
-            Range terms = piece(&c->depth, PANEL_DEPTH, i);
+            AxisRange terms = piece(&c->depth, PANEL_DEPTH, i);
             product_add(reference, &product, load(c, 0, c->left_count, matrix, rows, terms, left),
                         load(c, c->left_count, c->factor_count, matrix, terms, columns, right));
             if (reference_expired(reference, terms.count))

@@ -56,7 +56,7 @@ static double exposed_logit(int kind, double x, int64_t expert, int64_t count, d
 static void expose_logits(const Problem *problem, Tensor *logits, uint64_t key, Part tokens) {
     (void)key;
     int64_t count = logits->shape.sizes[1];
-    double far = logits->dtype == OPSPEC_F64 ? 768 : 112;
+    double far = exp_overflow_level(logits->dtype);
     for (int64_t i = tokens.first * count; i < tokens.end * count; i++) {
         int kind = (int)((problem->first_row + i / count) % KINDS);
         tensor_set(logits, i, exposed_logit(kind, tensor_get(logits, i), i % count, count, far));
@@ -104,7 +104,7 @@ static void enlarge_tokens(const Problem *problem, Tensor *x, uint64_t key, Part
 // They do not add up to 1, so a kernel that normalises them again fails.
 static double draw_weight(double value, uint64_t dice, const void *context) {
     (void)value, (void)context;
-    return 0.125 + 0x1p-54 * (double)(dice >> 11);
+    return 0.125 + dice_fraction(dice) / 2;
 }
 
 // A token's experts differ, if there are enough. One gets no token, and three tokens in four

@@ -1,10 +1,8 @@
+#include "operator/patch.h"
 #include "operator/product.h"
 #include "operator/split.h"
 #include "ops/matmul/matmul.h"
 #include "tensor/prefetch.h"
-
-// Of a patch of the result, and of the panels of the factors that are held in f64 for it.
-enum { PATCH_SIDE = 256, PANEL_DEPTH = 512 };
 
 // A tensor as a stack of matrices.
 typedef struct Factor {
@@ -12,10 +10,6 @@ typedef struct Factor {
     Stack stack;
     bool is_transposed;
 } Factor;
-
-typedef struct Range {
-    int64_t first, count;
-} Range;
 
 // A panel of the factor's matrix at `index` of the batch.
 static Matrix load(const Factor *factor, const Shape *batch, const int64_t *index, Range rows,
@@ -55,10 +49,6 @@ typedef struct Patch {
     double *left, *right;
 } Patch;
 
-static Range piece(int64_t total, int64_t size, int64_t number) {
-    return (Range){number * size, MIN(total - number * size, size)};
-}
-
 // Adds every product that goes to the patch.
 static void add_products(Reference *reference, const Contraction *c, Patch *patch) {
     int64_t offset[MAX_RANK] = {0}, index[MAX_RANK];
@@ -66,7 +56,7 @@ static void add_products(Reference *reference, const Contraction *c, Patch *patc
         for (int axis = 0; axis < c->batch.rank; axis++)
             index[axis] = patch->place[axis] + offset[axis];
         for (int64_t i = 0; i < c->panels && !reference->has_expired; i++) {
-            Range terms = piece(c->depth, PANEL_DEPTH, i);
+            Range terms = range_piece(c->depth, PANEL_DEPTH, i);
             product_add(reference, &patch->product,
                         load(&c->left, &c->batch, index, patch->rows, terms, patch->left),
                         load(&c->right, &c->batch, index, terms, patch->columns, patch->right));
@@ -101,8 +91,8 @@ static void contract_patches(Reference *reference, Part part, const void *contex
                    .right = REFERENCE_SCRATCH(reference, double, (depth * columns))};
     for (int64_t number = part.first; number < part.end; number++) {
         int64_t band = number / c->patches_across, matrix = band / c->patches_down;
-        patch.rows = piece(c->result.rows, PATCH_SIDE, band % c->patches_down);
-        patch.columns = piece(c->result.columns, PATCH_SIDE, number % c->patches_across);
+        patch.rows = range_piece(c->result.rows, PATCH_SIDE, band % c->patches_down);
+        patch.columns = range_piece(c->result.columns, PATCH_SIDE, number % c->patches_across);
         shape_unflatten(&c->kept, matrix, patch.place);
         product_reshape(&patch.product, patch.rows.count, patch.columns.count);
         add_products(reference, c, &patch);

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "operator/rework.h"
 #include "ops/merge_attention/merge_attention.h"
 
 // What each side's lse gains, in steps past which exp overflows.
@@ -8,7 +9,7 @@ static const double levels[][2] = {{0, 0}, {1, 1}, {-1, -1}, {0, 0}, {1, 0}, {-1
 void merge_attention_expose(const Problem *problem, int slot, uint64_t key) {
     (void)key;
     Tensor *lse = problem->in[slot];
-    double far = lse->dtype == OPSPEC_F64 ? 768 : 112;
+    double far = exp_overflow_level(lse->dtype);
     for (int64_t row = 0; (slot == LSE_A || slot == LSE_B) && row < tensor_count(lse); row++) {
         double level = levels[(uint64_t)(problem->first_row + row) % LENGTH(levels)][slot == LSE_B];
         tensor_set(lse, row, tensor_get(lse, row) + level * far);

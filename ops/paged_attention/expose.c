@@ -4,6 +4,7 @@
 #include "ops/attention/expose.h"
 
 #include "operator/estimate.h"
+#include "operator/rework.h"
 #include "ops/paged_attention/paged_attention.h"
 #include "tensor/fill.h"
 
@@ -88,7 +89,7 @@ static void aim_at_edges(const Problem *problem, const Batch *batch, const Seque
         if (edges[i] >= 0 && edges[i] < sequence->keys)
             aim(problem, heads_offset(&batch->q, 0, head, sequence->first_query + query),
                 sequence_key(sequence, &batch->cache[0], kv_head, edges[i]), size,
-                attention_log_keys(seen) / scale);
+                rough_log(seen) / scale);
 }
 
 static void rework_queries(const Problem *problem, const Batch *batch) {
@@ -110,7 +111,7 @@ static void rework_queries(const Problem *problem, const Batch *batch) {
 // Every other one weighs about as much as all keys of the longest sequence.
 static void rework_sinks(const Batch *batch) {
     int64_t pages = MIN(batch->table_width, batch->cache[0].batch);
-    double level = attention_log_keys(pages * batch->cache[0].tokens);
+    double level = rough_log(pages * batch->cache[0].tokens);
     for (int64_t head = 0; head < batch->q.heads; head += 2)
         tensor_set(batch->sinks, head, tensor_get(batch->sinks, head) + level);
 }

@@ -92,11 +92,11 @@ static double for_log_sum_exp(double x, const Place *place) {
         return x;
     if (place->kind == 3 && place->group > 0 && place->remote > 0)
         return -place->remote;
-    double far = place->dtype == OPSPEC_F64 ? 768 : 112;
+    double far = exp_overflow_level(place->dtype);
     if (place->is_backward && dtype_info(place->dtype)->size < 4)
         far = 0;
     if (place->is_last && place->kind % 2 == 0)
-        x = x / 4 + 0.625 * (64 - __builtin_clzll((uint64_t)place->length));
+        x = x / 4 + rough_log(place->length);
     return x + (place->kind == 0 ? far : 0) - (place->kind == 1 ? far : 0);
 }
 

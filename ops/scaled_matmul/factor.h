@@ -2,6 +2,7 @@
 #pragma once
 
 #include "operator/gemm.h"
+#include "operator/patch.h"
 #include "ops/scaled_matmul/scaled_matmul.h"
 
 // What the terms of one result take from a row of a, or from a column of b.
@@ -29,10 +30,6 @@ typedef struct Factor {
 
 // Reads all of it. `narrow` is the type that a kernel may dequantise it in, or 0.
 Factor *factor_new(Reference *reference, int slot, Dtype narrow);
-
-typedef struct Range {
-    int64_t first, count;
-} Range;
 
 // Gives a panel in `values`, and if it has sizes, those in `sizes`.
 Matrix factor_load(const Factor *factor, Range rows, Range columns, double *values, double *sizes);

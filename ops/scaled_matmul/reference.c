@@ -2,9 +2,6 @@
 #include "operator/split.h"
 #include "ops/scaled_matmul/factor.h"
 
-// Of a patch of the result, and of the panels of the factors that are held in f64 for it.
-enum { PATCH_SIDE = 256, PANEL_DEPTH = 512 };
-
 // Each term may be multiplied by two scales, and lose two zero points.
 enum { DEQUANTISING_ROUNDINGS = 4 };
 
@@ -27,10 +24,6 @@ typedef struct Patch {
     double *squares; // the sums of the terms' squares, which a Product overstates; or NULL
     double *left, *right, *left_sizes, *right_sizes;
 } Patch;
-
-static Range piece(int64_t total, int64_t size, int64_t number) {
-    return (Range){number * size, MIN(total - number * size, size)};
-}
 
 static bool has_sizes(const Work *work) {
     return work->a->has_sizes || work->b->has_sizes;
@@ -133,14 +126,14 @@ static void multiply_patches(Reference *reference, Part part, const void *contex
         .left_sizes = scratch_if(has_sizes(work), reference, rows * depth),
         .right_sizes = scratch_if(has_sizes(work), reference, depth * columns)};
     for (int64_t number = part.first; number < part.end; number++) {
-        patch.rows = piece(shape[0], PATCH_SIDE, number / work->patches_across);
-        patch.columns = piece(shape[1], PATCH_SIDE, number % work->patches_across);
+        patch.rows = range_piece(shape[0], PATCH_SIDE, number / work->patches_across);
+        patch.columns = range_piece(shape[1], PATCH_SIDE, number % work->patches_across);
         product_reshape(&patch.terms, patch.rows.count, patch.columns.count);
         product_reshape(&patch.sizes, patch.rows.count, patch.columns.count);
         if (patch.squares)
             memset(patch.squares, 0, (size_t)(rows * columns) * sizeof *patch.squares);
         for (int64_t i = 0; i < DIVIDE_UP(length, PANEL_DEPTH) && !reference->has_expired; i++)
-            add_panel(reference, work, &patch, piece(length, PANEL_DEPTH, i));
+            add_panel(reference, work, &patch, range_piece(length, PANEL_DEPTH, i));
         if (reference_expired(reference, rows * columns))
             return;
         emit_patch(reference, work, &patch);

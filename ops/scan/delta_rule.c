@@ -26,7 +26,7 @@ typedef struct Head {
     double *read;                      // the state as products read it
     double *decays, *scores, *inverse; // [steps, steps]
     double *scaled, *weights;          // as k
-    double *news;                      // as v: what each step writes at its key
+    double *updates;                   // as v: what each step writes at its key
 } Head;
 
 VECTORIZED static void add_scaled(double *restrict to, double factor, const double *from,
@@ -95,7 +95,7 @@ static void find_scores(Reference *reference, Head *h, const double *rows) {
 }
 
 // What a step writes depends on what the earlier ones wrote, by a triangular system.
-static void find_news(Reference *reference, Head *h, const double *from_start) {
+static void find_updates(Reference *reference, Head *h, const double *from_start) {
     int64_t n = h->steps, keys = h->keys, values = h->values;
     find_scores(reference, h, h->k);
     clear(h->inverse, n * n);
@@ -112,12 +112,12 @@ static void find_news(Reference *reference, Head *h, const double *from_start) {
     store(h, h->v, n * values);
     multiply(reference, matrix_dense(h->inverse, n, n), matrix_dense(h->scaled, n, keys),
              h->weights);
-    multiply(reference, matrix_dense(h->inverse, n, n), matrix_dense(h->v, n, values), h->news);
+    multiply(reference, matrix_dense(h->inverse, n, n), matrix_dense(h->v, n, values), h->updates);
     store(h, h->weights, n * keys);
-    store(h, h->news, n * values);
+    store(h, h->updates, n * values);
     gemm_add(reference, matrix_dense(h->weights, n, keys), matrix_dense(h->read, keys, values),
-             h->news);
-    store(h, h->news, n * values);
+             h->updates);
+    store(h, h->updates, n * values);
 }
 
 static void keep_state(Head *h) {
@@ -149,21 +149,21 @@ static void take_chunk(Reference *reference, Head *h) {
     store(h, h->read, keys * values);
     store(h, h->q, n * keys);
     store(h, h->k, n * keys);
-    find_news(reference, h, from_start);
-    Matrix news = matrix_dense(h->news, n, values);
+    find_updates(reference, h, from_start);
+    Matrix updates = matrix_dense(h->updates, n, values);
 
     find_scores(reference, h, h->q);
     for (int64_t i = 0; i < n; i++)
         scale(h->q + i * keys, from_start[i], h->q + i * keys, keys);
     multiply(reference, matrix_dense(h->q, n, keys), matrix_dense(h->read, keys, values), h->y);
-    gemm_add(reference, matrix_dense(h->scores, n, n), news, h->y);
+    gemm_add(reference, matrix_dense(h->scores, n, n), updates, h->y);
     errors_round(&h->errors, h->roundings, h->y, n * values);
 
     for (int64_t i = 0; i < n; i++)
         scale(h->scaled + i * keys, h->decays[(n - 1) * n + i], h->k + i * keys, keys);
     store(h, h->scaled, n * keys);
     scale(h->state, from_start[n - 1], h->state, keys * values);
-    gemm_add(reference, matrix_transposed(matrix_dense(h->scaled, n, keys)), news, h->state);
+    gemm_add(reference, matrix_transposed(matrix_dense(h->scaled, n, keys)), updates, h->state);
     keep_state(h);
 }
 
@@ -205,7 +205,7 @@ static Head head_new(Reference *reference) {
     } arrays[] = {
         {&h.state, keys, values},  {&h.read, keys, values},   {&h.q, CHUNK, keys},
         {&h.k, CHUNK, keys},       {&h.scaled, CHUNK, keys},  {&h.weights, CHUNK, keys},
-        {&h.v, CHUNK, values},     {&h.y, CHUNK, values},     {&h.news, CHUNK, values},
+        {&h.v, CHUNK, values},     {&h.y, CHUNK, values},     {&h.updates, CHUNK, values},
         {&h.decays, CHUNK, CHUNK}, {&h.scores, CHUNK, CHUNK}, {&h.inverse, CHUNK, CHUNK},
         {&h.beta, CHUNK, 1},
     };

@@ -51,7 +51,7 @@ static void expose_keys(const Problem *problem, Tensor *k, uint64_t key, Part ro
 
 static double draw_fraction(double value, uint64_t dice, const void *context) {
     (void)value, (void)context;
-    return 0x1p-53 * (double)(dice >> 11);
+    return dice_fraction(dice);
 }
 
 RowKinds delta_rule_row_kinds(const Problem *problem) {
@@ -75,7 +75,7 @@ void delta_rule_expose(const Problem *problem, int slot, uint64_t key) {
 static void expose_steps(const Problem *problem, Tensor *delta, uint64_t key, Part channels) {
     int64_t length = delta->shape.sizes[2];
     bool has_softplus = attrs_int(problem->attrs, "delta_softplus");
-    double slow = -0.625 * (64 - __builtin_clzll((uint64_t)MAX(length, 16)));
+    double slow = -rough_log(MAX(length, 16));
     for (int64_t i = channels.first * length; i < channels.end * length; i++) {
         int kind = kind_of(problem, i / length);
         double x = tensor_get(delta, i);
@@ -91,8 +91,9 @@ static void expose_steps(const Problem *problem, Tensor *delta, uint64_t key, Pa
 
 // From -1/4 to -8.
 static double draw_rate(double value, uint64_t dice, const void *context) {
+    (void)value, (void)context;
     int exponent = dice_roll(&dice, 5) - 2;
-    return -ldexp(1 + draw_fraction(value, dice << 8, context), exponent);
+    return -ldexp(1 + dice_fraction(dice << 8), exponent);
 }
 
 static double small_and_positive(double value, uint64_t dice, const void *context) {

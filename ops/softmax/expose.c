@@ -71,9 +71,9 @@ void softmax_expose(const Problem *problem, int slot, uint64_t key) {
     if (tensor_count(x) == 0)
         return;
     Exposure exposure = {x, softmax_grid(problem), problem->first_row,
-                         x->dtype == OPSPEC_F64 ? 768 : 112};
+                         exp_overflow_level(x->dtype)};
     exposure.side = fill_random_bits(key, 0) % 2 ? exposure.far : -exposure.far;
-    exposure.log_length = 0.625 * (64 - __builtin_clzll((uint64_t)exposure.grid.length));
+    exposure.log_length = rough_log(exposure.grid.length);
     exposure.remote = remote_magnitude(problem, x);
     parallel_for(tensor_loop(x), expose_part, &exposure);
     // Far from zero, a narrow type has few values left.

@@ -1,30 +1,7 @@
 // The reference as an implementation, which runs in the lane itself.
 #include "base/clock.h"
 #include "lane/call.h"
-#include "operator/tile.h"
-
-typedef struct OutputSink {
-    Sink sink;
-    Tensor *outputs;
-    bool has_choice;
-} OutputSink;
-
-static void store_tile(Sink *sink, const Tile *tile) {
-    OutputSink *store = (OutputSink *)sink;
-    Tensor *output = &store->outputs[tile->output];
-    if (!output->data)
-        return;
-    store->has_choice |= tile->accepts || tile->review;
-    tile_store(tile, tile->value, output);
-}
-
-static Sink *branch_store(const Sink *sink, Arena *arena) {
-    return arena_copy(arena, sink, sizeof(OutputSink));
-}
-
-static void join_store(Sink *sink, const Sink *branch) {
-    ((OutputSink *)sink)->has_choice |= ((const OutputSink *)branch)->has_choice;
-}
+#include "operator/output_sink.h"
 
 KernelRun call_reference(const Case *test_case, const Precision *precision, double timeout,
                          Arena *arena) {
@@ -35,8 +12,7 @@ KernelRun call_reference(const Case *test_case, const Precision *precision, doub
         return run;
     }
     const Problem *problem = &test_case->problem;
-    OutputSink store = {{store_tile, branch_store, join_store},
-                        ARENA_NEW(arena, Tensor, problem->out_count)};
+    OutputSink store = output_sink(ARENA_NEW(arena, Tensor, problem->out_count));
     for (int i = 0; i < problem->out_count; i++) {
         if (!problem->out[i])
             continue;

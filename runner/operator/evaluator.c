@@ -1,5 +1,6 @@
 #include "operator/evaluator.h"
 
+#include "operator/output_sink.h"
 #include "operator/scratch.h"
 #include "operator/tile.h"
 #include "tensor/fill.h"
@@ -11,23 +12,6 @@ typedef struct ReferenceEvaluator {
     uint64_t seed;
 } ReferenceEvaluator;
 
-typedef struct Store {
-    Sink sink;
-    Tensor *outputs;
-} Store;
-
-static void store_tile(Sink *sink, const Tile *tile) {
-    tile_store(tile, tile->value, &((Store *)sink)->outputs[tile->output]);
-}
-
-static Sink *branch_store(const Sink *sink, Arena *arena) {
-    return arena_copy(arena, sink, sizeof(Store));
-}
-
-static void join_store(Sink *sink, const Sink *branch) {
-    (void)sink, (void)branch;
-}
-
 static const char *evaluate(Evaluator *evaluator, const EvaluatorRun *evaluation, Tensor *outputs) {
     Arena arena = {0};
     Problem problem = *evaluation->problem;
@@ -36,7 +20,7 @@ static const char *evaluate(Evaluator *evaluator, const EvaluatorRun *evaluation
         fill_random_bits(((ReferenceEvaluator *)evaluator)->seed, (uint64_t)evaluation->run);
     // The judge adds an output's old contents itself.
     problem.write_add = ARENA_NEW(&arena, bool, problem.out_count);
-    Store store = {{store_tile, branch_store, join_store}, outputs};
+    OutputSink store = output_sink(outputs);
     bool is_in_time =
         reference_run(&problem, evaluation->precision, evaluation->deadline, &arena, &store.sink);
     arena_free(&arena);

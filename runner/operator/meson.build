@@ -16,6 +16,7 @@ operator_sources = files(
   'model.c',
   'move.c',
   'operator.c',
+  'output_sink.c',
   'own_runs.c',
   'product.c',
   'reference.c',

@@ -24,6 +24,22 @@ double remote_magnitude(const Problem *problem, const Tensor *x);
 // Moves a standard normal value out to between `remote` and twice that.
 double made_remote(double value, double remote);
 
+// A round number past which exp() overflows in the arithmetic for this type.
+static inline double exp_overflow_level(Dtype dtype) {
+    return dtype == OPSPEC_F64 ? 768 : 112;
+}
+
+// Nearly ln(count), with the same bits on every machine. It is the lead at which one score weighs
+// about as much as so many others.
+static inline double rough_log(int64_t count) {
+    return 0.625 * (64 - __builtin_clzll((uint64_t)count | 1));
+}
+
+// From 0 up to 1.
+static inline double dice_fraction(uint64_t dice) {
+    return 0x1p-53 * (double)(dice >> 11);
+}
+
 // Rolls a die of a few sides, and leaves the other bits for further rolls.
 static inline int dice_roll(uint64_t *dice, int sides) {
     int face = (int)(*dice % (uint64_t)sides);
