@@ -25,6 +25,16 @@ cases:
       initial_state: {shape: [2, 2, 16, 9], dtype: f32}
     attrs: {use_qk_l2norm_in_kernel: $normalise}
 
+  - name: one-key
+    tags: [quick]
+    description: Nothing corrects the errors that the state gathers at right angles to the key
+    inputs:
+      q: {shape: [8, 128, 8, 3]}
+      k: {shape: [8, 128, 8, 3], layout: {strides: [24, 0, 3, 1]}}
+      v: {shape: [8, 128, 8, 16]}
+      g: {shape: [8, 128, 8]}
+      beta: {shape: [8, 128, 8]}
+
   - name: sequences
     matrix: {dtype: [f64, f32, bf16]}
     dtype: $dtype

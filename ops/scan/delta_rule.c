@@ -1,5 +1,5 @@
 // Each value head of each sequence is a scan of its own. The exact results come from the
-// recurrence. Runs with errors take it in chunks, as fast kernels do, since those round the
+// recurrence. Most runs with errors take it in chunks, as fast kernels do, since those round the
 // operands of matrix products that the recurrence does not have.
 #include "operator/arrays.h"
 #include "operator/evaluator.h"
@@ -222,6 +222,12 @@ static int64_t sequence_start(const Reference *reference, int64_t sequence) {
                    : sequence * reference->in[DELTA_V]->shape.sizes[1];
 }
 
+// A state that is rounded at each step keeps errors that a chunk never makes, which show where keys
+// repeat. Operands that are stored in a narrow type lose far more, unless the state is narrow too.
+static bool goes_step_by_step(const Errors *errors) {
+    return errors->kept ? errors->run % 2 : !errors->stored && errors->run % 4 == 3;
+}
+
 static void scan_heads(Reference *reference, Part part, const void *context) {
     (void)context;
     const Problem *problem = reference->problem;
@@ -243,7 +249,7 @@ static void scan_heads(Reference *reference, Part part, const void *context) {
         load_rows(reference, DELTA_G, head, first, length, g);
         running_sizes(g, length, g_sizes);
         errors_in_exponents(&h.errors, 1, g_sizes, g, length);
-        int64_t chunk = h.errors.kept && problem->run % 2 ? 1 : CHUNK;
+        int64_t chunk = goes_step_by_step(&h.errors) ? 1 : CHUNK;
         for (int64_t done = 0; done < length; done += chunk) {
             h.steps = MIN(length - done, chunk);
             h.g = g + done;
