@@ -111,6 +111,19 @@ static void list_tensors(Reader *reader, Role role, Tensor ***list, int count) {
             (*list)[test_case->operands[i].slot] = &test_case->operands[i].tensor;
 }
 
+// Slightly longer blocks have as many scales, so the shape of those does not tell.
+static bool blocks_agree(const Problem *problem, const Operand *operand, Arena *arena, Text *why) {
+    const Tensor *tensor = &operand->tensor;
+    const Attr *block = opspec_find(problem->attrs, arena_format(arena, "%s_block", tensor->name));
+    int64_t rows = packing_block_rows(operand->layout.packing);
+    if (!rows || operator_is_custom(problem->op) || !block || !block->count ||
+        block->ints[0] == rows || tensor->shape.sizes[0] <= rows)
+        return true;
+    text_format(why, "its blocks have %d rows, so %s must be [%d, 1]", (int)rows, block->name,
+                (int)rows);
+    return false;
+}
+
 static void check_packing(Operands *operands, int index) {
     Reader *reader = operands->reader;
     const Case *test_case = reader->test_case;
@@ -121,7 +134,8 @@ static void check_packing(Operands *operands, int index) {
     Text why = {0};
     if (operand->role != ROLE_INPUT || operand->shares != NOT_SHARED)
         text_add(&why, "a packed layout is for an input with memory of its own");
-    else if (packing_fits(operand->layout.packing, &operand->tensor, scales, &why))
+    else if (packing_fits(operand->layout.packing, &operand->tensor, scales, &why) &&
+             blocks_agree(&test_case->problem, operand, reader->arena, &why))
         return;
     diagnostic_hint(REJECT(reader->store,
                            layout ? layout

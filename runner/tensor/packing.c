@@ -94,6 +94,10 @@ static bool has_scales(Packing packing) {
     return packing == PACKING_Q4_0 || packing == PACKING_Q8_0;
 }
 
+int packing_block_rows(Packing packing) {
+    return has_scales(packing) ? BLOCK : 0;
+}
+
 const Tensor *packing_find_scales(const Operand *operands, int count, int index) {
     const char *name = operands[index].tensor.name;
     size_t length = strlen(name);

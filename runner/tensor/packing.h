@@ -10,6 +10,9 @@ Packing packing_parse(const char *name);
 // NULL for PACKING_NONE.
 const char *packing_name(Packing packing);
 
+// How many rows share a scale in a layout whose blocks hold their scales, or else 0.
+int packing_block_rows(Packing packing);
+
 // Some blocks hold their scales too. Those of `b` are the input `b_scale`. NULL if there is none.
 const Tensor *packing_find_scales(const Operand *operands, int count, int index);
 

@@ -110,6 +110,23 @@ def test_a_tensor_that_cannot_be_packed_is_a_spec_error(opspec, tensors, hint):
     assert "cannot be packed as" in outcome.stderr and hint in outcome.stderr
 
 
+@pytest.mark.parametrize(
+    ("rows", "block", "code"), [(288, 32, 0), (288, 33, 2), (64, 63, 2), (32, -1, 0), (32, 64, 0)]
+)
+def test_the_blocks_of_a_product_must_be_those_of_the_layout(opspec, rows, block, code):
+    spec = f"""
+        op: scaled_matmul
+        inputs:
+          a: {{shape: [1, {rows}]}}
+          b: {{shape: [{rows}, 1], dtype: i8, layout: q8_0}}
+          b_scale: {{shape: [{rows // 32}, 1], dtype: f16}}
+        attrs: {{b_block: [{block}, 1]}}
+    """
+    outcome = opspec("check", opspec.write("spec.yaml", spec))
+    assert outcome.code == code
+    assert ("b_block must be [32, 1]" in outcome.stderr) == bool(code)
+
+
 IN_C = """
 #include <opspec/kernel.h>
 
