@@ -45,3 +45,22 @@ cases:
     attrs: {rtol: 0, atol: 0.499999999999}
     expect: {outputs: {y: false}}
     rules: [{when: *affected, xfail: It rounds the limit to f32}]
+
+  - name: allclose-broadcasts-a
+    op: allclose
+    inputs: {a: {values: [1]}, b: {values: [1, 1]}}
+    attrs: {equal_nan: true}
+    expect: {outputs: {y: true}}
+    rules: [{when: *affected, xfail: {reason: It does not broadcast a, as: [unexpected_error]}}]
+
+  - name: batch-norm-of-no-channels
+    op: batch_norm
+    inputs: {x: {shape: [1, 0, 2]}, scale: {shape: [0]}, mean: {shape: [0]}, var: {shape: [0]}}
+    rules: &reads-scale
+      - when: *affected
+        xfail: {reason: It reads the first element of an empty scale, as: [unexpected_error]}
+
+  - name: instance-norm-of-no-images
+    op: instance_norm
+    inputs: {x: {shape: [0, 2, 2]}, scale: {shape: [2]}}
+    rules: *reads-scale

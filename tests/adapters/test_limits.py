@@ -33,6 +33,29 @@ LIMITS = {
             op: instance_norm
             inputs: {x: {shape: [1, 0, 3]}, scale: {shape: [0]}}
     """,
+    "torch": """
+        op: resize
+        matrix: {direction: [forward, backward]}
+        direction: $direction
+        cases:
+          - name: no-images
+            tags: [takes]
+            inputs: {x: {shape: [0, 1, 2]}}
+            attrs: {sizes: [0, 1, 3], mode: linear}
+          - name: no-channels
+            tags: [declines]
+            inputs: {x: {shape: [1, 0, 2]}}
+            attrs: {sizes: [1, 0, 3], mode: linear}
+          - name: to-nothing
+            tags: [declines]
+            inputs: {x: {shape: [1, 1, 2]}}
+            attrs: {scales: [1, 1, 0.25], mode: linear}
+          - name: sampling-nothing
+            tags: [declines]
+            op: spatial_transformer
+            inputs: {x: {shape: [1, 1, 0, 1]}, theta: {shape: [1, 2, 3]}}
+            attrs: {size: [2, 2]}
+    """,
 }
 VERDICTS = {"takes": ("pass", None), "declines": ("skip", "unsupported")}
 

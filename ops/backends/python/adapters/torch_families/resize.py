@@ -53,6 +53,8 @@ def _mapping(x: Tensor, scales: list[float] | None, named: str, y: Output | None
 @differentiable
 def resize(x: Tensor, *, outputs: Outputs, **attrs: Any) -> Tensor:
     require(x.ndim in LINEAR_MODES, "PyTorch resizes tensors of 3 to 5 axes")
+    made = outputs[0].shape[1:] if outputs[0] else ()
+    require(0 not in made, "PyTorch takes no empty axis but the batch")
     require(attrs["keep_aspect_ratio_policy"] == "stretch", "PyTorch only stretches")
     sizes, scales, axes = attrs["sizes"], attrs["scales"], attrs["axes"]
     size = None if sizes is None else _spatial(x, sizes, axes, list(x.shape))

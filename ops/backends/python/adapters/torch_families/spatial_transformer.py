@@ -11,5 +11,6 @@ def spatial_transformer(x: Tensor, theta: Tensor, *, size: list[int]) -> Tensor:
     require(x.element_size() >= 4, "PyTorch would round the grid to the type of theta")
     require(1 not in size, "PyTorch puts a lone row or column at 0, not at -1")
     require(0 not in (*x.shape[:2], *size), "PyTorch makes no empty grid")
+    require(0 not in x.shape[2:], "PyTorch samples no empty image")
     grid = functional.affine_grid(theta, [*x.shape[:2], *size], align_corners=True)
     return functional.grid_sample(x, grid, "bilinear", "zeros", align_corners=True)
