@@ -69,7 +69,8 @@ def _inherited(variables: dict[str, str]) -> object:
 
 def environment() -> dict[str, str]:
     """The variables with which `opspec run` forks its Python workers from this process's server."""
-    variables = {**os.environ, "OPSPEC_PYTHON": sys.executable}
+    # Two workers take turns, so the idle threads of one must not spin.
+    variables = {"OMP_WAIT_POLICY": "passive", **os.environ, "OPSPEC_PYTHON": sys.executable}
     variables.pop("OPSPEC_SERVER", None)
     key = _inherited(variables)
     with _lock:
