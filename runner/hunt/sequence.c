@@ -46,8 +46,9 @@ static CaseOutcome outcome_of(const CallSequence *sequence, const Result *result
     case REASON_BASELINE:
         return OUTCOME_REFUSED;
     case REASON_TOO_LARGE:
-    case REASON_INTERNAL: // the machine is short of something
         return OUTCOME_TOO_LARGE;
+    case REASON_INTERNAL: // a shortage of the machine's, or else a fault of opspec's own
+        return strstr(result->message, "opspec cannot ") ? OUTCOME_TOO_LARGE : OUTCOME_FAILED;
     case REASON_TIMEOUT:
         return weight > fmax(4 * sequence->origin.weight, SURELY_QUICK) ? OUTCOME_TOO_LARGE
                                                                         : OUTCOME_FAILED;
