@@ -185,6 +185,7 @@ def test_made_inputs_follow_the_seed_and_yield_to_written_ones(opspec):
         ("{'parent': np.zeros(9)}", "must return a dict with keys from shares, parents"),
         ("{'parents': np.zeros(8, int)}", "returned the shape [8], not [9]"),
         ("{'parents': np.full(9, 0.5)}", "returned float64, not int32"),
+        ("{'parents': [np.zeros(9, int)] * 2}", "returned a list, not a NumPy array"),
     ],
 )
 def test_made_inputs_that_do_not_fit_are_the_baselines_error(opspec, made, words):

@@ -149,7 +149,11 @@ class Function:
         if not isinstance(made, dict) or not made.keys() <= set(call.input_names):
             names = ", ".join(call.input_names)
             raise Refusal(Status.MISUSE, f"{self.name} must return a dict with keys from {names}")
-        ports = {port: iter(flatten(made.get(port, drawn[port]))) for port in drawn}
+        given = drawn | made
+        ports = {
+            port: iter(flatten(given[port]) if isinstance(old, list) else [given[port]])
+            for port, old in drawn.items()
+        }
         items = [x and next(ports[x.port], None) for x in call.inputs]
         pairs = [(y, item) for y, item in zip(call.outputs, items, strict=True) if y]
         results = [(y, accept(item, y, call, self.arrays)) for y, item in pairs]
