@@ -21,7 +21,11 @@ QueryKind attention_query_kind(const Problem *problem, int64_t row) {
     if (problem->backward)
         return kind == SINK || kind == AIMED || kind == DEEP ? PLAIN : kind;
     bool is_wide = dtype_info(problem->in[IN_Q]->dtype)->highest > 0x1p127;
-    return kind == DEEP && !is_wide ? PLAIN : kind;
+    if (kind != DEEP || !is_wide)
+        return kind == DEEP ? PLAIN : kind;
+    // A tanh that is made of exponentials overflows on one side or the other.
+    bool is_capped = attrs_real(problem->attrs, "softcap") > 0;
+    return is_capped && row / QUERY_KINDS % 2 == 0 ? STEEP : DEEP;
 }
 
 void attention_lead_query(const Problem *problem, QueryKind kind, int64_t first, int64_t keys,
@@ -37,8 +41,9 @@ void attention_lead_query(const Problem *problem, QueryKind kind, int64_t first,
                        [HIGH] = far / KEY_LEVEL,
                        [LOW] = -1.25 * far / lowest_key,
                        [SINK] = -sink_lead / FIRST_KEY_LAG,
-                       [DEEP] = deep_score / lowest_key};
-    double limit = kind == DEEP ? 0x1p20 : 4096;
+                       [DEEP] = deep_score / lowest_key,
+                       [STEEP] = -deep_score / lowest_key};
+    double limit = kind == DEEP || kind == STEEP ? 0x1p20 : 4096;
     tensor_set(tensor, first, greater(lesser(firsts[kind] / scale, limit), -limit));
 }
 

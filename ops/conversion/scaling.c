@@ -9,6 +9,7 @@ typedef struct Scaling {
     Dtype from, to;
     Dtype arithmetic; // the type that ONNX divides or multiplies in; f32 or better is right too
     bool saturates;
+    double stored; // the roundoff of a narrow type that a scale or a quotient may be stored in
     double scale, zero_point; // of the element at hand
 } Scaling;
 
@@ -33,7 +34,8 @@ static double quotient_error(const Scaling *scaling, double x, double steps) {
         fabs(frexp(scaling->scale, &exponent)) == 0.5 && (unit < FLT_EPSILON / 2 || (float)x == x);
     bool is_tie = is_exact && dtype_is_whole(scaling->to) && steps - floor(steps) == 0.5;
     double sum = scaling->zero_point == 0 || is_tie ? 0 : fabs(steps + scaling->zero_point);
-    return is_finite(steps) ? unit * ((is_exact ? 0 : 4 * fabs(steps)) + sum) : 0;
+    double storing = (is_exact ? 1 : 2) * scaling->stored * fabs(steps);
+    return is_finite(steps) ? unit * ((is_exact ? 0 : 4 * fabs(steps)) + sum) + storing : 0;
 }
 
 static Estimate quantize(const Scaling *scaling, double x) {
@@ -150,22 +152,27 @@ static double answered_scale(const Problem *problem, int64_t number) {
 }
 
 // A kernel may multiply by a rounded reciprocal, or take the reciprocal of its own factor.
-static Estimate dynamic_scale(const Reference *reference, double peak, double answer) {
+static Estimate dynamic_scale(const Reference *reference, double stored, double peak,
+                              double answer) {
     double scale = greater(peak / dtype_info(reference->out[0]->dtype)->highest,
                            attrs_real(reference->attrs, "min_scale"));
     if (peak == 0)
         return within(is_finite(answer) ? answer : scale, FLT_MAX);
-    return within(scale, scale > FLT_MAX ? UNKNOWN : 3 * 0x1p-24 * scale);
+    double storing =
+        stored > 0 ? stored * scale + model_underflow_of(&reference->model, stored) : 0;
+    return within(scale, scale > FLT_MAX ? UNKNOWN : 3 * 0x1p-24 * scale + storing);
 }
 
 static void quantize_blocks(Reference *reference, Part blocks, const void *context) {
     const BlockGrid *grid = context;
     const Tensor *x = reference->in[X];
     Scaling scaling = {&reference->model, x->dtype, reference->out[0]->dtype, OPSPEC_F32, true};
+    if (precision_stage_type(&reference->model.declared) & (OPSPEC_F16 | OPSPEC_BF16))
+        scaling.stored = reference->model.declared.intermediates;
     for (int64_t number = blocks.first; number < blocks.end; number++) {
         Block block = dynamic_block(grid, x, number);
         double peak = block_peak(x, block), answer = answered_scale(reference->problem, number);
-        Estimate scale = dynamic_scale(reference, peak, answer);
+        Estimate scale = dynamic_scale(reference, scaling.stored, peak, answer);
         reference_put(reference, SCALE, number, scale);
         scaling.scale = peak == 0                         ? 1
                         : answer > 0 && is_finite(answer) ? answer

@@ -66,6 +66,7 @@ static const Operator cross_entropy = {
     .infer = infer,
     .expose = cross_entropy_expose,
     .row_kinds = cross_entropy_row_kinds,
+    .further_runs = cross_entropy_runs,
     .refuse_data = refuse,
     .scratch = scratch,
     .forward = cross_entropy_forward,

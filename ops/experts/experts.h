@@ -12,6 +12,7 @@ extern const FurtherRun grouped_matmul_runs[];
 void moe_expose(const Problem *problem, int slot, uint64_t key);
 void moe_route_expose(const Problem *problem, int slot, uint64_t key);
 RowKinds moe_route_row_kinds(const Problem *problem);
+extern const FurtherRun moe_route_runs[];
 
 // Forward or backward, as the problem says.
 void grouped_matmul_reference(Reference *reference);

@@ -26,8 +26,23 @@ static void empty_outer_groups(const Problem *problem, const Domain *domains, ui
         tensor_set(offsets, groups - 1, tensor_get(offsets, groups));
 }
 
+static bool has_inner_groups(const Problem *problem, const Domain *domains) {
+    return has_groups(problem, domains) && problem->in[GROUPED_B]->shape.sizes[0] > 3;
+}
+
+static void empty_inner_groups(const Problem *problem, const Domain *domains, uint64_t key) {
+    (void)domains, (void)key;
+    Tensor *offsets = problem->in[GROUPED_OFFSETS];
+    int64_t half = problem->in[GROUPED_A]->shape.sizes[0] / 2;
+    for (int64_t i = 1; i < tensor_count(offsets) - 1; i++)
+        tensor_set(offsets, i, (double)half);
+}
+
 const FurtherRun grouped_matmul_runs[] = {
     {.data = "empty groups at the ends", .suits = has_groups, .rework = empty_outer_groups},
+    {.data = "several empty groups in a row",
+     .suits = has_inner_groups,
+     .rework = empty_inner_groups},
     {0},
 };
 
@@ -72,6 +87,23 @@ void moe_route_expose(const Problem *problem, int slot, uint64_t key) {
     rework_items(problem, logits, key, logits->shape.sizes[0], expose_logits);
     logits->is_random = false;
 }
+
+// The other probabilities underflow, so a choice that is struck out with 0 ties with them.
+static void favour_one_expert(const Problem *problem, const Domain *domains, uint64_t key) {
+    (void)domains, (void)key;
+    Tensor *logits = problem->in[0];
+    int64_t count = logits->shape.sizes[1];
+    for (int64_t token = 0; count > 0 && token < logits->shape.sizes[0]; token++) {
+        int64_t at = token * count + token % 2 * (count - 1);
+        tensor_set(logits, at, tensor_get(logits, at) + 2 * exp_overflow_level(logits->dtype));
+    }
+}
+
+const FurtherRun moe_route_runs[] = {
+    {.data = "one expert so far ahead that the other probabilities are 0",
+     .rework = favour_one_expert},
+    {0},
+};
 
 static void scale_values(Tensor *tensor, int64_t first, int64_t end, double factor) {
     double values[TILE_SIZE];

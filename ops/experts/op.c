@@ -165,6 +165,7 @@ static const Operator operators[] = {
         .infer = infer_route,
         .expose = moe_route_expose,
         .row_kinds = moe_route_row_kinds,
+        .further_runs = moe_route_runs,
         .scratch = route_scratch,
         .forward = moe_route_reference,
     },

@@ -3,8 +3,9 @@
 #include "operator/rework.h"
 #include "ops/merge_attention/merge_attention.h"
 
-// What each side's lse gains, in steps past which exp overflows.
-static const double levels[][2] = {{0, 0}, {1, 1}, {-1, -1}, {0, 0}, {1, 0}, {-1, 0}, {0, 0}};
+// What each side's lse gains, in steps past which exp overflows. With a tenth of one, the weaker
+// side still just counts.
+static const double levels[][2] = {{0, 0}, {1, 1}, {-1, -1}, {0.1, 0}, {1, 0}, {-1, 0}, {0, 0}};
 
 void merge_attention_expose(const Problem *problem, int slot, uint64_t key) {
     (void)key;

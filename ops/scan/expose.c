@@ -71,7 +71,35 @@ void delta_rule_expose(const Problem *problem, int slot, uint64_t key) {
         structure_offsets(input, key, 0, problem->in[DELTA_Q]->shape.sizes[1]);
 }
 
-// A sudden step is one whose exp() overflows inside a softplus.
+static bool may_have_narrow_state(const Problem *problem, const Domain *domains) {
+    return domains[DELTA_G].is_default && domains[DELTA_BETA].is_default &&
+           problem->in[DELTA_V]->dtype & (OPSPEC_F16 | OPSPEC_BF16);
+}
+
+// Where tokens write to the state, what a kernel may round hides how it keeps that state. So here
+// none writes, once there is a state, and each decay is lost if it or its result is rounded.
+static void only_fade(const Problem *problem, const Domain *domains, uint64_t key) {
+    (void)domains;
+    Tensor *g = problem->in[DELTA_G];
+    int64_t length = g->shape.sizes[1], heads = g->shape.sizes[2];
+    int64_t writers = problem->in[DELTA_STATE] ? 0 : DIVIDE_UP(length, 8);
+    double faint = dtype_roundoff(problem->in[DELTA_V]->dtype) / 4;
+    for (int64_t i = 0; i < tensor_count(g); i++) {
+        tensor_set(g, i, -faint * (1 + fill_random_unit(key, (uint64_t)i)));
+        if (i / heads % length >= writers)
+            tensor_set(problem->in[DELTA_BETA], i, 0);
+    }
+}
+
+const FurtherRun delta_rule_runs[] = {
+    {.data = "a beta of 0 and faint decays, which need a state in f32",
+     .suits = may_have_narrow_state,
+     .rework = only_fade},
+    {0},
+};
+
+// A sudden step is one whose exp() overflows inside a softplus. Some fast ones lie where
+// softplus(x) is near x, but may not yet be taken for it.
 static void expose_steps(const Problem *problem, Tensor *delta, uint64_t key, Part channels) {
     int64_t length = delta->shape.sizes[2];
     bool has_softplus = attrs_int(problem->attrs, "delta_softplus");
@@ -81,6 +109,8 @@ static void expose_steps(const Problem *problem, Tensor *delta, uint64_t key, Pa
         double x = tensor_get(delta, i);
         if (is_sudden(kind, key, i))
             x = has_softplus ? 96 + x : 16;
+        else if (has_softplus && kind == FAST && i % 8 == 5)
+            x += 7;
         else if (has_softplus)
             x += kind == MODERATE ? -2 : kind == FAST ? 1 : slow;
         else

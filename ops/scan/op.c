@@ -142,6 +142,7 @@ static const Operator operators[] = {
         .infer = infer_delta_rule,
         .expose = delta_rule_expose,
         .row_kinds = delta_rule_row_kinds,
+        .further_runs = delta_rule_runs,
         .refuse_data = refuse_offsets,
         .scratch = delta_rule_scratch,
         .forward = delta_rule_reference,

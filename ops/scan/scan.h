@@ -14,6 +14,7 @@ enum { OUT_Y, OUT_STATE };
 
 void delta_rule_expose(const Problem *problem, int slot, uint64_t key);
 RowKinds delta_rule_row_kinds(const Problem *problem);
+extern const FurtherRun delta_rule_runs[];
 void delta_rule_reference(Reference *reference);
 double delta_rule_scratch(const Problem *problem, int threads);
 

@@ -114,7 +114,11 @@ static void add_skip_and_gate(const Reference *reference, Channel *c) {
         double z = c->row[t];
         c->row[t] = z / (1 + exp(-z)) + (is_finite(z) ? c->h[t] - z : 0);
     }
-    errors_store(&c->errors, 4, c->row, c->length);
+    // Mamba's own definition takes swish(z) in the type of z.
+    Dtype stands_for = reference->problem->stands_for;
+    Errors gate =
+        errors_for(reference, ~c->number, stands_for ? stands_for : reference->in[SCAN_Z]->dtype);
+    errors_store(&gate, 4, c->row, c->length);
     errors_store(&c->errors, 2, c->y, c->length);
     for (int64_t t = 0; t < c->length; t++)
         c->y[t] *= c->row[t];

@@ -26,8 +26,9 @@ def online_log_sum_exp(x, rescales=True):
     for start in range(0, x.shape[1], 128):
         block = x[:, start : start + 128]
         new = np.maximum(peak, block.max(1))
-        kept = total * np.exp(peak - new) if rescales else total
-        peak, total = new, kept + np.exp(block - new[:, None]).sum(1)
+        shift = np.where(new == -np.inf, 0, new)
+        kept = total * np.exp(peak - shift) if rescales else total
+        peak, total = new, kept + np.exp(block - shift[:, None]).sum(1)
     return peak + np.log(total)
 
 
@@ -37,7 +38,8 @@ def divisor(target, ignore_index, reduction, **_):
 
 def losses(lse, logits, target, ignore_index, label_smoothing, **_):
     picked = logits[np.arange(len(logits)), np.where(target == ignore_index, 0, target)]
-    each = lse - (1 - label_smoothing) * picked - label_smoothing * logits.mean(1)
+    smoothed = label_smoothing * logits.mean(1) if label_smoothing else 0
+    each = lse - (1 - label_smoothing) * picked - smoothed
     return np.where(target == ignore_index, 0, each)
 
 
