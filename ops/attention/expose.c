@@ -37,12 +37,10 @@ void attention_lead_query(const Problem *problem, QueryKind kind, int64_t first,
     double far = problem->backward ? 8 : exp_overflow_level(tensor->dtype);
     double sink_lead = 0.7 * MIN(dtype_info(tensor->dtype)->precision, 11) + 4;
     double lowest_key = KEY_LEVEL - (problem->backward ? 0 : FIRST_KEY_LAG);
-    double firsts[] = {[SPIKE] = rough_log(keys) / LAST_KEY_LEAD,
-                       [HIGH] = far / KEY_LEVEL,
-                       [LOW] = -1.25 * far / lowest_key,
-                       [SINK] = -sink_lead / FIRST_KEY_LAG,
-                       [DEEP] = deep_score / lowest_key,
-                       [STEEP] = -deep_score / lowest_key};
+    double firsts[] = {
+        [SPIKE] = rough_log(keys) / LAST_KEY_LEAD, [HIGH] = far / KEY_LEVEL,
+        [LOW] = -1.25 * far / lowest_key,          [SINK] = -sink_lead / FIRST_KEY_LAG,
+        [DEEP] = deep_score / lowest_key,          [STEEP] = -deep_score / lowest_key};
     double limit = kind == DEEP || kind == STEEP ? 0x1p20 : 4096;
     tensor_set(tensor, first, greater(lesser(firsts[kind] / scale, limit), -limit));
 }

@@ -9,7 +9,8 @@
 #include "ops/scan/errors.h"
 #include "ops/scan/scan.h"
 
-enum { CHUNK = 64 };
+// Runs take turns at these. A token right after a chunk's end reads all through the rounded state.
+enum { CHUNK = 64, SHORT_CHUNK = 16 };
 
 typedef struct Head {
     int64_t keys, values; // K and V
@@ -249,7 +250,9 @@ static void scan_heads(Reference *reference, Part part, const void *context) {
         load_rows(reference, DELTA_G, head, first, length, g);
         running_sizes(g, length, g_sizes);
         errors_in_exponents(&h.errors, 1, g_sizes, g, length);
-        int64_t chunk = goes_step_by_step(&h.errors) ? 1 : CHUNK;
+        int64_t chunk = goes_step_by_step(&h.errors) ? 1
+                        : problem->run / 2 % 2       ? SHORT_CHUNK
+                                                     : CHUNK;
         for (int64_t done = 0; done < length; done += chunk) {
             h.steps = MIN(length - done, chunk);
             h.g = g + done;

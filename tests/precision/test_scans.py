@@ -70,3 +70,12 @@ def test_right_kernels_pass_where_every_step_rounds_alike(opspec):
         case("selective_scan.by_running_sums", "f32", **scan),
     ]
     assert reasons(opspec, cases) == ["pass"] * len(cases)
+
+
+def test_a_token_after_a_short_chunk_may_read_the_rounded_state(opspec):
+    """Queries are orthogonal to the keys, so all of `y` there comes from that rounding."""
+    cases = [case("gated_delta_rule.chunks_of_16", dtype, g=-1) for dtype in ("f16", "bf16")]
+    for one in cases:
+        one["inputs"]["q"] |= {"fill": {"cycle": [1, -3]}}
+        one["inputs"]["k"] |= {"fill": {"cycle": [0.1875, 0.0625]}}
+    assert reasons(opspec, cases) == ["pass"] * 2
