@@ -30,7 +30,11 @@ def _softmax(step: Step) -> Any:
     x, dim = step.args[:2]
     peak = x.amax(dim, keepdim=True)
     powers = (x - peak).exp()
-    y = powers / powers.sum(dim, keepdim=True)
+    total = powers.sum(dim, keepdim=True)
+    if step.noise.is_backward and x.numel() in step.noise.products:
+        # An attention kernel has the weights from a stored lse, so that they do not add up to 1.
+        total = step.add(total, Bound(0, slope=2, size=first), peak)
+    y = powers / total
     return y.masked_fill(peak == -math.inf, 0) if step.op.name == "_safe_softmax" else y
 
 
