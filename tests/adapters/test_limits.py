@@ -56,6 +56,43 @@ LIMITS = {
             inputs: {x: {shape: [1, 1, 0, 1]}, theta: {shape: [1, 2, 3]}}
             attrs: {size: [2, 2]}
     """,
+    "onnxruntime": """
+        cases:
+          - name: no-rows
+            tags: [takes]
+            op: layer_norm
+            inputs: {x: {shape: [0, 2]}, scale: {shape: [2]}}
+          - name: empty-rows
+            tags: [declines]
+            matrix: {op: [layer_norm, rms_norm]}
+            op: $op
+            inputs: {x: {shape: [2, 0]}, scale: {shape: [0]}}
+          - name: lrn-that-does-nothing
+            tags: [declines]
+            op: lrn
+            inputs: {x: {shape: [1, 1, 1, 1]}}
+            attrs: {size: 1, alpha: 0}
+          - name: no-images
+            tags: [takes]
+            op: resize
+            inputs: {x: {shape: [0, 1, 2]}}
+            attrs: {sizes: [0, 1, 3]}
+          - name: resize-to-nothing
+            tags: [declines]
+            op: resize
+            inputs: {x: {shape: [1, 1, 2]}}
+            attrs: {sizes: [1, 1, 0]}
+          - name: a-window-of-padding
+            tags: [declines]
+            op: average_pool
+            inputs: {x: {shape: [1, 1, 3]}}
+            attrs: {kernel_shape: [1], pads: [0, 1], count_include_pad: true}
+          - name: one-scale-with-a-block-size
+            tags: [takes]
+            op: dequantize_linear
+            inputs: {x: {shape: [2, 4], dtype: i8}, scale: {shape: [1], dtype: f32}}
+            attrs: {block_size: 2}
+    """,
 }
 VERDICTS = {"takes": ("pass", None), "declines": ("skip", "unsupported")}
 

@@ -18,8 +18,15 @@ def _number_types(call: Call) -> None:
         call.attrs["precision"] = TYPE_NUMBERS[call.attrs["precision"]]
 
 
+def _quantiser(call: Call) -> None:
+    x, scale = call.inputs["x"], call.inputs["scale"]
+    if scale.size == 1 and scale.ndim < min(x.ndim, 2):
+        call.attrs["block_size"] = None  # a scale for the whole tensor has no blocks
+    _number_types(call)
+
+
 NODES = [
     Node("cast", "Cast", adjust=_number_types),
-    Node("quantize_linear", "QuantizeLinear", "x scale zero_point?", adjust=_number_types),
-    Node("dequantize_linear", "DequantizeLinear", "x scale zero_point?", adjust=_number_types),
+    Node("quantize_linear", "QuantizeLinear", "x scale zero_point?", adjust=_quantiser),
+    Node("dequantize_linear", "DequantizeLinear", "x scale zero_point?", adjust=_quantiser),
 ]

@@ -1,12 +1,17 @@
+from families import require
 from ort_adapter import Call, Node
 
 
-def _fill_in_for_old_opsets(call: Call) -> None:
+def _adjust(call: Call) -> None:
+    y = call.outputs[0]
+    if y and call.attrs["sizes"]:
+        lengths = zip(call.inputs["x"].shape, y.shape, strict=False)
+        require(all(new or not old for old, new in lengths), "it has no scale of 0")
     if call.opset < 13:  # these two are not optional yet, but may be empty
         call.attrs["roi"] = call.attrs["roi"] or []
         call.attrs["scales"] = call.attrs["scales"] or []
 
 
 NODES = [
-    Node("resize", "Resize", since=11, adjust=_fill_in_for_old_opsets),
+    Node("resize", "Resize", since=11, adjust=_adjust),
 ]

@@ -8,10 +8,15 @@ def _integer_node_for_8_bits(call: Call) -> None:
         call.op_type = "ConvInteger"
 
 
+def _pool(call: Call) -> None:
+    pairs = zip(call.attrs["pads"] or [], 2 * list(call.attrs["kernel_shape"]), strict=False)
+    require(all(pad < size or size < 1 for pad, size in pairs), "it pads by less than a window")
+
+
 NODES = [
     Node("conv", "Conv", "x w b?", adjust=_integer_node_for_8_bits),
     Node("conv_transpose", "ConvTranspose", "x w b?", since=11),
-    Node("max_pool", "MaxPool"),
-    Node("average_pool", "AveragePool"),
+    Node("max_pool", "MaxPool", adjust=_pool),
+    Node("average_pool", "AveragePool", adjust=_pool),
     Node("global_average_pool", "GlobalAveragePool"),
 ]
