@@ -120,3 +120,10 @@ cases:
     rules:
       - when: *affected
         xfail: {reason: It takes the rows of x as longer, as: [mismatch, crash]}
+
+  - name: padded-conv-of-no-channels
+    op: conv
+    inputs: {x: {shape: [2, 0, 1, 2]}, w: {shape: [1, 0, 1, 2]}}
+    attrs: {pads: [0, 0, 0, 1]}
+    expect: {outputs: {y: [0, 0, 0, 0]}}
+    rules: [{when: *affected, skip: It hangs}]

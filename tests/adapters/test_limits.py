@@ -87,6 +87,15 @@ LIMITS = {
             op: average_pool
             inputs: {x: {shape: [1, 1, 3]}}
             attrs: {kernel_shape: [1], pads: [0, 1], count_include_pad: true}
+          - name: pool-of-no-channels
+            tags: [declines]
+            op: max_pool
+            inputs: {x: {shape: [1, 0, 3]}}
+            attrs: {kernel_shape: [1]}
+          - name: angles-that-the-batch-shares
+            tags: [declines]
+            op: rotary_embedding
+            inputs: {x: {shape: [2, 1, 1, 8]}, cos: {shape: [1, 1, 4]}, sin: {shape: [1, 1, 4]}}
           - name: one-scale-with-a-block-size
             tags: [takes]
             op: dequantize_linear

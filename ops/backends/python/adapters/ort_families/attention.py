@@ -10,6 +10,12 @@ def _attention(call: Call) -> None:
     call.attrs["softmax_precision"] = precision and TYPE_NUMBERS[precision]
 
 
+def _rotary(call: Call) -> None:
+    x, cos = call.inputs["x"], call.inputs["cos"]
+    is_shared = cos.ndim == 3 and len(cos) == 1 and x.shape[:1] != (1,)
+    require(not is_shared, "ONNX does not broadcast the angles over the batch")
+
+
 NODES = [
     Node(
         "attention",
@@ -18,5 +24,5 @@ NODES = [
         since=23,
         adjust=_attention,
     ),
-    Node("rotary_embedding", "RotaryEmbedding", "x cos sin positions?", since=23),
+    Node("rotary_embedding", "RotaryEmbedding", "x cos sin positions?", since=23, adjust=_rotary),
 ]
