@@ -11,8 +11,9 @@ def _attention(call: Call) -> None:
 
 
 def _rotary(call: Call) -> None:
-    x, cos = call.inputs["x"], call.inputs["cos"]
-    is_shared = cos.ndim == 3 and len(cos) == 1 and x.shape[:1] != (1,)
+    x, positions = call.inputs["x"], call.inputs["positions"]
+    per_token = call.inputs["cos"] if positions is None else positions
+    is_shared = per_token.shape[:1] == (1,) != x.shape[:1]
     require(not is_shared, "ONNX does not broadcast the angles over the batch")
 
 
