@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,16 @@ class Failure(AssertionError):
     """The kernel is wrong: its values, its use of memory, or because it raised, crashed or hung."""
 
     __module__ = "opspec"
-    _files: "tempfile.TemporaryDirectory[str] | None" = None
+    _folder: Path | None = None
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Writes the spec, its data and its plug-ins into a new folder, and gives that.
 
         In it, `opspec run spec.yaml --plugin kernel.py --plugin ref.py` repeats the check.
         """
-        if not self._files:
+        if not self._folder:
             raise ValueError("only the Failure that `check` raised has files to save")
-        return Path(shutil.copytree(self._files.name, folder))
+        return Path(shutil.copytree(self._folder, folder))
 
     def __reduce__(self) -> tuple[type["Failure"], tuple[object, ...]]:
         return Failure, self.args

@@ -146,7 +146,10 @@ def _parameter_names(function: Any) -> Iterator[str]:
 class Examples:
     """Finds the inputs of a check, the arguments first, and puts marks in their places."""
 
-    def __init__(self, kernel: Marked, reference: Marked, args: Any, kwargs: Any) -> None:
+    def __init__(
+        self, kernel: Marked, reference: Marked, args: Any, kwargs: Any, fixes_modules: bool = False
+    ) -> None:
+        self.kernel, self.reference = kernel.value, reference.value
         self.inputs: dict[str, Example] = {}
         self.attrs: dict[str, float] = {}  # which the runner knows that a kernel may round
         self.names: set[str] = set()
@@ -167,10 +170,12 @@ class Examples:
             {key: _map(self._take, arg, key) for key, arg in kwargs.items()},
         )
         for marked, name in self._modules:
-            self._share_state(marked.value, marked, name)
+            self._share_state(
+                marked.value, Marked(marked.value, fixes_modules or marked.is_fixed), name
+            )
         module, source = _module_of(kernel.value), _module_of(reference.value)
         if module is not None and source is not None:
-            is_fixed = kernel.is_fixed or reference.is_fixed
+            is_fixed = fixes_modules or kernel.is_fixed or reference.is_fixed
             self._share_state(module, Marked(source, is_fixed), "")
 
     def new_name(self, label: str) -> str:
