@@ -18,6 +18,7 @@ from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from opspec import _settings
 from opspec._errors import NotChecked
@@ -158,7 +159,7 @@ def tensors_in(parts: object, caller: str) -> list[Any]:
 
     class Search(_Pickler):
         def reducer_override(self, value: Any) -> Any:
-            if not is_torch(value):
+            if not (is_torch(value) or isinstance(value, np.ndarray)):
                 return super().reducer_override(value)
             found.append(value)
             return tuple, ()

@@ -9,7 +9,7 @@ import numpy as np
 
 from opspec import _plugin
 from opspec._errors import NotChecked
-from opspec._examples import Examples, is_array, to_numpy
+from opspec._examples import Examples, is_array, is_torch, to_numpy
 from opspec._pickling import tensors_in
 
 _ADVICE = "pass it, or its module, as an argument of both functions"
@@ -31,18 +31,33 @@ def _call(reference: Any, examples: Examples, copies: dict[str, Any]) -> list[An
     state = examples.reference_state
     before = [getattr(module, table)[key] for module, table, key, _ in state]
     try:
-        return _plugin._call(reference, examples.arguments, state, copies | examples.attrs)
+        results = _plugin._call(reference, examples.arguments, state, copies | examples.attrs)
+        for module, table, key, name in state:
+            is_cache = key in module._non_persistent_buffers_set
+            if getattr(module, table).get(key) is not copies[name] and not is_cache:
+                raise NotChecked(
+                    f"the reference assigns a new tensor to {key}, which would not be judged; "
+                    "change it in place, as with copy_()"
+                )
+        return results
     finally:
         for (module, table, key, _), tensor in zip(state, before, strict=True):
             getattr(module, table)[key] = tensor
+
+
+def _version(tensor: Any) -> object:
+    """What differs after a write. NumPy counts none."""
+    if is_torch(tensor):
+        return None if tensor.is_inference() else tensor._version
+    return tensor.tobytes()
 
 
 def try_reference(
     reference: Any, examples: Examples, backward: bool, caller: str
 ) -> tuple[list[Any], list[str]]:
     """Gives its results, and the names of the inputs that it changes. Those are copies."""
-    held = tensors_in((reference, examples.arguments), caller) if examples.is_torch else []
-    versions = [(tensor, tensor._version) for tensor in held if not tensor.is_inference()]
+    held = tensors_in((reference, examples.arguments), caller)
+    versions = [(tensor, _version(tensor)) for tensor in held]
     with _counting_writes(backward):
         copies = {name: example.copy() for name, example in examples.inputs.items()}
         results = _call(reference, examples, copies)
@@ -52,7 +67,7 @@ def try_reference(
 
     # A pass would leave these out in silence.
     for tensor, version in versions:
-        if tensor._version != version:
+        if _version(tensor) != version:
             what = f"a tensor of the shape {list(tensor.shape)} that is no argument"
             raise NotChecked(f"the reference changes {what}, which would not be judged; {_ADVICE}")
     if backward and any(getattr(result, "requires_grad", False) for result in results):

@@ -10,12 +10,13 @@ import enum
 import functools
 import importlib
 import sys
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from types import BuiltinFunctionType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 Path = tuple[str, ...]  # attributes or keys, from a module
-Form = tuple[str, Any]  # ("value", x), ("name", (module, name)) or ("function", x)
+Form = tuple[str, Any]  # ("value", x), ("function", x), or "name" or "object" with (module, name)
 Settings = dict[str, dict[Path, Form]]  # by module
 Call = tuple[str, str, list[str], Any]  # a module, a setter in it, its keys, and a Form
 
@@ -78,6 +79,28 @@ def _name(value: Any) -> tuple[str, str]:
     return value.__module__ or "", value.__qualname__
 
 
+def _label(value: Any, depth: int = _DEPTH) -> str:
+    """Tells apart the lambdas, closures and partials that share a name, in both processes alike."""
+    if isinstance(value, functools.partial):
+        name, parts = "a partial", [value.func, *value.args, *value.keywords.values()]
+    elif type(value) is FunctionType and "<" in value.__qualname__:
+        code, name = value.__code__, value.__qualname__
+        # What it writes itself, such as a count of calls, is no setting.
+        written = {s.argval for s in dis.get_instructions(code) if s.opname == "STORE_DEREF"}
+        parts = list(value.__defaults__ or ())
+        for variable, cell in zip(code.co_freevars, value.__closure__ or (), strict=True):
+            with contextlib.suppress(ValueError):  # it is empty
+                parts += [] if variable in written else [cell.cell_contents]
+        if code.co_name == "<lambda>":
+            parts += [zlib.crc32(code.co_code), *code.co_names, *code.co_consts]
+    elif isinstance(value, list | set | frozenset):  # which may be a cache
+        return "..."
+    else:
+        form = _form(value, "")
+        return repr(form[1]) if form else "..."
+    return f"{name}({', '.join(_label(part, depth - 1) for part in parts if depth)})"
+
+
 def _form(value: Any, caller: str) -> Form | None:
     kind = type(value)
     if _is_plain(value):
@@ -100,8 +123,24 @@ def _form(value: Any, caller: str) -> Form | None:
     return ("name", ("", f"a {kind.__name__}")) if callable(value) else None
 
 
+def _is_of(package: str, value: Any) -> bool:
+    return str(type(value).__module__).partition(".")[0] == package
+
+
+def _setting(value: Any, package: str, caller: str) -> Form | None:
+    """Its form, with enough to notice a change that cannot be made again."""
+    form = _form(value, caller)
+    if not form:
+        is_own = _is_of(package, value) or type(value).__module__ == caller
+        return ("object", ("", f"a {type(value).__qualname__}")) if is_own else None
+    has_no_name = type(value) is functools.partial or (
+        type(value) is FunctionType and "<" in value.__qualname__
+    )
+    return ("name", ("", _label(value))) if form[0] == "name" and has_no_name else form
+
+
 def _value(form: Form) -> Any:
-    return _find(*form[1]) if form[0] == "name" else form[1]
+    return _find(*form[1]) if form[0] in ("name", "object") else form[1]
 
 
 def _members(value: Any) -> Mapping[Any, Any]:
@@ -115,11 +154,11 @@ def _forms(owner: Any, module: str, caller: str, path: Path = ()) -> Iterator[tu
     for name, value in list(_members(owner).items()):
         if type(name) is not str or name.startswith("__"):
             continue
-        form, kind = _form(value, caller), type(value)
+        form, kind = _setting(value, package, caller), type(value)
         is_at_home = form == ("name", (module, ".".join((*path, name))))
         if form and not is_at_home:
             yield (*path, name), form
-        is_own = str(kind.__module__).partition(".")[0] == package
+        is_own = _is_of(package, value)
         is_holder = is_at_home if issubclass(kind, type) else is_own or kind in _HOLDERS
         has_members = is_holder and not issubclass(kind, enum.Enum | enum.EnumMeta | ModuleType)
         if has_members and len(path) + 1 < _DEPTH and len(_members(value)) <= _MOST_ITEMS:
@@ -150,7 +189,10 @@ def _assign(module: ModuleType, path: Path, form: Form) -> None:
     for name in path[:-1]:
         owner = _members(owner).get(name)
     fresh = _members(owner).get(path[-1], ...)
-    if owner is None or _form(fresh, "") == form:
+    package = module.__name__.partition(".")[0]
+    if owner is None or _setting(fresh, package, "") == form:
+        return
+    if form[0] == "object" and not _is_of(package, fresh):  # it is made when first needed
         return
     if form[1] is True and len(path) == 1 and _is_latch(module, path[0]):
         return
