@@ -65,7 +65,8 @@ static pid_t poll_lane(Hunt *hunt, int number, pid_t process, bool must_end) {
     }
     save_fatal_case(hunt, status, exit_status);
     parallel_reclaim_cores();
-    return MAX(start_lane(hunt, number), 0);
+    pid_t successor = start_lane(hunt, number);
+    return MAX(successor, 0);
 }
 
 bool hunt_run(Hunt *hunt) {

@@ -27,7 +27,8 @@ static void add_tensor(Sizes *sizes, Edit *edit, int index, Arena *arena) {
                    -(kind == FILL_OFFSETS && axis == shape->rank - 1)};
     bool has_indices = (kind == FILL_INTEGERS || kind == FILL_DISTINCT) &&
                        tensor->tensor.dtype & (DTYPES_SIGNED | DTYPES_UNSIGNED) &&
-                       !tensor->fill.is_permutation && fill->integers[1] < INT64_MAX;
+                       dtype_bits(tensor->tensor.dtype) > 8 && !tensor->fill.is_permutation &&
+                       fill->integers[1] < INT64_MAX;
     if (has_indices || kind == FILL_OFFSETS || kind == FILL_LENGTHS)
         *ARENA_PUSH(arena, sizes->items, sizes->count) =
             (Size){SIZE_IN_FILL, index, MAX_RANK, &fill->integers[1], has_indices};
