@@ -30,7 +30,17 @@ class Wrong:
     def run(self, x): return -x
 ways = [lambda x: x * 1, lambda x: x * 3]
 way, closure, bound, backend = ways[0], make(1), functools.partial(times, by=2), Right()
-def double(x): return backend.run(bound(closure(way(x))))
+hook = plan = None
+limit = 0
+def keep(x): return x
+@functools.cache
+def factor(): return 1
+def double(x):
+    global plan
+    if plan is None:
+        plan = make(factor())
+    x = plan(keep(hook(x) if hook else x)) + (limit > 0)
+    return backend.run(bound(closure(way(x))))
 """
 
 
@@ -54,11 +64,19 @@ def test_a_module_that_has_only_been_used_is_checked(backends):
         "closure = make(3)",
         "bound = functools.partial(times, by=3)",
         "backend = Wrong()",
+        "hook = make(3)",
+        "keep = functools.wraps(keep)(make(3))",
     ],
 )
 def test_the_default_is_not_checked_in_place_of_what_a_test_has_chosen(change, backends):
     exec(change, vars(backends))
     with pytest.raises(NotChecked, match=f"backends.{change.split()[0]} has been set to"):
+        check(backends.double, lambda x: x * 2, X)
+
+
+def test_a_large_number_reaches_the_worker(backends):
+    backends.limit = 2**40
+    with pytest.raises(Failure):
         check(backends.double, lambda x: x * 2, X)
 
 

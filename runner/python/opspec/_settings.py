@@ -16,7 +16,8 @@ from types import BuiltinFunctionType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 Path = tuple[str, ...]  # attributes or keys, from a module
-Form = tuple[str, Any]  # ("value", x), ("function", x), or "name" or "object" with (module, name)
+# ("value", x), ("function", x), ("wrappers", names), or "name" or "object" with (module, name)
+Form = tuple[str, Any]
 Settings = dict[str, dict[Path, Form]]  # by module
 Call = tuple[str, str, list[str], Any]  # a module, a setter in it, its keys, and a Form
 
@@ -67,7 +68,7 @@ def _find(module: str, name: str) -> Any:
 
 def _is_plain(value: Any) -> bool:
     if type(value) is int:
-        return abs(value) < 2**32  # or it may be an address
+        return not 2**44 <= value < 2**48  # there it may be an address
     if type(value) in (tuple, list, set, frozenset):
         return len(value) <= _MOST_ITEMS and all(
             type(x) is not list and _is_plain(x) for x in value
@@ -123,6 +124,17 @@ def _form(value: Any, caller: str) -> Form | None:
     return ("name", ("", f"a {kind.__name__}")) if callable(value) else None
 
 
+def _wrappers(value: Any) -> list[str]:
+    """Those around a function, which have taken its name."""
+    names = []
+    while "__wrapped__" in _members(value) and len(names) < _MOST_WRAPPERS:
+        names.append(
+            value.__code__.co_name if type(value) is FunctionType else type(value).__name__
+        )
+        value = value.__wrapped__
+    return names
+
+
 def _is_of(package: str, value: Any) -> bool:
     return str(type(value).__module__).partition(".")[0] == package
 
@@ -158,6 +170,8 @@ def _forms(owner: Any, module: str, caller: str, path: Path = ()) -> Iterator[tu
         is_at_home = form == ("name", (module, ".".join((*path, name))))
         if form and not is_at_home:
             yield (*path, name), form
+        elif is_at_home and _wrappers(value):
+            yield (*path, name), ("wrappers", _wrappers(value))
         is_own = _is_of(package, value)
         is_holder = is_at_home if issubclass(kind, type) else is_own or kind in _HOLDERS
         has_members = is_holder and not issubclass(kind, enum.Enum | enum.EnumMeta | ModuleType)
@@ -169,19 +183,34 @@ def describe(modules: Mapping[str, ModuleType], caller: str) -> Settings:
     return {name: dict(_forms(module, name, caller)) for name, module in modules.items()}
 
 
-def _is_latch(module: ModuleType, name: str) -> bool:
-    """As in `if not loaded: load(); loaded = True`, which a worker must go through for itself."""
+def _stores(module: ModuleType, name: str) -> list[tuple[bool, Any]]:
+    """For each assignment to a global in a function: whether that reads it too, and its operand."""
     stores = []
     for function in vars(module).values():
         if type(function) is FunctionType and function.__globals__ is vars(module):
             steps = list(dis.get_instructions(function))
             is_read = any((step.opname, step.argval) == ("LOAD_GLOBAL", name) for step in steps)
             stores += [
-                is_read and before.argval is True
+                (is_read, before.argval)
                 for before, step in zip(steps, steps[1:], strict=False)
                 if (step.opname, step.argval) == ("STORE_GLOBAL", name)
             ]
-    return stores == [True]
+    return stores
+
+
+def _is_latch(module: ModuleType, name: str) -> bool:
+    """As in `if not loaded: load(); loaded = True`, which a worker must go through for itself."""
+    return [is_read and value is True for is_read, value in _stores(module, name)] == [True]
+
+
+def _is_cache(module: ModuleType, path: Path, owner: Any, fresh: Any) -> bool:
+    """Whether the worker makes it on first use, as in `if plan is None: plan = ...`."""
+    if fresh is not None:
+        return fresh is ...
+    if len(path) > 1:
+        return type(owner) not in _HOLDERS
+    reads = [is_read for is_read, value in _stores(module, path[0]) if value is not None]
+    return bool(reads) and all(reads)
 
 
 def _assign(module: ModuleType, path: Path, form: Form) -> None:
@@ -192,16 +221,20 @@ def _assign(module: ModuleType, path: Path, form: Form) -> None:
     package = module.__name__.partition(".")[0]
     if owner is None or _setting(fresh, package, "") == form:
         return
-    if form[0] == "object" and not _is_of(package, fresh):  # it is made when first needed
+    place = ".".join((module.__name__, *path))
+    if form[0] == "wrappers":
+        if fresh is not ... and _wrappers(fresh) != form[1]:
+            raise ValueError(f"{place} has been set to a wrapper, which no import gives")
+        return
+    if form[0] == "object" and fresh is not None and not _is_of(package, fresh):
         return
     if form[1] is True and len(path) == 1 and _is_latch(module, path[0]):
         return
     try:
         value = _value(form)
     except (AttributeError, ImportError, ValueError):
-        if fresh is None or fresh is ...:  # it is made when first needed
+        if _is_cache(module, path, owner, fresh):
             return
-        place = ".".join((module.__name__, *path))
         raise ValueError(f"{place} has been set to {form[1][1]}, which no import gives") from None
     if type(owner) is dict:
         owner[path[-1]] = value
