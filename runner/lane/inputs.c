@@ -58,14 +58,30 @@ bool data_set_next(DataSet *set, const Case *test_case, int64_t longest_sum, Are
     return set->probe;
 }
 
+static bool is_written_draw(const Recipe *recipe) {
+    return recipe->kind == RECIPE_FILL && recipe->fill.kind != FILL_RAMP &&
+           recipe->fill.kind != FILL_CYCLE;
+}
+
+bool inputs_can_be_redrawn(const Case *test_case, bool may_replace_examples) {
+    bool has_any = false;
+    for (int i = 0; i < test_case->operand_count; i++) {
+        const Operand *operand = &test_case->operands[i];
+        const Recipe *recipe = &test_case->recipes[i];
+        if (!operand_has_data(operand) || operand->shares != NOT_SHARED)
+            continue;
+        if (recipe->is_example && !may_replace_examples)
+            return false;
+        has_any |= recipe->is_example || recipe->kind == RECIPE_OPERATOR || is_written_draw(recipe);
+    }
+    return has_any;
+}
+
 bool data_set_is_fresh(const DataSet *set, const Case *test_case) {
     if (!set->probe && (!set->further || set->further->is_special))
         return false;
     for (int i = 0; i < test_case->operand_count; i++) {
-        const Recipe *recipe = &test_case->recipes[i];
-        bool is_written_draw = recipe->kind == RECIPE_FILL && recipe->fill.kind != FILL_RAMP &&
-                               recipe->fill.kind != FILL_CYCLE;
-        if (is_written_draw &&
+        if (is_written_draw(&test_case->recipes[i]) &&
             !(set->probe && probe_fit(set->probe, test_case, i, &(ProbeValues){0})))
             return false;
     }
@@ -76,6 +92,8 @@ const char *data_set_describe(const DataSet *set, Arena *arena) {
     if (set->is_again)
         return set->redraw ? "found by calling it again, with any random data drawn anew"
                            : "found by calling it again on the same data";
+    if (set->batch_round)
+        return "found with the random data drawn anew, for `batch_invariant`";
     if (set->probe)
         return arena_format(arena, "found by an exact probe: %s", set->probe->data);
     if (set->further)
@@ -121,7 +139,10 @@ static bool make_operand(Case *test_case, int index, const DataSet *set, uint64_
     Operand *operand = &test_case->operands[index];
     Tensor *tensor = &operand->tensor;
     const Recipe *recipe = &test_case->recipes[index];
-    if (recipe->is_example && set->further)
+    static const Recipe positive = {RECIPE_FILL, {FILL_UNIFORM, {0.5, 2}}};
+    if (recipe->is_positive && set->batch_round)
+        recipe = &positive;
+    else if (recipe->is_example && (set->further || set->batch_round))
         recipe = arena_copy(arena, &(Recipe){RECIPE_OPERATOR}, sizeof *recipe);
     const Operator *op = test_case->problem.op;
     bool is_default = recipe->kind == RECIPE_OPERATOR;

@@ -10,8 +10,9 @@ typedef struct DataSet {
     int64_t first_row;   // above 0 where rows get the kinds of data that they have not had yet
     const FurtherRun *further;
     const Probe *probe;
-    bool is_again; // the case's own data once more, for a plug-in's second call
-    int redraw;    // above 0 where all that is random in those is drawn anew
+    bool is_again;   // the case's own data once more, for a plug-in's second call
+    int redraw;      // above 0 where all that is random in those is drawn anew
+    int batch_round; // above 0 for the other data that `batch_invariant` asks for
 } DataSet;
 
 static inline bool data_set_is_own(const DataSet *set) {
@@ -24,6 +25,9 @@ bool data_set_next(DataSet *set, const Case *test_case, int64_t longest_sum, Are
 
 // Whether all that is random differs from the case's own data, and all is meant to be finite.
 bool data_set_is_fresh(const DataSet *set, const Case *test_case);
+
+// Whether a `batch_round` gives other data. It replaces those that are only an example.
+bool inputs_can_be_redrawn(const Case *test_case, bool may_replace_examples);
 
 // The seed of all data that the spec does not write. No two cases share it, so what a kernel has
 // kept from one cannot be the right answer for another.

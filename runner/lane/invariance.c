@@ -1,4 +1,5 @@
 // Batch invariance: runs the rows of a trial again in other batches, and demands the same bits.
+#include <float.h>
 #include <inttypes.h>
 
 #include "base/memfile.h"
@@ -8,6 +9,10 @@
 #include "spec/batch.h"
 
 enum { ROWS_ALONE = 8 };
+
+// Rounding to 16 bits hides another order of summing from all but one value in thousands. So such
+// outputs get more rows alone, and more rounds, each with new data and some of the other sizes.
+enum { NARROW_ROWS_ALONE = 32, ROUND_SIZE_STEP = 4, MOST_ROUNDS = 32, VALUES_WANTED = 1 << 19 };
 
 // Some of the case's rows, as a case of their own.
 typedef struct Batch {
@@ -141,8 +146,8 @@ static uint64_t bits_of(const Tensor *tensor, int64_t scalar) {
 static void add_value(const Tensor *tensor, int64_t scalar, const char *where, Text *text) {
     const DtypeInfo *info = dtype_info(dtype_info(tensor->dtype)->scalar);
     int digits = info->precision ? info->precision * 3 / 10 + 2 : 20;
-    text_format(text, "\n  %-24s %.*g (0x%0*" PRIx64 ")", where, digits,
-                tensor_get(tensor, scalar), 2 * info->size, bits_of(tensor, scalar));
+    text_format(text, "\n  %-24s %.*g (0x%0*" PRIx64 ")", where, digits, tensor_get(tensor, scalar),
+                2 * info->size, bits_of(tensor, scalar));
 }
 
 // Tells of the first row that differs, and of its element that is farthest off.
@@ -246,6 +251,37 @@ static void add_whether_repeatable(JobState *job, ImplState *impl) {
     arena_free(&arena);
 }
 
+// Of a row, in the compared outputs that are narrower than f32.
+static int64_t count_narrow_values(const Case *test_case, const BatchAxes *batch) {
+    int64_t count = 0;
+    for (int i = 0; i < test_case->operand_count; i++) {
+        const Operand *operand = &test_case->operands[i];
+        int precision = dtype_info(operand->tensor.dtype)->precision;
+        if (operand->role == ROLE_OUTPUT && !operand->is_unwanted &&
+            batch->axes[i] != NO_BATCH_AXIS && precision && precision < FLT_MANT_DIG)
+            count += tensor_count(&operand->tensor) / batch->rows;
+    }
+    return count;
+}
+
+int batch_rounds(const JobState *job, const ImplState *impl) {
+    const BatchAxes *batch = impl->settings.expect.batch;
+    const Case *test_case = job->test_case;
+    if (!batch || implementation_is_reference(impl->implementation) ||
+        !inputs_can_be_redrawn(test_case, test_case->problem.op->forward || job->is_measured))
+        return 0;
+    int64_t values = count_narrow_values(test_case, batch) * MIN(batch->rows, NARROW_ROWS_ALONE);
+    return values ? (int)MIN(MOST_ROUNDS, (VALUES_WANTED - 1) / values) : 0;
+}
+
+static int64_t count_tries(const JobState *job, const BatchAxes *batch, int index) {
+    int round = job->data.batch_round;
+    if (batch->sizes[index] > 1)
+        return !round || (index + round) % ROUND_SIZE_STEP == 0;
+    return MIN(batch->rows,
+               count_narrow_values(job->test_case, batch) ? NARROW_ROWS_ALONE : ROWS_ALONE);
+}
+
 void check_batch_invariance(JobState *job, ImplState *impl) {
     const BatchAxes *batch = impl->settings.expect.batch;
     if (!batch || !data_set_is_own(&job->data) || job->data.is_again || job->warm_up ||
@@ -254,7 +290,7 @@ void check_batch_invariance(JobState *job, ImplState *impl) {
         return;
     const char *declined = NULL;
     for (const int64_t *size = batch->sizes; size < batch->sizes + batch->size_count; size++) {
-        int64_t tries = *size == 1 ? MIN(batch->rows, ROWS_ALONE) : 1;
+        int64_t tries = count_tries(job, batch, (int)(size - batch->sizes));
         for (int64_t i = 0; i < tries; i++) {
             TrialVerdict verdict =
                 try_batch(job, impl, *size, i * (batch->rows - 1) / MAX(tries - 1, 1));

@@ -28,6 +28,7 @@ typedef struct ImplState {
     const char *not_run;    // says which further run it has missed and why, or is NULL
     PoisonKind last_poison; // of those in order, the last that it has passed with
     History *history;       // of its worker, if it failed there and passed in a new one
+    int batch_rounds;       // as batch_rounds() gave for the seed's own data
     Strings earlier;        // the ids of the results that its failure needs before it
 
     // Of the current trial.
@@ -144,6 +145,9 @@ void demand_written(const JobState *job, ImplState *impl);
 
 // After a pass on the case's own data: changes the verdict unless `batch_invariant` holds.
 void check_batch_invariance(JobState *job, ImplState *impl);
+
+// How many more draws of the case's data that check needs.
+int batch_rounds(const JobState *job, const ImplState *impl);
 
 // explain.c
 

@@ -1,6 +1,6 @@
 // The series of trials that decides a job: for each seed the case's own data, its further runs and
-// its exact probes; a plug-in's second call; and last the timed trials. The first trial that does
-// not pass gives the result.
+// its exact probes; a plug-in's second call; more data for batch invariance; and last the timed
+// trials. The first trial that does not pass gives the result.
 #include "base/hash.h"
 #include "lane/call.h"
 #include "operator/model.h"
@@ -175,7 +175,8 @@ static bool takes_part(const JobState *job, ImplState *impl) {
     const Problem *problem = &job->test_case->problem;
     const Settings *settings = &impl->settings;
     const FurtherRun *further = job->data.further;
-    if (impl->is_decided || (job->data.is_again && poison_due(job, impl) == POISON_NAN))
+    if (impl->is_decided || (job->data.is_again && poison_due(job, impl) == POISON_NAN) ||
+        job->data.batch_round > impl->batch_rounds)
         return false;
     // What a spec expects, it expects of the case's own data alone.
     bool expects = settings->expect.outputs || settings->expect.error;
@@ -237,6 +238,16 @@ static void call_plugins_again(JobState *job, ImplState *impls, int count, ImplS
     }
 }
 
+static void run_batch_rounds(JobState *job, ImplState *impls, int count, ImplState **open) {
+    enum { EARLIER_REDRAWS = 2 };
+    int round = 0;
+    do {
+        round++;
+        job->data = (DataSet){job->data.seed, job->variant, .redraw = EARLIER_REDRAWS + round,
+                              .batch_round = round};
+    } while (try_data_set(job, impls, count, open, false));
+}
+
 static void run_seeds(JobState *job, ImplState *impls, int count, uint64_t seed) {
     const LaneConfig *config = &job->lane->config;
     ImplState **open = ARENA_NEW(job->arena, ImplState *, count);
@@ -246,9 +257,12 @@ static void run_seeds(JobState *job, ImplState *impls, int count, uint64_t seed)
         job->longest_sum = 0;
         if (!try_data_set(job, impls, count, open, step == 0))
             break;
+        for (int i = 0; i < count; i++)
+            impls[i].batch_rounds = batch_rounds(job, &impls[i]);
         while (data_set_next(&job->data, job->test_case, job->longest_sum, job->trial_arena))
             try_data_set(job, impls, count, open, false);
         call_plugins_again(job, impls, count, open);
+        run_batch_rounds(job, impls, count, open);
     }
 }
 

@@ -128,11 +128,13 @@ static bool check_sides(Reader *reader, const Node *map, const int *axes) {
     return has_input && has_output;
 }
 
-// Kernels change their method at powers of two, and treat the last rows of a tile apart. A small
-// case can afford batches that are many times its own.
+// Kernels have a method for each few rows, change it at powers of two, and treat the last rows of a
+// tile apart. A small case can afford batches that are many times its own.
 static void choose_sizes(const Case *test_case, BatchAxes *batch) {
-    enum { CHEAP_BYTES = 16 << 20, CHEAP_ROWS = 256 };
-    static const int64_t usual[] = {1, 2, 3, 4, 7, 8, 16, 33, 64, 129, 256, 513, 1024, 2049, 4096};
+    enum { CHEAP_BYTES = 16 << 20, CHEAP_ROWS = 513 };
+    static const int64_t usual[] = {1,  2,  3,   4,   5,   6,   7,   8,    9,    10,  11,
+                                    12, 13, 14,  15,  16,  17,  24,  32,   33,   48,  64,
+                                    65, 96, 128, 129, 256, 257, 513, 1024, 2049, 4096};
     double bytes = 0;
     for (int i = 0; i < test_case->operand_count; i++)
         bytes += (double)tensor_bytes(&test_case->operands[i].tensor);

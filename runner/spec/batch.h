@@ -4,14 +4,14 @@
 
 #include "spec/reader.h"
 
-enum { NO_BATCH_AXIS = -1, MOST_BATCH_SIZES = 24 };
+enum { NO_BATCH_AXIS = -1, MOST_BATCH_SIZES = 40 };
 
 typedef struct BatchAxes {
     int64_t rows;
     const int *axes; // one an operand, counted from the front, or NO_BATCH_AXIS
     Strings entries; // as a spec would write them: "a: 0"
 
-    // The other sizes to run, from 1 upwards. Together they are a few times the case's own.
+    // The other sizes to run, from 1 upwards.
     int64_t sizes[MOST_BATCH_SIZES];
     int size_count;
 } BatchAxes;

@@ -21,6 +21,19 @@ def test_a_kernel_that_rounds_small_batches_differently_fails_only_if_asked():
         check(kernel, scale, X, W, batch_invariant={"x": 0})
 
 
+def test_another_order_of_summing_shows_in_half_precision():
+    def product(x, w, step=1):
+        terms = x.astype("f")[:, :, None] * w.astype("f")
+        return np.cumsum(terms[:, ::step], 1)[:, -1].astype(x.dtype)
+
+    def kernel(x, w):
+        return product(x, w, -1 if len(x) == 1 else 1)
+
+    x, w = np.ones((20, 100), np.float16), np.ones((100, 24), np.float16)
+    with pytest.raises(Failure, match=r"other bits alone(.|\n)*drawn anew"):
+        check(kernel, lambda x, w: x @ w, x, w, batch_invariant={"x": 0})
+
+
 def test_results_may_have_another_axis_or_none_and_a_changed_input_keeps_its_own():
     def several(x, w):
         x *= 2

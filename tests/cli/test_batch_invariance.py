@@ -39,7 +39,11 @@ def matmul(rows):
     ("rows", "where"),
     [
         ("np.full(len(a), len(a) == 1)", "alone"),
-        ("np.full(len(a), 4 < len(a) < 16)", r"at place 0 of 7"),
+        ("np.full(len(a), 4 < len(a) < 16)", r"at place 0 of 5"),
+        ("np.full(len(a), len(a) == 12)", r"at place 0 of 12"),
+        ("np.full(len(a), 21 < len(a) <= 32)", r"at place 0 of 24"),
+        ("np.full(len(a), 64 < len(a) <= 128)", r"at place 0 of 65"),
+        ("np.full(len(a), len(a) > 512)", r"at place 0 of 513"),
         ("np.full(len(a), len(a) > 128)", r"at place 0 of 129"),
         ("np.arange(len(a)) == 19", r"(alone|at place \d+ of \d+)"),
         ("np.arange(len(a)) >= len(a) // 4 * 4", "alone"),
@@ -53,6 +57,17 @@ def test_a_kernel_whose_bits_depend_on_the_size_or_the_place_fails(opspec, rows,
     assert re.match(rf"y: row \d+ has other bits {where} than in the case's batch of 20\n", message)
     assert "6 of its 6 values differ, by up to 1 ulp" in message
     assert "between runs" not in message
+
+
+@pytest.mark.parametrize(("dtype", "step"), [("bf16", -1), ("f16", -1), ("bf16", 1)])
+def test_another_order_of_summing_shows_through_a_narrow_output(opspec, dtype, step):
+    spec = MATMUL.replace("50", "200").replace("6]", "24]") + f"    dtype: {dtype}\n"
+    source = f"""
+        def matmul(a, b):
+            order = slice(None, None, {step} if len(a) == 1 else 1)
+            return product(a[:, order].astype("f"), b[order].astype("f")).astype(a.dtype)
+    """
+    assert run(opspec, source, spec).verdicts == [PASS if step == 1 else VARIES]
 
 
 def test_the_message_names_the_cases_own_row_and_gives_its_bits(opspec):
@@ -97,8 +112,8 @@ def test_the_batches_hold_the_cases_rows_and_their_cost_is_bounded(opspec, rows)
     assert {1, 2, 3, rows + 1, 2 * rows, 256} <= set(map(len, seen))
     assert all(min(batch) >= 0 and max(batch) < rows for batch in seen)
     assert rows == 1 or any(len(x) == rows and all(np.arange(rows) != x) for x in seen)
-    assert len(seen) <= 32
-    assert sum(map(len, seen)) <= 9 * rows + 600
+    assert len(seen) <= 48
+    assert sum(map(len, seen)) <= 9 * rows + 2000
 
 
 def test_every_batch_has_a_layout_like_the_cases(opspec):
