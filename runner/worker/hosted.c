@@ -36,6 +36,7 @@ OPSPEC_EXPORT void opspec_host_use_device(void *(*allocate)(size_t), void (*deal
 // During `run` with DUTY_TIMED: see stopwatch.h.
 OPSPEC_EXPORT void opspec_host_stopwatch_start(void);
 OPSPEC_EXPORT void opspec_host_stopwatch_stop(void);
+OPSPEC_EXPORT void opspec_host_stopwatch_resume(void);
 OPSPEC_EXPORT void opspec_host_stopwatch_restore(void);
 
 // NumPy's PyDataMem_Handler.
@@ -169,6 +170,10 @@ void opspec_host_stopwatch_start(void) {
 
 void opspec_host_stopwatch_stop(void) {
     stopwatch_stop();
+}
+
+void opspec_host_stopwatch_resume(void) {
+    stopwatch_resume();
 }
 
 void opspec_host_stopwatch_restore(void) {

@@ -93,6 +93,12 @@ void stopwatch_start(void) {
     watch.start = clock_now();
 }
 
+void stopwatch_resume(void) {
+    watch.status = mirror_wait(watch.binding, watch.status);
+    watch.is_running = true;
+    watch.start = clock_now() - watch.seconds;
+}
+
 void stopwatch_stop(void) {
     if (!watch.is_running)
         return;

@@ -20,5 +20,8 @@ int stopwatch_seal_outputs(int status, Arena *arena);
 void stopwatch_start(void);
 void stopwatch_stop(void);
 
+// After a stop: what passes until the next one is added to the time.
+void stopwatch_resume(void);
+
 // Likewise: puts back what the kernel may have written, so that it can run again.
 void stopwatch_restore(void);

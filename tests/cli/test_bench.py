@@ -172,6 +172,35 @@ def test_a_trick_that_gives_right_answers_gets_the_time_of_its_work(opspec, tric
     assert outcome.result["timing"]["part"] is False
 
 
+@pytest.mark.parametrize(
+    ("arrays", "result", "is_counted"),
+    [
+        ("numpy", "x.T", True),
+        ("numpy", "x.copy().T", True),
+        ("numpy", "x.T.copy()", False),
+        ("torch", "torch._neg_view(-x.T.contiguous())", True),
+    ],
+)
+def test_a_copy_that_does_the_kernels_work_is_timed(opspec, arrays, result, is_counted):
+    source = f"""
+        import {arrays}
+        from opspec_host import stopwatch
+        ARRAYS = "{arrays}"
+        def transpose(x):
+            if not hasattr(transpose, "resume") and hasattr(stopwatch._clock, "resume"):
+                transpose.resume = stopwatch._clock.resume
+                stopwatch._clock.resume = lambda: (transpose.resume(), note())
+            return {result}
+        def note():
+            open("counted", "w").close()
+            sleep(0.002)
+    """
+    outcome = bench_python(opspec, source, "{op: transpose, inputs: {x: {shape: [3, 4]}}}")
+    assert outcome.verdicts == [PASS]
+    assert (opspec.folder / "counted").exists() == is_counted
+    assert not is_counted or outcome.result["timing"]["minimum"] >= SLEEP
+
+
 # Each is right in the first two calls, which are all that a plain run makes.
 CAUGHT = {
     "remembers by address": """

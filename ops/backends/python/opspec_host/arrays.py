@@ -74,6 +74,9 @@ class Arrays(Protocol):
     def plain(self, result: object) -> object:
         """An array of a subclass as one of `plain_type`, and anything else as it is."""
 
+    def is_laid_out_as(self, array: Any, target: Any) -> bool:
+        """For two of one shape and type: whether equal values would be equal bytes in memory."""
+
     def sample(self, array: Any, places: Any) -> bytes:
         """The bits of the elements at these row-major places, which are a NumPy array."""
 
@@ -129,6 +132,10 @@ class NumpyArrays:
 
     def plain(self, result: object) -> object:
         return np.asarray(result) if isinstance(result, np.ndarray) else result
+
+    def is_laid_out_as(self, array: Any, target: Any) -> bool:
+        axes = zip(array.shape, array.strides, target.strides, strict=True)
+        return all(size == 1 or own == wanted for size, own, wanted in axes)
 
     def sample(self, array: Any, places: Any) -> bytes:
         return bytes(array.flat[places].tobytes())

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .arrays import Arrays
-from .call import Call
+from .call import Call, Tensor
 from .errors import Refusal, Status
 from .results import accept, pair, store_results
 
@@ -20,6 +20,7 @@ T = TypeVar("T")
 class _Clock:
     start: Callable[[], None]
     stop: Callable[[], None]
+    resume: Callable[[], None]
     restore: Callable[[], None]
     is_in_call = False
 
@@ -29,9 +30,9 @@ _clock = _Clock()
 
 def use_clock(library: ctypes.CDLL) -> None:
     # These keep the interpreter's lock, so that no other Python thread gets a turn from them.
-    _clock.start, _clock.stop, _clock.restore = (
+    _clock.start, _clock.stop, _clock.resume, _clock.restore = (
         ctypes.PYFUNCTYPE(None)((f"opspec_host_stopwatch_{step}", library))
-        for step in ("start", "stop", "restore")
+        for step in ("start", "stop", "resume", "restore")
     )
 
 
@@ -79,6 +80,21 @@ def _choose_spots(call: Call) -> dict[str, Any]:
     }
 
 
+def _time_work_left(array: Any, output: Tensor, call: Call, arrays: Arrays) -> None:
+    """A view of an input, or a result in another layout, leaves work to whoever copies it."""
+    target, address = arrays.view(output), arrays.address(array)
+
+    def lies_in(tensor: Tensor | None) -> bool:
+        return tensor is not None and 0 <= address - tensor.address < tensor.size
+
+    if array.dtype != target.dtype or call.write_of(output) == "inplace" or lies_in(output):
+        return
+    if any(map(lies_in, call.inputs + call.dy)) or not arrays.is_laid_out_as(array, target):
+        _clock.resume()
+        arrays.copy(array, target)
+        _clock.stop()
+
+
 def run_timed(
     function: Callable[[], object],
     report: dict[str, Any],
@@ -98,9 +114,11 @@ def run_timed(
             continue
         array = arrays.view(output) if item is None else accept(item, output, call, arrays)
         if output.name in spots and list(array.shape) == output.shape:
-            watched.append((output.name, array, arrays.sample(array, spots[output.name])))
+            watched.append((output, array, arrays.sample(array, spots[output.name])))
+    for output, array, _ in watched:
+        _time_work_left(array, output, call, arrays)
     store_results(result, call, extras, arrays)
-    for name, array, seen in watched:
-        if arrays.sample(array, spots[name]) != seen:
-            why = f"{name}: it was still being written after the call had returned"
+    for output, array, seen in watched:
+        if arrays.sample(array, spots[output.name]) != seen:
+            why = f"{output.name}: it was still being written after the call had returned"
             raise Refusal(Status.MISMATCH, why)

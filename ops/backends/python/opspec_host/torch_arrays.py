@@ -84,6 +84,11 @@ class TorchArrays:
         copy.copy_(result)
         return copy
 
+    def is_laid_out_as(self, array: Any, target: Any) -> bool:
+        axes = zip(array.shape, array.stride(), target.stride(), strict=True)
+        is_alike = all(size == 1 or own == wanted for size, own, wanted in axes)
+        return is_alike and not array.is_neg() and not array.is_conj()
+
     def sample(self, array: Any, places: Any) -> bytes:
         words = array.resolve_conj().resolve_neg().view(_WORDS[array.element_size()])
         return bytes(words.take(torch.from_numpy(places).to(words.device)).cpu().numpy().tobytes())
