@@ -1,6 +1,7 @@
 #include "hunt/hunt.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -51,6 +52,8 @@ static void report_findings(Reporting *reporting, const Hunt *hunt, double secon
         diagnose(&session->diagnostics, COMMAND_LINE,
                  "the hunt found a fault, but cannot write it into %s: %s", hunt->folder,
                  strerror(shared->save_error));
+    if (shared->save_error)
+        reporting->summary.lapse = "the hunt found a fault that it could not save";
     if (shared->lost_status) {
         Text why = {0};
         text_add(&why, "a process of the hunt ");
@@ -106,11 +109,26 @@ static void hunt_after_run(Reporting *reporting, Lane *lane) {
     report_findings(reporting, hunt, clock_now() - start);
 }
 
+// The folder is made only for a fault, so this asks the nearest one that exists. Gives an errno.
+static int check_writable(const char *folder, Arena *arena) {
+    char *path = arena_format(arena, "%s/.", folder);
+    while (access(path, W_OK | X_OK) != 0) {
+        if (errno != ENOENT || strcmp(path, ".") == 0)
+            return errno;
+        path = dirname(path);
+    }
+    return 0;
+}
+
 int command_hunt(Session *session) {
     const char *folder = folder_of(&session->flags);
     struct stat status;
-    if (strcmp(folder, "-") == 0 || (stat(folder, &status) == 0 && !S_ISDIR(status.st_mode))) {
-        diagnostic_hint(diagnose(&session->diagnostics, COMMAND_LINE, "%s is not a folder", folder),
+    bool is_file =
+        strcmp(folder, "-") == 0 || (stat(folder, &status) == 0 && !S_ISDIR(status.st_mode));
+    int error = is_file ? ENOTDIR : check_writable(folder, &session->arena);
+    if (error) {
+        diagnostic_hint(diagnose(&session->diagnostics, COMMAND_LINE, "cannot write into %s: %s",
+                                 folder, strerror(error)),
                         "-o names the folder that gets a spec for each fault");
         return EXIT_BAD_INPUT;
     }

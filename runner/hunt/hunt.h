@@ -3,6 +3,7 @@
 //   hunt.c           forks the lanes, and waits for them
 //     sequence.c       generated cases in one new worker, up to a failure
 //       origin.c         the written case that they start from, and which of its sizes must agree
+//       ties.c           those sizes, for a built-in operator
 //       vary.c           the changes to it
 //       triage.c         repeats a failure, shrinks it and saves it
 //   shared.c         what the lanes share: the counts, and the faults found

@@ -3,6 +3,7 @@ hunt_sources = files(
   'origin.c',
   'sequence.c',
   'shared.c',
+  'ties.c',
   'triage.c',
   'vary.c',
 )

@@ -146,7 +146,8 @@ static void find_rules(Origin *origin, Plan *plan, const Case *test_case, Arena 
     }
 }
 
-bool origin_of(Origin *origin, Plan *plan, Job *job, const Result *result, Arena *arena) {
+bool origin_of(Origin *origin, Plan *plan, PlanRequest request, Job *job, const Result *result,
+               Arena *arena) {
     const Case *test_case = &job->test_case;
     const Operator *op = test_case->problem.op;
     Settings settings =
@@ -170,10 +171,12 @@ bool origin_of(Origin *origin, Plan *plan, Job *job, const Result *result, Arena
             !keep_written(tensor, &test_case->recipes[i], arena))
             return false;
     }
-    if (operator_is_custom(op))
+    if (operator_is_custom(op)) {
         find_rules(origin, plan, test_case, arena);
-    else
+    } else {
         add_written_attrs(repro, test_case, arena);
+        origin->ties = ties_of(&origin->edit, request, arena);
+    }
     return true;
 }
 
@@ -224,7 +227,7 @@ static bool is_last_index(const Size *size) {
 
 bool origin_permits(const Origin *origin, Edit *edit, Arena *arena) {
     if (!origin->rules)
-        return true;
+        return ties_hold(origin->ties, edit, arena);
     Sizes sizes = edit_sizes(edit, arena);
     if (sizes.count != origin->rule_count ||
         edit->repro.tensor_count != origin->edit.repro.tensor_count)

@@ -1,7 +1,7 @@
 // The written case that generated ones start from.
 #pragma once
 
-#include "shrink/edit.h"
+#include "hunt/ties.h"
 
 // What is known of one of its Sizes.
 typedef struct SizeRule {
@@ -19,10 +19,13 @@ typedef struct Origin {
     // one has no rules here, as its shape rule decides.
     SizeRule *rules;
     int rule_count;
+    Ties ties; // of a built-in one
 } Origin;
 
 // From a job that has run and given `result`. False if nothing can be generated from it.
-bool origin_of(Origin *origin, Plan *plan, Job *job, const Result *result, Arena *arena);
+// `request` is as for reading_open().
+bool origin_of(Origin *origin, Plan *plan, PlanRequest request, Job *job, const Result *result,
+               Arena *arena);
 
 bool origin_permits(const Origin *origin, Edit *edit, Arena *arena);
 

@@ -218,7 +218,7 @@ static bool begin(CallSequence *sequence, int64_t number, double usual_timeout) 
     double timeout = fmax(fmax(LEAST_TIMEOUT, hunt->seconds / 8), ceil(20 * (clock_now() - start)));
     hunt->lane->config.timeout = usual_timeout > 0 ? fmin(usual_timeout, timeout) : timeout;
     if (result->status != STATUS_PASS ||
-        !origin_of(&sequence->origin, hunt->plan, &job, result, &sequence->arena))
+        !origin_of(&sequence->origin, hunt->plan, hunt->request, &job, result, &sequence->arena))
         return false;
     workers_stop(&hunt->lane->workers, job.impls[0]);
     hunt->lane->config.tries_inplace =

@@ -237,3 +237,43 @@ def test_the_findings_are_in_the_report(opspec):
     written, finding = yaml.safe_load(outcome.stdout)["results"]
     assert (written["status"], finding["status"]) == ("pass", "fail")
     assert finding["rerun"].endswith("run 'a b/relu-mine-mismatch.yaml' --plugin mine.c")
+
+
+ADD = """
+    def add(a, b):
+        if not ({is_usual}):
+            return a.ravel()[:0]
+        return a + b + ({is_wrong})
+"""
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "is_usual"),
+    [
+        ([3, 17], [3, 17], "a.shape == b.shape"),
+        ([1, 17], [1, 17], "a.shape == b.shape"),
+        ([5, 5], [5], "a.shape[1:] == b.shape"),
+        ([3, 17], [1, 17], "b.shape == (1, a.shape[1])"),
+    ],
+)
+def test_a_kernel_is_not_blamed_for_broadcasting_that_no_case_shows(opspec, a, b, is_usual):
+    spec = f"{{op: add, implementations: [], inputs: {{a: {{shape: {a}}}, b: {{shape: {b}}}}}}}"
+    source = ADD.format(is_usual=is_usual, is_wrong="len(a) > 100 and a.shape[1] > 0")
+    [case] = find(opspec, spec, "--plugin", opspec.write("mine.py", source))
+    assert case["inputs"]["a"]["shape"][0] > 100
+    opspec.write("mine.py", ADD.format(is_usual=is_usual, is_wrong="False"))
+    assert opspec.run("found", "--plugin", "mine.py").code == 0
+
+
+def test_sizes_that_only_happen_to_be_equal_move_apart(opspec):
+    spec = "{op: matmul, implementations: [], inputs: {a: {shape: [4, 4]}, b: {shape: [4, 4]}}}"
+    source = "def matmul(a, b):\n    return a @ b + (len(a) == 1 < len(b))"
+    [case] = find(opspec, spec, "--plugin", opspec.write("mine.py", source))
+    assert case["inputs"]["a"]["shape"] == [1, 2]
+
+
+@pytest.mark.parametrize("folder", ["spec.yaml", "spec.yaml/new/found"])
+def test_a_folder_that_cannot_be_made_is_refused_at_once(opspec, folder):
+    outcome = hunt(opspec, RELU, *kernel(opspec), "-o", folder)
+    assert (outcome.code, outcome.stdout) == (2, "")
+    assert f"cannot write into {folder}: Not a directory" in outcome.stderr
