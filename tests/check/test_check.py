@@ -116,7 +116,7 @@ def test_inputs_that_change():
         (lambda x: time.sleep(600), "no answer within 2 s"),
         (lambda x: x[99], "IndexError"),
         (lambda x: np.float64(x * 2), "returned float64, not float32"),
-        (lambda x: (x * 2, x), "returned 2 tensors, and the reference 1"),
+        (lambda x: (x * 2, x), r"returned result\[0\], result\[1\], and the reference result$"),
         (lambda x: x * 2 + np.empty_like(x) * 0, "wrong"),
     ],
 )

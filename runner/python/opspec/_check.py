@@ -120,9 +120,11 @@ def _judge(
     folder = Path(tempfile.mkdtemp(prefix="opspec-"))
     failure = None
     try:
-        write_spec(folder, examples, backward, settings, batch_axes, caller)
+        has_elements = write_spec(folder, examples, backward, settings, batch_axes, caller)
         report = run(folder)
         error = verdict(report)
+        if not has_elements and not isinstance(error, Failure):
+            error = NotChecked("on the examples every result is empty, so no value was compared")
         failure = error if isinstance(error, Failure) else None
     finally:
         if failure:  # a TemporaryDirectory would warn as it goes, in the midst of some later test

@@ -3,16 +3,23 @@
 import contextlib
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from opspec import _plugin
 from opspec._errors import NotChecked
-from opspec._examples import Examples, is_array, is_torch, to_numpy
+from opspec._examples import Examples, is_array, is_module, is_torch, to_numpy
 from opspec._pickling import tensors_in
 
 _ADVICE = "pass it, or its module, as an argument of both functions"
+
+
+class Trial(NamedTuple):
+    results: dict[str, Any]  # by their paths
+    changed: list[str]  # the inputs that it writes to
+    layouts: dict[str, Any]  # of the inputs that it got
+    overlaps: list[tuple[str, str]]  # results, and what they share memory with
 
 
 @contextlib.contextmanager
@@ -27,11 +34,27 @@ def _counting_writes(backward: bool) -> Iterator[None]:
         yield
 
 
-def _call(reference: Any, examples: Examples, copies: dict[str, Any]) -> list[Any]:
+def _held_by(arguments: Any, caller: str) -> list[Any]:
+    """Without those of modules, which may fill a cache of their own."""
+    rest = _plugin._map(lambda leaf, _: None if is_module(leaf) else leaf, arguments)
+    return tensors_in(rest, caller)
+
+
+def _call(reference: Any, examples: Examples, copies: dict[str, Any], caller: str) -> Any:
     state = examples.reference_state
     before = [getattr(module, table)[key] for module, table, key, _ in state]
     try:
-        results = _plugin._call(reference, examples.arguments, state, copies | examples.attrs)
+        args, kwargs = _plugin._bind(examples.arguments, state, copies | examples.attrs)
+        first, second = (_held_by((args, kwargs), caller) for _ in range(2))
+        results = _plugin._results(reference(*args, **kwargs))
+        after = _held_by((args, kwargs), caller)
+        # An object may make its arrays anew each time that it is pickled.
+        triples = zip(first, second, after, strict=False)
+        if len(after) != len(first) or any(a is b and a is not c for a, b, c in triples):
+            raise NotChecked(
+                "the reference adds, removes or replaces a tensor in one of its arguments, which "
+                "would not be judged; return the new one from both functions, or write in place"
+            )
         for module, table, key, name in state:
             is_cache = key in module._non_persistent_buffers_set
             if getattr(module, table).get(key) is not copies[name] and not is_cache:
@@ -52,18 +75,37 @@ def _version(tensor: Any) -> object:
     return tensor.tobytes()
 
 
-def try_reference(
-    reference: Any, examples: Examples, backward: bool, caller: str
-) -> tuple[list[Any], list[str]]:
-    """Gives its results, and the names of the inputs that it changes. Those are copies."""
+def _written_as_they_were(
+    reference: Any, examples: Examples, names: list[str], caller: str
+) -> list[str]:
+    """Finds the NumPy arrays that it writes to, though they held those values already."""
+
+    def writes(some: list[str]) -> bool:
+        copies = {name: example.copy() for name, example in examples.inputs.items()}
+        for name in some:
+            copies[name].flags.writeable = False
+        try:
+            _call(reference, examples, copies, caller)
+        except (ValueError, TypeError) as error:
+            return "read-only" in str(error)
+        return False
+
+    return [name for name in names if writes([name])] if names and writes(names) else []
+
+
+def try_reference(reference: Any, examples: Examples, backward: bool, caller: str) -> Trial:
+    """It gets copies of the examples."""
     held = tensors_in((reference, examples.arguments), caller)
     versions = [(tensor, _version(tensor)) for tensor in held]
     with _counting_writes(backward):
         copies = {name: example.copy() for name, example in examples.inputs.items()}
-        results = _call(reference, examples, copies)
-    for result in results:
+        places = _plugin._places(copies)
+        by_path = _call(reference, examples, copies, caller)
+    results = list(by_path.values())
+    for path, result in by_path.items():
         if not is_array(result) and not isinstance(result, np.generic):
-            raise NotChecked(f"the reference returned a {type(result).__name__}, not a tensor")
+            kind = type(result).__name__
+            raise NotChecked(f"the reference's {path} is no tensor: its type is {kind}")
 
     # A pass would leave these out in silence.
     for tensor, version in versions:
@@ -83,4 +125,8 @@ def try_reference(
         if getattr(copy, "_version", 0)
         or to_numpy(copy).tobytes() != to_numpy(examples.inputs[name].array).tobytes()
     ]
-    return results, changed
+    if not examples.is_torch:
+        others = [name for name in copies if name not in changed]
+        changed += _written_as_they_were(reference, examples, others, caller)
+    overlaps = _plugin._overlaps(places, _plugin._places(by_path))
+    return Trial(by_path, changed, _plugin._layouts(places), overlaps)

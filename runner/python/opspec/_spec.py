@@ -1,6 +1,7 @@
 """Writes a check as a spec, its data and two plug-ins."""
 
 import json
+import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -28,13 +29,16 @@ def write_spec(
     settings: dict[str, Any],
     batch_axes: Mapping[str, int | None] | None,
     caller: str,
-) -> None:
+) -> bool:
+    """Tells whether there is any element to judge."""
     if not examples.inputs:
         raise NotChecked("none of the arguments is a tensor")
-    results, changed = try_reference(examples.reference, examples, backward, caller)
+    results, changed, layouts, overlaps = try_reference(
+        examples.reference, examples, backward, caller
+    )
     outputs = {}
-    for number, result in enumerate(results):
-        name = examples.new_name("result" if len(results) == 1 else f"result{number}")
+    for path, result in results.items():
+        name = examples.new_name(re.sub(r"^result\[(?=\d)", "result", path))
         outputs[name] = {"shape": list(result.shape), "dtype": dtype_of(result, name)}
     if not outputs and not changed:
         raise NotChecked("the reference returns no tensor, and changes none")
@@ -42,7 +46,11 @@ def write_spec(
     facts = {
         "arrays": "torch" if examples.is_torch else "numpy",
         "results": list(outputs),
+        "paths": list(results),
         "changed": changed,
+        "scratch": [name for name, example in examples.inputs.items() if example.is_scratch],
+        "layouts": layouts,
+        "overlaps": overlaps,
         "gradients": [name for name, example in examples.inputs.items() if example.requires_grad],
         "jax": [name for name, x in examples.inputs.items() if _plugin._is_jax(x.array)],
     }
@@ -69,6 +77,8 @@ def write_spec(
         side["libraries"] = _libraries(side, backward)
         (folder / f"{name}.pickle").write_bytes(pack(side, (function, examples.arguments, state)))
         shutil.copyfile(_plugin.__file__, folder / f"{name}.py")
+    judged = [*results.values(), *(examples.inputs[name].array for name in changed)]
+    return any(0 not in array.shape for array in judged)
 
 
 def _add_batch_axes(given: dict[str, int | None], cases: list[dict[str, Any]]) -> None:
