@@ -205,7 +205,8 @@ static void choose_threads(CallSequence *sequence) {
 }
 
 // The written case runs first, to tell whether it passes here, how long that takes, and its shapes.
-static bool begin(CallSequence *sequence, int64_t number, double usual_timeout) {
+static bool begin(CallSequence *sequence, int64_t number, double usual_timeout,
+                  double least_timeout) {
     Hunt *hunt = sequence->hunt;
     Job job;
     if (!pick_job(sequence, number, &job))
@@ -215,7 +216,7 @@ static bool begin(CallSequence *sequence, int64_t number, double usual_timeout) 
     hunt->lane->config.tries_inplace = false;
     double start = clock_now();
     const Result *result = lane_run(hunt->lane, &job, &sequence->arena);
-    double timeout = fmax(fmax(LEAST_TIMEOUT, hunt->seconds / 8), ceil(20 * (clock_now() - start)));
+    double timeout = fmax(least_timeout, ceil(20 * (clock_now() - start)));
     hunt->lane->config.timeout = usual_timeout > 0 ? fmin(usual_timeout, timeout) : timeout;
     if (result->status != STATUS_PASS ||
         !origin_of(&sequence->origin, hunt->plan, hunt->request, &job, result, &sequence->arena))
@@ -239,7 +240,8 @@ void run_sequences(Hunt *hunt, LaneStatus *status) {
         double began = clock_now();
         bool lengthens = draw_chance(&sequence->mutator, 50);
         bool has_time = !lengthens || lengthening <= (began - start) / 2;
-        if (has_time && begin(sequence, number, usual_timeout)) {
+        double least_timeout = fmax(LEAST_TIMEOUT, lengthens ? hunt->seconds / 8 : 0);
+        if (has_time && begin(sequence, number, usual_timeout, least_timeout)) {
             if (lengthens)
                 run_long_axis(sequence);
             else
