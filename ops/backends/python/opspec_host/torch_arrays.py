@@ -13,7 +13,7 @@ _WORDS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64, 16: to
 
 
 class TorchArrays:
-    noun = "a PyTorch tensor"
+    noun = "a dense PyTorch tensor"
     plain_type: type = torch.Tensor
     device = "cpu"
 
