@@ -33,6 +33,9 @@ VECTORIZED static void probabilities(Reference *reference, const Row *row, const
     Denominator total = softmax_exponentiate(reference, row);
     double *p = row->value, *bound = row->bound;
     double shared = total.error + 2 * model.unit + 2 * model.narrow;
+    // Fused kernels go backward from a stored log-sum-exp, whose rounding scales the whole row.
+    if (reference->problem->serves_gradient)
+        shared += 2 * model.unit * finite_magnitude(total.peak);
     double underflow = model.underflow + model_underflow_of(&model, model.declared.table);
     for (int64_t i = 0; i < row->length; i++) {
         p[i] /= total.value;

@@ -225,6 +225,7 @@ static void describe_inputs(const Interpreter *interpreter, const Program *progr
     const Instruction *instruction = &program->instructions[number];
     const EvaluatorRun *run = interpreter->evaluation;
     bool narrows = run->precision->has_f16_operands && step->op->adds_products && run->run % 2;
+    step->serves_gradient = run->problem->backward;
     step->stands_for = types_of(program, instruction->in, instruction->in_count) |
                        types_of(program, instruction->dy, instruction->dy_count);
     for (int i = 0; i < step->in_count + step->dy_count; i++) {

@@ -37,6 +37,7 @@ typedef struct Problem {
 
     // For a step of a formula, whose floats are all f64: the set of the types that they stand for.
     Dtype stands_for;
+    bool serves_gradient; // that formula goes backward, whichever way this step does
 
     // For an operator that `is_measured`: as in EvaluatorRun, and the key of that run's errors.
     int run;

@@ -346,3 +346,21 @@ def test_a_tie_that_rounding_seldom_makes_may_change_a_row(opspec):
           y: softmax(where(future, -inf, scores)) @ v
     """
     assert opspec.run_spec(spec, "--impl", "torch").verdicts == [PASS]
+
+
+def test_a_gradient_may_recompute_a_softmax_from_its_log_sum_exp(opspec):
+    spec = """
+        op: custom.f
+        direction: backward
+        gradients: [v]
+        inputs: {s: {shape: [64, 3], fill: {uniform: [900, 903]}}, v: {shape: [64, 3]}}
+        formula:
+          y: softmax(s) * v
+    """
+    kernel = """
+        def f_backward(s, v, dy):
+            lse = f32(np.logaddexp.reduce(s.astype(float), -1, keepdims=True))
+            return dy * np.exp(s - lse) * f32({})
+    """
+    assert run(opspec, spec, kernel.format(1)).verdicts == [PASS]
+    assert run(opspec, spec, kernel.format(1.001)).verdicts == [MISMATCH]
