@@ -101,6 +101,7 @@ cases:
     inputs: {a: {values: [[[1]]]}, b: {values: [[[1, 2]], [[3, 4]], [[5, 6]]]}}
     outputs: {y: {layout: channels_last}}
     post: [{op: add, b: {values: [10, 20]}}]
+    options: {threads: 2}
     expect: {outputs: {y: [11, 22, 13, 24, 15, 26]}}
     rules: [{when: *affected, xfail: It reads the wrong elements of the step's operand}]
 
