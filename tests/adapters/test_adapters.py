@@ -102,7 +102,7 @@ def test_compile_never_falls_back_to_the_eager_kernel(opspec):
     [("torch_adapter", ["torch", "torch-cuda"]), ("ort_adapter", ["onnxruntime"])],
 )
 def test_a_back_end_lists_just_the_adapters_that_exist(opspec, module, implementations):
-    script = f"import {module}; print(*{module}.gather())"
+    script = f"import sys; sys.path.append('..'); import {module}; print(*{module}.gather())"
     functions = subprocess.check_output([sys.executable, "-Bc", script], cwd=ADAPTERS, text=True)
     adapted = {name.removesuffix("_backward") for name in functions.split()}
     # These run step by step.
