@@ -126,7 +126,7 @@ def _form(value: Any, caller: str) -> Form | None:
 
 def _wrappers(value: Any) -> list[str]:
     """Those around a function, which have taken its name."""
-    names = []
+    names: list[str] = []
     while "__wrapped__" in _members(value) and len(names) < _MOST_WRAPPERS:
         names.append(
             value.__code__.co_name if type(value) is FunctionType else type(value).__name__
