@@ -19,7 +19,7 @@ typedef struct Progress {
 } Progress;
 
 static const char *folder_of(const Flags *flags) {
-    return flags->output ? flags->output : "found";
+    return flags->output ? flags->output : "findings";
 }
 
 // A log gets a line now and then, and a terminal one that it keeps up to date.

@@ -92,6 +92,9 @@ static CaseOutcome take_step(CallSequence *sequence, Edit edit, unsigned feature
         triage_failure(sequence, result);
     // A spec's `after` takes only cases that pass.
     sequence->step_count -= outcome != OUTCOME_PASSED && outcome != OUTCOME_WEAK;
+    // A kernel may have set itself up before it declined, which no spec could replay.
+    if (!sequence->step_count)
+        workers_stop(&hunt->lane->workers, edit.repro.implementation);
     sequence->status->spec[0] = '\0';
     reading_close(&reading);
     arena_free(&arena);

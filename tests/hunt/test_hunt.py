@@ -40,7 +40,7 @@ def hunt(opspec, spec, *flags):
 
 
 def found(opspec):
-    paths = sorted((opspec.folder / "found").glob("*"))
+    paths = sorted((opspec.folder / "findings").glob("*"))
     return [list(yaml.safe_load_all(path.read_text())) for path in paths]
 
 
@@ -49,7 +49,7 @@ def find(opspec, spec, *flags):
     outcome = hunt(opspec, spec, *flags, "--fail-fast", "--for", 100)
     assert outcome.code == 1, outcome.output
     assert "1 pass" in outcome.stdout
-    assert opspec.run("found", *flags).code == 1
+    assert opspec.run("findings", *flags).code == 1
     [documents] = found(opspec)
     return documents
 
@@ -62,13 +62,13 @@ def test_the_manuals_example(opspec):
     [case] = find(opspec, (opspec.folder / "relu.yaml").read_text(), "--plugin", "mine.c")
     rows, columns = case["inputs"]["x"]["shape"]
     assert 2**16 <= rows * columns < 2**17
-    assert (opspec.folder / "found/relu-mine-mismatch.yaml").stat().st_size < 500
+    assert (opspec.folder / "findings/relu-mine-mismatch.yaml").stat().st_size < 500
 
 
 def test_an_empty_axis(opspec):
     [case] = find(opspec, RELU, *kernel(opspec, start="if (!x->count) abort()"))
     assert sorted(case["inputs"]["x"]["shape"]) in ([0, 0], [0, 1])
-    assert opspec.run("found", *kernel(opspec)).code == 0
+    assert opspec.run("findings", *kernel(opspec)).code == 0
 
 
 def test_an_offset_past_2_to_the_32(opspec):
@@ -134,7 +134,7 @@ def test_a_right_kernel_is_covered_and_not_blamed(opspec):
     outcome = hunt(opspec, RELU, *kernel(opspec), "--for", 1)
     assert outcome.code == 0, outcome.output
     assert re.search(r"found 0 faults\n +[1-9]\d* cases: [1-9]\d* passed", outcome.stdout)
-    assert not (opspec.folder / "found").exists()
+    assert not (opspec.folder / "findings").exists()
 
 
 SUM = """
@@ -220,7 +220,7 @@ def test_an_own_operator_keeps_to_what_its_cases_show(opspec):
 def test_an_interrupted_hunt_keeps_what_it_found_and_replaces_nothing(opspec, how):
     flags = kernel(opspec, "x->shape[1] == 1")
     opspec.write("spec.yaml", RELU)
-    mine = opspec.folder / opspec.write("found/relu-mine-mismatch.yaml", "# mine")
+    mine = opspec.folder / opspec.write("findings/relu-mine-mismatch.yaml", "# mine")
     new = mine.with_stem(mine.stem + "-2")
     with opspec.start("hunt", "spec.yaml", *flags, "--for", 100, "-j", 1) as process:
         while process.poll() is None and not (new.exists() and new.stat().st_size):
@@ -262,7 +262,7 @@ def test_a_kernel_is_not_blamed_for_broadcasting_that_no_case_shows(opspec, a, b
     [case] = find(opspec, spec, "--plugin", opspec.write("mine.py", source))
     assert case["inputs"]["a"]["shape"][0] > 100
     opspec.write("mine.py", ADD.format(is_usual=is_usual, is_wrong="False"))
-    assert opspec.run("found", "--plugin", "mine.py").code == 0
+    assert opspec.run("findings", "--plugin", "mine.py").code == 0
 
 
 def test_sizes_that_only_happen_to_be_equal_move_apart(opspec):

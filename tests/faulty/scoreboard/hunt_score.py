@@ -33,10 +33,12 @@ def hunt(spec, options, *, is_wrong):
         flags = ("--for", str(options.seconds), "--seed", str(options.seed), "--fail-fast")
         if not exit_code("hunt", spec, spec, *flags, is_wrong=is_wrong, cwd=cwd):
             return None
-        text = "".join(path.read_text() for path in Path(cwd, "found").iterdir())
+        text = "".join(path.read_text() for path in Path(cwd, "findings").iterdir())
         if not is_wrong:
             return text
-        shows = [exit_code("run", spec, "found", is_wrong=each, cwd=cwd) for each in (True, False)]
+        shows = [
+            exit_code("run", spec, "findings", is_wrong=each, cwd=cwd) for each in (True, False)
+        ]
         if shows != [1, 0]:
             print(f"this does not tell the fault from its twin:\n{text}")
         return text if shows == [1, 0] else None
