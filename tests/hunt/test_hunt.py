@@ -140,6 +140,8 @@ def test_a_right_kernel_is_covered_and_not_blamed(opspec):
 SUM = """
     #include <opspec/kernel.h>
     OPSPEC_KERNEL(reduce_sum, .dtypes = OPSPEC_F32) {
+        if (call->in[0]->count > 1 << 20)
+            return opspec_unsupported(call, "one running sum in f32 would stop growing");
         float sum = 0;
         for (int64_t i = 0; i < call->in[0]->count && i < LIMIT; i++)
             sum += ((const float *)call->in[0]->data)[i];
